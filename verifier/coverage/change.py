@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .frames import Planes, halve
+from .frames import STEP, Planes, Window, halve
 
 UNIT = 8  # smoothed maps are bytes in eighths of a level, since a dark scene's noise is about one level
 _WINDOW = (5, 5)  # at half size: about one transform block of a codec
 _SAMPLES = 12000
+_STRIP = 128  # rows, so that no difference of full size leaves the processor's cache
 _BUSYNESS_EDGES = np.array([0, 4, 8, 16, 32, 64, 128, 256])  # octaves, in eighths of a level
 _BAND_OF = (np.searchsorted(_BUSYNESS_EDGES, np.arange(256), side="right") - 1).astype(np.uint8)
 _MIN_BAND_SAMPLES = 12
@@ -27,7 +28,7 @@ _FINE_WEIGHT = 1 / 3  # of differences too fine to show at half size, where code
 # erase the detail there. A codec spends fewer bits on what moves, but keeps most of its detail.
 _SURE_FACTOR, _LEAST_FACTOR, _ERASED = 4.0, 1.4, 0.7
 _PLAIN = 4.0  # levels beyond those factors, at which a change is kept out of the estimate of noise
-_NEAR = np.ones((11, 11), np.uint8)  # and with it what lies within a window of it
+_NEAR = 5  # and with it what lies within a window of it
 _BANDING = 1.0 * UNIT  # whole flat blocks come back a level or two off
 
 
@@ -38,61 +39,73 @@ class Change:
     reference: Planes
     candidate: Planes
     difference: np.ndarray
-    """In levels: the largest of luma's and chroma's."""
-    noise: np.ndarray
-    """The mean difference that the codec leaves in detail like this, in `UNIT`s."""
+    """In stored levels: the largest of luma's and chroma's."""
     busyness: np.ndarray
     """The reference's detail, in `UNIT`s."""
     changed: np.ndarray
+    noise_by_busyness: np.ndarray
     typical_noise: float
+
+    def noise_in(self, window: Window) -> np.ndarray:
+        """The mean difference that the codec leaves in detail like this, in `UNIT`s."""
+        return cv2.LUT(self.busyness[window], self.noise_by_busyness)
 
 
 def map_change(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> Change:
+    if reference.limited != candidate.limited:
+        reference, candidate = reference.in_full_range(), candidate.in_full_range()
     # Maps are overwritten once they have served, which keeps them in the processor's cache.
-    difference = _largest(cv2.absdiff(reference.half, candidate.half))
-    fine = halve(cv2.absdiff(reference.luma, candidate.luma))
-    cv2.max(difference, cv2.convertScaleAbs(fine, fine, _FINE_WEIGHT), difference)
-    scaled = cv2.convertScaleAbs(difference, fine, UNIT)
+    difference = _fine_difference(reference.luma, candidate.luma)
+    spare = np.empty_like(difference)
+    for before, after in zip(reference.half, candidate.half, strict=True):
+        cv2.max(difference, cv2.absdiff(before, after, spare), difference)
+    busyness = _busyness(reference, spare)
+    scaled = cv2.convertScaleAbs(difference, spare, UNIT * reference.gain)
     local = cv2.blur(scaled, _WINDOW)
-    busyness = _busyness(reference.half)
-    table, typical = _noise_by_busyness(local, busyness, _untouched(local, busyness, surroundings))
-    noise = cv2.LUT(busyness, table)
+    table, typical = _noise_by_busyness(*_untouched(local, busyness, surroundings))
     limits = np.clip(_ERASED * np.arange(256), _LEAST_FACTOR * table + _BANDING, _SURE_FACTOR * table + _BANDING)
-    limit = cv2.LUT(busyness, np.minimum(limits, 254).astype(np.uint8))
-    changed = cv2.compare(cv2.min(scaled, local, local), limit, cv2.CMP_GT, limit)
-    return Change(reference, candidate, difference, noise, busyness, changed, typical)
+    cv2.min(scaled, local, local)
+    limit = cv2.LUT(busyness, np.minimum(limits, 254).astype(np.uint8), scaled)
+    changed = cv2.compare(local, limit, cv2.CMP_GT, limit)
+    return Change(reference, candidate, difference, busyness, changed, table, typical)
 
 
-def _busyness(half: np.ndarray) -> np.ndarray:
-    mean = cv2.blur(half, _WINDOW)
-    detail = _largest(cv2.absdiff(half, mean, mean))
-    return cv2.blur(cv2.convertScaleAbs(detail, detail, UNIT), _WINDOW)
+def _fine_difference(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    fine = np.empty(tuple(-(-length // STEP) for length in before.shape), np.uint8)
+    for top in range(0, len(before), _STRIP):
+        rows = np.s_[top : top + _STRIP]
+        halved = halve(cv2.absdiff(before[rows], after[rows]))
+        cv2.convertScaleAbs(halved, fine[top // STEP : (top + _STRIP) // STEP], _FINE_WEIGHT)
+    return fine
 
 
-def _largest(channels: np.ndarray) -> np.ndarray:
-    luma, red, blue = cv2.split(channels)
-    return cv2.max(luma, cv2.max(red, blue, red), luma)
+def _busyness(frame: Planes, spare: np.ndarray) -> np.ndarray:
+    detail = np.zeros_like(spare)
+    for plane in frame.half:
+        cv2.max(detail, cv2.absdiff(plane, cv2.blur(plane, _WINDOW, spare), spare), detail)
+    return cv2.blur(cv2.convertScaleAbs(detail, spare, UNIT * frame.gain), _WINDOW, detail)
 
 
-def _untouched(local: np.ndarray, busyness: np.ndarray, surroundings: np.ndarray) -> np.ndarray:
-    """Without what was plainly processed. It may hold all of a frame's edges, and would then pass for their noise."""
+def _untouched(local: np.ndarray, busyness: np.ndarray, surroundings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Samples of difference and busyness.
+
+    What was plainly processed is left out. It may hold all of a frame's edges, and would then pass for their noise.
+    """
     stride = _stride(local)
-    usual = _median(local[::stride, ::stride].ravel())
-    limits = np.clip(_ERASED * np.arange(256), (_SURE_FACTOR * usual + _PLAIN) * UNIT, None)
-    limit = cv2.LUT(busyness, np.minimum(limits, 255).astype(np.uint8))
-    near_plain = cv2.dilate(cv2.compare(local, limit, cv2.CMP_GT, limit), _NEAR)
-    return cv2.subtract(surroundings, near_plain, near_plain)
+    errors, busy, free = (np.ascontiguousarray(one[::stride, ::stride]) for one in (local, busyness, surroundings))
+    limits = np.clip(_ERASED * np.arange(256), (_SURE_FACTOR * _median(errors.ravel()) + _PLAIN) * UNIT, 255)
+    plain = cv2.compare(errors, cv2.LUT(busy, limits.astype(np.uint8)), cv2.CMP_GT)
+    side = 2 * -(-_NEAR // stride) + 1
+    chosen = cv2.subtract(free, cv2.dilate(plain, np.ones((side, side), np.uint8))) > 0
+    return errors[chosen], busy[chosen]
 
 
 def _stride(samples: np.ndarray) -> int:
     return max(int((samples.size / _SAMPLES) ** 0.5), 1) | 1  # odd, so as not to keep step with codec blocks
 
 
-def _noise_by_busyness(local: np.ndarray, busyness: np.ndarray, surroundings: np.ndarray) -> tuple[np.ndarray, float]:
+def _noise_by_busyness(errors: np.ndarray, busy: np.ndarray) -> tuple[np.ndarray, float]:
     """A codec leaves flat areas almost exact and edges rough, so each octave of detail gets its own median."""
-    stride = _stride(local)
-    chosen = surroundings[::stride, ::stride] > 0
-    errors, busy = local[::stride, ::stride][chosen], busyness[::stride, ::stride][chosen]
     bands = _BAND_OF.take(busy)
     centres = (_BUSYNESS_EDGES[:-1] + _BUSYNESS_EDGES[1:]) / 2
     measured = np.bincount(bands, minlength=len(centres)) >= _MIN_BAND_SAMPLES

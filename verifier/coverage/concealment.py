@@ -8,6 +8,7 @@ import numpy as np
 from ..outcomes import Box
 from ..shapes import window
 from .faint import doubt, veiled
+from .frames import Planes
 from .pairing import Pair
 from .survival import SIDE, fine_detail, survival
 from .swapped import is_unveiled
@@ -18,7 +19,7 @@ _ALREADY_THERE = 0.2  # how much better than the reference it must match there, 
 
 
 def visible_detail(pair: Pair, box: Box, shape: np.ndarray | None, noise: float) -> float:
-    before, after = pair.reference.luma[window(box)], pair.candidate.luma[window(box)]
+    before, after = pair.reference.luma_in(window(box)), pair.candidate.luma_in(window(box))
     if is_unveiled(before, after):
         return 1.0
     in_place = survival(before, after, shape, noise=noise) + doubt(before, after, shape, noise)
@@ -53,21 +54,21 @@ def _moved(pair: Pair, box: Box) -> np.ndarray | None:
     def detail(luma: np.ndarray) -> np.ndarray:
         return fine_detail(cv2.resize(luma.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
-    template, around = detail(pair.reference.luma[window(box)]), _around(pair.candidate.luma, box, reach)
+    template, around = detail(pair.reference.luma_in(window(box))), _around(pair.candidate, box, reach)
     _, best, _, (column, row) = cv2.minMaxLoc(np.abs(cv2.matchTemplate(detail(around), template, cv2.TM_CCORR_NORMED)))
     if best < _FOUND:
         return None
     x, y = (min(round(index / scale), 2 * reach) for index in (column, row))
     place = np.s_[y : y + height, x : x + width]
-    already = cv2.matchTemplate(detail(_around(pair.reference.luma, box, reach)[place]), template, cv2.TM_CCORR_NORMED)
+    already = cv2.matchTemplate(detail(_around(pair.reference, box, reach)[place]), template, cv2.TM_CCORR_NORMED)
     return around[place] if best > abs(already[0, 0]) + _ALREADY_THERE else None
 
 
-def _around(luma: np.ndarray, box: Box, reach: int) -> np.ndarray:
+def _around(frame: Planes, box: Box, reach: int) -> np.ndarray:
     """Past the frame's edge, its last pixels repeat."""
     left, top, right, bottom = box[0] - reach, box[1] - reach, box[2] + reach, box[3] + reach
-    inside = luma[max(top, 0) : bottom, max(left, 0) : right]
-    beyond = (max(extent, 0) for extent in (-top, bottom - luma.shape[0], -left, right - luma.shape[1]))
+    inside = frame.luma_in(np.s_[max(top, 0) : bottom, max(left, 0) : right])
+    beyond = (max(extent, 0) for extent in (-top, bottom - frame.size[1], -left, right - frame.size[0]))
     return cv2.copyMakeBorder(inside, *beyond, borderType=cv2.BORDER_REPLICATE)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from .frames import Planes
 from .pairing import Pair
+from .surroundings import Surroundings
 
 _GRID = (6, 4)  # one landmark from each cell, outermost first, since that is where a zoom shows
 _CELLS = sorted(product(*map(range, _GRID)), key=lambda cell: -abs(cell[0] / 5 - 0.5) - abs(cell[1] / 3 - 0.5))
@@ -56,10 +57,10 @@ class _Landmarks:
         return len(self.shifts) > outweighed and (len(self.shifts) >= _MIN_SHIFTS or self.exact > self.in_place)
 
 
-def misalignment(pair: Pair, graded: Planes, surroundings: np.ndarray) -> str | None:
+def misalignment(pair: Pair, graded: Planes, surroundings: Surroundings) -> str | None:
     """Why the frames do not correspond, or None if they do. `graded` is the reference in the candidate's tone."""
     before, after = graded.thumbnail, pair.candidate.thumbnail
-    free = cv2.resize(surroundings, before.shape[::-1], interpolation=cv2.INTER_AREA) == 255
+    free = surroundings.thumbnail > 0
     if slip := _slip(pair, before, free):
         return f"the candidate shows the reference's frame {pair.number + slip} (an offset of {-slip:+})"
     marks = _landmarks(graded, pair.candidate, surroundings)
@@ -82,9 +83,9 @@ def misalignment(pair: Pair, graded: Planes, surroundings: np.ndarray) -> str | 
     return "the surroundings show something else"
 
 
-def washed_out(pair: Pair, surroundings: np.ndarray) -> bool:
+def washed_out(pair: Pair, surroundings: Surroundings) -> bool:
     """Whether the surroundings were blurred or blanked too, so that they tell nothing of tone and codec noise."""
-    free = cv2.resize(surroundings, pair.reference.thumbnail.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    free = surroundings.thumbnail
     before, after = pair.reference.thumbnail, pair.candidate.thumbnail
     details = [cv2.mean(cv2.absdiff(one, cv2.blur(one, (3, 3))), free)[0] for one in (before, after)]
     spreads = [cv2.meanStdDev(one, mask=free)[1][0, 0] + 1 for one in (before, after)]
@@ -118,14 +119,14 @@ def _slip(pair: Pair, graded: np.ndarray, free: np.ndarray) -> int:
     return best
 
 
-def _landmarks(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> _Landmarks:
+def _landmarks(reference: Planes, candidate: Planes, surroundings: Surroundings) -> _Landmarks:
     in_place, lost, exact, shifts, places = 0, 0, 0, [], []
     for x, y in _corners(reference, surroundings):
         around = np.s_[y - _REACH : y + _PATCH + _REACH, x - _REACH : x + _PATCH + _REACH]
-        patch = _high_pass(reference.luma[around])[_REACH:-_REACH, _REACH:-_REACH]
+        patch = _high_pass(reference.luma_in(around))[_REACH:-_REACH, _REACH:-_REACH]
         if cv2.meanStdDev(patch)[1][0, 0] < _MIN_CONTRAST:
             continue
-        scores = cv2.matchTemplate(_high_pass(candidate.luma[around]), patch, cv2.TM_CCOEFF_NORMED)
+        scores = cv2.matchTemplate(_high_pass(candidate.luma_in(around)), patch, cv2.TM_CCOEFF_NORMED)
         _, best, _, (column, row) = cv2.minMaxLoc(scores)
         here = float(scores[_REACH, _REACH])
         if best >= _FOUND and 1 - here > 2 * (1 - best) + 0.02:  # along an edge, every position fits alike
@@ -142,15 +143,16 @@ def _landmarks(reference: Planes, candidate: Planes, surroundings: np.ndarray) -
     return _Landmarks(in_place, lost, exact, shifts, widespread)
 
 
-def _corners(reference: Planes, surroundings: np.ndarray) -> Iterator[tuple[int, int]]:
+def _corners(reference: Planes, surroundings: Surroundings) -> Iterator[tuple[int, int]]:
     """The top left of the most distinct patch in each cell of the grid, clear of the targets and the frame's edge."""
     small = reference.thumbnail
     width, height = reference.size
     margin = _PATCH // 2 + _REACH
     scale = 2 ** round(np.log2(max(width, height) / max(small.shape)))
-    clear = cv2.resize(surroundings, small.shape[::-1], interpolation=cv2.INTER_AREA)
     side = 2 * -(-_PATCH // 2 // scale) + 1
-    strength = cv2.cornerMinEigenVal(small, 3) * (cv2.erode(clear, np.ones((side, side), np.uint8)) == 255)
+    strength = cv2.cornerMinEigenVal(small, 3) * (
+        cv2.erode(surroundings.thumbnail, np.ones((side, side), np.uint8)) > 0
+    )
     edge = -(-margin // scale) + 1
     down, across = (length - 2 * edge for length in small.shape)
     for column, row in _CELLS if min(down, across) > 0 else ():

@@ -8,7 +8,7 @@ import numpy as np
 from ..outcomes import Box
 from ..shapes import window
 from .change import UNIT, Change
-from .frames import STEP, Planes
+from .frames import STEP, half_window
 
 _FLAT = 3.0  # times the noise: smoothing detail weaker than this leaves no change that could be measured
 _SMOOTHING = 1.5  # blurs and mosaics stay this near to the local mean, in units of the reference's distance from it
@@ -21,14 +21,7 @@ _WIDEST_DETAIL = 5  # at half size; a mosaic of 16 px blocks keeps anything wide
 _DETAILS_ACROSS = 5  # detail is what differs from the mean of a fifth of the target
 
 
-def half_window(box: Box) -> tuple[slice, slice]:
-    left, top, right, bottom = box
-    return slice(top // STEP, -(-bottom // STEP)), slice(left // STEP, -(-right // STEP))
-
-
-def covered_ratio(
-    reference: Planes, candidate: Planes, change: Change, accepted: np.ndarray, box: Box, shape: np.ndarray | None
-) -> float:
+def covered_ratio(change: Change, accepted: np.ndarray, box: Box, shape: np.ndarray | None) -> float:
     """The share under accepted regions, with the parts where the same processing would have changed nothing."""
     cells = half_window(box)
     left, top, right, bottom = box
@@ -37,13 +30,16 @@ def covered_ratio(
         (start % STEP, end % STEP) if end - start >= _RIMMED else (0, 0)
         for start, end in ((top, bottom), (left, right))
     ]
-    inner = tuple(slice(span.start + near, span.stop - far) for span, (near, far) in zip(cells, rims, strict=True))
+    rows, columns = (slice(span.start + near, span.stop - far) for span, (near, far) in zip(cells, rims, strict=True))
+    inner, frames = (rows, columns), (change.reference, change.candidate)
     covered = accepted[inner] > 0
     if not covered.any():
         return 0.0
-    covered = np.pad(_treated(reference.half[inner], candidate.half[inner], change.noise[inner], covered), rims, "edge")
-    limit = _full_size(change.noise[cells], box) * np.float32(_FLAT / UNIT)
-    pixels = _full_size(covered, box) & ~_intact(reference.luma[window(box)], candidate.luma[window(box)], limit)
+    before, after = (one.half_in(inner) for one in frames)
+    covered = np.pad(_treated(before, after, change.noise_in(inner), covered), rims, "edge")
+    limit = _full_size(change.noise_in(cells), box) * np.float32(_FLAT / UNIT)
+    before, after = (one.luma_in(window(box)) for one in frames)
+    pixels = _full_size(covered, box) & ~_intact(before, after, limit)
     return float(pixels.mean() if shape is None else pixels[shape].mean())
 
 

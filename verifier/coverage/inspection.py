@@ -13,15 +13,15 @@ from .change import UNIT, Change, map_change
 from .concealment import visible_detail
 from .contract import CoverageContract
 from .correspondence import BLANK, misalignment, washed_out
-from .covering import covered_ratio, half_window
-from .frames import STEP, Planes
+from .covering import covered_ratio
+from .frames import STEP, half_window
 from .pairing import Pair
 from .regions import Regions, find_regions
 from .results import FrameMeasurement, TargetMeasurement
+from .surroundings import SPILL, Surroundings, outside
 from .targets import Target
 from .tone import Tone, match_tone
 
-_SPILL = 4  # pixels round a target that its processing disturbs through the codec's blocks
 _CLEARLY = 0.85  # of the limit on detail: a target that is barely hidden and barely changed may be just codec noise
 _MAX_GLOBAL_CHANGE = 4.0  # levels; each conversion between RGB and YUV can cost a level or two
 
@@ -66,8 +66,8 @@ class Rules:
 
 def inspect_pair(pair: Pair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
     contract = rules.contract
-    surroundings = _outside(pair.reference, targets, _SPILL)
-    sample = np.zeros_like(surroundings) if washed_out(pair, surroundings) else surroundings
+    surroundings = Surroundings.of(pair.reference, targets)
+    sample = np.zeros_like(surroundings.half) if washed_out(pair, surroundings) else surroundings.half
     tone = match_tone(pair.reference, pair.candidate, sample)
     change = map_change(tone.graded, pair.candidate, sample)
     details = [_detail(pair, change, target) if contract.concealment else None for target in targets]
@@ -76,9 +76,9 @@ def inspect_pair(pair: Pair, targets: Sequence[Target], rules: Rules) -> FrameMe
         for target, detail in zip(targets, details, strict=True)
         if detail is not None and detail <= _CLEARLY * contract.max_visible_detail and _had_detail(change, target)
     ]
-    regions = find_regions(change, pair.reference.size, contract.regions, ~_outside(pair.reference, hidden, _SPILL))
+    regions = find_regions(change, pair.reference.size, contract.regions, outside(pair.reference, hidden, SPILL))
     measured = tuple(
-        _measure_target(pair, tone, change, regions, target, detail, contract)
+        _measure_target(change, regions, target, detail, contract)
         for target, detail in zip(targets, details, strict=True)
     )
     problem = misalignment(pair, tone.graded, surroundings)
@@ -109,17 +109,15 @@ def inspect_pair(pair: Pair, targets: Sequence[Target], rules: Rules) -> FrameMe
 def _had_detail(change: Change, target: Target) -> bool:
     """A flat target shows no detail whether it was treated or not."""
     cells = half_window(target.box)
-    return cv2.mean(change.busyness[cells])[0] > cv2.mean(change.noise[cells])[0]
+    return cv2.mean(change.busyness[cells])[0] > cv2.mean(change.noise_in(cells))[0]
 
 
 def _detail(pair: Pair, change: Change, target: Target) -> float:
-    noise = cv2.mean(change.noise[half_window(target.box)])[0] / UNIT
+    noise = cv2.mean(change.noise_in(half_window(target.box)))[0] / UNIT
     return round(visible_detail(pair, target.box, target.shape(), noise), 4)
 
 
 def _measure_target(
-    pair: Pair,
-    tone: Tone,
     change: Change,
     regions: Regions,
     target: Target,
@@ -127,7 +125,7 @@ def _measure_target(
     contract: CoverageContract,
 ) -> TargetMeasurement:
     shape = target.shape()
-    ratio = round(covered_ratio(tone.graded, pair.candidate, change, regions.accepted, target.box, shape), 4)
+    ratio = round(covered_ratio(change, regions.accepted, target.box, shape), 4)
     visible = detail is not None and detail > contract.max_visible_detail
     return TargetMeasurement(
         id=target.id,
@@ -141,38 +139,18 @@ def _measure_target(
     )
 
 
-def _outside(frame: Planes, targets: Sequence[Target], margin: int) -> np.ndarray:
-    """A mask at half size of everything further than `margin` from the targets."""
-    mask = np.full(frame.half.shape[:2], 255, np.uint8)
-    width, height = frame.size
-    for target in targets:
-        left, top, right, bottom = target.box
-        grown = max(left - margin, 0), max(top - margin, 0), min(right + margin, width), min(bottom + margin, height)
-        shape = target.shape()
-        if shape is None:
-            mask[half_window(grown)] = 0
-            continue
-        window = mask[half_window(grown)]
-        inside = np.zeros((window.shape[0] * STEP, window.shape[1] * STEP), np.uint8)
-        x, y = left - grown[0] // STEP * STEP, top - grown[1] // STEP * STEP
-        inside[y : y + shape.shape[0], x : x + shape.shape[1]] = shape
-        near = cv2.distanceTransform(1 - inside, cv2.DIST_C, 3) <= margin
-        window[near.reshape(window.shape[0], STEP, window.shape[1], STEP).any(axis=(1, 3))] = 0
-    return mask
-
-
 def _protected_change(
     pair: Pair, tone: Tone, change: Change, targets: Sequence[Target], contract: CoverageContract
 ) -> tuple[float, Box | None]:
     """The share of the protected area that changed, and its box if that is more than a speck."""
-    protected = _outside(pair.reference, targets, contract.halo)
+    protected = outside(pair.reference, targets, contract.halo)
     width, height = pair.reference.size
     cells = cv2.countNonZero(protected)
     leaked = protected
     if tone.magnitude <= _MAX_GLOBAL_CHANGE:  # judged afresh, or noise that touches a blur would share its severity
-        outside = replace(change, changed=change.changed & protected)
+        within = replace(change, changed=change.changed & protected)
         limits = contract.regions.model_copy(update={"max_area_fraction": 1})
-        accepted = find_regions(outside, (width, height), limits, np.zeros_like(protected)).accepted
+        accepted = find_regions(within, (width, height), limits, np.full_like(protected, 255)).accepted
         leaked = cv2.bitwise_and(accepted, protected)
     changed = cv2.countNonZero(leaked)
     fraction = round(changed / max(cells, 1), 6)

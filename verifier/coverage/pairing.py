@@ -102,6 +102,8 @@ class Pairing:
             reference, candidate = Planes.from_rgb(before.rgb()), Planes.from_rgb(after.rgb())
         else:
             reference, candidate = before.planes(), after.planes()
+        if reference.limited != candidate.limited:
+            reference, candidate = reference.in_full_range(), candidate.in_full_range()
         if not self.scaled:
             return reference, candidate
         # The reference makes the same round trip, or the detail that scaling loses would pass for a blur.

@@ -48,8 +48,8 @@ class _Part(NamedTuple):
     erasure: float
 
 
-def find_regions(change: Change, size: tuple[int, int], limits: RegionLimits, hidden: np.ndarray) -> Regions:
-    """`hidden` marks, at half size, the targets whose detail is gone.
+def find_regions(change: Change, size: tuple[int, int], limits: RegionLimits, unhidden: np.ndarray) -> Regions:
+    """`unhidden` marks, at half size, all but the targets whose detail is gone.
 
     Somewhere in a whole frame, noise always stands out. It seldom does so on a declared target and erases it too, so
     less is asked there, which is what lets a blur count in a dark scene.
@@ -57,10 +57,7 @@ def find_regions(change: Change, size: tuple[int, int], limits: RegionLimits, hi
     joined = cv2.morphologyEx(change.changed, cv2.MORPH_CLOSE, _BRIDGE)
     accepted = np.zeros_like(joined)
     found = []
-    parts = [
-        _part(change, x, y, shape, hidden, limits)
-        for x, y, shape in _shapes(joined, change.difference, limits.min_area)
-    ]
+    parts = [_part(change, x, y, shape, unhidden, limits) for x, y, shape in _shapes(joined, change, limits.min_area)]
     for (x, y, shape, difference, on_hidden, *_), severity in zip(parts, _severities(parts, limits), strict=True):
         (height, width), cells = shape.shape, cv2.countNonZero(shape)
         window = np.s_[y : y + height, x : x + width]
@@ -94,12 +91,12 @@ def find_regions(change: Change, size: tuple[int, int], limits: RegionLimits, hi
     return Regions(found, accepted)
 
 
-def _part(change: Change, x: int, y: int, shape: np.ndarray, hidden: np.ndarray, limits: RegionLimits) -> _Part:
+def _part(change: Change, x: int, y: int, shape: np.ndarray, unhidden: np.ndarray, limits: RegionLimits) -> _Part:
     window = np.s_[y : y + shape.shape[0], x : x + shape.shape[1]]
     area = cv2.countNonZero(shape) * STEP**2
-    difference = cv2.mean(change.difference[window], shape)[0]
-    noise = cv2.mean(change.noise[window], shape)[0] / UNIT
-    on_hidden = cv2.mean(hidden[window], shape)[0] > 255 / 2
+    difference = cv2.mean(change.difference[window], shape)[0] * change.reference.gain
+    noise = cv2.mean(change.noise_in(window), shape)[0] / UNIT
+    on_hidden = cv2.mean(unhidden[window], shape)[0] < 255 / 2
     severity = difference / noise
     if not on_hidden:
         severity = difference / max(noise, _bleed(change, x, y, shape)) * min(area / _SURE_AREA, 1) ** 0.25
@@ -125,7 +122,7 @@ def _bleed(change: Change, x: int, y: int, shape: np.ndarray) -> float:
     """In levels. A flat place beside a hard edge is coded with that edge, and is not as exact as other flat places."""
     (height, width), reach = shape.shape, len(_BLOCK) // 2
     left, top = max(x - reach, 0), max(y - reach, 0)
-    near = cv2.dilate(change.noise[top : y + height + reach, left : x + width + reach], _BLOCK)
+    near = cv2.dilate(change.noise_in(np.s_[top : y + height + reach, left : x + width + reach]), _BLOCK)
     return _BLEED * cv2.mean(near[y - top : y - top + height, x - left : x - left + width], shape)[0] / UNIT
 
 
@@ -136,12 +133,12 @@ def _erasure(change: Change, x: int, y: int, shape: np.ndarray, noise: float) ->
     patch is a flat place gone a level off, or an edge roughened and still there, while a blur takes the pattern away.
     """
     left, top = max(x - _MARGIN, 0), max(y - _MARGIN, 0)
-    around = np.s_[top : y + shape.shape[0] + _MARGIN, left : x + shape.shape[1] + _MARGIN, 0]
+    around = np.s_[top : y + shape.shape[0] + _MARGIN, left : x + shape.shape[1] + _MARGIN]
     rows, columns = np.nonzero(shape)
     inside = rows + y - top, columns + x - left
     bands = []
     for planes in (change.reference, change.candidate):
-        luma = planes.half[around].astype(np.float32)
+        luma = planes.half[0][around] * np.float32(planes.gain)
         soft, softer = (cv2.GaussianBlur(luma, (0, 0), sigma)[inside] for sigma in _SIGMAS)
         bands.append((luma[inside] - soft, soft - softer))
     lost = 0.0
@@ -151,13 +148,14 @@ def _erasure(change: Change, x: int, y: int, shape: np.ndarray, noise: float) ->
     return _ERASURE_SCALE * lost / (noise + 1) * min(len(rows) * STEP**2 / _SURE_ERASED_AREA, 1) ** 0.5
 
 
-def _shapes(mask: np.ndarray, difference: np.ndarray, min_area: int) -> Iterator[tuple[int, int, np.ndarray]]:
+def _shapes(mask: np.ndarray, change: Change, min_area: int) -> Iterator[tuple[int, int, np.ndarray]]:
     """Each 8-connected part, with its top left. On a sparse mask, tracing is several times quicker than labelling."""
+    speck = _SPECK_LEVELS / change.reference.gain
     contours, hierarchy = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for contour, parent in zip(contours, hierarchy[0, :, 3].tolist() if contours else (), strict=True):
         x, y, width, height = cv2.boundingRect(contour)
         window = np.s_[y : y + height, x : x + width]
-        if parent >= 0 or (width * height * STEP**2 < min_area and difference[window].max() < _SPECK_LEVELS):
+        if parent >= 0 or (width * height * STEP**2 < min_area and change.difference[window].max() < speck):
             continue
         part = mask[window].copy()
         cv2.floodFill(part, None, (int(contour[0, 0, 0]) - x, int(contour[0, 0, 1]) - y), (1,), flags=8)

@@ -41,7 +41,8 @@ def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -
     stride = max(int((surroundings.size / _SAMPLES) ** 0.5), 1) | 1  # odd, so as not to keep step with codec blocks
     chosen = surroundings[::stride, ::stride] > 0
     before, after = (
-        one.half[::stride, ::stride].reshape(-1, 3).compress(chosen.ravel(), axis=0) for one in (reference, candidate)
+        one.half_in(np.s_[::stride, ::stride]).reshape(-1, 3).compress(chosen.ravel(), axis=0)
+        for one in (reference, candidate)
     )
     after = after.astype(np.float32)
     if len(before) < _BANDS * _MIN_BAND_SAMPLES:
@@ -58,26 +59,36 @@ def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -
     tables = _channel_curves(before, after)
     by_channel = expected if tables is None else _in_rgb(before[None], tables)[0].astype(np.float32)
     if tables is not None and _misfit(after - by_channel) < _misfit(after - expected):
-        graded, expected = _graded_in_rgb(reference, tables), by_channel
+        graded, expected = _graded_in_rgb(reference.in_full_range(), tables), by_channel
     else:
-        graded = _graded_in_luma(reference, curve, mixing)
+        graded = _graded_in_luma(reference.in_full_range(), curve, mixing)
     moved = expected - original
     return Tone(graded, float(moved[:, 0].mean()), float(np.abs(moved).mean(axis=0).max()))
 
 
 def _graded_in_luma(reference: Planes, curve: np.ndarray | None, mixing: np.ndarray | None) -> Planes:
     if curve is not None:
-        reference = Planes.of(cv2.LUT(reference.luma, curve), *cv2.split(reference.half)[1:])
-    return reference if mixing is None else Planes(reference.luma, cv2.transform(reference.half, mixing))
+        reference = Planes(cv2.LUT(reference.luma, curve), reference.red, reference.blue)
+    return reference if mixing is None else _from_full_size(cv2.transform(_full_size(reference), mixing))
 
 
 def _graded_in_rgb(reference: Planes, tables: np.ndarray) -> Planes:
     """At full size, since the mean of clipped pixels is not the clipped mean."""
-    width, height = reference.size
-    full = cv2.resize(reference.half, None, fx=STEP, fy=STEP, interpolation=cv2.INTER_NEAREST)[:height, :width].copy()
-    cv2.insertChannel(reference.luma, full, 0)
-    graded = _in_rgb(full, tables)
-    return Planes(cv2.extractChannel(graded, 0), halve(graded))
+    return _from_full_size(_in_rgb(_full_size(reference), tables))
+
+
+def _full_size(frame: Planes) -> np.ndarray:
+    width, height = frame.size
+    red, blue = (
+        cv2.resize(plane, None, fx=STEP, fy=STEP, interpolation=cv2.INTER_NEAREST)[:height, :width]
+        for plane in (frame.red, frame.blue)
+    )
+    return cv2.merge([frame.luma, red, blue])
+
+
+def _from_full_size(samples: np.ndarray) -> Planes:
+    luma, red, blue = cv2.split(samples)
+    return Planes(luma, halve(red), halve(blue))
 
 
 def _channel_curves(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 import av
-import cv2
 import numpy as np
 from av.container import InputContainer
 from av.error import FFmpegError
 from av.sidedata.sidedata import Type as SideData
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from ..media.header import require_pixels
@@ -37,8 +37,6 @@ _ORIENTATIONS = {
     (0, -1, -1, 0): 7,
     (0, -1, 1, 0): 8,
 }
-# Limited range spends 219 levels on luma from 16, and 224 on chroma round 128 (ITU-R BT.601).
-_LUMA_GAIN, _CHROMA_GAIN = 255 / 219, 255 / 224
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +73,13 @@ class VideoFrame:
             frame = self.reformatter.reformat(
                 frame, format="yuv420p", src_color_range=kept, dst_color_range=kept, threads=1
             )
-        planes = []
-        for index, plane in enumerate(frame.planes):
-            samples = np.frombuffer(cast(memoryview, plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
-            gain, offset = (_CHROMA_GAIN, 128 - 128 * _CHROMA_GAIN) if index else (_LUMA_GAIN, -16 * _LUMA_GAIN)
-            samples = samples.copy() if full else cv2.addWeighted(samples, gain, samples, 0, offset)
-            planes.append(upright(samples, self.orientation))
-        luma, blue, red = planes
-        return Planes.of(luma, red, blue)
+        luma, blue, red = (upright(_samples(plane), self.orientation) for plane in frame.planes)
+        return Planes(luma, red, blue, limited=not full)
+
+
+def _samples(plane: VideoPlane) -> np.ndarray:
+    """A view of the decoder's own buffer, which it keeps alive."""
+    return np.frombuffer(cast(memoryview, plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
 
 
 def video_frames(path: Path, name: str) -> Generator[VideoFrame]:
