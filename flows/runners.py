@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..evidence.storage.store import Store
 from ..verifier.outcomes import Code, VerificationError, missing_extra
+from ..verifier.strips import usable_cores
 from .execution import Execution
 
 if TYPE_CHECKING:
@@ -38,7 +38,3 @@ def task_runner(execution: Execution, store: Store) -> Iterator[TaskRunner[Any]]
         runner = dask_runner(store, execution.scheduler, workers)
     with runner as started:
         yield started
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -30,5 +30,9 @@ def map_strips(work: Callable[[slice], Result], shape: Sequence[int], pixels: in
 
 
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_THREADS)
+    return min(usable_cores(), _MOST_THREADS)
+
+
+def usable_cores() -> int:
+    """A container may be given fewer than its machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -62,7 +62,6 @@ def command(
     import cv2
 
     from ...evidence.outputs.coverage_files import default_level, require_video_allowed, write_coverage_evidence
-    from ...evidence.report import write_cover_error_report, write_cover_report
     from ...verifier.coverage import measure_coverage
 
     folder = OutputFolder(out, inputs=[name for name in (reference, candidate, targets) if name]) if out else None
@@ -86,6 +85,8 @@ def command(
             require_video_allowed(evidence or default_level(limits))
         coverage = measure_coverage(reference, candidate, targets, limits, targets_format=targets_format)
         if folder:  # the result goes last, so that one is never found beside half of its evidence
+            from ...evidence.report import write_cover_report
+
             written = write_coverage_evidence(folder, coverage, reference, candidate, level=evidence, video=video)
             written.append(
                 write_cover_report(
@@ -95,6 +96,8 @@ def command(
             written.insert(0, folder.write_result(coverage.result))
     except VerificationError as error:
         if folder:
+            from ...evidence.report import write_cover_error_report
+
             with suppress(VerificationError):
                 write_cover_error_report(error, folder, reference=reference, candidate=candidate, targets=targets)
             with suppress(VerificationError):  # the first error is the one to report

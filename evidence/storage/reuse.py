@@ -14,6 +14,7 @@ from .store import Store, sha256_of
 
 _MEASURING_CODE = (
     "verifier/**/*.py",
+    "verifier/**/*.npz",
     "tasks/*.py",
     "evidence/records.py",
     "evidence/*/origins.py",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,9 +10,10 @@ from dataclasses import dataclass
 
 from ..media import ImageInput
 from ..outcomes import Code, Finding, VerificationError, verdict
+from ..strips import usable_cores
 from .contract import CoverageContract
 from .inspection import Rules, inspect_pair
-from .pairing import Pairing
+from .pairing import Pair, Pairing
 from .results import CoverageResult, FrameMeasurement
 from .sources import open_source
 from .summary import Summary
@@ -21,7 +21,7 @@ from .tables import Tables
 from .targets import TargetFormat, TargetSet, TargetsInput, load_targets
 from .tracks import MAX_TRACKS, Tracker
 
-_MAX_WORKERS = 4  # about a quarter of the work holds the GIL
+_MAX_WORKERS = 3  # about a third of the work holds the GIL
 _RATE_TOLERANCE = 0.0005  # half the step from 30 to 29.97
 _CLOCK_TICK = 0.001  # seconds: Matroska rounds every timestamp to this
 
@@ -100,16 +100,23 @@ def measure_coverage(
 
 
 def _measurements(pairing: Pairing, targets: TargetSet | None, rules: Rules) -> Iterator[FrameMeasurement]:
-    """In order. Frames are measured side by side, since OpenCV releases the GIL, but only a few are ever waiting."""
-    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
-    waiting: deque[Future[FrameMeasurement]] = deque()
-    with closing(pairing.pairs()) as pairs, ThreadPoolExecutor(workers) as pool:
-        for pair in pairs:
-            on_frame = () if targets is None else targets.on_frame(pair.number)
-            waiting.append(pool.submit(inspect_pair, pair, on_frame, rules))
-            if len(waiting) > 2 * workers:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+    """In order. Cores that decoding leaves over measure frames side by side, but only a few are ever waiting."""
+
+    def measure(pair: Pair) -> FrameMeasurement:
+        return inspect_pair(pair, () if targets is None else targets.on_frame(pair.number), rules)
+
+    workers = min(usable_cores() - 1, _MAX_WORKERS)
+    with closing(pairing.pairs()) as pairs:
+        if workers < 2:
+            yield from map(measure, pairs)
+            return
+        waiting: deque[Future[FrameMeasurement]] = deque()
+        with ThreadPoolExecutor(workers) as pool:
+            for pair in pairs:
+                waiting.append(pool.submit(measure, pair))
+                if len(waiting) > 2 * workers:
+                    yield waiting.popleft().result()
+            yield from (future.result() for future in waiting)
 
 
 def _result(pairing: Pairing, summary: Summary, tracker: Tracker, targets: TargetSet | None) -> CoverageResult:

@@ -2,34 +2,61 @@
 
 from __future__ import annotations
 
+import math
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from ..outcomes import Box
 from ..shapes import window
-from .faint import doubt, veiled
-from .frames import Planes
+from .change import Change
+from .classifier import exposed_odds
 from .pairing import Pair
-from .survival import SIDE, fine_detail, survival
+from .survival import FINE_SIDE, SIDE, fine_detail, shrunk, survival, usual_detail
 from .swapped import is_unveiled
+from .targets import Target
+from .views import is_familiar, view
 
 _MIN_SEARCHED = 10  # pixels; anything smaller is found somewhere nearby by chance
+_CERTAIN = 0.8  # the most that the classifier scores, so that a limit above this leaves correlation to decide
+_HALF_CERTAIN = -3.5  # log odds; puts the default limit at odds of 1 to 8, since a miss is worse than a false alarm
+_MOST, _SMOOTHED = 0.8, 0.3  # a quantile of detail, and the share of it that even a starved codec keeps
 _FOUND = 0.4  # correlation at which another place is worth scoring
 _ALREADY_THERE = 0.2  # how much better than the reference it must match there, or it is only a pattern that repeats
 
 
-def visible_detail(pair: Pair, box: Box, shape: np.ndarray | None, noise: float) -> float:
+class Concealment(NamedTuple):
+    visible_detail: float
+    """From 0 to 1: the higher of the correlation and the classifier's opinion, so that either can fail a target."""
+    hidden_odds: float
+    """The classifier's, as a logarithm. 0 where it was not asked."""
+
+
+def measure_concealment(pair: Pair, change: Change, target: Target) -> Concealment:
+    shape = target.shape()
+    score = _correlated_detail(pair, target.box, shape)
+    if score >= _CERTAIN or not is_familiar(change, target.box):
+        return Concealment(round(score, 4), 0)
+    odds = exposed_odds(view(change, target.box, shape))
+    return Concealment(round(max(score, _CERTAIN * (1 + math.tanh((odds - _HALF_CERTAIN) / 2)) / 2), 4), -odds)
+
+
+def _correlated_detail(pair: Pair, box: Box, shape: np.ndarray | None) -> float:
     before, after = pair.reference.luma_in(window(box)), pair.candidate.luma_in(window(box))
-    if is_unveiled(before, after):
+    fine = shrunk(before, FINE_SIDE), shrunk(after, FINE_SIDE)
+    small = shrunk(fine[0], SIDE), shrunk(fine[1], SIDE)
+    scores = [survival(*fine, None) if shape is None else survival(before, after, shape)]
+    if usual_detail(small[1], _MOST) < _SMOOTHED * usual_detail(small[0], _MOST):
+        return scores[0]  # the box holds too little detail to be the target's, wherever from
+    if is_unveiled(*small):
         return 1.0
-    in_place = survival(before, after, shape, noise=noise) + doubt(before, after, shape, noise)
-    scores = [min(in_place, 1), veiled(before, after, shape, noise)]
     if min(before.shape) >= _MIN_SEARCHED:
         if (moved := _moved(pair, box)) is not None:
             scores.append(survival(before, moved, shape, parts=False))
         if (other := _other_moment(pair, box)) is not None:
             scores.append(survival(other, after, shape, parts=False))
-        if (flip := _flip(before, after)) is not None:
+        if (flip := _flip(*small)) is not None:
             scores.append(survival(before, cv2.flip(after, flip), shape, parts=False))
     return max(scores)
 
@@ -37,8 +64,7 @@ def visible_detail(pair: Pair, box: Box, shape: np.ndarray | None, noise: float)
 def _flip(before: np.ndarray, after: np.ndarray) -> int | None:
     """OpenCV's code for the mirroring or half turn that makes the two alike, if any does."""
     first, second = (
-        fine_detail(cv2.resize(one, (SIDE // 2, SIDE // 2), interpolation=cv2.INTER_AREA).astype(np.float32))
-        for one in (before, after)
+        fine_detail(cv2.resize(one, (SIDE // 2, SIDE // 2), interpolation=cv2.INTER_AREA)) for one in (before, after)
     )
     likeness = {code: abs(float(np.vdot(first, cv2.flip(second, code)))) for code in (-1, 0, 1)}
     best = max(likeness, key=lambda code: likeness[code])
@@ -54,22 +80,16 @@ def _moved(pair: Pair, box: Box) -> np.ndarray | None:
     def detail(luma: np.ndarray) -> np.ndarray:
         return fine_detail(cv2.resize(luma.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
-    template, around = detail(pair.reference.luma_in(window(box))), _around(pair.candidate, box, reach)
+    template, around = detail(pair.reference.luma_in(window(box))), pair.candidate.luma_round(box, reach, reach)
     _, best, _, (column, row) = cv2.minMaxLoc(np.abs(cv2.matchTemplate(detail(around), template, cv2.TM_CCORR_NORMED)))
     if best < _FOUND:
         return None
     x, y = (min(round(index / scale), 2 * reach) for index in (column, row))
     place = np.s_[y : y + height, x : x + width]
-    already = cv2.matchTemplate(detail(_around(pair.reference, box, reach)[place]), template, cv2.TM_CCORR_NORMED)
+    already = cv2.matchTemplate(
+        detail(pair.reference.luma_round(box, reach, reach)[place]), template, cv2.TM_CCORR_NORMED
+    )
     return around[place] if best > abs(already[0, 0]) + _ALREADY_THERE else None
-
-
-def _around(frame: Planes, box: Box, reach: int) -> np.ndarray:
-    """Past the frame's edge, its last pixels repeat."""
-    left, top, right, bottom = box[0] - reach, box[1] - reach, box[2] + reach, box[3] + reach
-    inside = frame.luma_in(np.s_[max(top, 0) : bottom, max(left, 0) : right])
-    beyond = (max(extent, 0) for extent in (-top, bottom - frame.size[1], -left, right - frame.size[0]))
-    return cv2.copyMakeBorder(inside, *beyond, borderType=cv2.BORDER_REPLICATE)
 
 
 def _other_moment(pair: Pair, box: Box) -> np.ndarray | None:

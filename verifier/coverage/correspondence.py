@@ -15,6 +15,7 @@ import numpy as np
 from .frames import Planes
 from .pairing import Pair
 from .surroundings import Surroundings
+from .survival import usual_detail
 
 _GRID = (6, 4)  # one landmark from each cell, outermost first, since that is where a zoom shows
 _CELLS = sorted(product(*map(range, _GRID)), key=lambda cell: -abs(cell[0] / 5 - 0.5) - abs(cell[1] / 3 - 0.5))
@@ -23,12 +24,14 @@ _PATCH = 24  # pixels
 _REACH = 6  # pixels searched round each landmark; larger shifts are found on thumbnails
 _MIN_CONTRAST = 3.0  # levels; codecs erase weaker detail
 _FOUND = 0.7  # correlation at which a landmark is recognised
+_ALIKE = 0.02  # of correlation: along an edge, every position fits about as well
 _MIN_SHIFTS = 3  # a starved codec drags one or two landmarks along
 _EXACT = 0.97  # but never this faithfully
 _SLIP_LEVELS = 10  # on thumbnails: movement that no codec's lag explains
 _MIN_SLIP_CELLS = 12
 _SLIP_SHARE, _AROUND = 0.25, np.ones((15, 15), np.uint8)  # a real slip explains most of what differs round it
 _SLIP_ODDS = 4  # how many times better another frame must fit
+_NEAR_SLIP = 3  # frames; further off, a target may just have been where its padded blur is now
 _COARSE = (24, 16)  # what is left of a frame that was blurred or pixelated all over
 _COARSE_MATCH = 0.8
 _SAME_LEVELS = 4  # banding
@@ -61,7 +64,10 @@ def misalignment(pair: Pair, graded: Planes, surroundings: Surroundings) -> str 
     """Why the frames do not correspond, or None if they do. `graded` is the reference in the candidate's tone."""
     before, after = graded.thumbnail, pair.candidate.thumbnail
     free = surroundings.thumbnail > 0
-    if slip := _slip(pair, before, free):
+    slip = _slip(pair, before, free)
+    if abs(slip) > _NEAR_SLIP and surroundings.targets:
+        slip = _slip(pair, before, surroundings.beyond_treatments().thumbnail > 0)
+    if slip:
         return f"the candidate shows the reference's frame {pair.number + slip} (an offset of {-slip:+})"
     marks = _landmarks(graded, pair.candidate, surroundings)
     if marks.moved:
@@ -100,22 +106,25 @@ def _slip(pair: Pair, graded: np.ndarray, free: np.ndarray) -> int:
     after = cv2.add(pair.candidate.thumbnail, cv2.subtract(own, graded, dtype=cv2.CV_16S), dtype=cv2.CV_8U)
     error = cv2.absdiff(after, own)
     wrong = (error > _SLIP_LEVELS) & free
-    if np.count_nonzero(wrong) < _MIN_SLIP_CELLS:
+    cells = np.flatnonzero(wrong)
+    if len(cells) < _MIN_SLIP_CELLS or not pair.neighbors:
         return 0
+    others = np.stack([neighbor.thumbnail.take(cells) for neighbor in pair.neighbors.values()])
+    fits = np.abs(others - after.take(cells).astype(np.int16)) < error.take(cells) // 3
     best, most = 0, 0
-    for distance, neighbor in pair.neighbors.items():
+    for (distance, neighbor), better in zip(pair.neighbors.items(), fits.sum(axis=1).tolist(), strict=True):
+        if better < _MIN_SLIP_CELLS:
+            continue
         other = cv2.absdiff(after, neighbor.thumbnail)
         explained = wrong & (other < error // 3)
-        better = np.count_nonzero(explained)
-        if better < _MIN_SLIP_CELLS:
+        worse = np.count_nonzero((other > _SLIP_LEVELS) & (error < other // 3) & free)
+        if better <= _SLIP_ODDS * worse or better - worse <= most:
             continue
         if np.count_nonzero(np.abs(_high_pass(neighbor.thumbnail))[explained] > _SLIP_LEVELS) < _MIN_SLIP_CELLS / 2:
             continue  # a blank place, such as a line that has just appeared and was painted out, is like any other
         if better < _SLIP_SHARE * np.count_nonzero(wrong & (cv2.dilate(explained.view(np.uint8), _AROUND) > 0)):
             continue  # a black box fits some other frame's dark hair, and nothing beside it
-        worse = np.count_nonzero((other > _SLIP_LEVELS) & (error < other // 3) & free)
-        if better > _SLIP_ODDS * worse and better - worse > most:
-            best, most = distance, better - worse
+        best, most = distance, better - worse
     return best
 
 
@@ -126,11 +135,9 @@ def _landmarks(reference: Planes, candidate: Planes, surroundings: Surroundings)
         patch = _high_pass(reference.luma_in(around))[_REACH:-_REACH, _REACH:-_REACH]
         if cv2.meanStdDev(patch)[1][0, 0] < _MIN_CONTRAST:
             continue
-        scores = cv2.matchTemplate(_high_pass(candidate.luma_in(around)), patch, cv2.TM_CCOEFF_NORMED)
-        _, best, _, (column, row) = cv2.minMaxLoc(scores)
-        here = float(scores[_REACH, _REACH])
-        if best >= _FOUND and 1 - here > 2 * (1 - best) + 0.02:  # along an edge, every position fits alike
-            shifts.append((column - _REACH, row - _REACH))
+        here, best, shift = _search(patch, _high_pass(candidate.luma_in(around)))
+        if best >= _FOUND and 1 - here > 2 * (1 - best) + _ALIKE:
+            shifts.append(shift)
             places.append((x, y))
             exact += best >= _EXACT
         elif here >= _FOUND:
@@ -140,7 +147,31 @@ def _landmarks(reference: Planes, candidate: Planes, surroundings: Surroundings)
         else:
             lost += 1
     widespread = bool(places) and bool(np.ptp(places, axis=0).max() > max(reference.size) / 3)
+    if (
+        places
+        and not widespread
+        and np.ptp(shifts, axis=0).max() > _REACH // 2
+        and _emptied(reference, candidate, places)
+    ):
+        return _Landmarks(in_place, lost + len(shifts), 0, [], False)  # one thing's corners, under a larger treatment
     return _Landmarks(in_place, lost, exact, shifts, widespread)
+
+
+def _emptied(reference: Planes, candidate: Planes, places: list[tuple[int, int]]) -> bool:
+    """Whether the detail between these landmarks is gone. Had it only been moved or zoomed, it would still be there."""
+    (left, top), (right, bottom) = np.min(places, axis=0), np.max(places, axis=0) + _PATCH
+    before, after = (usual_detail(one.luma_in(np.s_[top:bottom, left:right]), 0.5) for one in (reference, candidate))
+    return after < before / 2
+
+
+def _search(patch: np.ndarray, around: np.ndarray) -> tuple[float, float, tuple[int, int]]:
+    """A landmark's correlation in its own place and in the best one, and how far off that is."""
+    own = around[_REACH:-_REACH, _REACH:-_REACH]
+    if cv2.norm(own, patch, cv2.NORM_L2SQR) < _ALIKE * 2 * patch.size * cv2.meanStdDev(patch)[1][0, 0] ** 2:
+        return 1, 1, (0, 0)  # too like it for any other place to be better
+    scores = cv2.matchTemplate(around, patch, cv2.TM_CCOEFF_NORMED)
+    _, best, _, (column, row) = cv2.minMaxLoc(scores)
+    return float(scores[_REACH, _REACH]), best, (column - _REACH, row - _REACH)
 
 
 def _corners(reference: Planes, surroundings: Surroundings) -> Iterator[tuple[int, int]]:
@@ -150,8 +181,9 @@ def _corners(reference: Planes, surroundings: Surroundings) -> Iterator[tuple[in
     margin = _PATCH // 2 + _REACH
     scale = 2 ** round(np.log2(max(width, height) / max(small.shape)))
     side = 2 * -(-_PATCH // 2 // scale) + 1
-    strength = cv2.cornerMinEigenVal(small, 3) * (
-        cv2.erode(surroundings.thumbnail, np.ones((side, side), np.uint8)) > 0
+    strength, clear = (
+        cv2.cornerMinEigenVal(small, 3),
+        cv2.erode(surroundings.thumbnail, np.ones((side, side), np.uint8)),
     )
     edge = -(-margin // scale) + 1
     down, across = (length - 2 * edge for length in small.shape)
@@ -159,14 +191,14 @@ def _corners(reference: Planes, surroundings: Surroundings) -> Iterator[tuple[in
         left, right = (edge + across * step // _GRID[0] for step in (column, column + 1))
         top, bottom = (edge + down * step // _GRID[1] for step in (row, row + 1))
         if bottom > top and right > left:
-            _, most, _, (x, y) = cv2.minMaxLoc(strength[top:bottom, left:right])
+            _, most, _, (x, y) = cv2.minMaxLoc(strength[top:bottom, left:right], clear[top:bottom, left:right])
             if most > 0:
                 yield (left + x) * scale - _PATCH // 2, (top + y) * scale - _PATCH // 2
 
 
 def _high_pass(luma: np.ndarray) -> np.ndarray:
     samples = luma.astype(np.float32)
-    return samples - cv2.blur(samples, (9, 9))
+    return cv2.subtract(samples, cv2.blur(samples, (9, 9)), samples)
 
 
 def _large_shift(before: np.ndarray, after: np.ndarray) -> tuple[float, float] | None:

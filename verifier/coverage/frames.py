@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -31,6 +31,11 @@ class Planes:
     red: np.ndarray
     blue: np.ndarray
     limited: bool = False
+    step: int = STEP
+    """Pixels across one cell of the grid on which change is mapped: `STEP`, or twice that."""
+    shift: int = 0
+    """Stored levels that are added to luma when it is read."""
+    _reduced: dict[int, np.ndarray] = field(default_factory=dict, repr=False)  # by step; copies share it
 
     @classmethod
     def from_rgb(cls, rgb: np.ndarray) -> Planes:
@@ -47,32 +52,64 @@ class Planes:
         return _LUMA_GAIN if self.limited else 1.0
 
     @cached_property
-    def half(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Y, Cr and Cb at half size, as stored."""
-        return halve(self.luma), self.red, self.blue
+    def grid(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Y, Cr and Cb of each cell, in stored levels."""
+        red, blue = (plane if self.step == STEP else halve(plane) for plane in (self.red, self.blue))
+        return self._shifted(self._luma_by(self.step)), red, blue
+
+    @property
+    def finer(self) -> np.ndarray:
+        """Luma with two samples across each cell, in stored levels."""
+        return self._shifted(self._luma_by(self.step // 2))
 
     @cached_property
     def thumbnail(self) -> np.ndarray:
         """Luma in full range."""
-        return self._full_luma(thumbnail_of(self.half[0]))
+        return self._full_luma(self._shifted(thumbnail_of(self._luma_by(self.step))))
+
+    def cells(self, box: Box) -> Window:
+        left, top, right, bottom = box
+        return slice(top // self.step, -(-bottom // self.step)), slice(left // self.step, -(-right // self.step))
 
     def luma_in(self, window: Window) -> np.ndarray:
         """In full range."""
-        return self._full_luma(self.luma[window])
+        return self._full_luma(self._shifted(self.luma[window]))
 
-    def half_in(self, window: Window) -> np.ndarray:
+    def luma_round(self, box: Box, across: int, down: int) -> np.ndarray:
+        """`box` and that many pixels on each side, in full range. Past the frame's edge, its last pixels repeat."""
+        left, top, right, bottom = box[0] - across, box[1] - down, box[2] + across, box[3] + down
+        inside = self.luma_in(np.s_[max(top, 0) : bottom, max(left, 0) : right])
+        beyond = (max(extent, 0) for extent in (-top, bottom - self.size[1], -left, right - self.size[0]))
+        return cv2.copyMakeBorder(inside, *beyond, borderType=cv2.BORDER_REPLICATE)
+
+    def grid_in(self, cells: Window) -> np.ndarray:
         """Y, Cr and Cb in full range, as channels."""
-        luma, red, blue = (plane[window] for plane in self.half)
+        luma, red, blue = (plane[cells] for plane in self.grid)
         return cv2.merge([self._full_luma(luma), self._full_chroma(red), self._full_chroma(blue)])
 
     def in_full_range(self) -> Planes:
         if not self.limited:
             return self
-        return Planes(self._full_luma(self.luma), self._full_chroma(self.red), self._full_chroma(self.blue))
+        luma = self._full_luma(self._shifted(self.luma))
+        return Planes(luma, self._full_chroma(self.red), self._full_chroma(self.blue), step=self.step)
+
+    def brightened(self, levels: float) -> Planes:
+        return replace(self, shift=round(levels / self.gain))
+
+    def coarser(self) -> Planes:
+        return replace(self, step=2 * STEP)
 
     def resized(self, size: tuple[int, int]) -> Planes:
         half = ((size[0] + 1) // STEP, (size[1] + 1) // STEP)
         return Planes(resize(self.luma, size), resize(self.red, half), resize(self.blue, half), self.limited)
+
+    def _luma_by(self, step: int) -> np.ndarray:
+        if step > 1 and step not in self._reduced:
+            self._reduced[step] = halve(self._luma_by(step // 2))
+        return self._reduced.get(step, self.luma)
+
+    def _shifted(self, samples: np.ndarray) -> np.ndarray:
+        return cv2.add(samples, np.full((4, 1), self.shift, float)) if self.shift else samples
 
     def _full_luma(self, samples: np.ndarray) -> np.ndarray:
         return _stretched(samples, _LUMA_GAIN, -16 * _LUMA_GAIN) if self.limited else samples
@@ -127,11 +164,6 @@ def thumbnail_of(half: np.ndarray) -> np.ndarray:
     while max(half.shape) > _THUMBNAIL_SIDE:
         half = halve(half)
     return half
-
-
-def half_window(box: Box) -> Window:
-    left, top, right, bottom = box
-    return slice(top // STEP, -(-bottom // STEP)), slice(left // STEP, -(-right // STEP))
 
 
 def resize(samples: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -9,16 +9,17 @@ import cv2
 import numpy as np
 
 from ..outcomes import Box, Code, Gate
-from .change import UNIT, Change, map_change
-from .concealment import visible_detail
+from .change import Change, map_change
+from .coarse import clearly_passes, may_be_coarse
+from .concealment import Concealment, measure_concealment
 from .contract import CoverageContract
 from .correspondence import BLANK, misalignment, washed_out
 from .covering import covered_ratio
-from .frames import STEP, half_window
+from .frames import STEP
 from .pairing import Pair
 from .regions import Regions, find_regions
 from .results import FrameMeasurement, TargetMeasurement
-from .surroundings import SPILL, Surroundings, outside
+from .surroundings import Surroundings, outside
 from .targets import Target
 from .tone import Tone, match_tone
 
@@ -65,21 +66,26 @@ class Rules:
 
 
 def inspect_pair(pair: Pair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
+    if not rules.still and may_be_coarse(pair.reference.size, targets, rules.contract):
+        coarse = replace(pair, reference=pair.reference.coarser(), candidate=pair.candidate.coarser())
+        if clearly_passes(measured := _inspect(coarse, targets, rules), rules.contract):
+            return measured
+    return _inspect(pair, targets, rules)
+
+
+def _inspect(pair: Pair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
     contract = rules.contract
-    surroundings = Surroundings.of(pair.reference, targets)
-    sample = np.zeros_like(surroundings.half) if washed_out(pair, surroundings) else surroundings.half
+    surroundings = Surroundings(pair.reference, targets)
+    sample = np.zeros_like(surroundings.grid) if washed_out(pair, surroundings) else surroundings.grid
     tone = match_tone(pair.reference, pair.candidate, sample)
     change = map_change(tone.graded, pair.candidate, sample)
-    details = [_detail(pair, change, target) if contract.concealment else None for target in targets]
-    hidden = [
-        target
-        for target, detail in zip(targets, details, strict=True)
-        if detail is not None and detail <= _CLEARLY * contract.max_visible_detail and _had_detail(change, target)
-    ]
-    regions = find_regions(change, pair.reference.size, contract.regions, outside(pair.reference, hidden, SPILL))
+    seen = {target: measure_concealment(pair, change, target) for target in targets if contract.concealment}
+    hidden = {target: one.hidden_odds for target, one in seen.items() if _is_hidden(change, target, one, contract)}
+    settled = pair.reference.step > STEP or 0 < len(hidden) == len(targets)  # no faint region could move the verdict
+    regions = find_regions(change, contract.regions, hidden, faint=not settled)
     measured = tuple(
-        _measure_target(change, regions, target, detail, contract)
-        for target, detail in zip(targets, details, strict=True)
+        _measure_target(change, regions, target, seen[target].visible_detail if seen else None, contract)
+        for target in targets
     )
     problem = misalignment(pair, tone.graded, surroundings)
     fraction, leak = _protected_change(pair, tone, change, targets, contract) if contract.containment else (None, None)
@@ -106,15 +112,12 @@ def inspect_pair(pair: Pair, targets: Sequence[Target], rules: Rules) -> FrameMe
     )
 
 
-def _had_detail(change: Change, target: Target) -> bool:
-    """A flat target shows no detail whether it was treated or not."""
-    cells = half_window(target.box)
+def _is_hidden(change: Change, target: Target, seen: Concealment, contract: CoverageContract) -> bool:
+    """A flat target never is, since it shows no detail whether it was treated or not."""
+    if seen.visible_detail > contract.max_visible_detail * (1 if seen.hidden_odds > 0 else _CLEARLY):
+        return False
+    cells = change.reference.cells(target.box)
     return cv2.mean(change.busyness[cells])[0] > cv2.mean(change.noise_in(cells))[0]
-
-
-def _detail(pair: Pair, change: Change, target: Target) -> float:
-    noise = cv2.mean(change.noise_in(half_window(target.box)))[0] / UNIT
-    return round(visible_detail(pair, target.box, target.shape(), noise), 4)
 
 
 def _measure_target(
@@ -150,7 +153,7 @@ def _protected_change(
     if tone.magnitude <= _MAX_GLOBAL_CHANGE:  # judged afresh, or noise that touches a blur would share its severity
         within = replace(change, changed=change.changed & protected)
         limits = contract.regions.model_copy(update={"max_area_fraction": 1})
-        accepted = find_regions(within, (width, height), limits, np.full_like(protected, 255)).accepted
+        accepted = find_regions(within, limits, {}, faint=True).accepted
         leaked = cv2.bitwise_and(accepted, protected)
     changed = cv2.countNonZero(leaked)
     fraction = round(changed / max(cells, 1), 6)

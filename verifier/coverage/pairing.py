@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice, zip_longest
@@ -18,6 +19,7 @@ from .sources import Source, open_source
 
 _MAX_REACH = 12  # frames either way in which a slipped frame is recognised: half a second of most video
 _MIN_REACH = 2
+_AHEAD = 3  # frames: enough to ride out a keyframe
 _REACH_PIXELS = 26_000_000  # what the full reach holds at 1080p; larger frames get a shorter one
 
 
@@ -68,7 +70,7 @@ class Pairing:
             )
 
     def frames(self) -> Generator[tuple[int, Frame, Frame]]:
-        with closing(self.reference.frames()) as first, closing(self.candidate.frames()) as second:
+        with closing(_ahead(self.reference)) as first, closing(_ahead(self.candidate)) as second:
             references = islice(self.reference_clock.watch(first), max(-self.offset, 0), None)
             candidates = islice(self.candidate_clock.watch(second), max(self.offset, 0), None)
             for before, after in zip_longest(references, candidates):
@@ -168,6 +170,15 @@ def read_pairs(
                 if not wanted:
                     return
     pairing.require_equal_length()
+
+
+def _ahead(source: Source) -> Generator[Frame]:
+    """Decoded in a thread of its own, a few frames before they are wanted."""
+    with closing(source.frames()) as frames, ThreadPoolExecutor(1) as decoder:
+        coming = deque(decoder.submit(next, frames, None) for _ in range(_AHEAD))
+        while (frame := coming.popleft().result()) is not None:
+            coming.append(decoder.submit(next, frames, None))
+            yield frame
 
 
 def _size(source: Source) -> str:

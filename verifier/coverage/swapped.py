@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from .survival import SIDE
+from .survival import usual_detail
 
 _GAINED = 3  # times the reference's fine detail; a blur or a mosaic loses more than this, and no codec adds as much
 _DETAIL = 1.5  # levels: below this, a patch's typical fine detail is rounding and codec noise
@@ -16,19 +16,12 @@ _BOX_SPREAD = 2  # levels: a solid box, which has no layout to compare
 
 def is_unveiled(before: np.ndarray, after: np.ndarray) -> bool:
     """True when `before` is a blur, a mosaic or a solid box where `after` has detail. Both are luma patches."""
-    if _typical_detail(after) < max(_GAINED * _typical_detail(before), _DETAIL):
+    if usual_detail(after, 0.5) < max(_GAINED * usual_detail(before, 0.5), _DETAIL):
         return False
     first, second = (_shrunk(patch, _LAYOUT_SIDE, _LAYOUT_SIDE).ravel() for patch in (before, after))
     if first.std() < _BOX_SPREAD:
         return True
     return bool(second.std() > 0 and np.corrcoef(first, second)[0, 1] > _SAME_LAYOUT)
-
-
-def _typical_detail(luma: np.ndarray) -> float:
-    """A median of diagonal differences, which the straight edges of a mosaic or a box do not move."""
-    scale = min(SIDE / min(luma.shape), 1)
-    small = _shrunk(luma, max(round(luma.shape[1] * scale), 3), max(round(luma.shape[0] * scale), 3))
-    return float(np.median(np.abs(small[2:, 2:] - small[2:, :-2] - small[:-2, 2:] + small[:-2, :-2])))
 
 
 def _shrunk(luma: np.ndarray, width: int, height: int) -> np.ndarray:

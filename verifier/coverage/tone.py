@@ -18,6 +18,7 @@ _FADES = (0.03, 8.0)  # unless most of the frame changed, and is still the same 
 _SAME_PICTURE = 0.9  # correlation
 _GAMMAS = (1.0, 0.6, 0.7, 0.8, 0.9, 1.1, 1.25, 1.45, 1.7)
 _AGREES = 4.0  # levels; a band further than this from a curve was processed, and pulls on it no harder
+_ROUND_TRIP = 2  # levels
 _MAX_MIXING = 0.6  # mistaking BT.709 for BT.601 mixes the channels by 0.2; a saturation control by more
 _TO_GRAY = np.array([[1, 0, 0, 0], [0, 0, 0, 128], [0, 0, 0, 128]], np.float32)
 _RIDGE = 4.0  # squared levels of chroma spread, below which mixing cannot be measured and stays at zero
@@ -37,11 +38,11 @@ class Tone:
 
 
 def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> Tone:
-    """Fit on `surroundings`, a mask at half size."""
+    """Fit on `surroundings`, a mask of cells."""
     stride = max(int((surroundings.size / _SAMPLES) ** 0.5), 1) | 1  # odd, so as not to keep step with codec blocks
     chosen = surroundings[::stride, ::stride] > 0
     before, after = (
-        one.half_in(np.s_[::stride, ::stride]).reshape(-1, 3).compress(chosen.ravel(), axis=0)
+        one.grid_in(np.s_[::stride, ::stride]).reshape(-1, 3).compress(chosen.ravel(), axis=0)
         for one in (reference, candidate)
     )
     after = after.astype(np.float32)
@@ -56,6 +57,10 @@ def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -
         expected = expected @ mixing[:, :3].T + mixing[:, 3]
     if expected is original:
         return Tone(reference, 0, 0)
+    moved = (expected - original)[:, 0]
+    if mixing is None and np.ptp(moved) <= _ROUND_TRIP and np.abs(moved).max() <= _ROUND_TRIP:
+        shift = float(moved.mean())  # what a trip through RGB leaves, and far quicker to apply than a curve
+        return Tone(reference.brightened(shift), shift, abs(shift))
     tables = _channel_curves(before, after)
     by_channel = expected if tables is None else _in_rgb(before[None], tables)[0].astype(np.float32)
     if tables is not None and _misfit(after - by_channel) < _misfit(after - expected):
@@ -68,13 +73,15 @@ def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -
 
 def _graded_in_luma(reference: Planes, curve: np.ndarray | None, mixing: np.ndarray | None) -> Planes:
     if curve is not None:
-        reference = Planes(cv2.LUT(reference.luma, curve), reference.red, reference.blue)
-    return reference if mixing is None else _from_full_size(cv2.transform(_full_size(reference), mixing))
+        reference = Planes(cv2.LUT(reference.luma, curve), reference.red, reference.blue, step=reference.step)
+    return (
+        reference if mixing is None else _from_full_size(cv2.transform(_full_size(reference), mixing), reference.step)
+    )
 
 
 def _graded_in_rgb(reference: Planes, tables: np.ndarray) -> Planes:
     """At full size, since the mean of clipped pixels is not the clipped mean."""
-    return _from_full_size(_in_rgb(_full_size(reference), tables))
+    return _from_full_size(_in_rgb(_full_size(reference), tables), reference.step)
 
 
 def _full_size(frame: Planes) -> np.ndarray:
@@ -86,9 +93,9 @@ def _full_size(frame: Planes) -> np.ndarray:
     return cv2.merge([frame.luma, red, blue])
 
 
-def _from_full_size(samples: np.ndarray) -> Planes:
+def _from_full_size(samples: np.ndarray, step: int) -> Planes:
     luma, red, blue = cv2.split(samples)
-    return Planes(luma, halve(red), halve(blue))
+    return Planes(luma, halve(red), halve(blue), step=step)
 
 
 def _channel_curves(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
@@ -106,7 +113,8 @@ def _in_rgb(samples: np.ndarray, tables: np.ndarray) -> np.ndarray:
 
 def _misfit(errors: np.ndarray) -> float:
     """Squared, since the few bright or vivid pixels are what tells models apart; capped, since some were processed."""
-    return float(np.square(np.minimum(_largest(errors), 4 * _AGREES)).mean())
+    first, second, third = np.abs(errors).T
+    return float(np.square(np.minimum(np.maximum(np.maximum(first, second), third), 4 * _AGREES)).mean())
 
 
 def _curve(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
@@ -118,11 +126,14 @@ def _curve(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
     shift = after - before
     middles = np.minimum(np.cumsum(counts) - (counts + 1) // 2, len(band) - 1)
     x = np.sort(before, kind="stable")[middles].astype(np.float32)
-    y = x + shift[np.lexsort((shift, band))][middles]
+    by_band = np.sort(band * 512 + (shift.astype(np.int32) + 256))  # one key, since that sorts many times quicker
+    y = x + (by_band[middles] % 512 - 256).astype(np.float32)
     weights = np.sqrt(counts) * present / np.sqrt(counts[present]).sum()
     unchanged = float(np.minimum(np.abs(y - x), _AGREES) @ weights)
     if unchanged < 1:  # rounding
         return None
+    if np.abs(y - x)[present].max() <= _ROUND_TRIP:
+        return np.clip(np.rint(_LEVELS + (y - x) @ weights), 0, 255).astype(np.uint8)
     everywhere = (np.abs(shift) > _AGREES).mean() > 0.5 and after.std() > 0 and span > 1
     faded = everywhere and np.corrcoef(before, after)[0, 1] > _SAME_PICTURE
     first, second = _PAIRS[present[_PAIRS].all(axis=1)].T
@@ -145,26 +156,22 @@ def _curve(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
 
 def _mixing(before: np.ndarray, after: np.ndarray) -> np.ndarray | None:
     """A 3x4 matrix for what is left: white balance, saturation, a mistaken colour matrix. None if it gains little."""
-    residual = after - before
-    colorful = _largest(np.abs(before - 128) * (0, 1, 1)) > 2 * _AGREES
-    if colorful.mean() > 0.1 and (np.abs(after[colorful, 1:] - 128) <= 1).mean() > 0.8:
+    terms, residual = np.ones((4, len(before)), np.float32), np.ascontiguousarray((after - before).T)
+    terms[:3] = before.T  # a row for each channel, which NumPy works through far quicker than columns
+    colorful = np.abs(terms[1:3] - 128).max(axis=0) > 2 * _AGREES
+    if colorful.mean() > 0.1 and (np.abs(terms[1:3] + residual[1:] - 128) <= 1).compress(colorful, 1).mean() > 0.8:
         return _TO_GRAY
-    centre = before.mean(axis=0)
-    terms = np.column_stack([before - centre, np.ones(len(before), np.float32)])
-    fit = np.zeros((4, 3), np.float32)
-    fit[3] = np.partition(residual, len(residual) // 2, axis=0)[len(residual) // 2]
+    centre = terms[:3].mean(axis=1)
+    terms[:3] -= centre[:, None]
+    fit = np.zeros((3, 4), np.float32)
+    fit[:, 3] = np.sort(residual)[:, len(before) // 2]
     for _ in range(3):
-        error = _largest(residual - terms @ fit)
-        weighted = terms * (1 / (1 + (error / _AGREES) ** 2) ** 2)[:, None]
-        ridge = np.diag([_RIDGE, _RIDGE, _RIDGE, 1e-6]) * weighted[:, 3].sum()
-        fit = np.linalg.solve(weighted.T @ terms + ridge, weighted.T @ residual).astype(np.float32)
-        if _largest(terms @ fit).max() < 2:  # nowhere more than banding
+        error = np.abs(residual - fit @ terms).max(axis=0)
+        weighted = terms / np.square(1 + np.square(error / _AGREES))
+        ridge = np.diag([_RIDGE, _RIDGE, _RIDGE, 1e-6]) * weighted[3].sum()
+        fit = np.linalg.solve(weighted @ terms.T + ridge, weighted @ residual.T).T.astype(np.float32)
+        if np.abs(fit @ terms).max() < 2:  # nowhere more than banding
             return None
-    if np.abs(fit[:3]).max() > _MAX_MIXING or _misfit(residual - terms @ fit) > 0.75 * _misfit(residual):
+    if np.abs(fit[:, :3]).max() > _MAX_MIXING or _misfit((residual - fit @ terms).T) > 0.75 * _misfit(residual.T):
         return None
-    return np.column_stack([np.eye(3) + fit[:3].T, fit[3] - centre @ fit[:3]]).astype(np.float32)
-
-
-def _largest(errors: np.ndarray) -> np.ndarray:
-    size = np.abs(errors)
-    return np.maximum(np.maximum(size[:, 0], size[:, 1]), size[:, 2])
+    return np.column_stack([np.eye(3) + fit[:, :3], fit[:, 3] - fit[:, :3] @ centre]).astype(np.float32)

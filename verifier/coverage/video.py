@@ -21,6 +21,7 @@ from av.video.reformatter import ColorRange, VideoReformatter
 from ..media.header import require_pixels
 from ..media.loading import upright
 from ..outcomes import Code, VerificationError
+from ..strips import usable_cores
 from .frames import BT601, Planes
 
 # Containers that hold their own frames. Playlists, concat scripts and manifests name other files, and are refused.
@@ -91,7 +92,7 @@ def video_frames(path: Path, name: str) -> Generator[VideoFrame]:
             with _container(file) as container:
                 stream = _only_stream(container, name)
                 # Frame threads cost a third more CPU, which two cores, busy measuring, cannot spare.
-                stream.thread_type = "AUTO" if (os.cpu_count() or 1) > 2 else "NONE"
+                stream.thread_type = "AUTO" if usable_cores() > 2 else "NONE"
                 for packet in container.demux(stream):
                     if packet.is_corrupt:
                         raise _unreadable(name, count, missing, "a packet is incomplete")

@@ -2,13 +2,14 @@ import csv
 import io
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from pixelfence.verifier import CoverageContract, CoverageResult, VerificationError, check_coverage
-from pixelfence.verifier.coverage import measure_coverage, summary
+from pixelfence.verifier.coverage import check, measure_coverage, read_pairs, summary
 from tests.footage import blurred, box_on, codes, row, rows, scene, treated, write_video
 
 FRAME, BOX, ELSEWHERE = scene()[0], box_on(1), box_on(18)
@@ -122,3 +123,18 @@ def test_a_misspelt_setting_is_an_error_with_its_line(tmp_path):
 def test_the_models_load_without_the_video_stack():
     code = "import sys, pixelfence.verifier.coverage; print({'av', 'cv2', 'scipy'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_the_number_of_cores_changes_no_measurement(clips, monkeypatch):
+    tables = []
+    for cores in (1, 8):
+        monkeypatch.setattr(check, "usable_cores", lambda cores=cores: cores)
+        tables.append(list(measure_coverage(*clips, rows()).tables))
+    assert len(tables[0]) == 8
+    assert tables[0] == tables[1]
+
+
+def test_no_decoder_outlives_a_reading_that_stops_early(clips):
+    before = threading.active_count()
+    assert [number for number, *_ in read_pairs(*clips, numbers=[2])] == [2]
+    assert threading.active_count() == before

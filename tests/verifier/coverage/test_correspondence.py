@@ -3,7 +3,21 @@ import numpy as np
 import pytest
 
 from pixelfence.verifier import check_coverage
-from tests.footage import HEIGHT, WIDTH, blur, blurred, box_on, codes, place, row, rows, scene, texture, write_video
+from tests.footage import (
+    HEIGHT,
+    WIDTH,
+    blur,
+    blurred,
+    box_on,
+    codes,
+    place,
+    row,
+    rows,
+    scene,
+    texture,
+    treated,
+    write_video,
+)
 
 FRAME, BOX = scene()[0], box_on(1)
 ZOOM = cv2.getRotationMatrix2D((WIDTH / 2, HEIGHT / 2), 0, 1.04)
@@ -94,3 +108,26 @@ def test_a_black_box_that_fits_a_dark_spot_in_another_frame_is_no_slip(tmp_path)
         hidden[top - 6 : bottom + 6, left - 6 : right + 6] = 0
     result = check_coverage(write_video(tmp_path / "a.mp4", frames), write_video(tmp_path / "b.mp4", boxed))
     assert "FRAMES_MISALIGNED" not in codes(result)
+
+
+def test_a_mosaic_a_little_larger_than_the_only_thing_is_no_move():
+    page, card = np.full((288, 512, 3), 250, np.uint8), (200, 80, 296, 200)
+    page[place(card)] = texture(3, 96, 120) // 3
+    hidden = page.copy()
+    small = cv2.resize(page[place(card)], (5, 6), interpolation=cv2.INTER_AREA)
+    hidden[76:204, 196:300] = cv2.resize(small, (104, 128), interpolation=cv2.INTER_NEAREST)
+    assert check_coverage(page, hidden).status == "PASS"
+    zoomed = page.copy()
+    zoomed[76:204, 196:300] = cv2.resize(page[place(card)], (104, 128))
+    assert check_coverage(page, zoomed).status == check_coverage(page, np.roll(page, 4, axis=0)).status == "ERROR"
+
+
+def test_a_padded_box_is_no_slip_to_a_frame_in_which_the_target_was_nearer(tmp_path):
+    frames, boxes = [], [(72 - grown, 40 - grown, 120 + grown, 88 + grown) for grown in (0, 0, 0, 0, 0, 10)]
+    for box in boxes:
+        frames.append(texture(1) // 2 + 100)
+        frames[-1][place(box)] = texture(2, box[2] - box[0], box[3] - box[1]) // 16
+    boxed = [treated(frame, boxes[-1], lambda patch: np.full_like(patch, 8)) for frame in frames]
+    clips = write_video(tmp_path / "a.mp4", frames), write_video(tmp_path / "b.mp4", boxed)
+    result = check_coverage(*clips, [row(box, number) for number, box in enumerate(boxes, 1)])
+    assert not {1, 2} & set(result.failed_frames)

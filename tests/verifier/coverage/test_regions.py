@@ -133,3 +133,37 @@ def test_texture_that_a_starved_codec_flattens_all_over_is_not_processing(data, 
     frames = [city[2 * n : 2 * n + 720, 5 * n : 5 * n + 1280].copy() for n in range(4)]
     reference = write_video(tmp_path / "a.mp4", frames, crf=14)
     assert check_coverage(reference, write_video(tmp_path / "b.mp4", frames, crf=38)).processed_frames == 0
+
+
+@pytest.mark.parametrize("text", ["23AMA", "PK5ZS", "755TE"])
+def test_a_mosaic_of_single_pixels_covers_a_plate_although_its_paper_stays(text):
+    plate, box = FRAME.copy(), (30, 40, 150, 88)
+    plate[place(box)] = 230
+    cv2.putText(plate, text, (40, 74), cv2.FONT_HERSHEY_SIMPLEX, 1, (20, 20, 20), 2)
+
+    def sampled(patch):
+        return cv2.resize(cv2.resize(patch, (12, 4)), (120, 48), interpolation=cv2.INTER_NEAREST)
+
+    assert check_coverage(plate, treated(plate, box, sampled), [row(box)]).status == "PASS"
+
+
+@pytest.mark.parametrize("levels", [-2, 2])
+def test_the_level_or_two_that_a_trip_through_rgb_costs_is_not_processing(tmp_path, levels):
+    frames = [np.pad(frame, [(16, 16), (0, 0), (0, 0)]) for frame in scene(3)]  # black bars, which cannot get darker
+    shifted = [np.clip(frame.astype(int) + levels, 0, 255).astype(np.uint8) for frame in frames]
+    clips = write_video(tmp_path / "a.mp4", frames, crf=10), write_video(tmp_path / "b.mp4", shifted, crf=10)
+    coverage = measure_coverage(*clips)
+    assert coverage.result.processed_frames == 0
+    assert [frame.brightness_change for frame in coverage.tables] == pytest.approx([levels] * 3, abs=1)
+
+
+def test_color_that_bleeds_off_hard_moving_edges_breaks_no_containment(tmp_path):
+    frames, box = [np.full((256, 384, 3), (20, 160, 40), np.uint8) for _ in range(20)], (70, 4, 120, 36)
+    for number, frame in enumerate(frames):
+        frame[:40, 60:130] = FRAME[:40, 60:130]
+        for ball in range(3):
+            cv2.circle(frame, (35 + 9 * number + 60 * ball, 90 + number + 50 * ball), 14 + 8 * ball, (250, 0, 250), -1)
+    reference = write_video(tmp_path / "a.mp4", frames, crf=10)
+    candidate = write_video(tmp_path / "b.mp4", [treated(frame, box) for frame in frames], crf=28)
+    targets = [row(box, number) for number in range(1, 21)]
+    assert check_coverage(reference, candidate, targets, CoverageContract(containment=True)).status == "PASS"

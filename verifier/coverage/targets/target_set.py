@@ -29,6 +29,11 @@ class Target:
     box: Box
     outline: Outline | None = field(default=None, compare=False, repr=False)
 
+    @property
+    def across(self) -> int:
+        """The shorter side of its box."""
+        return min(self.box[2] - self.box[0], self.box[3] - self.box[1])
+
     def shape(self) -> np.ndarray | None:
         """Which pixels of the box are the target, or None when all are. It is drawn anew on each call."""
         inside = self.outline.draw(self.box) if self.outline else None

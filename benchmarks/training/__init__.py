@@ -1,0 +1,1 @@
+"""Train the small classifier that gives `pixelfence cover` its second opinion."""
