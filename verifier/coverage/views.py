@@ -43,7 +43,7 @@ def view(change: Change, box: Box, shape: np.ndarray | None) -> View:
         _resampled(frame.luma_round(box, rims[0], rims[1]), size) for frame in (change.reference, change.candidate)
     )
     inside = np.zeros(size[::-1], np.float32)
-    inside[RIM:-RIM, RIM:-RIM] = 1 if shape is None else _resampled(shape, (inner[0], inner[1]))
+    inside[RIM:-RIM, RIM:-RIM] = 1 if shape is None else _resampled(shape.view(np.uint8), (inner[0], inner[1]))
     core = np.s_[2 * RIM : -2 * RIM, 2 * RIM : -2 * RIM]  # clear of a treatment's own edge
     (mean, spread), (other_mean, other_spread) = (_level_and_contrast(one[core]) for one in (before, after))
     first, second = _detail(before), _detail(after)

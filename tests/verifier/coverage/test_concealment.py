@@ -71,19 +71,21 @@ def test_a_tiny_target_passes_only_under_a_region(side):
     assert "UNCOVERED_TARGETS" in codes(check_coverage(FRAME, treated(FRAME, box_on(16), np.zeros_like), tiny))
 
 
-def test_only_a_polygons_own_pixels_count(tmp_path):
-    left, top, right, bottom = BOX
+@pytest.mark.parametrize("side", [SIDE, 200])
+def test_only_a_polygons_own_pixels_count(tmp_path, side):
+    frame, box = texture(1, 320, 280), (22, 40, 22 + side, 40 + side)
+    left, top, right, bottom = box
     corners = [left, top, right, top, left, bottom]
     (targets := tmp_path / "coco.json").write_text(
-        '{"images": [{"id": 1, "width": 192, "height": 128, "file_name": "a.png"}], "categories": [], "annotations": '
-        f'[{{"id": 1, "image_id": 1, "bbox": {[left, top, SIDE, SIDE]}, "segmentation": [{corners}]}}]}}'
+        '{"images": [{"id": 1, "width": 320, "height": 280, "file_name": "a.png"}], "categories": [], "annotations": '
+        f'[{{"id": 1, "image_id": 1, "bbox": {[left, top, side, side]}, "segmentation": [{corners}]}}]}}'
     )
-    candidate = FRAME.copy()
-    inside = np.add.outer(np.arange(SIDE), np.arange(SIDE)) < SIDE
-    candidate[place(BOX)][inside] = blur(FRAME[place(BOX)])[inside]
-    assert check_coverage(FRAME, candidate, targets, CoverageContract(containment=True, halo=4)).status == "PASS"
-    assert check_coverage(FRAME, candidate, [row(BOX)]).status == "FAIL"
-    assert "TARGET_STILL_VISIBLE" in codes(check_coverage(FRAME, treated(FRAME, BOX, lambda p: p // 2), targets))
+    candidate = frame.copy()
+    inside = np.add.outer(np.arange(side), np.arange(side)) < side
+    candidate[place(box)][inside] = blur(frame[place(box)])[inside]
+    assert check_coverage(frame, candidate, targets, CoverageContract(containment=True, halo=4)).status == "PASS"
+    assert check_coverage(frame, candidate, [row(box)]).status == "FAIL"
+    assert "TARGET_STILL_VISIBLE" in codes(check_coverage(frame, treated(frame, box, lambda p: p // 2), targets))
 
 
 @pytest.mark.parametrize(
