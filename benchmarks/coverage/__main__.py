@@ -13,11 +13,13 @@ from pathlib import Path
 import cv2
 
 from pixelfence.verifier import check_coverage
+from pixelfence.verifier.coverage import measure_coverage
 
 from . import tools
 from .clips import CONDITIONS, CRFS, FRAMES, MISMATCHES, Clip, faulty_clips, mismatched_clips
 from .scenes import DATA, FACES
 from .treatments import FAULTS
+from .varied import VariedClip, varied_clips
 
 Tools = dict[str, tools.Tool]
 
@@ -51,6 +53,24 @@ def score_frames(clips: list[Clip], chosen: Tools, with_targets: bool) -> None:
     if with_targets:
         columns = columns[: columns.index("good")]
         _table(["fault", *columns], [[fault, *(counts[fault][column] for column in columns)] for fault in FAULTS])
+
+
+def score_varied(clips: list[VariedClip]) -> None:
+    """By target and frame. The peer names failing frames, not targets, so it is left out."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for clip in clips:
+        subjects = {subject.id: subject for subject in clip.subjects}
+        for frame in measure_coverage(clip.reference, clip.candidate, clip.targets).tables:
+            for target in frame.targets:
+                subject, fails = subjects[target.id], bool(target.state != "covered" or frame.misalignment)
+                if frame.frame not in subject.erased:
+                    exposed = frame.frame in subject.faults
+                    tally = {"exposed": 1, "found": fails} if exposed else {"good": 1, "failed": fails}
+                    for group in (subject.content, f"CRF {clip.crf}", "all"):
+                        counts[group].update({name: int(count) for name, count in tally.items()})
+    columns = ["exposed", "found", "good", "failed"]
+    groups = sorted(counts, key=lambda group: (group == "all", group.startswith("CRF"), group))
+    _table(["varied", *columns], [[group, *(counts[group][column] for column in columns)] for group in groups])
 
 
 def score_mismatches(clips: list[Clip], chosen: Tools) -> None:
@@ -92,6 +112,7 @@ def main() -> None:
         score_frames(clips, chosen, with_targets=True)
         score_frames(clips, chosen, with_targets=False)
         score_mismatches(list(mismatched_clips(options.cache, options.split)), chosen)
+    score_varied(list(varied_clips(options.cache, options.split)))
     score_stills()
 
 

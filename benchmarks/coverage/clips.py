@@ -18,7 +18,7 @@ FRAMES = 48
 CRFS = (18, 23, 28, 35)
 CONDITIONS = {"plain": (48, 1.0), "large": (96, 1.0), "small": (18, 1.0), "dark": (48, 0.2)}  # face width, light
 MISMATCHES = ("shift 2 px", "late 1", "early 3", "zoom 3%", "unrelated", "appended", "black", "untouched", "brighter")
-_SEEDS = {"tuning": 1000, "scoring": 4000}
+SEEDS = {"tuning": 1000, "scoring": 5000}
 _REFERENCE_CRF = 14
 
 
@@ -73,7 +73,7 @@ def _reference(folder: Path, split: str, seed: int, condition: str) -> tuple[Pat
 def faulty_clips(folder: Path, split: str) -> Iterator[Clip]:
     """Every condition, method and CRF. Each clip has each fault once, on a lone frame: the hardest to notice."""
     grid = product(CONDITIONS, METHODS, CRFS)
-    for seed, (condition, method, crf) in enumerate(grid, _SEEDS[split]):
+    for seed, (condition, method, crf) in enumerate(grid, SEEDS[split]):
         reference, targets, boxes = _reference(folder, split, seed, condition)
         rng = np.random.default_rng([seed, 1])
         spacing = FRAMES // len(FAULTS)
@@ -107,7 +107,7 @@ def _is_erased(raw: np.ndarray, encoded: np.ndarray, box: Box, method: str, faul
 def mismatched_clips(folder: Path, split: str) -> Iterator[Clip]:
     """Candidates that differ from the reference although nothing was hidden. None may pass, with targets or without."""
     for seed, (crf, condition) in enumerate(zip(CRFS * 2, [*CONDITIONS, *reversed(CONDITIONS)], strict=True)):
-        seed += _SEEDS[split] + 500
+        seed += SEEDS[split] + 500
         reference, targets, boxes = _reference(folder, split, seed, condition)
         for kind in MISMATCHES:
             candidate = folder / f"{seed}-{kind}.mp4"

@@ -12,14 +12,17 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
 
-from .clips import encode, write_targets
+from .clips import decode, encode, write_targets
 from .scenes import Shot, shot
 from .treatments import treat
 
+_SCENES = {"photo": ("photos/canyon.jpg", "blur"), "street": ("video/egoblur_plates.mp4", "mosaic")}
+_PEER = "visual-verifier"
 _SEGMENT = 100  # frames that are encoded; longer clips repeat their packets
 # The floor under any tool: both files decoded side by side, and nothing measured.
 _DECODE = """
@@ -47,34 +50,54 @@ def _repeat(segment: Path, path: Path, times: int) -> None:
                         output.mux(packet)
 
 
-def clip(folder: Path, count: int) -> list[Path]:
-    """A blurred face over a photo, both in H.264 at CRF 23."""
+def clip(folder: Path, scene: str, count: int) -> list[Path]:
+    """A hidden face over a backdrop. The candidate is made from the decoded reference, as an anonymizer's is."""
+    name, method = _SCENES[scene]
 
     def footage() -> Shot:
-        return shot("photos/canyon.jpg", _SEGMENT, np.random.default_rng(7), side=140, light=1, size=(1920, 1080))
+        return shot(name, _SEGMENT, np.random.default_rng(7), side=140, light=1, size=(1920, 1080))
 
-    segments = [folder / f"1080-{role}.mp4" for role in ("reference", "candidate")]
+    segments = [folder / f"{scene}-{role}.mp4" for role in ("reference", "candidate")]
+    paths = [folder / f"{scene}-{count}-{name}" for name in ("reference.mp4", "candidate.mp4", "targets.csv")]
+    if paths[2].exists():
+        return paths
+    boxes = [box for _, (box,) in footage()]
     if not segments[1].exists():
         encode(segments[0], (frame for frame, _ in footage()), 23, "veryfast")
-        encode(segments[1], (treat(frame, box, "blur") or frame for frame, (box,) in footage()), 23, "veryfast")
-    paths = [folder / f"1080-{count}-{name}" for name in ("reference.mp4", "candidate.mp4", "targets.csv")]
-    if not paths[2].exists():
-        for segment, path in zip(segments, paths, strict=False):
-            _repeat(segment, path, count // _SEGMENT)
-        write_targets(paths[2], [box for _, (box,) in footage()] * (count // _SEGMENT))
+        frames = zip(decode(segments[0]), boxes, strict=True)
+        encode(segments[1], (treat(frame, box, method) or frame for frame, box in frames), 23, "veryfast")
+    for segment, path in zip(segments, paths, strict=False):
+        _repeat(segment, path, count // _SEGMENT)
+    write_targets(paths[2], boxes * (count // _SEGMENT))
     return paths
 
 
-def _run(label: str, command: list[str | Path], count: int) -> tuple[float, float]:
+class _Timing(NamedTuple):
+    wall: float
+    cpu: float
+    peak_mib: int
+    status: str
+
+
+def _timed(command: list[str | Path]) -> _Timing:
     started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         status = json.load(process.stdout)["status"]
         usage = os.wait4(process.pid, 0)[2]
-    wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    print(
-        f"| {label} | {count:,} | {status} | {count / wall:.1f} | {1000 * cpu / count:.1f} | {usage.ru_maxrss >> 10} |"
-    )
-    return wall, cpu
+    return _Timing(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, status)
+
+
+def _commands(paths: list[Path], peer: str | None) -> dict[str, list[str | Path]]:
+    reference, candidate, targets = paths
+    flags = [f"--targets={targets}", "--json"]
+    commands = {
+        "pixelfence": [sys.executable, "-m", "pixelfence.cli", "cover", reference, candidate, *flags],
+        "decoding alone": [sys.executable, "-c", _DECODE, reference, candidate],
+    }
+    if peer:
+        media = f"--reference={reference}", f"--candidate={candidate}"
+        commands[_PEER] = [peer, "-m", "visual_verifier", "video", *media, *flags]
+    return commands
 
 
 def main() -> None:
@@ -82,37 +105,25 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, required=True, help="where generated clips are kept")
     parser.add_argument("--peer", help="a Python that has visual-verifier")
     parser.add_argument("--frames", type=int, nargs="+", default=[300, 3000])
+    parser.add_argument("--turns", type=int, default=3, help="the tools take turns, and each one's median counts")
     parser.add_argument("--prepare", action="store_true", help="only generate the clips")
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
     if not options.prepare:  # in a process of its own, since a child's peak memory starts from its parent's
         subprocess.run([sys.executable, "-m", __spec__.name, *sys.argv[1:], "--prepare"], check=True)
-    clips = {count: clip(options.cache, count) for count in options.frames}
+    clips = {(scene, count): clip(options.cache, scene, count) for scene in _SCENES for count in options.frames}
     if options.prepare:
         return
-    print("| tool | frames | verdict | frames a second | CPU ms a frame | peak MiB |\n|---|--:|---|--:|--:|--:|")
-    ours = {}
-    for count, (reference, candidate, targets) in clips.items():
-        command = [
-            sys.executable,
-            "-m",
-            "pixelfence.cli",
-            "cover",
-            reference,
-            candidate,
-            "--targets",
-            targets,
-            "--json",
-        ]
-        ours[count] = _run("pixelfence", command, count)
-    count = options.frames[0]
-    _run("decoding alone", [sys.executable, "-c", _DECODE, *clips[count][:2]], count)
-    if options.peer:
-        flags = [
-            f"--{role}={path}" for role, path in zip(("reference", "candidate", "targets"), clips[count], strict=True)
-        ]
-        wall, cpu = _run("visual-verifier", [options.peer, "-m", "visual_verifier", "video", *flags, "--json"], count)
-        print(f"\n{wall / ours[count][0]:.2f} times the peer's speed; {cpu / ours[count][1]:.2f} by CPU time")
+    print("| clip | frames | tool | verdict | frames a second | to the peer | CPU ms a frame | peak MiB |")
+    print("|---|--:|---|---|--:|--:|--:|--:|")
+    for (scene, count), paths in clips.items():
+        commands = _commands(paths, options.peer)
+        turns = [{tool: _timed(command) for tool, command in commands.items()} for _ in range(options.turns)]
+        medians = {tool: sorted(turn[tool] for turn in turns)[len(turns) // 2] for tool in commands}
+        for tool, (wall, cpu, peak_mib, status) in medians.items():
+            ratio = f"{medians[_PEER].wall / wall:.2f}" if options.peer else ""
+            figures = f"{count / wall:.1f} | {ratio} | {1000 * cpu / count:.1f} | {peak_mib}"
+            print(f"| {scene} | {count:,} | {tool} | {status} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -233,10 +233,12 @@ def _mostly_same(pair: Pair, graded: np.ndarray, free: np.ndarray) -> bool:
     share, first, second = (
         cv2.resize(one * weight, _COARSE, interpolation=cv2.INTER_AREA) for one in (weight, own, after)
     )
-    kept = share >= share.max() / 2
+    kept = share > share.max() / 2
     return _correlation(first[kept] / share[kept], second[kept] / share[kept]) >= _COARSE_MATCH
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    if not first.size:
+        return 0.0
     first, second = first - first.mean(), second - second.mean()
     return float((first * second).sum() / (np.sqrt((first**2).sum() * (second**2).sum()) + 1e-6))
