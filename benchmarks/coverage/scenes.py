@@ -29,7 +29,7 @@ FACES: list[Box] = [
     (763, 114, 795, 158),
     (582, 104, 604, 130),
 ]
-# Defaults were chosen on the first set alone.
+# The classifier was trained on the first set, and never saw the second.
 BACKDROPS = {
     "tuning": ["photos/city.png", "photos/dish.jpg", "photos/night.png", "video/car-detection.mp4", "photos/dog.png"],
     "scoring": [

@@ -16,12 +16,12 @@ from .pairing import Pair
 from .survival import FINE_SIDE, SIDE, fine_detail, shrunk, survival, usual_detail
 from .swapped import is_unveiled
 from .targets import Target
-from .views import is_familiar, view
+from .views import views
 
 _MIN_SEARCHED = 10  # pixels; anything smaller is found somewhere nearby by chance
 _CERTAIN = 0.8  # the most that the classifier scores, so that a limit above this leaves correlation to decide
 _HALF_CERTAIN = -3.5  # log odds; puts the default limit at odds of 1 to 8, since a miss is worse than a false alarm
-_MOST, _SMOOTHED = 0.8, 0.3  # a quantile of detail, and the share of it that even a starved codec keeps
+_MOST, _SMOOTHED = 0.92, 0.3  # a quantile of detail, and the share of it that even a starved codec keeps
 _FOUND = 0.4  # correlation at which another place is worth scoring
 _ALREADY_THERE = 0.2  # how much better than the reference it must match there, or it is only a pattern that repeats
 
@@ -36,9 +36,9 @@ class Concealment(NamedTuple):
 def measure_concealment(pair: Pair, change: Change, target: Target) -> Concealment:
     shape = target.shape()
     score = _correlated_detail(pair, target.box, shape)
-    if score >= _CERTAIN or not is_familiar(change, target.box):
+    odds = None if score >= _CERTAIN else max(map(exposed_odds, views(change, target.box, shape)), default=None)
+    if odds is None:
         return Concealment(round(score, 4), 0)
-    odds = exposed_odds(view(change, target.box, shape))
     return Concealment(round(max(score, _CERTAIN * (1 + math.tanh((odds - _HALF_CERTAIN) / 2)) / 2), 4), -odds)
 
 

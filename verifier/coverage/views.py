@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import cv2
@@ -14,7 +16,8 @@ from .frames import halve
 
 SIDE, RIM = 32, 4  # samples across a target, and round it
 _WIDE = 1.7  # a target this many times as long as it is across gets twice the samples along it
-_LONGEST = 5  # times as long as it is across
+_LONGEST, _PIECE = 5, 3.5  # times as long as it is across
+_SMALLEST = 8  # pixels; down to this it still errs less than correlation does
 _SIDES = (12, 128)  # pixels: the range that the classifier was trained on
 _ROUNDING = 0.5  # levels; no contrast below this is stretched
 
@@ -26,12 +29,18 @@ class View(NamedTuple):
     """Logarithms of what the maps leave out: size, both contrasts and the codec's noise."""
 
 
-def is_familiar(change: Change, box: Box) -> bool:
-    """Whether the classifier was trained on anything like it: not on a speck, a line of text or a blank."""
-    across, along = sorted((box[2] - box[0], box[3] - box[1]))
-    if across < _SIDES[0] or along > _LONGEST * across:
-        return False
-    return cv2.meanStdDev(change.reference.luma[window(box)])[1][0, 0] > 2 * _ROUNDING
+def views(change: Change, box: Box, shape: np.ndarray | None) -> Iterator[View]:
+    """Only what is like the classifier's training: a long target in pieces, and no speck or blank."""
+    left, top, right, bottom = box
+    across, along = sorted((right - left, bottom - top))
+    count = 1 if along <= _LONGEST * across else round(along / across / _PIECE)
+    for start, end in pairwise(along * index // count for index in range(count + 1)) if across >= _SMALLEST else ():
+        part = (start, 0, end, across) if right - left > across else (0, start, across, end)
+        piece = left + part[0], top + part[1], left + part[2], top + part[3]
+        counted = None if shape is None else shape[window(part)]
+        luma, mask = change.reference.luma[window(piece)], None if counted is None else counted.astype(np.uint8)
+        if cv2.meanStdDev(luma, mask=mask)[1][0, 0] > 2 * _ROUNDING:
+            yield view(change, piece, counted)
 
 
 def view(change: Change, box: Box, shape: np.ndarray | None) -> View:

@@ -4,9 +4,11 @@ import pytest
 from scipy.signal import correlate
 
 from pixelfence.verifier import check_coverage
+from pixelfence.verifier.coverage.change import map_change
 from pixelfence.verifier.coverage.classifier import LAYERS, WEIGHTS, exposed_odds
+from pixelfence.verifier.coverage.frames import Planes
 from pixelfence.verifier.coverage.survival import survival
-from pixelfence.verifier.coverage.views import View
+from pixelfence.verifier.coverage.views import View, views
 from tests.footage import blur, box_on, codes, place, row, rows, scene, texture, treated, write_video
 
 FRAME, BOX = scene()[0], box_on(1)
@@ -67,3 +69,18 @@ def test_tall_wide_and_cornered_targets_are_judged_alike(box):
 def test_a_blank_target_is_uncovered_rather_than_visible():
     frame = treated(FRAME, BOX, lambda patch: np.full_like(patch, 90))
     assert codes(check_coverage(frame, frame, [row(BOX)])) == ["NO_PROCESSING_DETECTED", "UNCOVERED_TARGETS"]
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_long_target_is_seen_in_pieces_without_its_blank_ones(turned):
+    line = texture(1, 280, 20)
+    line[:, 70:140] = 200
+    frame = Planes.from_rgb(np.ascontiguousarray(line.swapaxes(0, 1)) if turned else line)
+    change = map_change(frame, frame, np.zeros_like(frame.red))
+    assert [one.maps.shape for one in views(change, (0, 0, *frame.size), None)] == [(40, 72, 7)] * 3
+
+
+def test_a_target_of_ten_pixels_shows_through_a_tint():
+    box = (100, 60, 110, 70)
+    tinted = cv2.GaussianBlur(treated(FRAME, box, lambda patch: patch * 0.4), (0, 0), 0.5)
+    assert "TARGET_STILL_VISIBLE" in codes(check_coverage(FRAME, tinted, [row(box)]))
