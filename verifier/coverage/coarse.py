@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .contract import CoverageContract
-from .results import FrameMeasurement
+from .contract import CoverageContract, RegionLimits
+from .frames import STEP
+from .results import FrameMeasurement, Region
 from .targets import Target
 
 _LARGE_FRAME = 1_500_000  # pixels: between 720p and 1080p
@@ -27,7 +28,20 @@ def may_be_coarse(size: tuple[int, int], targets: Sequence[Target], contract: Co
 def clearly_passes(frame: FrameMeasurement, contract: CoverageContract) -> bool:
     if frame.codes or any(target.covered_ratio < _CLEAR_RATIO for target in frame.targets):
         return False
+    if not all(region.rejected or _clearly_large(region, contract.regions) for region in frame.regions):
+        return False
     if details := [target.visible_detail for target in frame.targets if target.visible_detail is not None]:
         return max(details) <= _CLEAR_DETAIL * contract.max_visible_detail
     least = _CLEAR_SEVERITY * contract.regions.min_severity
     return any(not region.rejected and region.severity >= least for region in frame.regions)
+
+
+def _clearly_large(region: Region, limits: RegionLimits) -> bool:
+    """Even if only one fine cell in each coarse one changed."""
+    left, top, right, bottom = region.bbox
+    return (
+        right - left - 2 * STEP >= limits.min_width
+        and bottom - top - 2 * STEP >= limits.min_height
+        and region.area / 4 >= limits.min_area
+        and region.changed_ratio / 4 >= limits.min_changed_ratio
+    )

@@ -79,8 +79,7 @@ def _part(change: Change, window: Window, shape: np.ndarray, changed: np.ndarray
     severity = difference / noise
     if not on_hidden:
         severity *= min(cv2.countNonZero(shape) * STEP**2 / _SURE_AREA, 1) ** 0.25
-        if severity > _USUAL_PEAK:
-            severity *= min(noise / _bleed(change, window, shape), 1)
+        severity *= min(noise / _bleed(change, window, shape), 1)
     cells = cv2.countNonZero(cv2.bitwise_and(changed, shape))
     return _Part(window, shape, cells, difference, noise, on_hidden, severity)
 

@@ -48,3 +48,15 @@ def test_a_large_frame_that_was_graded_or_shifted_is_not_taken_for_a_processed_o
     frames[2][place(BOX)] = 0
     clips = write_video(tmp_path / "a.mp4", [FRAME] * 4, crf=14), write_video(tmp_path / "b.mp4", frames)
     assert measure_coverage(*clips).result.failed_frames == (1, 3, 4)
+
+
+@pytest.mark.parametrize(
+    ("box", "limits"),
+    [((102, 100, 106, 300), {}), ((102, 102, 142, 142), {"min_width": 44}), ((102, 102, 142, 142), {"min_area": 1900})],
+)
+def test_a_region_that_only_coarse_cells_make_large_enough_does_not_count(tmp_path, box, limits):
+    for name, frame in (("a", FRAME), ("b", treated(FRAME, box, magenta))):
+        (tmp_path / name).mkdir()
+        cv2.imwrite(str(tmp_path / name / "1.png"), frame)
+    result = measure_coverage(tmp_path / "a", tmp_path / "b", contract=CoverageContract(regions=limits)).result
+    assert result.failed_frames == (1,)

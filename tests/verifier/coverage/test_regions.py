@@ -167,3 +167,13 @@ def test_color_that_bleeds_off_hard_moving_edges_breaks_no_containment(tmp_path)
     candidate = write_video(tmp_path / "b.mp4", [treated(frame, box) for frame in frames], crf=28)
     targets = [row(box, number) for number in range(1, 21)]
     assert check_coverage(reference, candidate, targets, CoverageContract(containment=True)).status == "PASS"
+
+
+def test_a_low_limit_on_severity_still_allows_for_the_edge_beside_a_region():
+    frame = np.full_like(FRAME, 40)
+    frame[:, 100:] = 220
+    noisy = (frame + np.random.default_rng(0).normal(0, 3, (*frame.shape[:2], 1))).round().astype(np.uint8)
+    noisy[60:80, 86:96] = 45
+    lenient = CoverageContract(regions={"min_severity": 2.4})
+    assert check_coverage(frame[:, :99], noisy[:, :99], contract=lenient).status == "PASS"
+    assert check_coverage(frame, noisy, contract=lenient).status == "FAIL"
