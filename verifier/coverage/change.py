@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .frames import Planes, Window, halve
+from .frames import Planes, Window, halve, sampling_stride
 
 UNIT = 8  # smoothed maps are bytes in eighths of a level, since a dark scene's noise is about one level
 _WINDOW = (5, 5)  # cells: about one transform block of a codec
@@ -52,7 +52,7 @@ class Change:
 
 
 def map_change(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> Change:
-    if reference.limited != candidate.limited:
+    if reference.limited != candidate.limited:  # a graded reference is in full range
         reference, candidate = reference.in_full_range(), candidate.in_full_range()
     # Maps are overwritten once they have served, which keeps them in the processor's cache.
     difference = _fine_difference(reference.finer, candidate.finer)
@@ -92,7 +92,7 @@ def _untouched(local: np.ndarray, busyness: np.ndarray, surroundings: np.ndarray
 
     What was plainly processed is left out. It may hold all of a frame's edges, and would then pass for their noise.
     """
-    stride = _stride(local)
+    stride = sampling_stride(local, _SAMPLES)
     errors, busy, free = (np.ascontiguousarray(one[::stride, ::stride]) for one in (local, busyness, surroundings))
     limits = np.clip(
         _ERASED * np.arange(256), (_SURE_FACTOR * _median(np.bincount(errors.ravel())) + _PLAIN) * UNIT, 255
@@ -101,10 +101,6 @@ def _untouched(local: np.ndarray, busyness: np.ndarray, surroundings: np.ndarray
     side = 2 * -(-_NEAR // stride) + 1
     chosen = cv2.subtract(free, cv2.dilate(plain, np.ones((side, side), np.uint8))) > 0
     return errors[chosen], busy[chosen]
-
-
-def _stride(samples: np.ndarray) -> int:
-    return max(int((samples.size / _SAMPLES) ** 0.5), 1) | 1  # odd, so as not to keep step with codec blocks
 
 
 def _noise_by_busyness(errors: np.ndarray, busy: np.ndarray) -> tuple[np.ndarray, float]:

@@ -160,10 +160,15 @@ def halve(samples: np.ndarray) -> np.ndarray:
     return cv2.resize(samples, ((width + 1) // 2, (height + 1) // 2), interpolation=cv2.INTER_AREA)
 
 
-def thumbnail_of(half: np.ndarray) -> np.ndarray:
-    while max(half.shape) > _THUMBNAIL_SIDE:
-        half = halve(half)
-    return half
+def thumbnail_of(cells: np.ndarray) -> np.ndarray:
+    while max(cells.shape) > _THUMBNAIL_SIDE:
+        cells = halve(cells)
+    return cells
+
+
+def sampling_stride(cells: np.ndarray, count: int) -> int:
+    """What takes about `count` of them. It is odd, so as not to keep step with codec blocks."""
+    return max(int((cells.size / count) ** 0.5), 1) | 1
 
 
 def resize(samples: np.ndarray, size: tuple[int, int]) -> np.ndarray:

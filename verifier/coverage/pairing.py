@@ -104,7 +104,7 @@ class Pairing:
             reference, candidate = Planes.from_rgb(before.rgb()), Planes.from_rgb(after.rgb())
         else:
             reference, candidate = before.planes(), after.planes()
-        if reference.limited != candidate.limited:
+        if reference.limited != candidate.limited:  # neighbouring frames are compared as they are stored
             reference, candidate = reference.in_full_range(), candidate.in_full_range()
         if not self.scaled:
             return reference, candidate

@@ -8,7 +8,7 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from .frames import STEP, Planes, halve
+from .frames import STEP, Planes, halve, sampling_stride
 
 _SAMPLES = 3000  # pins a median to a fraction of a level
 _BANDS = 16  # of brightness, each of which votes with its median
@@ -18,7 +18,7 @@ _FADES = (0.03, 8.0)  # unless most of the frame changed, and is still the same 
 _SAME_PICTURE = 0.9  # correlation
 _GAMMAS = (1.0, 0.6, 0.7, 0.8, 0.9, 1.1, 1.25, 1.45, 1.7)
 _AGREES = 4.0  # levels; a band further than this from a curve was processed, and pulls on it no harder
-_ROUND_TRIP = 2  # levels
+_ROUND_TRIP = 2  # levels that a conversion to RGB and back can shift a whole frame
 _MAX_MIXING = 0.6  # mistaking BT.709 for BT.601 mixes the channels by 0.2; a saturation control by more
 _TO_GRAY = np.array([[1, 0, 0, 0], [0, 0, 0, 128], [0, 0, 0, 128]], np.float32)
 _RIDGE = 4.0  # squared levels of chroma spread, below which mixing cannot be measured and stays at zero
@@ -39,7 +39,7 @@ class Tone:
 
 def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> Tone:
     """Fit on `surroundings`, a mask of cells."""
-    stride = max(int((surroundings.size / _SAMPLES) ** 0.5), 1) | 1  # odd, so as not to keep step with codec blocks
+    stride = sampling_stride(surroundings, _SAMPLES)
     chosen = surroundings[::stride, ::stride] > 0
     before, after = (
         one.grid_in(np.s_[::stride, ::stride]).reshape(-1, 3).compress(chosen.ravel(), axis=0)
