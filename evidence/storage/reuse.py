@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path, PurePath
 
 from pydantic import ValidationError
@@ -12,24 +13,29 @@ from ..records import Case
 from .holdings import derived_blobs
 from .store import Store, sha256_of
 
-_MEASURING_CODE = (
-    "verifier/**/*.py",
-    "verifier/**/*.npz",
-    "tasks/*.py",
-    "evidence/records.py",
-    "evidence/*/origins.py",
-    "evidence/*/stored_media.py",
-)
+# Whole packages, so that no file can leave the key by being moved: the stages can import nothing else.
+_MEASURING_PACKAGES = ("tasks", "evidence", "verifier")
 _LIBRARIES = ("av", "imagecodecs", "numpy", "opencv-python-headless", "pillow", "pillow-heif", "scipy")
+
+
+def measuring_files() -> list[Path]:
+    """Every file that can bear on a measurement, model weights included."""
+    folders = [Path(folder) for name in _MEASURING_PACKAGES for folder in _folders_of(name)]
+    found = (file for folder in folders for file in sorted(folder.rglob("*")))
+    return [file for file in found if file.is_file() and "__pycache__" not in file.parts]
+
+
+def _folders_of(package: str) -> list[str]:
+    spec = find_spec(f"pixelfence.{package}")
+    assert spec and spec.submodule_search_locations, f"pixelfence.{package} is gone"
+    return spec.submodule_search_locations
 
 
 @cache
 def verifier_version() -> str:
     """A hash of the measuring code and its libraries' versions: unlike a number, nobody can forget to raise it."""
-    root = Path(__file__).parents[2]
-    files = [file for pattern in _MEASURING_CODE for file in sorted(root.glob(pattern))]
     versions = [next((found.version for found in metadata.distributions(name=name)), None) for name in _LIBRARIES]
-    return sha256_of([versions, [sha256_of(file.read_bytes()) for file in files]])[:16]
+    return sha256_of([versions, [sha256_of(file.read_bytes()) for file in measuring_files()]])[:16]
 
 
 def remember(store: Store, case: Case) -> None:
