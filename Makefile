@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-SOURCES := cli evidence flows tasks testing verifier
+SOURCES := cli evidence flows reports tasks testing verifier
 
 .PHONY: demo install test lint schema clean
 

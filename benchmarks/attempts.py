@@ -15,12 +15,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pixelfence.evidence.attempts.intervals import clustered_interval, wilson
-from pixelfence.evidence.attempts.release_rules import ReleaseRules
-from pixelfence.evidence.attempts.summary import choose_runs, report_attempts
-from pixelfence.evidence.result_tables import COLUMNS
-from pixelfence.evidence.runs import RunSummary, new_run_id, start_key, summary_key, table_key
-from pixelfence.evidence.storage.store import Store
+from pixelfence.evidence.analysis.attempts.intervals import clustered_interval, wilson
+from pixelfence.evidence.analysis.attempts.summary import choose_runs, report_attempts
+from pixelfence.evidence.analysis.result_tables import COLUMNS
+from pixelfence.evidence.records.runs import ReleaseRules, RunSummary
+from pixelfence.evidence.store.runs import new_run_id, start_key, summary_key, table_key
+from pixelfence.evidence.store.store import Store
 
 ROWS = 100_000
 RATES = (0.03, 0.1, 0.3)

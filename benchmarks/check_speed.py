@@ -25,7 +25,7 @@ import numpy as np
 from PIL import Image
 
 from pixelfence.verifier import Contract, Status
-from pixelfence.verifier.check import check_edit, check_edits
+from pixelfence.verifier.edit.check import check_edit, check_edits
 from pixelfence.verifier.media import encode_png, load_picture
 
 PHOTO = Path(__file__).resolve().parents[2] / "shared/data/photos/canyon.jpg"

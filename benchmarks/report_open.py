@@ -23,7 +23,7 @@ import yaml
 from PIL import Image
 from playwright.sync_api import Browser
 
-from tests.report.browser import chromium
+from tests.reports.browser import chromium
 
 SIDE = 256
 BOUNDARIES = ("service", "composite", "export")

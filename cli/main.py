@@ -16,7 +16,7 @@ from typing import Annotated, Any, TextIO
 import typer
 from typer.core import TyperGroup
 
-from ..evidence.outputs.output import OutputFolder
+from ..reports.output_folder import OutputFolder
 from ..verifier.outcomes import Code, VerificationError
 from .terminal import say, say_findings, say_hints
 
@@ -137,7 +137,7 @@ def _replace_output(error: VerificationError, arguments: list[str]) -> None:
                 if arguments[0] in {"check", "cover"}:
                     folder.write_result(error.result)
                 elif arguments[0] in {"run", "bisect", "replay", "generate"}:
-                    from ..evidence.outputs.exports import export_error
+                    from ..reports.exports.run_files import export_error
 
                     export_error(error.result, folder)
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..evidence.outputs.wording import counted, counted_cases, earliest, likely_cause, origin_sentence, selection_note
-from ..evidence.records import Attempt, BoundaryResult, Case, Verdict
-from ..evidence.runs import RunSummary
+from ..evidence.analysis.wording import counted, counted_cases, earliest, likely_cause, origin_sentence, selection_note
+from ..evidence.records.cases import Attempt, BoundaryResult, Case, Verdict
+from ..evidence.records.runs import RunSummary
 from ..verifier.outcomes import Status
 from .terminal import say, say_findings, say_hints, say_labelled, say_status, say_table
 

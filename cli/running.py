@@ -16,11 +16,11 @@ from typing import Annotated, TextIO
 
 import typer
 
-from ..evidence.outputs.output import OutputFolder
-from ..evidence.runs import StoredRun, open_run
-from ..evidence.storage.store import Store
+from ..evidence.store.runs import StoredRun, open_run
+from ..evidence.store.store import Store
 from ..evidence.suites.plan import Plan
-from ..flows.execution import Execution, Runner, progress_listener
+from ..flows.runtime.execution import Execution, Runner, progress_listener
+from ..reports.output_folder import OutputFolder
 from ..verifier.outcomes import VerificationError
 from .terminal import say
 
@@ -44,7 +44,7 @@ _PATIENCE_SECONDS = 4  # after Ctrl-C, for tasks to reach the end of a case and 
 @contextmanager
 def flow_session() -> Iterator[None]:
     """A Prefect API for the block, no Prefect noise, and nothing on standard output, which belongs to the result."""
-    from ..flows.server import prefect_api
+    from ..flows.runtime.server import prefect_api
 
     if not os.environ.get("PIXELFENCE_DEBUG"):
         logging.disable(logging.CRITICAL)
@@ -79,7 +79,7 @@ def run_output(out: Path | None, inputs: Sequence[str] = ()) -> Iterator[OutputF
         yield folder
     except VerificationError as error:
         if folder:
-            from ..evidence.outputs.exports import export_error
+            from ..reports.exports.run_files import export_error
 
             with suppress(VerificationError):  # the first error is the one to report
                 export_error(error.result, OutputFolder(folder.path, inputs=inputs))
@@ -139,7 +139,7 @@ def _impatient_interrupts(stdout: TextIO) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    from ..flows.server import stop_private_servers
+    from ..flows.runtime.server import stop_private_servers
     from .main import report_interruption
 
     def watch() -> None:

@@ -18,9 +18,9 @@ from prefect.settings import PREFECT_API_URL
 from prefect.types.entrypoint import EntrypointType
 from pydantic import ValidationError
 
-from ..evidence.storage.locations import redact
+from ..evidence.store.urls import redact
+from ..flows.runtime.server import keep_server, prefect_api, standing_server
 from ..flows.scheduling import evaluate_releases
-from ..flows.server import keep_server, prefect_api, standing_server
 from ..verifier.outcomes import Code, VerificationError
 from .terminal import say
 

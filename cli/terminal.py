@@ -11,7 +11,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from ..evidence.outputs.output import EvidenceLevel
+from ..evidence.records.evidence_level import EvidenceLevel
 from ..verifier.outcomes import Finding, Hint, Outcome, Status
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of text.")]

@@ -1,1 +1,1 @@
-"""Suites, the store, run records, statistics and reports."""
+"""Run records, the store that keeps them, suites, and statistics over runs."""

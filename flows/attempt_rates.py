@@ -7,11 +7,12 @@ from pathlib import Path
 
 from prefect.artifacts import create_table_artifact
 
-from ..evidence.attempts.rates import DEFAULT_PRECISION
-from ..evidence.attempts.summary import AttemptReport, choose_runs, export_attempts, report_attempts
-from ..evidence.outputs.output import OutputFolder
-from ..evidence.storage.store import DEFAULT_STORE, Store
-from .definition import pixelfence_flow
+from ..evidence.analysis.attempts.rates import DEFAULT_PRECISION
+from ..evidence.analysis.attempts.summary import AttemptReport, choose_runs, report_attempts
+from ..evidence.store.store import DEFAULT_STORE, Store
+from ..reports.exports.attempt_files import export_attempts
+from ..reports.output_folder import OutputFolder
+from .runtime.definition import pixelfence_flow
 
 
 @pixelfence_flow("attempts")

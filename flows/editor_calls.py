@@ -13,11 +13,11 @@ from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path, PurePosixPath
 
-from ..evidence.records import Attempt, BoundaryResult, File
-from ..evidence.storage.generations import CallRecord, Generation
-from ..evidence.storage.store import sha256_of
-from ..evidence.storage.stored_media import stored_bytes, stored_mask, stored_path
-from ..verifier.documents import suggest
+from ..evidence.records.cases import Attempt, BoundaryResult, File
+from ..evidence.store.generations import CallRecord, Generation
+from ..evidence.store.store import sha256_of
+from ..evidence.store.stored_media import stored_bytes, stored_mask, stored_path
+from ..verifier.inputs.documents import suggest
 from ..verifier.media import read_header
 from ..verifier.outcomes import Code, Finding, VerificationError
 from .editors import EditorCall

@@ -5,18 +5,20 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..evidence.outputs.exports import export_run
-from ..evidence.outputs.output import EvidenceLevel, OutputFolder
-from ..evidence.runs import RunSummary, StoredRun
-from ..evidence.storage.store import DEFAULT_STORE, Store
+from ..evidence.records.evidence_level import EvidenceLevel
+from ..evidence.records.runs import RunSummary
+from ..evidence.store.runs import StoredRun
+from ..evidence.store.store import DEFAULT_STORE, Store
 from ..evidence.suites.plan import Choice, Plan, plan_bisect, plan_suite
 from ..evidence.suites.suite import MaskEntry
 from ..evidence.suites.suite_file import load_contract
-from ..verifier.contract import Contract
-from ..verifier.masks import MaskConvention, MaskFit
-from .definition import pixelfence_flow
-from .execution import Execution, Runner
+from ..reports.exports.run_files import export_run
+from ..reports.output_folder import OutputFolder
+from ..verifier.edit.contract import Contract
+from ..verifier.imaging.masks import MaskConvention, MaskFit
 from .pipeline import run_stages
+from .runtime.definition import pixelfence_flow
+from .runtime.execution import Execution, Runner
 
 
 @pixelfence_flow("evaluate")

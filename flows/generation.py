@@ -12,28 +12,30 @@ from prefect.futures import PrefectFuture, as_completed
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
-from ..evidence.outputs.exports import export_run
-from ..evidence.outputs.output import EvidenceLevel, OutputFolder
-from ..evidence.records import Attempt, Case
-from ..evidence.runs import RunSummary, StoredRun, list_runs
-from ..evidence.storage.fetching import fetch_cases
-from ..evidence.storage.generations import Generation
-from ..evidence.storage.leases import lease
-from ..evidence.storage.reuse import verifier_version
-from ..evidence.storage.store import DEFAULT_STORE, Store
+from ..evidence.records.cases import Attempt, Case
+from ..evidence.records.evidence_level import EvidenceLevel
+from ..evidence.records.runs import RunSummary
+from ..evidence.store.fetching import fetch_cases
+from ..evidence.store.generations import Generation
+from ..evidence.store.leases import lease
+from ..evidence.store.reuse import verifier_version
+from ..evidence.store.runs import StoredRun, list_runs
+from ..evidence.store.store import DEFAULT_STORE, Store
 from ..evidence.suites.plan import Choice, Plan
+from ..reports.exports.run_files import export_run
+from ..reports.output_folder import OutputFolder
 from ..tasks.compare import compare_case
 from ..tasks.normalize import normalize_case
 from ..tasks.oracle import judge_case
 from ..tasks.stage import caught
 from ..tasks.validate import validate_case
 from ..verifier.outcomes import Code, Status, VerificationError
-from .definition import pixelfence_flow
 from .editor_calls import Caller, Slot
 from .editors.keys import load_keys
-from .execution import Execution, report_progress
 from .generation_plan import GenerationPlan, Order
 from .pipeline import run_stages
+from .runtime.definition import pixelfence_flow
+from .runtime.execution import Execution, report_progress
 
 _RESUME = "repeat the command with --resume."
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from ..evidence.records import Case
-from ..evidence.storage.locations import is_url, local_path
-from ..evidence.storage.store import Store, sha256_of
+from ..evidence.records.cases import Case
+from ..evidence.store.store import Store, sha256_of
+from ..evidence.store.urls import is_url, local_path
 from ..evidence.suites.plan import Choice, ChosenCases
 from ..evidence.suites.suite_file import SuiteFile
 from ..verifier.outcomes import Code, VerificationError

@@ -12,10 +12,11 @@ from prefect import Task
 from prefect.futures import PrefectFuture, as_completed
 from prefect.utilities.annotations import quote
 
-from ..evidence.runs import RunInfo, RunSummary, find_run, is_complete, list_runs, new_run_id, open_run, start_key
-from ..evidence.storage.leases import lease
-from ..evidence.storage.reuse import verifier_version
-from ..evidence.storage.store import Store
+from ..evidence.records.runs import RunInfo, RunSummary
+from ..evidence.store.leases import lease
+from ..evidence.store.reuse import verifier_version
+from ..evidence.store.runs import find_run, is_complete, list_runs, new_run_id, open_run, start_key
+from ..evidence.store.store import Store
 from ..evidence.suites.plan import Plan
 from ..tasks.aggregate import aggregate
 from ..tasks.compare import compare
@@ -25,9 +26,9 @@ from ..tasks.oracle import oracle
 from ..tasks.stage import Batch, abandoned_runs
 from ..tasks.validate import validate
 from ..verifier.outcomes import Code, VerificationError
-from .execution import Execution, report_progress
-from .runners import task_runner
-from .showing import RunDisplay
+from .runtime.execution import Execution, report_progress
+from .runtime.prefect_ui import RunDisplay
+from .runtime.runners import task_runner
 
 
 def run_stages(plan: Plan, store: Store, execution: Execution | None = None) -> RunSummary:

@@ -14,18 +14,19 @@ from prefect.events import emit_event
 from prefect.states import Completed, Failed
 from pydantic import Field
 
-from ..evidence.releases.discovery import SETTLE_SECONDS, WAIT_SECONDS, Upload, find_releases, look_at
-from ..evidence.releases.ledger import Ledger
-from ..evidence.releases.results import ReleaseResult, ReleasesResult, gave_up, release_result
-from ..evidence.runs import RunSummary, StoredRun
-from ..evidence.storage.folders import StoreError
-from ..evidence.storage.store import DEFAULT_STORE, Store
+from ..evidence.analysis.releases.discovery import SETTLE_SECONDS, WAIT_SECONDS, Upload, find_releases, look_at
+from ..evidence.analysis.releases.ledger import Ledger
+from ..evidence.analysis.releases.results import ReleaseResult, ReleasesResult, gave_up, release_result
+from ..evidence.records.runs import RunSummary
+from ..evidence.store.folders import StoreError
+from ..evidence.store.runs import StoredRun
+from ..evidence.store.store import DEFAULT_STORE, Store
 from ..evidence.suites.suite_file import SuiteFile
 from ..verifier.outcomes import Status, VerificationError
-from .definition import pixelfence_flow
 from .evaluation import evaluate
-from .execution import Execution, Runner
-from .runners import require_runnable
+from .runtime.definition import pixelfence_flow
+from .runtime.execution import Execution, Runner
+from .runtime.runners import require_runnable
 
 Seconds = Annotated[float, Field(ge=0)]
 _EVENT_FINDINGS = 10  # an event has a size limit, and an alert has a reader

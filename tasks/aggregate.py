@@ -9,11 +9,12 @@ from datetime import UTC, datetime
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
-from ..evidence.attempts.release_rules import judge_release
-from ..evidence.records import STAGES, CaseSummary
-from ..evidence.result_tables import table_of
-from ..evidence.runs import RunInfo, RunSummary, Table, read_batch, summary_key, table_key
-from ..evidence.storage.store import Store
+from ..evidence.analysis.attempts.release_rules import judge_release
+from ..evidence.analysis.result_tables import table_of
+from ..evidence.records.cases import STAGES, CaseSummary
+from ..evidence.records.runs import RunInfo, RunSummary, Table
+from ..evidence.store.runs import read_batch, summary_key, table_key
+from ..evidence.store.store import Store
 from ..verifier.outcomes import Code, Finding, Gate, Status, verdict, worst
 
 _BATCHES_AT_ONCE = 20  # one Parquet row group; bounds memory

@@ -10,18 +10,18 @@ from typing import get_args
 
 import numpy as np
 
-from ..evidence.judging.origins import PixelTrail, broken_pixel_rule
-from ..evidence.records import Attempt, Boundary, BoundaryResult, Case
-from ..evidence.storage.folders import StoreError
-from ..evidence.storage.reuse import remember
-from ..evidence.storage.store import Store
-from ..evidence.storage.stored_media import stored_mask, stored_path, stored_picture
-from ..verifier.comparison import Comparison, compare_pictures
-from ..verifier.contract import Contract
-from ..verifier.masks import Mask
+from ..evidence.records.cases import Attempt, Boundary, BoundaryResult, Case
+from ..evidence.store.folders import StoreError
+from ..evidence.store.reuse import remember
+from ..evidence.store.store import Store
+from ..evidence.store.stored_media import stored_mask, stored_path, stored_picture
+from ..verifier.edit.comparison import Comparison, compare_pictures
+from ..verifier.edit.contract import Contract
+from ..verifier.edit.zones import Zones, divide
+from ..verifier.imaging.masks import Mask
 from ..verifier.media import Picture, encode_png
 from ..verifier.outcomes import Code, VerificationError
-from ..verifier.zones import Zones, divide
+from .checks.origins import PixelTrail, broken_pixel_rule
 from .stage import Batch, caught, each_case, run_stage, stage_task
 
 _KEPT_PIXELS = 64_000_000  # of earlier comparisons, for artifacts with equal bytes; about 320 MB
@@ -122,7 +122,7 @@ class _Edits:
 
 
 def _compare_coverage(store: Store, case: Case) -> None:
-    from ..verifier.coverage import measure_coverage
+    from ..verifier.coverage.check import measure_coverage
     from ..verifier.coverage.tables import TableName
 
     fixture = case.fixture

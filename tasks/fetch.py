@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..evidence.records import STAGES, Case, CaseBatch
-from ..evidence.runs import stage_key
-from ..evidence.storage.fetching import fetch_cases
-from ..evidence.storage.store import Store
+from ..evidence.records.cases import STAGES, Case, CaseBatch
+from ..evidence.store.fetching import fetch_cases
+from ..evidence.store.runs import stage_key
+from ..evidence.store.store import Store
 from ..evidence.suites.plan import unpack
 from .stage import Batch, run_stage, stage_task
 

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from ..evidence.records import Case, File, MaskFile
-from ..evidence.storage.store import Store
-from ..evidence.storage.stored_media import mask_name, stored_picture
-from ..verifier.masks import Mask, convert_mask, require_both_classes
+from ..evidence.records.cases import Case, File, MaskFile
+from ..evidence.store.store import Store
+from ..evidence.store.stored_media import mask_name, stored_picture
+from ..verifier.imaging.masks import Mask, convert_mask, require_both_classes
+from ..verifier.imaging.shapes import fill_shapes
 from ..verifier.media import encode_png
 from ..verifier.outcomes import Code
-from ..verifier.shapes import fill_shapes
 from .stage import Batch, caught, each_case, run_stage, stage_task
 
 

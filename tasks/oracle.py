@@ -6,14 +6,14 @@ from collections.abc import Callable, Generator
 from contextlib import ExitStack, closing
 from functools import cache, partial
 
-from ..evidence.judging.reviews import standing_decision
-from ..evidence.judging.verdicts import conclude
-from ..evidence.records import Boundary, BoundaryResult, Case, File, Fixture, OracleUse
-from ..evidence.storage.store import Store
-from ..evidence.storage.stored_media import stored_bytes, stored_mask, stored_path, stored_picture
+from ..evidence.records.cases import Boundary, BoundaryResult, Case, File, Fixture, OracleUse
+from ..evidence.store.reviews import standing_decision
+from ..evidence.store.store import Store
+from ..evidence.store.stored_media import stored_bytes, stored_mask, stored_path, stored_picture
 from ..verifier.media import Picture
 from ..verifier.oracles import OracleInput, OracleResult, needs_pixels, run_oracle
 from ..verifier.outcomes import Code, Status, VerificationError
+from .checks.verdicts import conclude
 from .stage import Batch, caught, each_case, run_stage, stage_task
 
 
@@ -69,7 +69,7 @@ def _frames(
     store: Store, fixture: Fixture, artifact: File, given: Callable[..., OracleInput]
 ) -> Generator[tuple[int, OracleInput]]:
     """The frames that have a required target, or every frame when the case has no targets."""
-    from ..verifier.coverage import read_pairs
+    from ..verifier.coverage.pairing import read_pairs
     from ..verifier.coverage.targets import load_targets
 
     assert fixture.coverage and fixture.source.media

@@ -11,11 +11,11 @@ from typing import Any
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
-from ..evidence.records import STAGES, Attempt, Case, CaseBatch, Stage, StageRecord
-from ..evidence.runs import read_batch, stage_key
-from ..evidence.storage.folders import StoreError
-from ..evidence.storage.locations import redact
-from ..evidence.storage.store import Store, sha256_of
+from ..evidence.records.cases import STAGES, Attempt, Case, CaseBatch, Stage, StageRecord
+from ..evidence.store.folders import StoreError
+from ..evidence.store.runs import read_batch, stage_key
+from ..evidence.store.store import Store, sha256_of
+from ..evidence.store.urls import redact
 from ..verifier.outcomes import Code, Finding, VerificationError
 
 abandoned_runs: set[str] = set()

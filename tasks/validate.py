@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..evidence.records import Case, File, Media
-from ..evidence.storage.fetching import fixture_hashes
-from ..evidence.storage.reuse import recall
-from ..evidence.storage.store import Store, sha256_of
-from ..evidence.storage.stored_media import stored_bytes, stored_path
+from ..evidence.records.cases import Case, File, Media
+from ..evidence.store.fetching import fixture_hashes
+from ..evidence.store.reuse import recall
+from ..evidence.store.store import Store, sha256_of
+from ..evidence.store.stored_media import stored_bytes, stored_path
 from ..evidence.suites.lock import change_finding, changed_roles
-from ..verifier.comparison import require_same_size
-from ..verifier.masks import require_mask_size
+from ..verifier.edit.comparison import require_same_size
+from ..verifier.imaging.masks import require_mask_size
 from ..verifier.media import read_header
 from ..verifier.media.loading import require_still
 from ..verifier.oracles import needs_pixels
@@ -77,7 +77,7 @@ def _still_media(store: Store, file: File) -> Media:
 
 
 def _moving_media(store: Store, file: File) -> Media:
-    from ..verifier.coverage import probe_media
+    from ..verifier.coverage.sources import probe_media
 
     with stored_path(store, file) as path:
         probed = probe_media(path, file.name)

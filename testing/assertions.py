@@ -10,15 +10,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from ..evidence.outputs.output import EvidenceLevel, OutputFolder
-from ..verifier.check import compare_inputs
-from ..verifier.contract import Contract
-from ..verifier.coverage import CoverageContract, CoverageResult
-from ..verifier.files import StrPath
-from ..verifier.masks import MaskConvention, MaskFit
+from ..evidence.records.evidence_level import EvidenceLevel
+from ..reports.output_folder import OutputFolder
+from ..verifier.coverage.contract import CoverageContract
+from ..verifier.coverage.results import CoverageResult
+from ..verifier.edit.check import compare_inputs
+from ..verifier.edit.contract import Contract
+from ..verifier.edit.results import EditResult
+from ..verifier.imaging.masks import MaskConvention, MaskFit
+from ..verifier.inputs.files import StrPath
 from ..verifier.media import ImageInput
 from ..verifier.outcomes import Code, Hint, Outcome, Status, VerificationError
-from ..verifier.results import EditResult
 
 if TYPE_CHECKING:
     from ..verifier.coverage.targets.loading import TargetFormat, TargetsInput
@@ -55,8 +57,8 @@ def assert_contained(
         return result
 
     def write(folder: OutputFolder) -> Path:
-        from ..evidence.outputs.check_files import write_check_evidence
-        from ..evidence.report import write_check_report
+        from ..reports.exports.check_files import write_check_evidence
+        from ..reports.html import write_check_report
 
         write_check_evidence(folder, comparison, converted, evidence or "full")
         return write_check_report(
@@ -87,7 +89,7 @@ def assert_covered(
     It fails as `assert_contained` does. The evidence of an anonymization shows no pixels unless `evidence` says so.
     """
     __tracebackhide__ = True
-    from ..verifier.coverage import measure_coverage
+    from ..verifier.coverage.check import measure_coverage
 
     _require_level(evidence)
     with _explained_errors():
@@ -98,8 +100,8 @@ def assert_covered(
         return result
 
     def write(folder: OutputFolder) -> Path:
-        from ..evidence.outputs.coverage_files import write_coverage_evidence
-        from ..evidence.report import write_cover_report
+        from ..reports.exports.coverage_files import write_coverage_evidence
+        from ..reports.html import write_cover_report
 
         write_coverage_evidence(folder, coverage, reference, candidate, level=evidence)
         return write_cover_report(

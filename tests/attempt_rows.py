@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pixelfence.evidence.result_tables import COLUMNS
+from pixelfence.evidence.analysis.result_tables import COLUMNS
 
 _STATUSES = {"P": "PASS", "F": "FAIL", "E": "ERROR", "R": "REVIEW"}
 

@@ -78,8 +78,8 @@ def rewrite(path, change):
 
 def judged(suite, store=None, **options):
     """A suite's cases by id, through the five stages' own functions and without Prefect."""
-    from pixelfence.evidence.storage.fetching import fetch_cases
-    from pixelfence.evidence.storage.store import Store
+    from pixelfence.evidence.store.fetching import fetch_cases
+    from pixelfence.evidence.store.store import Store
     from pixelfence.evidence.suites.plan import plan_suite, unpack
     from pixelfence.tasks.compare import compare_case
     from pixelfence.tasks.normalize import normalize_case

@@ -24,7 +24,7 @@ from markdown_it import MarkdownIt
 from pixelfence.cli.main import run
 from pixelfence.evidence.suites.suite import Suite
 from pixelfence.verifier import Code, Contract
-from pixelfence.verifier.documents import Document
+from pixelfence.verifier.inputs.documents import Document
 from pixelfence.verifier.oracles.spec import BUILT_IN
 from tests.support import ROOT
 

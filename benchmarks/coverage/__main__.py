@@ -13,7 +13,7 @@ from pathlib import Path
 import cv2
 
 from pixelfence.verifier import check_coverage
-from pixelfence.verifier.coverage import measure_coverage
+from pixelfence.verifier.coverage.check import measure_coverage
 
 from . import tools
 from .clips import CONDITIONS, CRFS, FRAMES, MISMATCHES, Clip, faulty_clips, mismatched_clips

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pixelfence.verifier.comparison import compare_pictures
-from pixelfence.verifier.contract import Contract
-from pixelfence.verifier.masks import Mask
+from pixelfence.verifier.edit.comparison import compare_pictures
+from pixelfence.verifier.edit.contract import Contract
+from pixelfence.verifier.edit.results import EditResult
+from pixelfence.verifier.edit.zones import divide
+from pixelfence.verifier.imaging.masks import Mask
 from pixelfence.verifier.media import load_picture
 from pixelfence.verifier.outcomes import Box, Code, Status
-from pixelfence.verifier.results import EditResult
-from pixelfence.verifier.zones import divide
 
 from .channels import unchanged
 from .damage import DAMAGES

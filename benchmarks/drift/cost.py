@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from pixelfence.verifier.check import check_edit
-from pixelfence.verifier.contract import Contract
+from pixelfence.verifier.edit.check import check_edit
+from pixelfence.verifier.edit.contract import Contract
 from pixelfence.verifier.media import load_picture
 from pixelfence.verifier.outcomes import Status
 from tests.support import DATA

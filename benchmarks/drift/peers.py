@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pixelfence.verifier.delta import pixel_delta
+from pixelfence.verifier.imaging.delta import pixel_delta
 from pixelfence.verifier.outcomes import Box
 
 Regions = list[tuple[Box, float]]  # each with its size or score

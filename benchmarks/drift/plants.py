@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from pixelfence.verifier.imaging.shapes import bounding_box, window
 from pixelfence.verifier.outcomes import Box
-from pixelfence.verifier.shapes import bounding_box, window
 
 from .channels import to_bytes
 

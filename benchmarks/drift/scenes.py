@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from pixelfence.verifier.masks import MaskConvention, convert_mask
+from pixelfence.verifier.imaging.masks import MaskConvention, convert_mask
 from pixelfence.verifier.media import load_picture
 from tests.support import DATA
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from pixelfence.verifier.check import check_edit
-from pixelfence.verifier.contract import Contract
+from pixelfence.verifier.edit.check import check_edit
+from pixelfence.verifier.edit.contract import Contract
 from pixelfence.verifier.outcomes import Hint, Status, VerificationError
 
 from .faults import FAULTS

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from pixelfence.verifier.check import check_edit
-from pixelfence.verifier.contract import Contract
-from pixelfence.verifier.masks import MaskConvention
+from pixelfence.verifier.edit.check import check_edit
+from pixelfence.verifier.edit.contract import Contract
+from pixelfence.verifier.imaging.masks import MaskConvention
 from pixelfence.verifier.outcomes import Hint, VerificationError
 from tests.support import DATA
 

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 import cv2
 import numpy as np
 
-from pixelfence.verifier.comparison import compare_pictures
-from pixelfence.verifier.contract import Contract
-from pixelfence.verifier.hints import explain
-from pixelfence.verifier.masks import convert_mask
+from pixelfence.verifier.edit.comparison import compare_pictures
+from pixelfence.verifier.edit.contract import Contract
+from pixelfence.verifier.edit.hints import explain
+from pixelfence.verifier.imaging.masks import convert_mask
 from pixelfence.verifier.media import load_picture
 
 from .faults import FAULTS

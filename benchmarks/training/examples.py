@@ -19,7 +19,7 @@ from pixelfence.verifier.coverage.surroundings import SPILL, outside
 from pixelfence.verifier.coverage.targets import Target
 from pixelfence.verifier.coverage.video import VideoFrame
 from pixelfence.verifier.coverage.views import View, view
-from pixelfence.verifier.shapes import window
+from pixelfence.verifier.imaging.shapes import window
 
 from ..coverage.scenes import Box, backdrop
 from .anonymizers import FAULTS, Anonymizer

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.attempts.rates import DEFAULT_PRECISION, AttemptFigures, CaseFigures
-from ...evidence.attempts.summary import AttemptReport, attempts_csv, choose_runs, export_attempts, report_attempts
-from ...evidence.outputs.output import OutputFolder
-from ...evidence.outputs.wording import counted
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.analysis.attempts.rates import DEFAULT_PRECISION, AttemptFigures, CaseFigures
+from ...evidence.analysis.attempts.summary import AttemptReport, attempts_csv, choose_runs, report_attempts
+from ...evidence.analysis.wording import counted
+from ...evidence.store.store import DEFAULT_STORE, Store
+from ...reports.exports.attempt_files import export_attempts
+from ...reports.output_folder import OutputFolder
 from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
 

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.exports import export_run
-from ...evidence.records import BoundaryRange, BoundaryResult, Origin
-from ...evidence.storage.locations import redact
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.records.cases import BoundaryRange, BoundaryResult, Origin
+from ...evidence.store.store import DEFAULT_STORE, Store
+from ...evidence.store.urls import redact
 from ...evidence.suites.plan import plan_bisect
 from ...evidence.suites.suite import MaskEntry
 from ...evidence.suites.suite_file import load_contract
+from ...reports.exports.run_files import export_run
 from ...verifier.outcomes import Code, Outcome, VerificationError
 from .. import running, terminal
 from ..run_view import show_case, show_report_path

@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.wording import counted, origin_sentence
-from ...evidence.releases.bisection import ReleaseBisection, ReleaseProber, bisect_releases
-from ...evidence.runs import StoredRun
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.analysis.releases.bisection import ReleaseBisection, ReleaseProber, bisect_releases
+from ...evidence.analysis.wording import counted, origin_sentence
+from ...evidence.store.runs import StoredRun
+from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.plan import Choice, ChosenCases, Plan
 from ...evidence.suites.suite_file import SuiteFile
 from ...verifier.outcomes import Code, Status, VerificationError

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.judging.calibration import Calibration, calibrate, find_examples
-from ...verifier.contract import Contract
+from ...evidence.analysis.calibration import Calibration, calibrate, find_examples
+from ...verifier.edit.contract import Contract
 from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
 from .check import ColorOption, MaskConventionOption, MaskFitOption

@@ -8,15 +8,16 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.check_files import write_check_evidence
-from ...evidence.outputs.output import EvidenceLevel, OutputFolder
-from ...verifier.check import compare_inputs
-from ...verifier.comparison import Comparison
-from ...verifier.contract import ColorMode, Contract
-from ...verifier.masks import Mask, MaskConvention, MaskFit
+from ...evidence.records.evidence_level import EvidenceLevel
+from ...reports.exports.check_files import write_check_evidence
+from ...reports.output_folder import OutputFolder
+from ...verifier.edit.check import compare_inputs
+from ...verifier.edit.comparison import Comparison
+from ...verifier.edit.contract import ColorMode, Contract
+from ...verifier.edit.results import EditResult
+from ...verifier.imaging.masks import Mask, MaskConvention, MaskFit
+from ...verifier.measures import share
 from ...verifier.outcomes import Code, VerificationError
-from ...verifier.results import EditResult
-from ...verifier.rules import share
 from .. import terminal
 
 MaskConventionOption = Annotated[
@@ -78,7 +79,7 @@ def command(
         written = _write_evidence(folder, comparison, converted, evidence or "full", names) if folder else []
     except VerificationError as error:
         if folder:
-            from ...evidence.report import write_check_error_report
+            from ...reports.html import write_check_error_report
 
             with suppress(VerificationError):
                 write_check_error_report(error, folder, level=evidence, **names)
@@ -103,7 +104,7 @@ def _write_evidence(
     folder: OutputFolder, comparison: Comparison, mask: Mask, level: EvidenceLevel, names: dict[str, str]
 ) -> list[Path]:
     """The result goes last, so that one is never found beside half of its evidence."""
-    from ...evidence.report import write_check_report
+    from ...reports.html import write_check_report
 
     written = write_check_evidence(folder, comparison, mask, level)
     written.append(write_check_report(comparison, folder, level=level, **names))

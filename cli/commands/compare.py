@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.wording import counted
-from ...evidence.releases.run_comparison import ComparedRun, RunComparison, compare_runs
-from ...evidence.runs import open_run
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.analysis.releases.run_comparison import ComparedRun, RunComparison, compare_runs
+from ...evidence.analysis.wording import counted
+from ...evidence.store.runs import open_run
+from ...evidence.store.store import DEFAULT_STORE, Store
 from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
 

@@ -8,10 +8,9 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.output import OutputFolder
-from ...verifier.coverage import CoverageContract, CoverageResult
-from ...verifier.coverage.contract import Requirement
-from ...verifier.coverage.results import Exposure
+from ...reports.output_folder import OutputFolder
+from ...verifier.coverage.contract import CoverageContract, Requirement
+from ...verifier.coverage.results import CoverageResult, Exposure
 from ...verifier.coverage.targets import TargetFormat
 from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
@@ -61,8 +60,8 @@ def command(
     """Check that an anonymizer, redactor or overlay reached every frame and every target."""
     import cv2
 
-    from ...evidence.outputs.coverage_files import default_level, require_video_allowed, write_coverage_evidence
-    from ...verifier.coverage import measure_coverage
+    from ...reports.exports.coverage_files import default_level, require_video_allowed, write_coverage_evidence
+    from ...verifier.coverage.check import measure_coverage
 
     folder = OutputFolder(out, inputs=[name for name in (reference, candidate, targets) if name]) if out else None
     cv2.setNumThreads(1)  # frames are already measured side by side, and OpenCV's idle threads spin
@@ -85,7 +84,7 @@ def command(
             require_video_allowed(evidence or default_level(limits))
         coverage = measure_coverage(reference, candidate, targets, limits, targets_format=targets_format)
         if folder:  # the result goes last, so that one is never found beside half of its evidence
-            from ...evidence.report import write_cover_report
+            from ...reports.html import write_cover_report
 
             written = write_coverage_evidence(folder, coverage, reference, candidate, level=evidence, video=video)
             written.append(
@@ -96,7 +95,7 @@ def command(
             written.insert(0, folder.write_result(coverage.result))
     except VerificationError as error:
         if folder:
-            from ...evidence.report import write_cover_error_report
+            from ...reports.html import write_cover_error_report
 
             with suppress(VerificationError):
                 write_cover_error_report(error, folder, reference=reference, candidate=candidate, targets=targets)
@@ -110,7 +109,7 @@ def _contract(file: str | None, flags: dict[str, object]) -> CoverageContract:
     base = CoverageContract() if file is None else CoverageContract.from_file(file)
     if not flags:
         return base
-    from ...verifier.documents import validate
+    from ...verifier.inputs.documents import validate
 
     return validate(CoverageContract, base.model_dump() | flags, name="the flags", code=Code.INVALID_CONTRACT)
 

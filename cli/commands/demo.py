@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.exports import export_run
-from ...evidence.outputs.output import OutputFolder
-from ...evidence.records import CaseSummary
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.records.cases import CaseSummary
+from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.plan import plan_suite
+from ...reports.exports.run_files import export_run
+from ...reports.output_folder import OutputFolder
 from ...verifier.outcomes import Code, Finding, Outcome, verdict
 from .. import running, terminal
 from ..run_view import show_run

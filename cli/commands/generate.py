@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.attempts.rates import summarize_attempts
-from ...evidence.outputs.exports import export_run
-from ...evidence.runs import StoredRun
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.analysis.attempts.rates import summarize_attempts
+from ...evidence.store.runs import StoredRun
+from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.plan import Choice
+from ...reports.exports.run_files import export_run
 from .. import running, terminal
 from ..run_view import show_run
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.wording import counted
+from ...evidence.analysis.wording import counted
 from ...evidence.suites.layouts import find_cases
 from ...evidence.suites.suite_template import draft_suite
 from ...verifier.outcomes import Code, Outcome, Status, VerificationError

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ...verifier.files import display_name, read_file
+from ...verifier.inputs.files import display_name, read_file
 from ...verifier.media import MAX_IMAGE_BYTES, decode, read_header
 from ...verifier.outcomes import Outcome, Status
 from .. import terminal

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.storage.leases import lease
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.store.leases import lease
+from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.lock import update_lock
 from ...evidence.suites.suite_file import SuiteFile
 from .. import running, terminal

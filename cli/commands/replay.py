@@ -6,12 +6,12 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.judging.replay import Replay, compare_with_original, load_any_contract
-from ...evidence.outputs.exports import export_run
-from ...evidence.outputs.wording import counted
-from ...evidence.runs import open_run
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.analysis.replay import Replay, compare_with_original, load_any_contract
+from ...evidence.analysis.wording import counted
+from ...evidence.store.runs import open_run
+from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.plan import plan_replay
+from ...reports.exports.run_files import export_run
 from .. import running, terminal
 from ..run_view import show_run
 

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.exports import export_run
-from ...evidence.outputs.output import OutputFolder
-from ...evidence.outputs.wording import counted_cases
-from ...evidence.report import REPORT
-from ...evidence.runs import open_run
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.analysis.wording import counted_cases
+from ...evidence.store.runs import open_run
+from ...evidence.store.store import DEFAULT_STORE, Store
+from ...reports.exports.run_files import export_run
+from ...reports.html import REPORT
+from ...reports.output_folder import OutputFolder
 from ...verifier.outcomes import Outcome
 from .. import running, terminal
 

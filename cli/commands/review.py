@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from ...evidence.judging.reviews import Waiting, all_decisions, current_runs, decide, waiting_in
-from ...evidence.outputs.wording import counted
-from ...evidence.records import Decision
-from ...evidence.runs import StoredRun, open_run
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.analysis.wording import counted
+from ...evidence.records.cases import Decision
+from ...evidence.store.reviews import Waiting, all_decisions, current_runs, decide, waiting_in
+from ...evidence.store.runs import StoredRun, open_run
+from ...evidence.store.store import DEFAULT_STORE, Store
 from ...verifier.outcomes import Code, Outcome, Status, VerificationError
 from .. import terminal
 

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.exports import export_run
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.plan import Choice, plan_suite
-from ...flows.execution import Execution
-from ...flows.runners import require_runnable
+from ...flows.runtime.execution import Execution
+from ...flows.runtime.runners import require_runnable
+from ...reports.exports.run_files import export_run
 from ...verifier.outcomes import Code, VerificationError
 from .. import running, terminal
 from ..run_view import show_run

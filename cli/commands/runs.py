@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.runs import Lane, RunSummary, list_runs, summary_key
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.records.runs import Lane, RunSummary
+from ...evidence.store.runs import list_runs, summary_key
+from ...evidence.store.store import DEFAULT_STORE, Store
 from ...verifier.outcomes import Outcome, Record, Status
 from .. import terminal
 

@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from ...evidence.releases.discovery import SETTLE_SECONDS, WAIT_SECONDS, find_releases, look_at
-from ...evidence.releases.results import ReleasesResult
-from ...evidence.storage.locations import absolute
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.analysis.releases.discovery import SETTLE_SECONDS, WAIT_SECONDS, find_releases, look_at
+from ...evidence.analysis.releases.results import ReleasesResult
+from ...evidence.store.store import DEFAULT_STORE, Store
+from ...evidence.store.urls import absolute
 from ...evidence.suites.suite_file import SuiteFile
-from ...flows.execution import Execution
-from ...flows.runners import require_runnable
+from ...flows.runtime.execution import Execution
+from ...flows.runtime.runners import require_runnable
 from ...verifier.outcomes import Code, Outcome, Status, VerificationError
 from .. import running, terminal
 

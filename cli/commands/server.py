@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ...flows.server import keep_server, state_folder
+from ...flows.runtime.server import keep_server, state_folder
 from ...verifier.outcomes import Code, Outcome, Status, VerificationError
 from .. import terminal
 

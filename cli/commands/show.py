@@ -7,11 +7,12 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.file_export import export_files
-from ...evidence.outputs.output import OutputFolder
-from ...evidence.records import Case
-from ...evidence.runs import RunSummary, open_run
-from ...evidence.storage.store import DEFAULT_STORE, Store
+from ...evidence.records.cases import Case
+from ...evidence.records.runs import RunSummary
+from ...evidence.store.runs import open_run
+from ...evidence.store.store import DEFAULT_STORE, Store
+from ...reports.exports.file_export import export_files
+from ...reports.output_folder import OutputFolder
 from .. import running, terminal
 from ..run_view import show_case, show_run
 

@@ -9,12 +9,13 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.outputs.wording import counted
-from ...evidence.storage.integrity import verify_store
-from ...evidence.storage.locations import reading, redact
-from ...evidence.storage.purge import purge_pixels
-from ...evidence.storage.retention import collect_garbage, set_pin
-from ...evidence.storage.store import DEFAULT_STORE, SHA256, Store
+from ...evidence.analysis.wording import counted
+from ...evidence.store.integrity import verify_store
+from ...evidence.store.locations import reading
+from ...evidence.store.purge import purge_pixels
+from ...evidence.store.retention import collect_garbage, set_pin
+from ...evidence.store.store import DEFAULT_STORE, SHA256, Store
+from ...evidence.store.urls import redact
 from ...verifier.outcomes import Code, VerificationError
 from .. import running, terminal
 

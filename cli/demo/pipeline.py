@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from ...verifier.imaging.shapes import window
 from ...verifier.outcomes import Box
-from ...verifier.shapes import window
 from .scene import VIDEO_SIZE, product_shot
 
 Fault = Literal["redraw logo", "return input", "drift", "skip paste-back", "drop alpha", "recompress", "lose blur"]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from ...evidence.outputs.output import OutputFolder
-from ...evidence.records import Case
+from ...evidence.records.cases import Case
+from ...reports.output_folder import OutputFolder
 from ...verifier.outcomes import Code, Status
 from .pipeline import EXPOSED_FRAMES, Fault, blur_plates, h264, png, remove_cup
 from .scene import cup_mask, product_shot, street_frames

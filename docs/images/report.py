@@ -5,7 +5,7 @@ from pathlib import Path
 
 import imagecodecs
 
-from tests.report.browser import chromium, settle
+from tests.reports.browser import chromium, settle
 
 demo = Path(sys.argv[1] if sys.argv[1:] else "pixelfence-demo").absolute()
 with chromium() as browser:

@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ...verifier.documents import suggest, validate
-from ...verifier.files import decode_text
+from ...verifier.inputs.documents import suggest, validate
+from ...verifier.inputs.files import decode_text
+from ...verifier.inputs.tables import column_name, parse_number, read_table, split_lines
 from ...verifier.outcomes import Code, VerificationError
-from ...verifier.tables import column_name, parse_number, read_table, split_lines
-from ..storage.locations import redact
-from .suite import ArtifactEntry, AttemptEntry, Disposition
+from ..records.cases import Disposition
+from ..store.urls import redact
+from .suite import ArtifactEntry, AttemptEntry
 
 MAX_LOG_BYTES = 256 * 2**20  # about a million rows
 

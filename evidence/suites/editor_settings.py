@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ...verifier.masks import MaskConvention
+from ...verifier.imaging.masks import MaskConvention
 from ...verifier.outcomes import Settings
 
 ADAPTERS = ("python", "command", "openai")

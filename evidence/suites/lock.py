@@ -8,13 +8,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field, ValidationError
 
-from ...verifier.documents import MAX_DOCUMENT_BYTES
-from ...verifier.files import decode_text
+from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES
+from ...verifier.inputs.files import decode_text
 from ...verifier.outcomes import Code, Finding, Outcome, Record, VerificationError, verdict
-from ..records import Case, LockedCase
-from ..storage.fetching import fetch_cases, fixture_hashes
-from ..storage.locations import is_url, local_path, read_location, redact
-from ..storage.store import Store, sha256_of
+from ..records.cases import Case, LockedCase
+from ..store.fetching import fetch_cases, fixture_hashes
+from ..store.locations import read_location
+from ..store.store import Store, sha256_of
+from ..store.urls import is_url, local_path, redact
 from .suite_file import SuiteFile
 
 _ACCEPT = "If that is intended, run `pixelfence lock SUITE --accept CASE --reviewer NAME --reason TEXT`."

@@ -10,15 +10,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from ...verifier.contract import Contract
-from ...verifier.coverage import CoverageContract
-from ...verifier.documents import suggest
+from ...verifier.coverage.contract import CoverageContract
+from ...verifier.edit.contract import Contract
+from ...verifier.inputs.documents import suggest
 from ...verifier.outcomes import Code, Finding, VerificationError
-from ..records import Attempt, Boundary, BoundaryResult, Case, File, Fixture
-from ..runs import Rotation, RunSubject, Selection, StoredRun, is_complete, list_runs, read_batch
-from ..storage.fetching import fixture_hashes
-from ..storage.locations import read_location, redact
-from ..storage.store import Store, sha256_of
+from ..records.cases import Attempt, Boundary, BoundaryResult, Case, Fixture
+from ..records.runs import Rotation, RunSubject, Selection
+from ..store.fetching import file_at, fixture_hashes
+from ..store.locations import read_location
+from ..store.runs import StoredRun, is_complete, list_runs, read_batch
+from ..store.store import Store, sha256_of
+from ..store.urls import redact
 from .attempt_log import MAX_LOG_BYTES, read_attempt_log
 from .lock import lock_location, pin, read_lock, removal_finding, removed_cases
 from .suite import MaskEntry
@@ -133,13 +135,13 @@ def plan_bisect(source: str, mask: MaskEntry, artifacts: Mapping[str, str], cont
     last = list(artifacts)[-1]
     fixture = Fixture(
         kind="edit",
-        source=File.at(source),
-        mask=mask_file(mask, File.at(mask.path) if mask.path else None),
+        source=file_at(source),
+        mask=mask_file(mask, file_at(mask.path) if mask.path else None),
         boundaries=[
             Boundary(name=name, gate="block" if name == last else "report", contract=contract) for name in artifacts
         ],
     )
-    results = [BoundaryResult(boundary=name, artifact=File.at(location)) for name, location in artifacts.items()]
+    results = [BoundaryResult(boundary=name, artifact=file_at(location)) for name, location in artifacts.items()]
     attempt = Attempt(request="r1", number=1, disposition="delivered", boundaries=results)
     return Plan(RunSubject(suite="bisect"), [Case(id="bisect", fixture=fixture, attempts=[attempt])], 1)
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from ...verifier.contract import Contract
-from ...verifier.coverage import CoverageContract
+from ...verifier.coverage.contract import CoverageContract
+from ...verifier.edit.contract import Contract
 from ...verifier.oracles import OracleSpec
 from ...verifier.oracles.spec import BUILT_IN
 from ...verifier.outcomes import Settings

@@ -7,21 +7,20 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from ...verifier.contract import Contract, StrictRegion
-from ...verifier.coverage import CoverageContract
+from ...verifier.coverage.contract import CoverageContract
 from ...verifier.coverage.targets import TargetFormat
-from ...verifier.masks import MaskConvention, MaskFit
+from ...verifier.edit.contract import Contract, StrictRegion
+from ...verifier.imaging.masks import MaskConvention, MaskFit
+from ...verifier.imaging.shapes import Polygon, WrittenBox
 from ...verifier.oracles import OracleSpec
 from ...verifier.outcomes import Gate, Settings
-from ...verifier.shapes import Polygon, WrittenBox
-from ..attempts.release_rules import ReleaseRules
-from ..outputs.output import EvidenceLevel
+from ..records.cases import CaseKind, Disposition
+from ..records.evidence_level import EvidenceLevel
+from ..records.runs import ReleaseRules
 from .editor_settings import GenerateSettings
 
 Name = Annotated[str, Field(min_length=1, max_length=300)]
 Location = Annotated[str, Field(min_length=1)]
-Disposition = Literal["delivered", "rejected", "failed"]
-CaseKind = Literal["edit", "coverage"]
 EVERY_BOUNDARY = "*"
 
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from ...verifier.contract import Contract, StrictRegion, shipped_contract
-from ...verifier.coverage import CoverageContract
-from ...verifier.documents import MAX_DOCUMENT_BYTES, Document, Location, suggest, validate
+from ...verifier.coverage.contract import CoverageContract
+from ...verifier.edit.contract import Contract, StrictRegion, shipped_contract
+from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document, Location, suggest, validate
 from ...verifier.outcomes import Code, Finding, VerificationError
-from ..records import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, OracleUse
-from ..storage.locations import beside, find_matching, is_url, local_path, read_location, redact
+from ..records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, OracleUse
+from ..store.fetching import file_at
+from ..store.locations import find_matching, read_location
+from ..store.urls import beside, is_url, local_path, redact
 from .attempt_joining import join_attempts
 from .suite import EVERY_BOUNDARY, ArtifactEntry, AttemptEntry, CaseDefaults, CaseEntry, MaskEntry, Suite
 
@@ -144,7 +146,7 @@ class SuiteFile:
         return self.document.error(self._where(entry, key), f"case `{entry.id}`: {problem}")
 
     def _file(self, entry: CaseEntry, key: str, written: str, **values: str) -> File:
-        return File.at(self.locate(written, self._where(entry, key), case=entry.id, **values))
+        return file_at(self.locate(written, self._where(entry, key), case=entry.id, **values))
 
     def _mask(self, entry: CaseEntry, mask: MaskEntry | None, **values: str) -> MaskFile | None:
         return mask and mask_file(mask, self._file(entry, "mask", mask.path, **values) if mask.path else None)
@@ -258,7 +260,7 @@ class SuiteFile:
                     request=attempt.request,
                     attempt=str(attempt.attempt),
                 )
-                file = File.at(location, written.sha256 and written.sha256.lower())
+                file = file_at(location, written.sha256 and written.sha256.lower())
             results.append(BoundaryResult(boundary=boundary, artifact=file))
         return Attempt(
             request=attempt.request,

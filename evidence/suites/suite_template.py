@@ -7,8 +7,8 @@ import os
 import re
 from pathlib import Path
 
-from ...verifier.files import read_file
-from ...verifier.masks import CUT
+from ...verifier.imaging.masks import CUT
+from ...verifier.inputs.files import read_file
 from ...verifier.media import MAX_IMAGE_BYTES, load_picture, read_header
 from ...verifier.outcomes import VerificationError
 from .layouts import FoundCase, Layout

@@ -16,9 +16,9 @@ from typing import IO
 
 from pydantic import JsonValue
 
-from ...verifier.documents import suggest
-from ...verifier.files import read_file
-from ...verifier.masks import Mask
+from ...verifier.imaging.masks import Mask
+from ...verifier.inputs.documents import suggest
+from ...verifier.inputs.files import read_file
 from .protocol import MAX_ARTIFACT_BYTES, EditorCall, Reply, Setup, encode_mask, invalid_editor, timed_out, wait_until
 
 _PLACEHOLDER = re.compile(r"\{\{|\{([a-z_]+(?:\.[\w-]+)?)\}")  # {{ is a literal {

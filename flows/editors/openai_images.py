@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import JsonValue
 
-from ...verifier.masks import Mask
+from ...verifier.imaging.masks import Mask
 from ...verifier.outcomes import Code, VerificationError, missing_extra
 from .protocol import EditorCall, Reply, Setup, encode_mask, invalid_editor, reply_in_time, timed_out
 

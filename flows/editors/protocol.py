@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import JsonValue
 
 from ...evidence.suites.editor_settings import EditorEntry, GenerateSettings
-from ...verifier.masks import Mask, MaskConvention
+from ...verifier.imaging.masks import Mask, MaskConvention
 from ...verifier.media import encode_png
 from ...verifier.outcomes import Code, VerificationError
 

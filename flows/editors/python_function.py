@@ -16,8 +16,8 @@ import numpy as np
 from PIL import Image
 from pydantic import JsonValue
 
-from ...verifier.files import read_file
-from ...verifier.masks import Mask
+from ...verifier.imaging.masks import Mask
+from ...verifier.inputs.files import read_file
 from ...verifier.media import encode_png
 from .keys import Keys
 from .protocol import MAX_ARTIFACT_BYTES, EditorCall, Reply, Setup, encode_mask, invalid_editor, reply_in_time

@@ -9,7 +9,7 @@ import yaml
 from scipy.stats import binomtest
 
 from pixelfence import flows
-from pixelfence.evidence.releases.run_comparison import paired_test
+from pixelfence.evidence.analysis.releases.run_comparison import paired_test
 from tests.pipelines import EXACT, LOGO, PRICE, edited, mask, rewrite, save, source, write_suite
 
 GOOD, BAD = [edited()] * 3, [edited(LOGO)] * 3

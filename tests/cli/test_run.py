@@ -195,8 +195,8 @@ def test_the_demo_finds_what_it_planted(cli, tmp_path):
     assert {file.name for file in (tmp_path / "pixelfence-demo").iterdir()} >= FILES
 
     from pixelfence.cli.demo.planted import BASE, differences
-    from pixelfence.evidence.runs import open_run
-    from pixelfence.evidence.storage.store import Store
+    from pixelfence.evidence.store.runs import open_run
+    from pixelfence.evidence.store.store import Store
 
     assert len(differences(BASE, list(open_run(Store(".pixelfence"), done.json["run_id"]).cases()))) == 7
 

@@ -3,10 +3,10 @@ import threading
 
 import pytest
 
-from pixelfence.evidence.records import File
-from pixelfence.evidence.storage.generations import CallRecord, Generation
-from pixelfence.evidence.storage.leases import lease
-from pixelfence.evidence.storage.store import Store, blob_key
+from pixelfence.evidence.records.cases import File
+from pixelfence.evidence.store.generations import CallRecord, Generation
+from pixelfence.evidence.store.leases import lease
+from pixelfence.evidence.store.store import Store, blob_key
 from tests.pipelines import LOGO, edited, rewrite, save, source, write_suite
 
 pytestmark = pytest.mark.usefixtures("prefect")

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from pixelfence import flows
-from pixelfence.evidence.runs import open_run
-from pixelfence.evidence.storage.store import Store
+from pixelfence.evidence.store.runs import open_run
+from pixelfence.evidence.store.store import Store
 from tests.image_server import KEY, image_server
 from tests.pipelines import LOGO, edited, mask, rewrite, save, source
 

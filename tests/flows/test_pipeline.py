@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from pixelfence.evidence.records import STAGES
+from pixelfence.evidence.records.cases import STAGES
 from pixelfence.flows import bisect, evaluate
 from tests.pipelines import LOGO, PRICE, edited, save, write_suite
 

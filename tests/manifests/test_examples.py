@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from pixelfence.cli.demo.planted import write_demo
-from pixelfence.evidence.outputs.output import OutputFolder
+from pixelfence.reports.output_folder import OutputFolder
 from tests.support import ROOT
 
 CLEAN = ("PASS", None, [])

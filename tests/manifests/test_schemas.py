@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 
 from pixelfence.evidence.suites.schemas import MODELS, schema_text
 from pixelfence.verifier import Code, VerificationError
-from pixelfence.verifier.documents import Document
+from pixelfence.verifier.inputs.documents import Document
 from tests.support import ROOT
 
 MANIFESTS = ROOT / "manifests"

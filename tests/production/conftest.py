@@ -5,7 +5,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pixelfence.evidence.storage.remote import forget_outages, patience
+from pixelfence.evidence.store.remote import forget_outages
+from pixelfence.evidence.store.remote import retries as patience
 from tests.production import servers
 
 

@@ -8,9 +8,9 @@ import pytest
 from prefect.context import get_settings_context
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
-from pixelfence.evidence.runs import open_run
-from pixelfence.evidence.storage.store import Store
-from pixelfence.flows import dask_cluster, dask_proof, runners
+from pixelfence.evidence.store.runs import open_run
+from pixelfence.evidence.store.store import Store
+from pixelfence.flows.runtime import dask_cluster, dask_proof, runners
 from tests import pipelines
 from tests.production.runs import CASES, VERDICTS, meanwhile, suite_on_s3, verdicts
 from tests.production.servers import Process, free_port, program

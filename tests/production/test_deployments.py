@@ -4,8 +4,8 @@ import json
 import signal
 import subprocess
 
-from pixelfence.evidence.runs import list_runs
-from pixelfence.evidence.storage.store import Store
+from pixelfence.evidence.store.runs import list_runs
+from pixelfence.evidence.store.store import Store
 from tests.pipelines import LOGO, edited
 from tests.production.runs import publish, release_suite
 from tests.production.servers import Process, fetch, program, until

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pixelfence.evidence.releases.discovery import find_releases, look_at, release_order
-from pixelfence.evidence.releases.ledger import Ledger
-from pixelfence.evidence.storage.store import Store
+from pixelfence.evidence.analysis.releases.discovery import find_releases, look_at, release_order
+from pixelfence.evidence.analysis.releases.ledger import Ledger
+from pixelfence.evidence.store.store import Store
 from pixelfence.evidence.suites.suite_file import SuiteFile
 from pixelfence.verifier.outcomes import Code, VerificationError
 from tests.pipelines import LOGO, edited

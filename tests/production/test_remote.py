@@ -7,13 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import fsspec
 import pytest
 
-from pixelfence.evidence.records import File
-from pixelfence.evidence.storage.fetching import fetch_files
-from pixelfence.evidence.storage.folders import StoreError
-from pixelfence.evidence.storage.locations import find_matching, read_location
-from pixelfence.evidence.storage.remote import list_names, s3, transfer
-from pixelfence.evidence.storage.remote import web as web_service
-from pixelfence.evidence.storage.store import Store, blob_key
+from pixelfence.evidence.store.fetching import fetch_files, file_at
+from pixelfence.evidence.store.folders import StoreError
+from pixelfence.evidence.store.locations import find_matching, read_location
+from pixelfence.evidence.store.remote import list_names, s3, transfer
+from pixelfence.evidence.store.remote import web as web_service
+from pixelfence.evidence.store.store import Store, blob_key
 from pixelfence.verifier.outcomes import Code, VerificationError
 from tests.production.servers import KEY, SECRET, Minio
 
@@ -141,7 +140,7 @@ def test_the_store_has_its_own_endpoint_and_keys(minio, bucket, tmp_path, monkey
         for name, value in other.settings("PIXELFENCE_STORE_").items():
             monkeypatch.setenv(name, value)
         other.client.create_bucket(Bucket="evidence")
-        file = File.at(f"{bucket}/a.png")
+        file = file_at(f"{bucket}/a.png")
         fetch_files(Store.open("s3://evidence", create=True), [(file, False)])
         assert other.client.get_object(Bucket="evidence", Key=blob_key(file.sha256))["Body"].read() == OLD
 
@@ -152,7 +151,7 @@ def test_an_outage_is_waited_for_once_and_not_for_each_file(
 ):
     if endpoint == "silent":
         monkeypatch.setenv("AWS_ENDPOINT_URL", silent)
-    files = [File.at(f"s3://any/{number}.png") for number in range(1000)]
+    files = [file_at(f"s3://any/{number}.png") for number in range(1000)]
     fetch_files(Store(str(tmp_path)), [(file, False) for file in files])
     assert {file.error.code for file in files} == {Code.ENDPOINT_UNREACHABLE}
     assert len(attempts) < 200
@@ -215,7 +214,7 @@ def test_a_web_file_replaced_in_a_broken_transfer_is_stored_whole_or_not_at_all(
 
     assert read(broken_then(OLD)) == OLD
     assert failure(read, broken_then(NEW)).code is Code.ARTIFACT_CHANGED
-    store, file = Store(str(tmp_path)), File.at(broken_then(NEW))
+    store, file = Store(str(tmp_path)), file_at(broken_then(NEW))
     fetch_files(store, [(file, False)])
     assert (store.get(file.sha256), len(store.folder.walk("blobs"))) == (NEW, 1)
 

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from pixelfence.evidence.storage.store import Store
+from pixelfence.evidence.store.store import Store
 from pixelfence.tasks import normalize
 from tests import pipelines
 from tests.production.runs import CASES, VERDICTS, suite_on_s3, verdicts
@@ -53,7 +53,7 @@ def test_a_store_that_stays_down_ends_the_run_and_it_can_be_resumed(
     assert (stopped.code, stopped.codes) == (2, ["ENDPOINT_UNREACHABLE"])
     assert "--resume" in stopped.out
 
-    monkeypatch.setattr("pixelfence.evidence.storage.remote.patience.SILENCE_SECONDS", 10)
+    monkeypatch.setattr("pixelfence.evidence.store.remote.retries.SILENCE_SECONDS", 10)
     resumed = cli(*command, "--resume")
     assert verdicts(resumed) == VERDICTS
     assert resumed.json["run_id"] in stopped.out

@@ -6,9 +6,9 @@ from prefect.client.orchestration import get_client
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.runtime import flow_run
 
-from pixelfence.evidence.releases.ledger import Ledger
-from pixelfence.evidence.runs import list_runs
-from pixelfence.evidence.storage.store import Store
+from pixelfence.evidence.analysis.releases.ledger import Ledger
+from pixelfence.evidence.store.runs import list_runs
+from pixelfence.evidence.store.store import Store
 from pixelfence.evidence.suites.suite_file import SuiteFile
 from pixelfence.flows import evaluate, scheduling
 from tests.pipelines import LOGO, edited, rewrite

@@ -9,8 +9,8 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from ..media import ImageInput
+from ..media.strips import usable_cores
 from ..outcomes import Code, Finding, VerificationError, verdict
-from ..strips import usable_cores
 from .contract import CoverageContract
 from .inspection import Rules, inspect_pair
 from .pairing import Pair, Pairing

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ..imaging.shapes import window
 from ..outcomes import Box
-from ..shapes import window
 from .change import Change
 from .classifier import exposed_odds
 from .pairing import Pair

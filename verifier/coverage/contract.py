@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from ..contract import Fraction
-from ..files import StrPath, read_file
+from ..inputs.files import StrPath, read_file
+from ..inputs.values import Fraction
 from ..outcomes import Code, Gate, Settings
 
 Requirement = Literal["both", "targets", "generic"]
@@ -75,7 +75,7 @@ class CoverageContract(Settings):
     @classmethod
     def from_file(cls, path: StrPath) -> CoverageContract:
         """Read YAML or JSON."""
-        from ..documents import MAX_DOCUMENT_BYTES, Document
+        from ..inputs.documents import MAX_DOCUMENT_BYTES, Document
 
         data = read_file(path, limit=MAX_DOCUMENT_BYTES)
         return Document.from_bytes(data, str(path), Code.INVALID_CONTRACT).parse(cls)

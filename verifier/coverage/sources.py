@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..files import read_file
+from ..inputs.files import read_file
 from ..media import MAX_IMAGE_BYTES, Header, ImageInput, decode, load_picture, read_header
 from ..media.header import decoding, sniff
 from ..media.loading import upright

@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Literal
 
-from ..tables import as_cell
+from ..inputs.tables import as_cell
 from .results import FrameMeasurement
 
 TableName = Literal["frames", "regions", "targets"]

@@ -20,8 +20,8 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from ..media.header import require_pixels
 from ..media.loading import upright
+from ..media.strips import usable_cores
 from ..outcomes import Code, VerificationError
-from ..strips import usable_cores
 from .frames import BT601, Planes
 
 # Containers that hold their own frames. Playlists, concat scripts and manifests name other files, and are refused.

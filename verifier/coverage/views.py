@@ -9,8 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ..imaging.shapes import window
 from ..outcomes import Box
-from ..shapes import window
 from .change import UNIT, Change
 from .frames import halve
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..files import require_size
+from ..inputs.files import require_size
 from ..outcomes import Code, VerificationError, missing_extra
 from . import avif, png
 from .color_signal import ColorSignal

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import imagecodecs
 import numpy as np
 
-from ..files import display_name, read_file
+from ..inputs.files import display_name, read_file
 from ..outcomes import Code, VerificationError
 from .color_signal import ColorSignal
 from .header import (

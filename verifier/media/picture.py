@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..strips import strips
 from .header import Header
+from .strips import strips
 
 
 @dataclass(frozen=True, eq=False)

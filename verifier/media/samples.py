@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..outcomes import Code, VerificationError
-from ..strips import strips
 from .header import Header
 from .picture import Picture
+from .strips import strips
 
 
 def as_picture(samples: np.ndarray, header: Header, name: str) -> Picture:

@@ -7,10 +7,10 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from ..contract import Fraction, Level
-from ..delta import pixel_delta
+from ..imaging.delta import pixel_delta
+from ..imaging.shapes import bounding_box, window
+from ..inputs.values import Fraction, Level
 from ..outcomes import Box
-from ..shapes import bounding_box, window
 from .filters import blur, color_distance, distance_to, fraction, grown, seen
 from .judging import Judging, cannot_run, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict

@@ -7,9 +7,9 @@ import math
 import cv2
 import numpy as np
 
+from ..imaging.shapes import window
 from ..media import Picture
 from ..outcomes import Box
-from ..shapes import window
 
 GRAY = (128, 128, 128)  # under transparency, so that both dark and light content shows
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from pydantic import JsonValue
 
-from ..components import Component, find_components
+from ..imaging.components import Component, find_components
+from ..measures import Ruling
 from ..outcomes import Box, Code, Finding, VerificationError
-from ..rules import Ruling
 from .protocol import LabelledBox, OracleInput, OracleVerdict
 
 _BOXES_PER_LABEL = 10  # the largest are enough to show a person where to look

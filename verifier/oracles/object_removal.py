@@ -7,11 +7,11 @@ from typing import Literal
 
 import numpy as np
 
-from ..contract import Fraction
-from ..masks import MaskConvention, MaskFit, convert_mask
+from ..imaging.masks import MaskConvention, MaskFit, convert_mask
+from ..imaging.shapes import bounding_box, window
+from ..inputs.values import Fraction
 from ..media import decode
 from ..outcomes import Box
-from ..shapes import bounding_box, window
 from .fill import blends_in, flat_fill
 from .filters import blur, color_distance, correlation, distance_to, fitted_size, fraction, grown, luma, resized, seen
 from .judging import Judging, cannot_run, requested_area, require_same_size

@@ -7,10 +7,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from ..contract import Fraction, Level
-from ..delta import pixel_delta
+from ..imaging.delta import pixel_delta
+from ..imaging.shapes import window
+from ..inputs.values import Fraction, Level
 from ..outcomes import Box
-from ..shapes import window
 from .fill import PLAIN, blends_in, detail, flat_fill
 from .filters import correlation, fitted_size, fraction, luma, resized, seen
 from .judging import Judging, cannot_run

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple, Type
 
 from pydantic import ConfigDict, Field, JsonValue
 
+from ..measures import Measure
 from ..outcomes import Box, Record, Settings
-from ..results import Measure
 
 if TYPE_CHECKING:
-    from ..masks import Mask
+    from ..imaging.masks import Mask
     from ..media import ImageInput, Picture
 
 LazyImage: TypeAlias = "ImageInput | Callable[[], ImageInput]"

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from ..contract import Fraction
+from ..imaging.shapes import WrittenBox
+from ..inputs.values import Fraction
 from ..outcomes import Box
-from ..shapes import WrittenBox
 from .filters import blur, correlation, distance_to, fitted_size, grown, resized, scaled, seen
 from .judging import Judging, cannot_run, require_inside
 from .protocol import Oracle, OracleInput, OracleVerdict

@@ -6,8 +6,8 @@ import math
 
 from pydantic import Field, JsonValue
 
+from ..measures import Measure
 from ..outcomes import Code, Finding, Gate, Record, Status, VerificationError, verdict
-from ..results import Measure
 from .protocol import LabelledBox, Oracle, OracleInput, OracleVerdict
 from .spec import OracleSpec, described
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from ..contract import Fraction
-from ..delta import BLACK, WHITE
-from ..shapes import bounding_box, window
+from ..imaging.delta import BLACK, WHITE
+from ..imaging.shapes import bounding_box, window
+from ..inputs.values import Fraction
 from .filters import grown, seen
 from .judging import Judging, cannot_run, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict

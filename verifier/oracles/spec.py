@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_args
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 from pydantic_core import to_jsonable_python
 
-from ..documents import suggest, validate
+from ..inputs.documents import suggest, validate
 from ..outcomes import Code, Gate, Settings, VerificationError
 from .protocol import FileSetting, Oracle
 

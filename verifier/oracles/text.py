@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field, StringConstraints, TypeAdapter, field_validator
 
-from ..delta import pixel_delta
+from ..imaging.delta import pixel_delta
+from ..imaging.shapes import WrittenBox, window
 from ..outcomes import Box
-from ..shapes import WrittenBox, window
 from .filters import scaled
 from .judging import Judging, cannot_run, require_inside, require_same_size
 from .ocr import Line, find_lines, overlaps, read_as_line

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from pixelfence.evidence.storage.store import Store
+from pixelfence.evidence.store.store import Store
 from pixelfence.evidence.suites.plan import Choice, plan_suite
 from pixelfence.verifier import VerificationError
 from tests.pipelines import LOGO, codes, edited, judged, mask, painted, rewrite, save, source, write_suite

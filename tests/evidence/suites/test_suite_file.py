@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pixelfence.evidence.storage.store import Store
+from pixelfence.evidence.store.store import Store
 from pixelfence.evidence.suites.plan import Choice, plan_suite
 from pixelfence.verifier import VerificationError
 from tests.pipelines import LOGO, MASK_BOX, codes, edited, judged, mask, save, source

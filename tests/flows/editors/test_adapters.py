@@ -14,7 +14,7 @@ from pixelfence.flows.editors.keys import Keys, environment_keys
 from pixelfence.flows.editors.openai_images import retry_after
 from pixelfence.flows.editors.protocol import encode_mask
 from pixelfence.verifier import VerificationError
-from pixelfence.verifier.masks import Mask, MaskConvention, convert_mask
+from pixelfence.verifier.imaging.masks import Mask, MaskConvention, convert_mask
 from pixelfence.verifier.media import decode
 from tests.image_server import KEY, image_server
 from tests.pipelines import edited, mask, save, source

@@ -9,7 +9,9 @@ import pytest
 from PIL import Image
 
 from pixelfence.verifier import CoverageContract, CoverageResult, VerificationError, check_coverage
-from pixelfence.verifier.coverage import check, measure_coverage, read_pairs, summary
+from pixelfence.verifier.coverage import check, summary
+from pixelfence.verifier.coverage.check import measure_coverage
+from pixelfence.verifier.coverage.pairing import read_pairs
 from tests.footage import blurred, box_on, codes, row, rows, scene, treated, write_video
 
 FRAME, BOX, ELSEWHERE = scene()[0], box_on(1), box_on(18)

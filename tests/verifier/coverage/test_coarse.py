@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 
 from pixelfence.verifier import CoverageContract
-from pixelfence.verifier.coverage import coarse, measure_coverage
+from pixelfence.verifier.coverage import coarse
+from pixelfence.verifier.coverage.check import measure_coverage
 from tests.footage import blur, place, row, texture, treated, write_video
 
 FRAME, BOX = texture(1, 1602, 1002), (702, 402, 822, 542)

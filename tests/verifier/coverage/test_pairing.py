@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from pixelfence.verifier import CoverageContract, VerificationError, check_coverage
-from pixelfence.verifier.coverage import read_pairs
+from pixelfence.verifier.coverage.pairing import read_pairs
 from tests.footage import HEIGHT, WIDTH, blurred, codes, rows, scene, treated, write_video
 
 

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from pixelfence.verifier import CoverageContract, check_coverage
-from pixelfence.verifier.coverage import measure_coverage, read_frames
+from pixelfence.verifier.coverage.check import measure_coverage
+from pixelfence.verifier.coverage.sources import read_frames
 from tests.footage import blur, blurred, box_on, codes, place, row, scene, treated, write_video
 
 FRAME, BOX = scene()[0], box_on(1)

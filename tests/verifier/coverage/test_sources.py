@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from pixelfence.verifier import VerificationError, check_coverage
-from pixelfence.verifier.coverage import probe_media, read_frames
+from pixelfence.verifier.coverage.sources import probe_media, read_frames
 from tests.footage import HEIGHT, WIDTH, blurred, box_on, codes, place, row, rows, scene, write_video
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from pixelfence.verifier.masks import Mask, convert_mask
+from pixelfence.verifier.imaging.masks import Mask, convert_mask
 from pixelfence.verifier.media import load_picture
 from pixelfence.verifier.oracles import OracleInput, OracleSpec, run_oracle
 

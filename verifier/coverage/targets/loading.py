@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Literal, TypeAlias
 
-from ...files import decode_text, read_file, require_size
+from ...inputs.files import decode_text, read_file, require_size
 from ...outcomes import Code, VerificationError
 from . import coco, cvat, mot, plain_csv
 from .protocol import Format, Reading

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from ...tables import HEADER_WITHIN_ROWS, split_lines
+from ...inputs.tables import HEADER_WITHIN_ROWS, split_lines
 from .protocol import UNKNOWN_TYPE, Declaration, Reading
 
 CLIPS = True

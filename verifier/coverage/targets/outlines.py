@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...imaging.shapes import fill_shapes
 from ...outcomes import Box, Code
-from ...shapes import fill_shapes
 from .protocol import MAX_COORDINATE, Extent, Outline, Reading
 
 MAX_POLYGON_POINTS = 10_000  # as for polygons in a suite

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 
+from ...inputs.tables import column_name, read_table
 from ...outcomes import Code
-from ...tables import column_name, read_table
 from .protocol import UNKNOWN_TYPE, Declaration, Reading, quoted
 
 CLIPS = False

@@ -10,8 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
+from ...inputs.tables import parse_number
 from ...outcomes import Box, Code, VerificationError
-from ...tables import parse_number
 
 MAX_DECLARATIONS = 1_000_000  # held in about 600 MB
 MAX_FRAME = 10_000_000  # 46 hours at 60 frames a second

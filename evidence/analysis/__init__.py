@@ -1,0 +1,1 @@
+"""What stored runs say together: attempts, releases, calibration and replay."""

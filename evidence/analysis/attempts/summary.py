@@ -1,0 +1,118 @@
+"""The attempts of several stored runs, pooled, and held to their suites' release rules."""
+
+from __future__ import annotations
+
+import csv
+import gc
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from ....verifier.inputs.tables import as_cell
+from ....verifier.outcomes import Code, Finding, Outcome, VerificationError, verdict
+from ...records.runs import RunInfo
+from ...store.runs import StoredRun, is_complete, list_runs, open_run, start_key
+from ...store.store import Store
+from .rates import DEFAULT_PRECISION, AttemptFigures, AttemptSummary, Rate, summarize_requests
+from .release_rules import judge_requests
+from .requests import requests_of
+
+
+class AttemptReport(AttemptSummary, Outcome):
+    """`status` is that of the release rules. The cases' own verdicts are in their runs."""
+
+    runs: tuple[str, ...]
+    lanes: tuple[str, ...]
+
+
+def choose_runs(store: Store, references: Sequence[str], release: str | None = None) -> list[StoredRun]:
+    """Oldest first. Without references, every finished run of a suite. Of a run and its replays, the newest."""
+    if not references:
+        wanted = (info for info in list_runs(store) if info.suite_location and not (info.replay_of or info.probe))
+        references = [info.run_id for info in wanted if release in (None, info.release)]
+        references = [run_id for run_id in references if is_complete(store, run_id)]
+    runs = sorted((open_run(store, reference) for reference in references), key=lambda run: run.summary.started)
+    distinct = {_original(store, run.summary): run for run in runs if release in (None, run.summary.release)}
+    if not distinct:
+        of_release = f" of release `{release}`" if release else ""
+        raise VerificationError(
+            Code.UNKNOWN_RUN, f"no finished run{of_release} was found in {store.name}. `pixelfence runs` lists them."
+        )
+    return list(distinct.values())
+
+
+def report_attempts(runs: Sequence[StoredRun], *, precision: float = DEFAULT_PRECISION) -> AttemptReport:
+    import pandas as pd
+
+    if not 0.0001 <= precision < 0.5:
+        raise VerificationError(Code.USAGE, f"a precision of {precision:g} is no share below 0.5. For 5%, give 0.05.")
+    table = pd.concat([run.table("attempts") for run in runs], ignore_index=True)
+    with _without_cycle_collection():
+        requests, repeated = requests_of(table)
+        summary = summarize_requests(requests, repeated, runs=len(runs), precision=precision)
+    findings = []
+    # The rules of a release's newest run are held to all of its runs.
+    for (suite, release), rules in {
+        (r.summary.suite, r.summary.release): r.summary.release_rules for r in runs
+    }.items():
+        own = [request for request in requests if request.release == release and request.suite == suite]
+        for finding in judge_requests(own, rules) if rules else ():
+            about = f"{suite} {release}" if release else suite
+            findings.append(finding.model_copy(update={"message": f"{about}: {finding.message}"}))
+    if summary.attempts == summary.unscored_attempts and not summary.awaiting_review:
+        message = "no attempt of these runs could be scored. `pixelfence show RUN` says why."
+        findings.append(Finding(code=Code.NO_CASES, message=message))
+    return AttemptReport(
+        **dict(summary),
+        status=verdict(findings),
+        findings=tuple(findings),
+        runs=tuple(run.summary.run_id for run in runs),
+        lanes=tuple(sorted({run.summary.lane for run in runs})),
+    )
+
+
+def attempts_csv(report: AttemptReport) -> str:
+    """One row for the whole, then one for each release, operation and case."""
+    levels: dict[str, Iterable[AttemptFigures]] = {
+        "all": [report],
+        "release": report.releases,
+        "operation": report.operations,
+        "case": report.cases,
+    }
+    labels, claims = ("release", "operation", "suite", "case"), ("flaky", "pixel_identical")
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for level, groups in levels.items():
+        for figures in groups:
+            row: dict[str, object] = {"level": level}
+            for key in (*labels, *AttemptFigures.model_fields, *claims):
+                value = getattr(figures, key, None)
+                row |= {f"{key}_{part}": item for part, item in value} if isinstance(value, Rate) else {key: value}
+            if level == "all":
+                writer.writerow(row)
+            writer.writerow(map(_cell, row.values()))
+    return text.getvalue()
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, dict):
+        return " ".join(f"{attempts}={requests}" for attempts, requests in value.items())
+    return as_cell(value)
+
+
+def _original(store: Store, info: RunInfo) -> str:
+    while info.replay_of and (earlier := store.read(start_key(info.replay_of), RunInfo)):
+        info = earlier
+    return info.replay_of or info.run_id
+
+
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """Rows hold no cycles, and searching them for some again and again takes longer than counting them."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,0 +1,94 @@
+"""What a schedule has done with each release of a suite. Its entries outlive the runs that `store gc` removes."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ....verifier.outcomes import SCHEMA_VERSION, Code, Record, Status
+from ...records.runs import RunInfo, RunSummary
+from ...store.leases import holders, lease
+from ...store.runs import StoredRun, list_runs, summary_key
+from ...store.store import Store, sha256_of
+from ...suites.suite_file import SuiteFile
+from .discovery import release_order
+
+# These can pass without any file changing.
+_PASSING_FAULTS = {Code.ENDPOINT_UNREACHABLE, Code.ACCESS_DENIED, Code.MISSING_BUCKET, Code.ARTIFACT_CHANGED}
+_CLAIMS = 4  # two ticks that start together see each other, and both step back for a moment
+_STEP_BACK_SECONDS = 0.5
+
+
+class LedgerEntry(Record):
+    schema_version: int = SCHEMA_VERSION
+    release: str
+    status: Status | None = None  # None until there is a result and it has been announced
+    fingerprint: str | None = None  # of the files that were evaluated; None if the same files deserve another try
+
+
+class Ledger:
+    def __init__(self, store: Store, suite: SuiteFile, tier: str | None) -> None:
+        self._store, self._suite = store, suite.suite.name
+        self._id = sha256_of([self._suite, tier])[:16]
+        self._cases = {entry.id for entry in suite.suite.cases if tier in (None, *entry.tiers)}
+        self._runs: dict[str, list[str]] | None = None
+
+    @contextmanager
+    def claim(self) -> Iterator[bool]:
+        """True for at most one process at a time, on any machine: each writes its lease before it looks for others."""
+        role = f"schedule-{self._id}"
+        for _ in range(_CLAIMS):
+            with lease(self._store, role):
+                if holders(self._store, role) == 1:
+                    yield True
+                    return
+            time.sleep(random.uniform(0, _STEP_BACK_SECONDS))
+        yield False
+
+    def entry(self, release: str) -> LedgerEntry:
+        """A whole run that somebody started by hand counts too."""
+        entry = self._store.read(self._key(release), LedgerEntry)
+        if entry and entry.status is not Status.ERROR:
+            return entry
+        summary = self._newest(release)
+        if summary and summary.status is not Status.ERROR:
+            return LedgerEntry(release=release, status=summary.status)
+        return entry or LedgerEntry(release=release)
+
+    def begin(self, release: str) -> None:
+        """So that a tick which dies between a run and its event does not leave the release looking done."""
+        self._store.write(self._key(release), LedgerEntry(release=release))
+        self._runs = None
+
+    def finish(self, release: str, status: Status, codes: set[Code], fingerprint: str) -> None:
+        settled = None if codes & _PASSING_FAULTS else fingerprint
+        self._store.write(self._key(release), LedgerEntry(release=release, status=status, fingerprint=settled))
+
+    def last_good(self, release: str) -> StoredRun | None:
+        """Of the releases before this one, the latest whose newest run passed."""
+        earlier = (name for name in self._run_ids() if release_order(name) < release_order(release))
+        summaries = map(self._newest, sorted(earlier, key=release_order, reverse=True))
+        return next(
+            (StoredRun(self._store, found) for found in summaries if found and found.status is Status.PASS), None
+        )
+
+    def _newest(self, release: str) -> RunSummary | None:
+        summaries = (self._store.read(summary_key(run_id), RunSummary) for run_id in self._run_ids().get(release, ()))
+        return next(filter(None, summaries), None)
+
+    def _run_ids(self) -> dict[str, list[str]]:
+        if self._runs is None:
+            self._runs = {}
+            for info in list_runs(self._store):
+                if info.release and self._is_whole(info):
+                    self._runs.setdefault(info.release, []).append(info.run_id)
+        return self._runs
+
+    def _is_whole(self, info: RunInfo) -> bool:
+        same = (info.suite, info.lane, info.replay_of) == (self._suite, "stored", None)
+        return same and self._cases.isdisjoint(info.selection.left_out)
+
+    def _key(self, release: str) -> str:
+        return f"schedules/{self._id}/{sha256_of(release)[:32]}.json"

@@ -1,0 +1,1 @@
+"""The models of all that the store keeps. Nothing here reads or writes."""

@@ -1,0 +1,270 @@
+"""A case as the store keeps it. Each stage fills in its part, and the last record is the case's result."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from ...verifier.coverage.contract import CoverageContract
+from ...verifier.coverage.results import CoverageResult
+from ...verifier.coverage.targets import TargetFormat
+from ...verifier.edit.contract import Contract, StrictRegion
+from ...verifier.edit.results import EditResult
+from ...verifier.imaging.masks import MaskConvention, MaskFit
+from ...verifier.imaging.shapes import Polygon
+from ...verifier.oracles import OracleResult, OracleSpec
+from ...verifier.outcomes import SCHEMA_VERSION, Box, Code, Finding, Gate, Hint, Record, Status, Transform
+
+Disposition = Literal["delivered", "rejected", "failed"]
+CaseKind = Literal["edit", "coverage"]
+Stage = Literal["fetch", "validate", "normalize", "compare", "oracle"]
+STAGES: tuple[Stage, ...] = ("fetch", "validate", "normalize", "compare", "oracle")
+
+
+class Draft(Record):
+    """Filled in stage by stage. Every status starts as ERROR, so what no stage reached can never read as a PASS."""
+
+    model_config = ConfigDict(frozen=False)
+
+
+class Media(Record):
+    format: str
+    width: int
+    height: int
+    depth: int | None = None
+    orientation: int = 1
+    color: str | None = None
+    color_sha256: str | None = None  # of the signalling itself, since two profiles can have one name
+    still: bool = True
+
+
+class File(Draft):
+    name: str  # for people: the path as the user would type it, or the URL without its secrets
+    location: str | None = Field(default=None, exclude=True, repr=False)  # never stored; None means "in the store"
+    sha256: str | None = None
+    size: int | None = None
+    folder: bool = False  # a folder of frames, stored as one zip
+    error: Finding | None = None
+    media: Media | None = None
+    normalized: str | None = None  # the blob that is compared: `sha256` itself unless the file had to be turned upright
+    pixel_sha256: str | None = None
+
+
+class MaskFile(Draft):
+    file: File | None = None
+    convention: MaskConvention | None = None
+    fit: MaskFit | None = None
+    boxes: tuple[Box, ...] = ()
+    polygons: tuple[Polygon, ...] = ()
+    converted: str | None = None  # a gray PNG at the source's size, white where the edit may change pixels
+    transforms: tuple[Transform, ...] = ()
+
+
+class Boundary(Draft):
+    name: str
+    gate: Gate
+    compare: bool = True
+    contract: Contract | None = None  # None where there is no containment check
+    source: File | None = None  # with `mask`, only for a boundary that brings its own
+    mask: MaskFile | None = None
+
+
+class OracleUse(Draft):
+    spec: OracleSpec
+    files: dict[str, File] = {}
+
+
+class Fixture(Draft):
+    """All that a case holds its artifacts to. This is what a lock pins."""
+
+    kind: CaseKind
+    source: File
+    mask: MaskFile | None = None
+    targets: File | None = None
+    targets_format: TargetFormat | None = None
+    coverage: CoverageContract | None = None
+    strict_regions: tuple[StrictRegion, ...] = ()  # the case's own, which its contracts already include
+    oracles: list[OracleUse] = []
+    boundaries: list[Boundary]
+
+    @property
+    def last_boundary(self) -> int:
+        """The index of the boundary that stands for what was delivered."""
+        return max(index for index, entry in enumerate(self.boundaries) if entry.compare and not entry.source)
+
+    def weighs(self, boundary: Boundary) -> bool:
+        """Whether its findings are the attempt's own. The last boundary's are, even where they are only reported."""
+        return boundary.gate != "report" or boundary is self.boundaries[self.last_boundary]
+
+    def source_and_mask(self, boundary: Boundary) -> tuple[File, MaskFile | None]:
+        return boundary.source or self.source, boundary.mask or self.mask
+
+    def masks(self) -> Iterator[tuple[File, MaskFile]]:
+        """Each mask with the source it is drawn on."""
+        if self.mask:
+            yield self.source, self.mask
+        yield from ((entry.source or self.source, entry.mask) for entry in self.boundaries if entry.mask)
+
+    def files(self) -> dict[str, File]:
+        """By role."""
+        found = {"source": self.source, "mask": self.mask and self.mask.file, "targets": self.targets}
+        for entry in self.boundaries:
+            found |= {f"{entry.name} source": entry.source, f"{entry.name} mask": entry.mask and entry.mask.file}
+        for number, use in enumerate(self.oracles, 1):
+            found |= {f"oracle {number} {key}": file for key, file in use.files.items()}
+        return {role: file for role, file in found.items() if file}
+
+
+class Step(Record):
+    """An artifact against the one before it, over protected pixels."""
+
+    predecessor: str | None  # None is the source
+    changed: int
+    bbox: Box | None
+
+
+class BoundaryResult(Draft):
+    """One artifact of one attempt. `status` is its own, before the boundary's gate; None if it is only kept."""
+
+    boundary: str
+    artifact: File
+    status: Status | None = Status.ERROR
+    findings: list[Finding] = []  # of containment or coverage; each oracle keeps its own
+    hints: tuple[Hint, ...] = ()
+    edit: EditResult | None = None
+    coverage: CoverageResult | None = None
+    oracles: list[OracleResult] = []
+    step: Step | None = None
+    outputs: dict[str, str] = {}  # blobs that the comparison made: `failing` pixels, or coverage tables
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        return [*self.findings, *(finding for oracle in self.oracles for finding in oracle.findings)]
+
+
+class BoundaryRange(Record):
+    """All that is known when an artifact in between could not be measured."""
+
+    after: str | None  # None is the source
+    by: str
+
+    def __str__(self) -> str:
+        return f"after {self.after or 'the source'}, by {self.by}"
+
+
+class Origin(Draft):
+    """One distinct change and where it was born. Exactly one of `boundary` and `range` is set."""
+
+    code: Code
+    boundary: str | None
+    range: BoundaryRange | None = None
+    bbox: Box | None = None
+    healed_at: str | None = None
+    message: str
+    frames: tuple[int, ...] = ()
+    hints: tuple[Hint, ...] = ()
+
+    @property
+    def seen_at(self) -> str:
+        return self.range.by if self.range else str(self.boundary)
+
+    @property
+    def place(self) -> str:
+        return str(self.range or self.boundary)
+
+
+def telling_origins(origins: Sequence[Origin]) -> Sequence[Origin]:
+    """Those that were delivered, or all of them if every one healed."""
+    return [origin for origin in origins if origin.healed_at is None] or origins
+
+
+class Decision(Record):
+    """A person's verdict on the exact pixels that `subject` stands for."""
+
+    schema_version: int = SCHEMA_VERSION
+    subject: str
+    decision: Literal["approve", "reject"]
+    reviewer: str
+    note: str
+    decided: datetime
+    run_id: str
+    case: str
+    contract_sha256: str
+    artifacts: dict[str, str]  # file hashes, by boundary
+
+
+class StageRecord(Record):
+    stage: Stage
+    inputs: dict[str, str]
+    outputs: dict[str, str]
+
+
+class Verdict(Draft):
+    status: Status = Status.ERROR
+    findings: list[Finding] = []
+    earliest_boundary: str | None = None  # the first that broke a rule, even if a later one healed it
+    earliest_range: BoundaryRange | None = None  # instead of earliest_boundary, when that cannot be known
+    origins: list[Origin] = []
+
+
+class Attempt(Verdict):
+    request: str
+    number: int
+    disposition: Disposition
+    latency: float | None = None
+    cost: float | None = None
+    transport_retries: int = 0
+    seed: int | None = None
+    note: str | None = None  # why a failed attempt returned nothing
+    exchange: dict[str, File] = {}  # generated lane: what was sent to the editor, and its raw response
+    boundaries: list[BoundaryResult] = []  # one for each of the fixture's, or none if the attempt failed
+    review: Decision | None = None
+    stages: list[StageRecord] = []
+
+
+class CaseSummary(Verdict):
+    id: str
+    operation: str | None = None
+    version: int | None = None  # in the lock
+
+
+class Case(CaseSummary):
+    tiers: tuple[str, ...] = ()
+    fixture: Fixture
+    hashes: dict[str, str] = {}  # of the fixture's files by role, and of its `contract`
+    locked: dict[str, str] | None = None  # the hashes that the lock demands
+    attempts: list[Attempt] = []
+    problems: list[Finding] = []  # about the case as a whole; an error among them stops its evaluation
+    reused: bool = False  # the measurements come from an earlier run on the same bytes
+
+    @property
+    def halted(self) -> bool:
+        return any(finding.code.is_error for finding in self.problems)
+
+    def results(self) -> Iterator[tuple[Boundary, BoundaryResult]]:
+        for attempt in self.attempts:
+            yield from zip(self.fixture.boundaries, attempt.boundaries, strict=False)
+
+    def files(self) -> list[File]:
+        return [*self.fixture.files().values(), *(result.artifact for _, result in self.results())]
+
+    def summary(self) -> CaseSummary:
+        return CaseSummary.model_construct(**{key: getattr(self, key) for key in CaseSummary.model_fields})
+
+
+class LockedCase(Record):
+    """A version that `pixelfence lock` keeps runnable."""
+
+    schema_version: int = SCHEMA_VERSION
+    suite: str
+    case: Case
+
+
+class CaseBatch(Record):
+    """What one stage wrote for one batch."""
+
+    schema_version: int = SCHEMA_VERSION
+    cases: list[Case]

@@ -1,0 +1,70 @@
+"""Where users' files are: local paths and fsspec URLs. Nothing here writes."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from ...verifier.inputs.files import require_size
+from ...verifier.outcomes import Code, VerificationError
+from .urls import changed_while_read, is_url, local_path, redact
+
+
+def read_location(location: str, *, limit: int) -> bytes:
+    with reading(location, redact(location), limit=limit) as file:
+        data = file.read(limit + 1)
+    require_size(len(data), limit, redact(location))
+    return data
+
+
+@contextmanager
+def reading(location: str, name: str, *, limit: int | None = None) -> Iterator[BinaryIO]:
+    """Open a file. Leaving the block raises ARTIFACT_CHANGED if it was written to meanwhile."""
+    if is_url(location):
+        from . import remote
+
+        with remote.reading(location, name, limit=limit) as file:
+            yield file
+        return
+    try:
+        path = local_path(location)
+        if not path.is_file():
+            path.stat()
+            raise VerificationError(Code.MISSING_ARTIFACT, f"{name} is not a file. Name a file instead.")
+        file = path.open("rb")
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise VerificationError(Code.MISSING_ARTIFACT, f"{name} does not exist. Check the path.") from None
+    except OSError as error:
+        raise VerificationError(
+            Code.ACCESS_DENIED, f"{name} cannot be read: {error.strerror}. Check its path and permissions."
+        ) from None
+    with file:
+        before = os.fstat(file.fileno())
+        if limit is not None:
+            require_size(before.st_size, limit, name)
+        yield file
+        after = os.fstat(file.fileno())
+    if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+        raise changed_while_read(name)
+
+
+def list_folder(location: str) -> list[str] | None:
+    """The files directly in a folder, or None if it is no folder. A URL names a folder by ending in a slash."""
+    if is_url(location):
+        return find_matching([location, ""]) if location.endswith("/") else None
+    path = local_path(location)
+    return sorted(str(entry) for entry in path.iterdir() if entry.is_file()) if os.path.isdir(path) else None  # noqa: PTH112
+
+
+def find_matching(literals: list[str]) -> list[str]:
+    """Locations that are made of the literals, with anything but a slash between each two."""
+    if is_url(literals[0]):
+        from . import remote
+
+        pattern = re.compile("[^/]+".join(map(re.escape, literals)))
+        return sorted(url for url in remote.list_urls(literals[0]) if pattern.fullmatch(url))
+    return sorted(glob.glob("*".join(map(glob.escape, literals))))  # noqa: PTH207

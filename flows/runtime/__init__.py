@@ -1,0 +1,1 @@
+"""Where flows run: the private server, threads or Dask, and progress."""

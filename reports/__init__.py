@@ -1,0 +1,1 @@
+"""What people and CI read: the HTML report, JUnit, Markdown and exported files."""

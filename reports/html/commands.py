@@ -1,0 +1,55 @@
+"""Command lines for a person to copy."""
+
+from __future__ import annotations
+
+import shlex
+
+from ...evidence.records.cases import Case
+from ...evidence.store.runs import StoredRun
+from ...evidence.store.store import DEFAULT_STORE
+from ...verifier.outcomes import Status
+from ..file_names import safe_name
+from .page_data import Command
+
+
+def run_commands(run: StoredRun) -> list[Command]:
+    return [
+        _command(run, "Evaluate the stored files again", ["replay", run.summary.run_id]),
+        _command(run, "Print this run", ["show", run.summary.run_id]),
+    ]
+
+
+def case_commands(run: StoredRun, case: Case, *, pictured: bool) -> list[Command]:
+    summary = run.summary
+    chosen = _option("--case", case.id)
+    export = ["show", summary.run_id, *chosen, "--export", f"export-{safe_name(case.id)}"]
+    commands = [] if pictured else [_command(run, "Write its pictures", ["report", summary.run_id, *chosen])]
+    commands += [_command(run, "Export the exact files", export), run_commands(run)[0]]
+    if summary.suite_location and summary.lane == "stored":
+        again = ["run", *_option("--case", case.id), *_option("--release", summary.release)]
+        commands.append(_command(run, "Run this case from its files", again, summary.suite_location))
+    several = len({attempt.request for attempt in case.attempts}) > 1
+    for attempt in case.attempts:
+        if attempt.status is Status.REVIEW and attempt.disposition == "delivered":
+            request = _option("--request", attempt.request if several else None)
+            for decision in ("approve", "reject"):
+                words = ["review", decision, "--run", summary.run_id, *request, "--reviewer", "NAME", "--note", "TEXT"]
+                purpose = decision.capitalize() + (f" request {attempt.request}" if several else "")
+                commands.append(_command(run, purpose, words, case.id))
+    return commands
+
+
+def _option(flag: str, value: str | None) -> list[str]:
+    if value is None:
+        return []
+    return [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+
+
+def _command(run: StoredRun, purpose: str, words: list[str], argument: str | None = None) -> Command:
+    """`argument` goes before the first option, unless it looks like one."""
+    words = [*words, *_option("--store", None if run.store.name == DEFAULT_STORE else run.store.name)]
+    if argument is not None and argument.startswith("-"):
+        words += ["--", argument]
+    elif argument is not None:
+        words.insert(next(index for index, word in enumerate(words) if word.startswith("--")), argument)
+    return Command(purpose=purpose, line=shlex.join(["pixelfence", *words]))

@@ -1,0 +1,152 @@
+"""The frames of a coverage check that a report lets a person step through."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from ...evidence.records.evidence_level import EvidenceLevel
+from ...verifier.coverage.results import CoverageResult, FrameMeasurement, TargetMeasurement
+from ...verifier.coverage.tables import TableName
+from ...verifier.imaging.delta import pixel_delta
+from ...verifier.media import ImageInput
+from ...verifier.outcomes import Box
+from .bundles import Bundles
+from .layers import Framing, Layers
+from .page_data import Exhibit, FrameView, Place, View
+from .places import framing_for
+
+TableLines = Callable[[TableName], Iterable[str]]
+"""The lines of one of the check's CSV tables."""
+
+_DESCRIBED_FRAMES = 240  # with their targets' boxes and measures: ten seconds of film
+_BOXES_A_FRAME = 100
+_PICTURED_FRAMES = (4, 24)  # at least and at most
+_PICTURED_PIXELS = 12_500_000  # six frames of 1080p
+_CROP_MARGIN = 8  # too little to show a bystander
+
+
+def telling_frames(results: Sequence[CoverageResult]) -> list[int]:
+    """Most telling first: the worst, each exposure's first, the rest, their neighbours. One list for all boundaries."""
+    exposures = [exposure for result in results for exposure in result.exposures]
+    worst = (frame.frame for result in results for frame in result.worst_frames)
+    ranges = (range(one.first_frame, one.last_frame + 1)[:_DESCRIBED_FRAMES] for one in exposures)
+    beside = (number for one in exposures for number in (one.first_frame - 1, one.last_frame + 1))
+    numbers = dict.fromkeys(chain(worst, (one.first_frame for one in exposures), *ranges, beside))
+    return list(islice(numbers, _DESCRIBED_FRAMES)) or [1 + max(-results[0].contract.frame_offset, 0)]
+
+
+def pictured_count(size: tuple[int, int]) -> int:
+    least, most = _PICTURED_FRAMES
+    return min(max(_PICTURED_PIXELS // (size[0] * size[1]), least), most)
+
+
+def worst_frames(result: CoverageResult) -> dict[int, FrameView]:
+    """All that is known without the tables, and the only frames whose change outside the targets has a box."""
+    return {frame.frame: _described(frame) for frame in result.worst_frames}
+
+
+def describe_frames(result: CoverageResult, numbers: Iterable[int], lines: TableLines) -> dict[int, FrameView]:
+    wanted = set(numbers)
+
+    def rows(table: TableName) -> Iterator[tuple[int, dict[str, str]]]:
+        last = max(wanted)
+        for row in csv.DictReader(lines(table)):
+            if (number := int(row["frame_number"])) > last:
+                return
+            if number in wanted:
+                yield number, row
+
+    frames = {
+        number: FrameView(
+            frame=number, seconds=float(row["seconds"]) if row["seconds"] else None, codes=tuple(row["codes"].split())
+        )
+        for number, row in rows("frames")
+    }
+    for number, row in rows("targets"):
+        frames[number].targets.append(_target(row))
+    for number, row in rows("regions"):
+        if row["accepted"] == "true" and len(frames[number].regions) < _BOXES_A_FRAME:
+            frames[number].regions.append(_box(row))
+    for frame in frames.values():
+        frame.targets.sort(key=lambda target: (target.state == "covered", not target.required, target.covered_ratio))
+        del frame.targets[_BOXES_A_FRAME:]
+    return frames | worst_frames(result)
+
+
+def _described(frame: FrameMeasurement) -> FrameView:
+    return FrameView(
+        frame=frame.frame,
+        seconds=frame.seconds,
+        codes=frame.codes,
+        targets=sorted(frame.targets, key=lambda target: target.state == "covered")[:_BOXES_A_FRAME],
+        regions=[region.bbox for region in frame.regions if not region.rejected],
+        protected_bbox=frame.protected_bbox,
+    )
+
+
+def exposed_boxes(frame: FrameView) -> list[Box]:
+    boxes = [target.bbox for target in frame.targets if target.required and target.state != "covered"]
+    return [*boxes, frame.protected_bbox] if frame.protected_bbox else boxes
+
+
+def frame_framings(
+    described: Sequence[dict[int, FrameView]],
+    numbers: list[int],
+    level: EvidenceLevel,
+    size: tuple[int, int],
+    whole: int,
+) -> dict[int, Framing]:
+    """For the frames that get pictures. A target exposed at one boundary is shown at all of them."""
+    framings = {}
+    for number in numbers:
+        boxes = [box for frames in described if number in frames for box in exposed_boxes(frames[number])]
+        framing = framing_for(level, boxes, size, whole, margin=_CROP_MARGIN)
+        if framing.parts(*size) and any(number in frames for frames in described):
+            framings[number] = framing
+    return dict(islice(framings.items(), pictured_count(size)))
+
+
+def picture_frames(
+    bundles: Bundles,
+    frames: dict[int, FrameView],
+    framings: dict[int, Framing],
+    result: CoverageResult,
+    media: tuple[ImageInput, ImageInput],
+) -> None:
+    """Give each framed frame its view."""
+    from ...verifier.coverage.pairing import read_pairs
+
+    wanted = framings.keys() & frames.keys()
+    for number, before, after in read_pairs(*media, result.contract, wanted) if wanted else ():
+        layers = Layers(bundles, framings[number])
+        source = layers.picture(before)
+        view = View(
+            source=source,
+            candidate=layers.picture(after, (before, source)),
+            delta=layers.map(pixel_delta(before, after), (source.width, source.height)),
+            thumbnail=layers.thumbnail(after),
+        )
+        frames[number] = frames[number].model_copy(update={"view": view})
+
+
+def exhibit_of(frames: dict[int, FrameView], numbers: list[int], note: str | None, places: list[Place]) -> Exhibit:
+    """Its thumbnail is of the most telling frame that has one."""
+    first = next((view for number in numbers if number in frames and (view := frames[number].view)), View())
+    view = View(thumbnail=first.thumbnail, note=note)
+    return Exhibit(view=view, places=places, frames=[frames[number] for number in sorted(frames)])
+
+
+def _box(row: dict[str, str]) -> Box:
+    return int(row["x1"]), int(row["y1"]), int(row["x2"]), int(row["y2"])
+
+
+def _target(row: dict[str, str]) -> TargetMeasurement:
+    named = {"id": _unquoted(row["target_id"]), "type": _unquoted(row["target_type"]), "bbox": _box(row)}
+    return TargetMeasurement.model_validate(row | named | {"visible_detail": row["visible_detail"] or None})
+
+
+def _unquoted(cell: str) -> str:
+    """The tables put a quote before what a spreadsheet would take for a formula."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -1,0 +1,93 @@
+"""The pictures and maps of an edit."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...verifier.edit.comparison import Comparison
+from ...verifier.edit.zones import Zones
+from ...verifier.imaging.shapes import window
+from ...verifier.media import Picture
+from ...verifier.media.strips import strips
+from .layers import Layers
+from .page_data import Histogram, Layer, View
+
+_OUTLINED_PIXELS = 16_000_000  # the mask is carried at every level, and at full size up to this
+_LARGEST_SCORE = 655  # in hundredths it fits 16 bits
+
+
+class EditViews:
+    """Views against one source, which is encoded once."""
+
+    def __init__(self, layers: Layers, source: Picture) -> None:
+        self._layers, self.source = layers, source
+        self._source_layer = layers.picture(source.pixels)
+
+    def unmeasured(self, candidate: Picture | None, zones: Zones | None = None, note: str | None = None) -> View:
+        return View(
+            source=self._source_layer,
+            candidate=candidate and self._beside_source(candidate),
+            zones=zones and self._zones(zones),
+            thumbnail=candidate and self._layers.thumbnail(candidate.pixels),
+            note=note,
+        )
+
+    def measured(self, comparison: Comparison, stored: Picture) -> View:
+        """`stored` is the candidate before any colour conversion or registration."""
+        layers, source, candidate = self._layers, comparison.source, comparison.candidate
+        before = self._source_layer if source is self.source else layers.picture(source.pixels)
+        failing = comparison.failing()
+        fails = bool(failing.any())
+        return View(
+            source=before,
+            candidate=layers.picture(candidate.pixels, (source.pixels, before)),
+            stored_source=self._stored(self.source, source),
+            stored_candidate=self._stored(stored, candidate),
+            zones=self._zones(comparison.zones),
+            delta=layers.map(comparison.delta, source.size),
+            failing=layers.map(failing, source.size) if fails else None,
+            drift=self._drift(comparison),
+            histogram=_histogram(comparison.delta, comparison.zones),
+            thumbnail=layers.thumbnail(candidate.pixels, failing if fails else None),
+        )
+
+    def _beside_source(self, picture: Picture) -> Layer:
+        return self._layers.picture(picture.pixels, (self.source.pixels, self._source_layer))
+
+    def _stored(self, stored: Picture, compared: Picture) -> Layer | None:
+        if stored.inks is not None:
+            return self._layers.picture(stored.inks, inks=True)
+        if stored is compared:
+            return None
+        return self._source_layer if stored is self.source else self._beside_source(stored)
+
+    def _zones(self, zones: Zones) -> Layer:
+        bits = zones.protected.view(np.uint8) * np.uint8(8)
+        bits |= zones.requested.view(np.uint8)
+        if zones.halo is not None:
+            bits |= zones.halo.view(np.uint8) * np.uint8(2)
+        for region in zones.regions:
+            bits[window(region.bbox)] |= region.inside.view(np.uint8) * np.uint8(4)
+        return self._layers.with_whole(_OUTLINED_PIXELS).map(bits, (bits.shape[1], bits.shape[0]))
+
+    def _drift(self, comparison: Comparison) -> Layer | None:
+        size = comparison.source.size
+        if comparison.result.contract.max_local_change is None or not self._layers.framing.parts(*size):
+            return None
+        from ...verifier.edit.drift import score_map
+        from ...verifier.edit.drift.residual import CELL
+
+        scores = score_map(comparison.source, comparison.candidate, comparison.zones)
+        return self._layers.map(np.rint(np.clip(scores, 0, _LARGEST_SCORE) * 100).astype(np.uint16), size, cell=CELL)
+
+
+def _histogram(delta: np.ndarray, zones: Zones) -> Histogram:
+    counts = np.zeros((2, 256), np.int64)
+    for rows in strips(delta.shape):
+        changed = delta[rows] > 0
+        for total, zone in zip(counts, (zones.protected, zones.requested), strict=True):
+            values = delta[rows][changed & zone[rows]]
+            total += np.bincount(values, minlength=256)
+            total[0] += np.count_nonzero(zone[rows]) - values.size
+    protected, requested = (np.trim_zeros(total, "b").tolist() for total in counts)
+    return Histogram(protected=protected, requested=requested)

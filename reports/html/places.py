@@ -1,0 +1,107 @@
+"""The places that findings point at, and the parts of a picture that a report carries for them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from ...evidence.records.cases import BoundaryResult
+from ...evidence.records.evidence_level import EvidenceLevel
+from ...verifier.edit.results import EditResult
+from ...verifier.imaging.shapes import padded
+from ...verifier.outcomes import Box, Code, Status
+from .layers import Framing
+from .page_data import Place
+
+# Pictures up to these sizes are carried whole: a phone's photograph where there are few, else a 1080p frame.
+FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS = 13_000_000, 2_200_000
+
+_BEFORE_WORST = 3  # components; the worst pixel is then still in sight in the list
+_MOST_BOXES = 12
+_ALIGNMENT = 4  # the drift score's cell
+_CROP_MARGIN, _CROP_SIDE = 24, 256  # the overlay's margin; a side that holds a logo or a face, and not a scene
+_CROP_SHARE = 0.25  # of the frame: drift fails everywhere, and its crops must not add up to the picture
+_DETAIL_MARGIN, _DETAIL_SIDE = 128, 768  # the true samples round a place in a picture that is otherwise a preview
+
+
+def places_of(result: BoundaryResult) -> list[Place]:
+    """Those that broke a rule come first."""
+    places = [place.model_copy(update={"painted": True}) for place in _edit_places(result.edit)] if result.edit else []
+    for oracle in result.oracles:
+        failing = oracle.status is not Status.PASS
+        places += [Place(label=box.label, detail=oracle.name, bbox=box.bbox, failing=failing) for box in oracle.boxes]
+    return sorted(places, key=lambda place: not place.failing)
+
+
+def _edit_places(edit: EditResult) -> Iterator[Place]:
+    broken = [measure.rule for measure in edit.measures if not measure.held]
+    protected = any(finding.code is Code.PROTECTED_CHANGED for finding in edit.findings)
+    for area in edit.strict_regions:
+        if area.changed_bbox:
+            failing = any(rule.startswith(f"strict_regions.{area.name}.") for rule in broken)
+            label = f"Strict region {area.name}"
+            yield Place(label=label, detail=f"{area.changed:,} px", bbox=area.changed_bbox, failing=failing)
+    for number, change in enumerate(edit.local_changes, 1):
+        yield Place(label=f"Local change {number}", detail=f"score {change.score:g}", bbox=change.bbox, failing=True)
+    if edit.halo and edit.halo.changed_bbox:
+        failing = any(rule.startswith("halo.") for rule in broken)
+        yield Place(label="Halo", detail=f"{edit.halo.changed:,} px", bbox=edit.halo.changed_bbox, failing=failing)
+    only_peak = not {"max_protected_fraction", "max_component_area"} & set(broken)
+    parts = [
+        Place(
+            label=f"Component {number}", detail=f"{part.area:,} px", bbox=part.bbox, failing=protected and not only_peak
+        )
+        for number, part in enumerate(edit.components, 1)
+    ]
+    yield from parts[:_BEFORE_WORST]
+    if worst := edit.worst_pixel:
+        point = (worst.x, worst.y, worst.x + 1, worst.y + 1)
+        yield Place(label="Worst pixel", detail=f"delta {worst.delta}", bbox=point, failing=protected)
+    yield from parts[_BEFORE_WORST:]
+
+
+def framing_for(
+    level: EvidenceLevel, places: Iterable[Box], size: tuple[int, int], whole_pixels: int, *, margin: int = _CROP_MARGIN
+) -> Framing:
+    """`places` are in order of importance."""
+    if level == "none":
+        return Framing(0)
+    if level == "full":
+        return Framing(whole_pixels, _boxes(places, size, _DETAIL_MARGIN, (_DETAIL_SIDE, _DETAIL_SIDE), 1))
+    sides = min(_CROP_SIDE, size[0] // 2), min(_CROP_SIDE, size[1] // 2)
+    return Framing(0, _boxes(places, size, margin, sides, _CROP_SHARE))
+
+
+def _boxes(
+    places: Iterable[Box], size: tuple[int, int], margin: int, sides: tuple[int, int], share: float
+) -> tuple[Box, ...]:
+    """A place too large for one box yields its middle, unless a smaller place inside it already stands for it."""
+
+    def is_large(box: Box) -> bool:
+        return box[2] - box[0] > sides[0] or box[3] - box[1] > sides[1]
+
+    boxes: list[Box] = []
+    room = share * size[0] * size[1]
+    for place in sorted(places, key=is_large):
+        if is_large(place) and any(
+            o[0] < place[2] and place[0] < o[2] and o[1] < place[3] and place[1] < o[3] for o in boxes
+        ):
+            continue
+        if any(o[0] <= place[0] and o[1] <= place[1] and o[2] >= place[2] and o[3] >= place[3] for o in boxes):
+            continue
+        wide = padded(place, margin, size)
+        (left, right), (top, bottom) = (
+            _span(wide[axis], wide[axis + 2], (place[axis] + place[axis + 2]) // 2, sides[axis]) for axis in (0, 1)
+        )
+        area = (right - left) * (bottom - top)
+        if right > left and bottom > top and area <= room and (left, top, right, bottom) not in boxes:
+            boxes.append((left, top, right, bottom))
+            room -= area
+        if len(boxes) == _MOST_BOXES:
+            break
+    return tuple(boxes)
+
+
+def _span(start: int, end: int, middle: int, longest: int) -> tuple[int, int]:
+    start = max(start, min(middle - longest // 2, end - longest))
+    start += -start % _ALIGNMENT if start + _ALIGNMENT <= middle else -(start % _ALIGNMENT)
+    return start, min(end, start + longest)

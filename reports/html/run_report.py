@@ -1,0 +1,146 @@
+"""The report of a stored run."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from ...evidence.analysis.wording import counted, selection_note
+from ...evidence.records.cases import Case
+from ...evidence.records.evidence_level import EvidenceLevel
+from ...evidence.records.runs import RunSummary
+from ...evidence.store.runs import StoredRun
+from ...verifier.outcomes import Record, Status
+from ..output_folder import OutputFolder
+from .bundles import Bundles
+from .commands import case_commands, run_commands
+from .coverage_views import pictured_count
+from .page import add_case, write_page
+from .page_data import CasePage, Exhibit, Overview, View
+from .places import FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS, places_of
+from .rows import bad_attempts, row_of, telling_attempt
+from .stored_exhibits import StoredExhibits, size_of
+
+# Pixels decoded for pictures, which is what writing costs: see docs/benchmarks/report.md.
+TROUBLED_PIXELS = 600_000_000
+CLEAN_PIXELS = 40_000_000
+_FEW_PIXELS = 100_000_000  # up to here, large photographs are carried whole
+_LEAST_PIXELS = 100_000  # a tiny picture costs as much as one of this size
+_SKIPPED_FRAMES = 20  # decoding this many costs as much as picturing one
+_INLINE_CASES = 300  # the records of more would slow the page's opening
+_UNPICTURED = "This run is too large to picture every case. The first command below writes a report with this one's."
+
+
+def write_run_report(
+    run: StoredRun,
+    folder: OutputFolder,
+    *,
+    level: EvidenceLevel | None = None,
+    base: StoredRun | None = None,
+    pictured: Collection[str] = (),
+) -> Path:
+    """Without a `level`, anonymization cases show no pixels and others show all. `pictured` limits the pictures."""
+    summary = run.summary
+    costs = _affordable(run.cases(), pictured)
+    bundles = Bundles(folder, inline=len(summary.cases) <= _INLINE_CASES)
+    stored = StoredExhibits(
+        run.store, bundles, FEW_WHOLE_PIXELS if sum(costs.values()) <= _FEW_PIXELS else MANY_WHOLE_PIXELS
+    )
+    rows, boundaries = [], {}
+    for case in run.cases():
+        case_level = level or default_level(case)
+        page = CasePage(
+            case=case,
+            level=case_level,
+            attempt=telling_attempt(case),
+            exhibits=stored.of(case, case_level) if case.id in costs else _unpictured(case),
+            commands=case_commands(run, case, pictured=case.id in costs),
+        )
+        rows.append(row_of(page, add_case(bundles, page)))
+        boundaries |= dict.fromkeys(boundary.name for boundary in case.fixture.boundaries)
+    notes = [selection_note(summary)]
+    if unpictured := len(rows) - len(costs):
+        notes.append(f"Pictures of {counted(unpictured, 'case')} are left out; each gives the command for its own.")
+    overview = Overview(
+        kind="run",
+        title=summary.suite,
+        status=summary.status,
+        facts=_facts(summary),
+        notes=[note for note in notes if note],
+        findings=summary.run_findings,
+        boundaries=list(boundaries),
+        rows=sorted(rows, key=lambda row: (-row.status.severity, not row.origin, not row.bad_attempts)),
+        statistics=_statistics(run),
+        changes=base and _changes(base, run),
+        commands=run_commands(run),
+    )
+    return write_page(folder, overview, bundles)
+
+
+def default_level(case: Case) -> EvidenceLevel:
+    """The failed frames of an anonymization are the very ones that show what was to be hidden."""
+    coverage = case.fixture.coverage
+    return "none" if case.fixture.kind == "coverage" and (coverage is None or coverage.concealment) else "full"
+
+
+def _affordable(cases: Iterable[Case], pictured: Collection[str]) -> dict[str, int]:
+    """The cases that get pictures, worst first while the budgets last, with what each costs."""
+    ranked = [
+        (
+            case.status.severity + (case.status is not Status.PASS or bool(case.origins or bad_attempts(case))),
+            case.id,
+            _cost(case),
+        )
+        for case in cases
+        if not pictured or case.id in pictured
+    ]
+    left = {True: TROUBLED_PIXELS, False: CLEAN_PIXELS}
+    costs = {}
+    for trouble, case_id, cost in sorted(ranked, key=lambda entry: -entry[0]):
+        if pictured or left[trouble > 0] > 0:
+            costs[case_id] = cost
+            left[trouble > 0] -= cost
+    return costs
+
+
+def _cost(case: Case) -> int:
+    width, height = size_of(case.fixture.source)
+    distinct = {result.artifact.sha256: result.coverage for _, result in case.results()}
+    pictures = 1 + sum(
+        2 * min(found.frame_count, pictured_count((width, height))) + found.frame_count // _SKIPPED_FRAMES
+        if found
+        else 1
+        for found in distinct.values()
+    )
+    return pictures * max(width * height, _LEAST_PIXELS)
+
+
+def _unpictured(case: Case) -> list[list[Exhibit]]:
+    view = View(note=_UNPICTURED)
+    return [
+        [Exhibit(view=view, places=places_of(result)) for result in attempt.boundaries] for attempt in case.attempts
+    ]
+
+
+def _statistics(run: StoredRun) -> Record:
+    from ...evidence.analysis.attempts.rates import summarize_attempts
+
+    return summarize_attempts(run.table("attempts")).model_copy(update={"cases": ()})
+
+
+def _changes(base: StoredRun, run: StoredRun) -> Record:
+    from ...evidence.analysis.releases.run_comparison import compare_runs
+
+    return compare_runs(base, run)
+
+
+def _facts(summary: RunSummary) -> list[tuple[str, str]]:
+    facts = {
+        "Release": summary.release,
+        "Run": summary.run_id,
+        "Finished": f"{summary.finished:%Y-%m-%d %H:%M} UTC",
+        "Lane": summary.lane,
+        "Replay of": summary.replay_of,
+        "pixelfence": summary.pixelfence_version,
+    }
+    return [(name, value) for name, value in facts.items() if value]

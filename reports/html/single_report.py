@@ -1,0 +1,192 @@
+"""The report of one `check` or `cover`: a run's case view, without a store."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, Media
+from ...evidence.records.evidence_level import EvidenceLevel
+from ...evidence.store.urls import redact
+from ...verifier.coverage.tables import TableName
+from ...verifier.edit.comparison import Comparison
+from ...verifier.media import ImageInput, Picture, load_picture
+from ...verifier.outcomes import Code, VerificationError
+from ..output_folder import OutputFolder
+from . import coverage_views
+from .bundles import Bundles
+from .edit_views import EditViews
+from .layers import Framing, Layers
+from .page import REPORT, add_case, write_page
+from .page_data import CasePage, Exhibit, Overview, View
+from .places import FEW_WHOLE_PIXELS, framing_for, places_of
+from .rows import row_of
+from .stored_exhibits import noting
+
+if TYPE_CHECKING:
+    from ...verifier.coverage.check import Coverage
+
+_BOUNDARY = "candidate"
+_HASHED_BYTES = 256 * 2**20  # a longer video is not read again just for its hash
+
+
+def write_check_report(
+    comparison: Comparison, folder: OutputFolder, *, level: EvidenceLevel | None, source: str, candidate: str, mask: str
+) -> Path:
+    """The three names are the paths as the user gave them."""
+    level, edit = level or "full", comparison.result
+    before, after = comparison.source, comparison.candidate
+    if any(transform.kind in {"color", "registration"} for transform in edit.transforms):
+        before, after = _reread(source) or before, _reread(candidate) or after
+    result = BoundaryResult(
+        boundary=_BOUNDARY,
+        artifact=_file(candidate, after),
+        status=edit.status,
+        findings=list(edit.findings),
+        hints=edit.hints,
+        edit=edit,
+    )
+    places = places_of(result)
+    boxes = [place.bbox for place in places if place.failing or level == "full"]
+    bundles = Bundles(folder)
+    layers = Layers(bundles, framing_for(level, boxes, before.size, FEW_WHOLE_PIXELS))
+    exhibit = Exhibit(view=EditViews(layers, before).measured(comparison, after), places=places)
+    fixture = _fixture("edit", _file(source, before), mask=mask)
+    return _write(folder, bundles, fixture, result, exhibit, level)
+
+
+def write_check_error_report(
+    error: VerificationError,
+    folder: OutputFolder,
+    *,
+    level: EvidenceLevel | None,
+    source: str,
+    candidate: str,
+    mask: str,
+) -> Path:
+    """With both pictures where they can be read, since a wrong size or colour space is best seen."""
+    level, bundles, view = level or "full", Bundles(folder), View()
+    shown = level == "full" and error.code not in {Code.USAGE, Code.INVALID_CONTRACT, Code.LIMIT_EXCEEDED}
+    before, after = (_reread(name) if shown else None for name in (source, candidate))
+    if before:
+        view = EditViews(Layers(bundles, Framing(FEW_WHOLE_PIXELS)), before).unmeasured(after)
+    fixture = _fixture("edit", _file(source, before), mask=mask)
+    return _write(folder, bundles, fixture, _errored(error, _file(candidate, after)), Exhibit(view=view), level)
+
+
+def write_cover_report(
+    coverage: Coverage,
+    folder: OutputFolder,
+    *,
+    level: EvidenceLevel | None,
+    reference: str,
+    candidate: str,
+    targets: str | None,
+    media: tuple[ImageInput, ImageInput] | None = None,
+) -> Path:
+    """The three names are paths. Where the reference and the candidate are in memory instead, `media` holds them."""
+    found = coverage.result
+    level = level or ("none" if found.contract.concealment else "full")
+
+    def lines(table: TableName) -> Iterator[str]:
+        for chunk in coverage.tables.csv_chunks(table):
+            yield from io.StringIO(chunk.decode(), newline="")
+
+    bundles, notes = Bundles(folder), []
+    numbers = coverage_views.telling_frames([found])
+    frames = coverage_views.describe_frames(found, numbers, lines)
+    framings = coverage_views.frame_framings([frames], numbers, level, (found.width, found.height), FEW_WHOLE_PIXELS)
+    with noting(notes):
+        coverage_views.picture_frames(bundles, frames, framings, found, media or (reference, candidate))
+    result = BoundaryResult(
+        boundary=_BOUNDARY,
+        artifact=_file(candidate),
+        status=found.status,
+        findings=list(found.findings),
+        coverage=found,
+    )
+    exhibit = coverage_views.exhibit_of(frames, numbers, " ".join(notes) or None, [])
+    return _write(folder, bundles, _fixture("coverage", _file(reference), targets=targets), result, exhibit, level)
+
+
+def write_cover_error_report(
+    error: VerificationError, folder: OutputFolder, *, reference: str, candidate: str, targets: str | None
+) -> Path:
+    fixture = _fixture("coverage", _file(reference), targets=targets)
+    return _write(folder, Bundles(folder), fixture, _errored(error, _file(candidate)), Exhibit(), "none")
+
+
+def _errored(error: VerificationError, artifact: File) -> BoundaryResult:
+    finding = error.finding.model_copy(update={"message": _text(error.message)})
+    return BoundaryResult(boundary=_BOUNDARY, artifact=artifact, findings=[finding], hints=error.hints)
+
+
+def _fixture(
+    kind: Literal["edit", "coverage"], source: File, *, mask: str | None = None, targets: str | None = None
+) -> Fixture:
+    return Fixture(
+        kind=kind,
+        source=source,
+        mask=MaskFile(file=_file(mask)) if mask else None,
+        targets=_file(targets) if targets else None,
+        boundaries=[Boundary(name=_BOUNDARY, gate="block")],
+    )
+
+
+def _write(
+    folder: OutputFolder,
+    bundles: Bundles,
+    fixture: Fixture,
+    result: BoundaryResult,
+    exhibit: Exhibit,
+    level: EvidenceLevel,
+) -> Path:
+    assert result.status
+    attempt = Attempt(request="r1", number=1, disposition="delivered", status=result.status, boundaries=[result])
+    case = Case(
+        id=result.artifact.name, status=result.status, findings=result.findings, fixture=fixture, attempts=[attempt]
+    )
+    page = CasePage(case=case, level=level, attempt=0, exhibits=[[exhibit]])
+    overview = Overview(
+        kind="check" if fixture.kind == "edit" else "cover",
+        title=case.id,
+        status=case.status,
+        rows=[row_of(page, add_case(bundles, page))],
+    )
+    return write_page(folder, overview, bundles, folder.free_name(REPORT))
+
+
+def _reread(name: str) -> Picture | None:
+    """A pipe cannot be read twice, and opening one again would wait for ever."""
+    with suppress(VerificationError):
+        return load_picture(name) if os.path.isfile(name) else None  # noqa: PTH113 - never raises
+    return None
+
+
+def _file(name: str, picture: Picture | None = None) -> File:
+    file = File(name=_text(redact(name)))
+    with suppress(OSError, ValueError):
+        if Path(name).is_file() and (size := Path(name).stat().st_size) <= _HASHED_BYTES:
+            with Path(name).open("rb") as stream:
+                file.sha256, file.size = hashlib.file_digest(stream, "sha256").hexdigest(), size
+    if picture:
+        header = picture.header
+        file.media = Media(
+            format=header.format,
+            width=picture.width,
+            height=picture.height,
+            depth=header.depth,
+            orientation=header.orientation,
+            color=str(header.color),
+        )
+    return file
+
+
+def _text(name: str) -> str:
+    """A file name may hold bytes that are no text."""
+    return name.encode(errors="replace").decode()

@@ -1,0 +1,33 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from pixelfence.evidence.store import reuse
+
+EVERYTHING_THE_STAGES_REACH = """
+import grimp, importlib.util, tomllib
+packages = tomllib.load(open("pyproject.toml", "rb"))["tool"]["importlinter"]["root_packages"]
+graph = grimp.build_graph(*packages, cache_dir=None)
+stages = graph.find_descendants("pixelfence.tasks")
+for module in stages | graph.find_upstream_modules("pixelfence.tasks", as_package=True):
+    print(importlib.util.find_spec(module).origin)
+"""
+
+
+def test_every_file_that_a_stage_can_reach_is_in_the_key_of_reused_measurements(pytestconfig):
+    printed = subprocess.check_output([sys.executable, "-c", EVERYTHING_THE_STAGES_REACH], cwd=pytestconfig.rootpath)
+    reached = {Path(line).resolve() for line in printed.decode().splitlines()}
+    weights = {file.resolve() for file in (pytestconfig.rootpath / "verifier").rglob("*.npz")}
+    assert len(reached) > 100
+    assert weights
+    assert not (reached | weights) - {file.resolve() for file in reuse.measuring_files()}
+
+
+def test_a_changed_file_changes_the_key(tmp_path, monkeypatch):
+    file = tmp_path / "rule.py"
+    monkeypatch.setattr(reuse, "measuring_files", lambda: [file])
+    keys = set()
+    for text in ("limit = 1", "limit = 2"):
+        file.write_text(text)
+        keys.add(reuse.verifier_version.__wrapped__())
+    assert len(keys) == 2

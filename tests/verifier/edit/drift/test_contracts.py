@@ -1,0 +1,58 @@
+"""The shipped `drift` and `feathered` contracts, on the files they are meant for."""
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.drift.scenes import EDITS, real_edit
+from pixelfence.verifier import Contract, check_edit
+from pixelfence.verifier.edit.drift.bands import USUAL_LIMIT
+from pixelfence.verifier.imaging.shapes import grow
+from tests.pictures import codes
+from tests.verifier.edit.drift.scenery import DRIFT, EDIT, check, lightened, near, scene
+
+
+def test_the_drift_contract_uses_the_limit_that_scores_are_scaled_to():
+    assert DRIFT.max_local_change == USUAL_LIMIT
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_a_real_edit_passes_until_a_square_is_planted_in_it(data, name):
+    source, candidate, mask = real_edit(name)
+    assert check(source, candidate, mask).violations == ()
+    free = ~grow(mask >= 128, 48)
+    rows, columns = np.nonzero(free[:-14, :-14] & free[14:, 14:])
+    top, left = rows[len(rows) // 2], columns[len(rows) // 2]
+    box = (left, top, left + 14, top + 14)
+    planted = lightened(candidate, box, 20 if candidate[top, left].mean() < 128 else -20)
+    assert near(check(source, planted, mask).local_changes[0].bbox, box)
+
+
+@pytest.mark.parametrize("name", ["lama_street", "sd15_refonly", "rembg_tiger"])
+def test_real_files_that_dropped_their_colour_chunks_pass(data, name):
+    files = [next((data / "edits" / name).glob(f"{part}.*")) for part in ("source", "candidate", "mask")]
+    result = check_edit(*files, DRIFT, mask_convention=EDITS[name])
+    assert result.source_color != result.candidate_color
+    assert result.status == "PASS"
+
+
+def test_real_drift_under_the_mask_is_no_edit(data):
+    source, candidate, _ = (side[450:, 650:] for side in real_edit("comfy_flux_fill"))
+    mask = np.zeros(source.shape[:2], np.uint8)
+    mask[100:220, 100:220] = 255
+    result = check(source, candidate, mask)
+    assert result.requested_changed_fraction > 0.5
+    assert codes(result) == ["REQUESTED_UNCHANGED"]
+
+
+@pytest.mark.parametrize("soft_mask", [True, False])
+def test_feathered_accepts_a_blend_and_nothing_beyond_it(soft_mask):
+    source, hard = scene(), np.zeros((256, 320), np.uint8)
+    hard[EDIT] = 255
+    soft = cv2.GaussianBlur(hard, (0, 0), 4)
+    weight = soft[..., None] / 255
+    candidate = np.rint(source * (1 - weight) + (source ^ 128) * weight).astype(np.uint8)
+    contract, mask = Contract.from_file("feathered"), soft if soft_mask else hard
+    assert check_edit(source, candidate, mask, contract).status == "PASS"
+    candidate[50, 120, 0] ^= 1
+    assert codes(check_edit(source, candidate, mask, contract)) == ["PROTECTED_CHANGED"]

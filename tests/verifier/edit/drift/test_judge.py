@@ -1,0 +1,149 @@
+import numpy as np
+import pytest
+
+from benchmarks.drift.channels import encoded
+from benchmarks.drift.damage import DAMAGES
+from pixelfence.verifier.edit.drift import score_map
+from pixelfence.verifier.edit.drift.places import MAX_LOCAL_CHANGES
+from tests.pictures import codes
+from tests.verifier.edit.drift.scenery import EDIT, check, compare, drifted, edited, lightened, measure, near, scene
+
+SOURCE = scene()
+EDITED = edited(SOURCE)
+BOX = (150, 150, 164, 164)
+
+
+def test_drift_alone_passes_and_its_top_score_is_recorded():
+    result = check(SOURCE, drifted(EDITED))
+    assert result.status == "PASS"
+    assert result.protected_changed_fraction > 0.05
+    assert result.local_changes == ()
+    assert 0 < measure(result).value < measure(result).limit
+
+
+def test_an_untouched_protected_area_scores_zero():
+    assert measure(check(SOURCE, EDITED)).value == 0
+
+
+def test_a_small_change_under_drift_is_found_where_it_is():
+    result = check(SOURCE, drifted(lightened(EDITED, BOX, 20)))
+    (change,) = result.local_changes
+    assert codes(result) == ["LOCAL_CHANGE"]
+    assert near(change.bbox, BOX)
+    assert measure(result).value == change.score
+    assert str(list(change.bbox)) in result.violations[0]
+
+
+def test_a_limit_equal_to_the_recorded_score_holds():
+    candidate = drifted(lightened(EDITED, BOX, 20))
+    result = check(SOURCE, candidate, max_local_change=measure(check(SOURCE, candidate)).value)
+    assert (result.status, result.local_changes) == ("PASS", ())
+
+
+def test_the_gate_decides_the_status():
+    assert check(SOURCE, lightened(EDITED, BOX, 40), gates={"max_local_change": "review"}).status == "REVIEW"
+
+
+def test_changes_come_highest_first_and_are_capped():
+    source = scene(512, 640)
+    candidate = edited(source)
+    for index in range(60):
+        left, top = 20 + index % 10 * 60, 130 + index // 10 * 60
+        candidate = lightened(candidate, (left, top, left + 8, top + 8), -50)
+    result = check(source, candidate)
+    scores = [change.score for change in result.local_changes]
+    assert len(scores) == MAX_LOCAL_CHANGES
+    assert scores == sorted(scores, reverse=True)
+    assert "59 more places" in result.violations[0]
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_widespread_damage_does_not_pass_for_drift(damage):
+    result = check(SOURCE, DAMAGES[damage](EDITED, np.random.default_rng(0)))
+    assert "LOCAL_CHANGE" in codes(result)
+    assert result.local_changes[0].score == measure(result).value
+
+
+def test_a_tint_is_reported_as_a_change_of_the_whole():
+    result = check(SOURCE, lightened(EDITED, (0, 0, 320, 256), (25, 0, 0)))
+    assert "as a whole" in result.violations[0]
+    assert "moved by 25 levels" in result.violations[0]
+    assert [change.bbox for change in result.local_changes] == [(0, 0, 320, 256)]
+
+
+@pytest.mark.parametrize("pasted_back", [False, True])
+def test_a_drifted_no_op_fails_although_it_exceeds_the_tolerance(pasted_back):
+    candidate = drifted(SOURCE)
+    if pasted_back:
+        candidate, redrawn = SOURCE.copy(), candidate
+        candidate[EDIT] = redrawn[EDIT]
+    result = check(SOURCE, candidate, channel_tolerance=1)
+    assert measure(result, "min_requested_fraction").held
+    assert codes(result) == ["REQUESTED_UNCHANGED"]
+    assert "no more than drift" in result.violations[0]
+
+
+def test_a_plain_no_op_gets_one_finding():
+    assert codes(check(SOURCE, SOURCE)) == ["REQUESTED_UNCHANGED"]
+
+
+def test_a_contract_that_asks_for_no_edit_accepts_a_no_op():
+    assert check(SOURCE, drifted(SOURCE), min_requested_fraction=0).status == "PASS"
+
+
+def test_a_small_removal_under_a_generous_mask_counts_as_an_edit():
+    assert check(SOURCE, drifted(lightened(SOURCE, (44, 40, 60, 54), -50))).status == "PASS"
+
+
+@pytest.mark.parametrize("form", ["gray", "16-bit", "opaque alpha"])
+def test_every_form_of_picture_is_judged_alike(form):
+    convert = {
+        "gray": lambda rgb: rgb[..., 1].copy(),
+        "16-bit": lambda rgb: rgb.astype(np.uint16) * 257,
+        "opaque alpha": lambda rgb: np.dstack([rgb, np.full(rgb.shape[:2], 255, np.uint8)]),
+    }[form]
+    assert check(convert(SOURCE), convert(drifted(EDITED))).status == "PASS"
+    (change,) = check(convert(SOURCE), convert(drifted(lightened(EDITED, BOX, 30)))).local_changes
+    assert near(change.bbox, BOX)
+
+
+def test_a_hole_in_the_alpha_is_found_and_hidden_colour_counts_only_when_raw():
+    alpha = np.full(SOURCE.shape[:2], 255, np.uint8)
+    holed = alpha.copy()
+    holed[150:164, 150:164] = 0
+    (change,) = check(np.dstack([SOURCE, alpha]), np.dstack([EDITED, holed])).local_changes
+    assert near(change.bbox, BOX)
+    hidden = np.dstack([SOURCE, holed]), np.dstack([lightened(EDITED, BOX, 60), holed])
+    assert check(*hidden).status == "PASS"
+    assert codes(check(*hidden, alpha="raw")) == ["LOCAL_CHANGE"]
+
+
+@pytest.mark.parametrize("shape", [(1, 2), (2, 1), (3, 3), (8, 12), (1, 900), (900, 3), (37, 41)])
+def test_tiny_and_narrow_pictures_are_judged(shape):
+    source, mask = np.full((*shape, 3), 100, np.uint8), np.zeros(shape, np.uint8)
+    candidate = source + np.uint8(2)
+    candidate[0, 0], mask[0, 0] = 250, 255
+    assert check(source, candidate, mask, halo=None).status == "PASS"
+    candidate[-1, -1] = 250
+    assert codes(check(source, candidate, mask, halo=None)) == ["LOCAL_CHANGE"]
+
+
+@pytest.mark.parametrize("levels", [(-40, -40, -40), (50, -25, 0)], ids=["darker", "equal luma"])
+def test_a_protected_line_one_pixel_wide_is_judged(levels):
+    mask = np.full(SOURCE.shape[:2], 255, np.uint8)
+    mask[:, 101] = 0
+    candidate = lightened(np.where(mask[..., None], SOURCE ^ 128, SOURCE), (0, 0, 320, 256), 3)
+    assert check(SOURCE, candidate, mask, halo=None).status == "PASS"
+    (change,) = check(SOURCE, lightened(candidate, (101, 100, 102, 116), levels), mask, halo=None).local_changes
+    assert near(change.bbox, (101, 100, 102, 116))
+
+
+def test_the_score_map_peaks_at_the_change_and_repeats_exactly():
+    found = compare(SOURCE, encoded(lightened(EDITED, BOX, 30), "WEBP", 60))
+    scores = score_map(found.source, found.candidate, found.zones)
+    assert (scores.dtype, scores.shape) == (np.float32, (64, 80))
+    y, x = np.unravel_index(scores.argmax(), scores.shape)
+    assert near((4 * x, 4 * y), (155, 155))
+    assert scores.max() == pytest.approx(measure(found.result).value, abs=0.006)
+    assert not scores[6:18, 6:22].any()
+    assert np.array_equal(scores, score_map(found.source, found.candidate, found.zones))

@@ -1,0 +1,15 @@
+from .coverage.check import check_coverage as check_coverage
+from .coverage.contract import CoverageContract as CoverageContract
+from .coverage.results import CoverageResult as CoverageResult
+from .edit.check import check_edit as check_edit
+from .edit.check import check_edits as check_edits
+from .edit.contract import Contract as Contract
+from .edit.results import EditResult as EditResult
+from .oracles import Oracle as Oracle
+from .oracles import OracleFile as OracleFile
+from .oracles import OracleInput as OracleInput
+from .oracles import OracleVerdict as OracleVerdict
+from .outcomes import Code as Code
+from .outcomes import ErrorResult as ErrorResult
+from .outcomes import Status as Status
+from .outcomes import VerificationError as VerificationError

@@ -1,0 +1,1 @@
+"""The edit check: the requested area changed, and nothing else did."""

@@ -1,0 +1,81 @@
+"""Divide the frame into requested, halo and protected pixels, and place the strict regions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..imaging.masks import Mask
+from ..imaging.shapes import bounding_box, fill_shapes, grow, window
+from ..outcomes import Box, Code, VerificationError
+from .contract import Contract, Halo, StrictRegion
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedRegion:
+    settings: StrictRegion
+    bbox: Box
+    inside: np.ndarray  # boolean, the size of bbox
+
+
+@dataclass(frozen=True, eq=False)
+class Zones:
+    """Boolean images. Each pixel is in exactly one, but for a border that registration cannot measure.
+
+    A strict region's pixels are always protected.
+    """
+
+    requested: np.ndarray
+    protected: np.ndarray
+    halo: np.ndarray | None = None
+    regions: tuple[PlacedRegion, ...] = ()
+
+
+def divide(mask: Mask, contract: Contract) -> Zones:
+    requested = mask.requested
+    if contract.halo is None and not contract.strict_regions:
+        return Zones(requested, ~requested)
+    allowed = requested if contract.halo is None else _with_halo(mask, contract.halo)
+    if contract.halo and contract.halo.feather and mask.levels.max() == 255:  # a small blurred mask has no white
+        requested = mask.levels == 255
+    if allowed.all():
+        raise VerificationError(
+            Code.MASK_ONE_SIDED,
+            f"the halo round {mask.name} covers the rest of the frame and leaves nothing protected. Narrow the halo.",
+        )
+    protected = ~allowed
+    regions = tuple(_place(region, requested.shape) for region in contract.strict_regions)
+    for region in regions:
+        protected[window(region.bbox)] |= region.inside
+    requested = requested & ~protected
+    if not requested.any():
+        raise VerificationError(
+            Code.MASK_ONE_SIDED, f"strict regions cover all that {mask.name} lets change. Move them, or the mask."
+        )
+    return Zones(requested, protected, ~(protected | requested) if contract.halo else None, regions)
+
+
+def _with_halo(mask: Mask, halo: Halo) -> np.ndarray:
+    allowed = mask.levels > 0 if halo.feather else mask.requested
+    if halo.grid:
+        height, width = allowed.shape
+        cells = np.logical_or.reduceat(allowed, np.arange(0, height, halo.grid), axis=0)
+        cells = np.logical_or.reduceat(cells, np.arange(0, width, halo.grid), axis=1)
+        allowed = cells[np.arange(height) // halo.grid][:, np.arange(width) // halo.grid]
+    return grow(np.ascontiguousarray(allowed), halo.width)
+
+
+def _place(region: StrictRegion, shape: tuple[int, ...]) -> PlacedRegion:
+    name = f"strict region `{region.name}`"
+    filled = fill_shapes(
+        [region.box] if region.box else [],
+        [region.polygon] if region.polygon else [],
+        (shape[1], shape[0]),
+        name=name,
+        code=Code.INVALID_CONTRACT,
+    )
+    bbox = bounding_box(filled)
+    if bbox is None:
+        raise VerificationError(Code.INVALID_CONTRACT, f"{name} holds no pixel. Give its corners in pixels.")
+    return PlacedRegion(region, bbox, filled[window(bbox)].copy())

@@ -1,0 +1,1 @@
+"""Work on pixels that the checks and the oracles share."""

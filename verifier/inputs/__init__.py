@@ -1,0 +1,1 @@
+"""YAML, JSON and CSV as users write them."""
