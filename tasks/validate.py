@@ -10,7 +10,7 @@ from ..evidence.store.reuse import recall
 from ..evidence.store.store import Store, sha256_of
 from ..evidence.store.stored_media import stored_bytes, stored_path
 from ..evidence.suites.lock import change_finding, changed_roles
-from ..verifier.edit.comparison import require_same_size
+from ..verifier.edit.normalization import require_same_size
 from ..verifier.imaging.masks import require_mask_size
 from ..verifier.media import read_header
 from ..verifier.media.loading import require_still

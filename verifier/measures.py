@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 
 from .outcomes import Code, Finding, Gate, Record
@@ -36,4 +37,7 @@ class Ruling:
 
 
 def share(changed: int, pixels: int) -> str:
-    return f"{changed}/{pixels} pixels ({changed / max(pixels, 1):.6f})"
+    """With six decimals, or as many more as it takes for one pixel in a large frame not to read as none."""
+    fraction = changed / max(pixels, 1)
+    decimals = max(6, 1 - math.floor(math.log10(fraction))) if 0 < fraction < 1e-6 else 6
+    return f"{changed}/{pixels} pixels ({fraction:.{decimals}f})"

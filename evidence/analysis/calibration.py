@@ -16,6 +16,7 @@ from ...verifier.edit.check import compare_inputs
 from ...verifier.edit.comparison import Comparison
 from ...verifier.edit.contract import Contract
 from ...verifier.edit.results import EditResult
+from ...verifier.edit.rules import Rule
 from ...verifier.edit.tally import tally
 from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.measures import Measure
@@ -25,8 +26,6 @@ _ROLES = ("source", "candidate", "mask")
 _IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".heic", ".heif", ".gif", ".bmp"}
 _TOLERANCES = (0, 1, 2, 4, 8, 12, 16)  # beyond 16 levels, a tolerance hides plainly visible damage
 _QUIET_FRACTION = 0.01  # a tolerance is high enough once it leaves this share of protected pixels, or less
-_LOWEST_LOCAL_CHANGE = 3.0  # clean pairs score up to this, so a few lucky examples must not set a lower limit
-_FLOOR_RULE = "min_requested_fraction"  # the one limit that is a minimum
 
 
 @dataclass(frozen=True)
@@ -99,8 +98,10 @@ def calibrate(
         measured.setdefault(measure.rule, []).append(measure.value)
     written = probe.model_dump()
     places = {rule: place for rule in measured if (place := _place(written, rule))}
-    for rule, (section, key) in places.items():
-        section[key] = _limit(key, measured[rule], margin)
+    for limit in probe.limits():
+        if limit.key in places:
+            section, key = places[limit.key]
+            section[key] = _limit(limit.rule, measured[limit.key], margin)
     contract = Contract.from_values(written)
 
     for example in good:  # measured again, since a limit may bear on other measures
@@ -152,7 +153,12 @@ def _only_image(folder: Path, role: str) -> Path:
 
 def _own_probe(good: Sequence[Example], values: dict[str, object]) -> Contract:
     """Its limits only switch rules on. The tolerance is the lowest that quiets drift and still sees every edit."""
-    switches = {"max_protected_fraction": 1, _FLOOR_RULE: 0, "max_protected_delta": 255, "max_component_area": 0}
+    switches = {
+        "max_protected_fraction": 1,
+        "min_requested_fraction": 0,
+        "max_protected_delta": 255,
+        "max_component_area": 0,
+    }
     probe = Contract.from_values({**switches, **values, "channel_tolerance": 255})
     quiet, visible, drifts = 0, _TOLERANCES[-1], False
     for example in good:
@@ -161,7 +167,7 @@ def _own_probe(good: Sequence[Example], values: dict[str, object]) -> Contract:
         quiet = max(quiet, next(enough, _TOLERANCES[-1]))
         visible = min(visible, tally(found.delta, found.zones.requested, 0).max_delta // 2)
         drifts |= found.result.max_protected_delta > 0
-    local = {"max_local_change": _LOWEST_LOCAL_CHANGE} if drifts else {}
+    local = {"max_local_change": 1} if drifts else {}
     return probe.with_values({"channel_tolerance": min(quiet, visible), **local, **values})
 
 
@@ -174,15 +180,16 @@ def _place(written: dict[str, Any], rule: str) -> tuple[dict[str, Any], str] | N
     return (section, key) if section and key in section else None
 
 
-def _limit(key: str, values: list[float], margin: float) -> float:
+def _limit(rule: Rule, values: list[float], margin: float) -> float:
     """The worst value with the margin, rounded outwards to two digits, or for counts to a whole number."""
-    if key == _FLOOR_RULE:
-        return float(Context(2, ROUND_FLOOR).create_decimal(repr(min(values) * (1 - margin))))
-    worst = max(values) * (1 + margin)
-    if key.endswith(("delta", "area")):
-        return min(math.ceil(worst), 255) if key.endswith("delta") else math.ceil(worst)
-    rounded = float(Context(2, ROUND_CEILING).create_decimal(repr(worst)))
-    return min(rounded, 1.0) if key.endswith("fraction") else max(rounded, _LOWEST_LOCAL_CHANGE)
+    if rule.at_least:
+        limit = float(Context(2, ROUND_FLOOR).create_decimal(repr(min(values) * (1 - margin))))
+        return limit if rule.tightest is None else min(limit, rule.tightest)
+    worst = max(max(values) * (1 + margin), rule.tightest or 0)
+    if rule.unit in {"levels", "count"}:
+        return min(math.ceil(worst), 255) if rule.unit == "levels" else math.ceil(worst)
+    limit = float(Context(2, ROUND_CEILING).create_decimal(repr(worst)))
+    return min(limit, 1.0) if rule.unit == "fraction" else limit
 
 
 def _judge_bad(example: Example, contract: Contract) -> EditResult | None:

@@ -11,8 +11,9 @@ from pydantic import ConfigDict, Field
 from ...verifier.coverage.contract import CoverageContract
 from ...verifier.coverage.results import CoverageResult
 from ...verifier.coverage.targets import TargetFormat
-from ...verifier.edit.contract import Contract, StrictRegion
+from ...verifier.edit.contract import Contract
 from ...verifier.edit.results import EditResult
+from ...verifier.edit.sections import StrictRegion
 from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon
 from ...verifier.oracles import OracleResult, OracleSpec

@@ -9,7 +9,8 @@ from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
 from ...verifier.coverage.contract import CoverageContract
 from ...verifier.coverage.targets import TargetFormat
-from ...verifier.edit.contract import Contract, StrictRegion
+from ...verifier.edit.contract import Contract
+from ...verifier.edit.sections import StrictRegion
 from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon, WrittenBox
 from ...verifier.oracles import OracleSpec

@@ -6,7 +6,8 @@ import re
 from collections.abc import Mapping
 
 from ...verifier.coverage.contract import CoverageContract
-from ...verifier.edit.contract import Contract, StrictRegion, shipped_contract
+from ...verifier.edit.contract import Contract, shipped_contract
+from ...verifier.edit.sections import StrictRegion
 from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document, Location, suggest, validate
 from ...verifier.outcomes import Code, Finding, VerificationError
 from ..records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, OracleUse

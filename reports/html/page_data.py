@@ -9,6 +9,7 @@ from pydantic import SerializeAsAny
 from ...evidence.records.cases import Case
 from ...evidence.records.evidence_level import EvidenceLevel
 from ...verifier.coverage.results import TargetMeasurement
+from ...verifier.edit.rules import RULES, Unit
 from ...verifier.outcomes import Box, Code, Finding, Record, Status
 
 Reference = tuple[int, int]
@@ -121,6 +122,13 @@ class Row(Record):
     thumbnail: Reference | None
 
 
+class RuleLabel(Record):
+    key: str
+    label: str
+    unit: Unit
+    at_least: bool
+
+
 class Overview(Record):
     kind: Literal["run", "check", "cover"]
     title: str
@@ -132,5 +140,6 @@ class Overview(Record):
     rows: list[Row]
     statistics: SerializeAsAny[Record] | None = None
     changes: SerializeAsAny[Record] | None = None
+    rules: list[RuleLabel] = [RuleLabel.model_validate(rule, from_attributes=True) for rule in RULES]
     error_codes: list[Code] = [code for code in Code if code.is_error]
     commands: list[Command] = []

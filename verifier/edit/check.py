@@ -15,8 +15,9 @@ from ..media import ImageInput, Picture, load_picture
 from ..media.loading import Encoded, finish_loading, start_loading
 from ..media.strips import thread_count
 from ..outcomes import Code, ErrorResult, VerificationError
-from .comparison import Comparison, compare_pictures, require_same_size
+from .comparison import Comparison, compare_pictures
 from .contract import Contract
+from .normalization import require_same_size
 from .notebook import overlay_png
 from .results import EditResult
 from .zones import Zones, divide

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..imaging.components import find_components
 from ..imaging.delta import BLACK, WHITE, ink_delta, pixel_delta
 from ..imaging.masks import Mask, require_mask_size
 from ..imaging.shapes import window
@@ -14,9 +15,11 @@ from ..measures import Ruling
 from ..media import Picture
 from ..media.picture import render, to_8bit
 from ..outcomes import Code, Hint, Status, Transform, VerificationError, verdict
+from .areas import LocalChange
 from .contract import Contract
-from .results import EditResult, LocalChange, PixelView, WorstPixel
-from .rules import hold_area, hold_edit
+from .normalization import NormalizedPair, normalize_pair
+from .results import EditResult, PixelView, WorstPixel
+from .survey import Asked, Survey
 from .tally import Tally, tally
 from .zones import Zones, divide
 
@@ -33,26 +36,14 @@ class Comparison:
 
     def failing(self) -> np.ndarray:
         """The pixels that the broken rules are about, whatever their gates."""
-        result = self.result
-        codes = {finding.code for finding in result.findings}
-        changed = self.delta > result.contract.channel_tolerance
-        failing = np.zeros_like(changed)
-        if Code.PROTECTED_CHANGED in codes:
-            ceiling = result.contract.max_protected_delta
-            broken = {measure.rule for measure in result.measures if not measure.held}
-            if "max_protected_delta" in broken and ceiling is not None:
-                failing |= self.zones.protected & (self.delta > ceiling)
-            if broken & {"max_protected_fraction", "max_component_area"}:
-                failing |= self.zones.protected & changed
-        if Code.HALO_CHANGED in codes and self.zones.halo is not None:
-            failing |= self.zones.halo & (changed if result.halo and result.halo.changed else self.delta > 0)
-        for change in result.local_changes:
-            failing[window(change.bbox)] |= self.zones.protected[window(change.bbox)]
-        for region, area in zip(self.zones.regions, result.strict_regions, strict=True):
-            prefix = f"strict_regions.{area.name}."
-            if any(measure.rule.startswith(prefix) and not measure.held for measure in result.measures):
-                over = self.delta[window(region.bbox)] > (region.settings.channel_tolerance if area.changed else 0)
-                failing[window(region.bbox)] |= region.inside & (over if over.any() else True)
+        result, failing = self.result, np.zeros(self.delta.shape, bool)
+        regions = {area.name: area for area in result.strict_regions}
+        tolerance, places = result.contract.channel_tolerance, [change.bbox for change in result.local_changes]
+        survey = Survey(self.source, self.candidate, self.zones, self.delta, tolerance, regions=regions)
+        broken = {measure.rule for measure in result.measures if not measure.held}
+        for limit in result.contract.limits():
+            if limit.key in broken and limit.rule.failing:
+                failing |= limit.rule.failing(survey, Asked(limit.value, limit.region, places))
         return failing
 
 
@@ -65,33 +56,51 @@ def compare_pictures(
     zones: Zones | None = None,
     hints: bool = True,
 ) -> Comparison:
-    """Pass `zones` from `divide(mask, contract)` to share that work between candidates."""
+    """Normalize and compare. Pass `zones` from `divide(mask, contract)` to share that work between candidates."""
     require_mask_size((mask.levels.shape[1], mask.levels.shape[0]), source.size, mask.name, None)
     zones = zones or divide(mask, contract)
+    with explained_mismatch(source, candidate, zones, contract, hints=hints):
+        pair = normalize_pair(source, candidate, zones, contract)
+    return compare_pair(pair, (source, candidate), mask, zones, contract, hints=hints)
+
+
+@contextmanager
+def explained_mismatch(
+    source: Picture, candidate: Picture, zones: Zones, contract: Contract, *, hints: bool = True
+) -> Iterator[None]:
+    """Gives a wrong size or colour space its likely cause."""
     try:
-        require_same_size(source.size, candidate.size, candidate.name)
-        comparison = _measure(source, candidate, zones, contract, mask.transforms)
+        yield
     except VerificationError as error:
         if hints and error.code in {Code.SIZE_MISMATCH, Code.COLOR_MISMATCH}:
             found = _explain(source, candidate, zones, contract, {error.code}, (), None)
             raise VerificationError(error.code, error.message, found) from None
         raise
-    result = comparison.result
-    if not hints or result.status is Status.PASS:
-        return comparison
-    codes = {finding.code for finding in result.findings}
-    compared = comparison.source, comparison.candidate, comparison.zones
-    found = _explain(*compared, contract, codes, result.local_changes, (source, candidate))
-    return replace(comparison, result=result.model_copy(update={"hints": found}))
 
 
-def require_same_size(source: tuple[int, int], candidate: tuple[int, int], name: str) -> None:
-    if source != candidate:
-        raise VerificationError(
-            Code.SIZE_MISMATCH,
-            f"{name} is {candidate[0]}x{candidate[1]} but the source is {source[0]}x{source[1]}, so nothing was "
-            "scored. Keep the size through the pipeline, or compare it with a source and mask of its own size.",
-        )
+def compare_pair(
+    pair: NormalizedPair,
+    stored: tuple[Picture, Picture],
+    mask: Mask,
+    zones: Zones,
+    contract: Contract,
+    *,
+    hints: bool = True,
+) -> Comparison:
+    """`stored` is the source and the candidate as they were before `normalize_pair`."""
+    survey = _survey(pair, zones, contract)
+    result = _result(survey, contract, stored, (*mask.transforms, *pair.transforms))
+    if hints and result.status is not Status.PASS:
+        codes = {finding.code for finding in result.findings}
+        found = _explain(pair.source, pair.candidate, survey.zones, contract, codes, result.local_changes, stored)
+        result = result.model_copy(update={"hints": found})
+    return Comparison(result, pair.source, pair.candidate, survey.zones, survey.delta)
+
+
+def pixels_behind(result: EditResult, pair: NormalizedPair, zones: Zones) -> Comparison:
+    """A stored result with its pixels again. No rule is measured."""
+    survey = _survey(replace(pair, unmoved=None), zones, result.contract)
+    return Comparison(result, pair.source, pair.candidate, survey.zones, survey.delta)
 
 
 def delta_under(contract: Contract, source: np.ndarray, candidate: np.ndarray) -> np.ndarray:
@@ -121,75 +130,51 @@ def _explain(
     )
 
 
-def _in_one_space(source: Picture, candidate: Picture, contract: Contract) -> tuple[Picture, Picture, list[Transform]]:
-    before, after = source.header.color, candidate.header.color
-    if contract.color == "ignore" or before == after:
-        return source, candidate, []
-    if contract.color != "identical" and before.same_space(after):
-        return source, candidate, []
-    if contract.color == "convert" or before.is_hdr != after.is_hdr:
-        from ..imaging.color import convert_pair  # which refuses HDR, and says why
-
-        source, candidate, transform = convert_pair(source, candidate)
-        return source, candidate, [transform]
-    differently = " (with other values)" if str(before) == str(after) else ""
-    raise VerificationError(
-        Code.COLOR_MISMATCH,
-        f"{source.name} signals {before} but {candidate.name} signals {after}{differently}, so equal samples need not "
-        "look equal. Keep the signalling through the pipeline, or set `color: convert` to compare appearance, or "
-        "`color: ignore` to compare stored samples.",
-    )
-
-
-def _measure(
-    source: Picture, candidate: Picture, zones: Zones, contract: Contract, applied: tuple[Transform, ...]
-) -> Comparison:
-    source_color, candidate_color = source.header.color, candidate.header.color
-    source, candidate, transforms = _in_one_space(source, candidate, contract)
-    regions = []
+def _survey(pair: NormalizedPair, zones: Zones, contract: Contract) -> Survey:
+    source, tolerance, regions = pair.source, contract.channel_tolerance, {}
     for region in zones.regions:  # before registration, which must not loosen them
-        inside = _delta(source, candidate, contract, window(region.bbox))
+        inside = _delta(source, pair.unmoved or pair.candidate, contract, window(region.bbox))
         counted = tally(inside, region.inside, region.settings.channel_tolerance)
-        regions.append(counted.area(region.settings.name, *region.bbox[:2]))
-    unmoved, tolerance = candidate, contract.channel_tolerance
-    if contract.registration:
-        from .registration import register
-
-        candidate, zones, transform = register(source, candidate, zones, contract.registration)
-        transforms.append(transform)
-
-    delta = _delta(source, candidate, contract, (slice(None), slice(None)))
-    protected, requested = tally(delta, zones.protected, tolerance), tally(delta, zones.requested, tolerance)
-    if contract.registration:
+        regions[region.settings.name] = counted.area(region.settings.name, *region.bbox[:2])
+    if (seen := pair.seen) is not None:
+        zones = replace(zones, protected=zones.protected & seen, halo=None if zones.halo is None else zones.halo & seen)
+    delta = _delta(source, pair.candidate, contract, (slice(None), slice(None)))
+    limits = {limit.key: limit.value for limit in contract.limits()}
+    survey = Survey(source, pair.candidate, zones, delta, tolerance, contract.alpha == "raw", limits, regions)
+    if contract.registration and pair.unmoved:
         from .registration import discount_movement
 
-        edited = discount_movement(
-            source, unmoved, zones.requested, contract.registration, tolerance, requested.changed
-        )
-        requested = replace(requested, changed=edited)
-    components, component_count = find_components(protected.marked) if protected.changed else ((), 0)
+        changed = survey.requested.changed
+        edited = discount_movement(source, pair.unmoved, zones.requested, contract.registration, tolerance, changed)
+        survey.requested = replace(survey.requested, changed=edited)
+    return survey
 
-    ruling = Ruling()
-    hold_edit(ruling, contract, protected, requested, components[0].area if components else 0)
-    halo = None
-    if contract.halo and zones.halo is not None:
-        halo = tally(delta, zones.halo, tolerance).area("halo")
-        hold_area(ruling, "halo", "halo", halo, contract.halo, Code.HALO_CHANGED)
-    for settings, area in zip(contract.strict_regions, regions, strict=True):
-        label = f"strict region `{area.name}`"
-        hold_area(ruling, f"strict_regions.{area.name}", label, area, settings, Code.STRICT_REGION_CHANGED)
-    local_changes: tuple[LocalChange, ...] = ()
-    if contract.max_local_change is not None:
-        from .drift import judge_local_change
 
-        local_changes = judge_local_change(source, candidate, zones, delta, contract, ruling)
+def _hold(survey: Survey, contract: Contract) -> tuple[Ruling, list[LocalChange]]:
+    ruling, places = Ruling(), []
+    for rule, key, limit, gate, region in contract.limits():
+        if found := rule.measure(survey, Asked(limit, region)):
+            hold = ruling.at_least if rule.at_least else ruling.at_most
+            hold(key, found.value, limit if found.limit is None else found.limit, gate, rule.code, found.message)
+            if not ruling.measures[-1].held:
+                survey.broken.add(rule.code)
+                places += found.places
+    return ruling, places
+
+
+def _result(
+    survey: Survey, contract: Contract, stored: tuple[Picture, Picture], transforms: tuple[Transform, ...]
+) -> EditResult:
+    ruling, local_changes = _hold(survey, contract)
+    source, candidate, protected, requested = survey.source, survey.candidate, survey.protected, survey.requested
+    source_color, candidate_color = (picture.header.color for picture in stored)
+    components, component_count = survey.components
     metrics = None
     if contract.metrics:
         from .metrics import protected_metrics
 
-        metrics = protected_metrics(source, candidate, zones.protected)
-
-    result = EditResult(
+        metrics = protected_metrics(source, candidate, survey.zones.protected)
+    return EditResult(
         status=verdict(ruling.findings),
         findings=tuple(ruling.findings),
         width=source.width,
@@ -207,18 +192,17 @@ def _measure(
         components=components,
         component_count=component_count,
         components_truncated=component_count > len(components),
-        local_changes=local_changes,
+        local_changes=tuple(local_changes),
         worst_pixel=_worst_pixel(source, candidate, protected),
-        halo=halo,
-        strict_regions=tuple(regions),
+        halo=survey.halo,
+        strict_regions=tuple(survey.regions.values()),
         metrics=metrics,
         measures=tuple(ruling.measures),
-        transforms=(*applied, *transforms),
+        transforms=transforms,
         source_color=str(source_color),
         candidate_color=str(candidate_color),
         contract=contract,
     )
-    return Comparison(result, source, candidate, zones, delta)
 
 
 def _delta(source: Picture, candidate: Picture, contract: Contract, part: tuple[slice, slice]) -> np.ndarray:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, create_model, model_validator
 
-from ..imaging.shapes import Polygon, WrittenBox
 from ..inputs.files import StrPath, read_file
 from ..inputs.values import Fraction, Level, no_boolean
 from ..outcomes import Code, Gate, Settings
+from .rules import RULES, Rule
+from .sections import Halo, Registration, StrictRegion
 
 ColorMode = Literal["match", "identical", "convert", "ignore"]
 
@@ -35,56 +36,24 @@ Backdrop = Annotated[
 ]
 
 
-class Halo(Settings):
-    """A band round the mask that is counted apart from the protected area. The ways of drawing it add up."""
-
-    width: int = Field(default=0, ge=0, le=4096, description="Pixels within this distance of the mask.")
-    grid: int = Field(default=0, ge=0, le=4096, description="Every grid cell of this size that the mask touches.")
-    feather: bool = Field(default=False, description="The gray part of a feathered mask.")
-    max_fraction: Fraction = Field(default=1, description="The share of halo pixels that may change.")
-    max_delta: Level | None = None
-    gate: Gate = "block"
-
-    @model_validator(mode="after")
-    def _has_extent(self) -> Self:
-        if not (self.width or self.grid or self.feather):
-            raise ValueError("a halo needs a `width`, a `grid` or `feather: true`")
-        return self
+_GATED: dict[str, Any] = {rule.key: (Gate, "block") for rule in RULES if "." not in rule.key and not rule.follows}
+Gates = create_model(
+    "Gates",
+    __base__=Settings,
+    __module__=__name__,
+    __doc__="What breaking each rule does: `block` fails, `review` asks a person, `report` only records it.",
+    **_GATED,
+)
 
 
-class StrictRegion(Settings):
-    """A place with limits of its own, which neither the mask, the halo, the gates nor registration loosens."""
+class Limit(NamedTuple):
+    """One rule that a contract puts in force."""
 
-    name: str = Field(min_length=1)
-    box: WrittenBox | None = None
-    polygon: Polygon | None = None
-    channel_tolerance: Level = 0
-    max_fraction: Fraction = 0
-    max_delta: Level | None = None
-    gate: Gate = "block"
-
-    @model_validator(mode="after")
-    def _has_one_shape(self) -> Self:
-        if (self.box is None) == (self.polygon is None):
-            raise ValueError("a strict region needs either a `box` or a `polygon`")
-        return self
-
-
-class Registration(Settings):
-    """Permits the whole candidate to have moved."""
-
-    max_shift: float = Field(gt=0, le=4096, description="In pixels, along either axis.")
-    max_scale: float = Field(default=0, ge=0, le=0.25, description="0.02 permits a zoom of 2% in or out.")
-
-
-class Gates(Settings):
-    """What breaking each rule does: `block` fails, `review` asks a person, `report` only records it."""
-
-    max_protected_fraction: Gate = "block"
-    min_requested_fraction: Gate = "block"
-    max_protected_delta: Gate = "block"
-    max_component_area: Gate = "block"
-    max_local_change: Gate = "block"
+    rule: Rule
+    key: str  # as a result's measures name it
+    value: float
+    gate: Gate
+    region: str = ""
 
 
 class Contract(Settings):
@@ -103,7 +72,7 @@ class Contract(Settings):
     strict_regions: tuple[StrictRegion, ...] = ()
     registration: Registration | None = None
     metrics: bool = Field(default=False, description="Also report MSE, PSNR and SSIM over protected pixels.")
-    gates: Gates = Field(default_factory=Gates)
+    gates: Gates = Field(default_factory=Gates)  # pyright: ignore[reportInvalidTypeForm] - made from the table
 
     @model_validator(mode="after")
     def _regions_have_distinct_names(self) -> Self:
@@ -111,6 +80,16 @@ class Contract(Settings):
         if len(set(names)) < len(names):
             raise ValueError("two strict regions have one name; rename one")
         return self
+
+    def limits(self) -> Iterator[Limit]:
+        """The rules in force, in the table's order."""
+        for rule in RULES:
+            section, _, name = (rule.follows or rule.key).rpartition(".")
+            holders: Any = getattr(self, section.removesuffix(".*")) if section else self
+            for holder in holders if isinstance(holders, tuple) else [holders]:
+                if (value := getattr(holder, name, None)) is not None:
+                    region, gate = getattr(holder, "name", ""), holder.gate if section else getattr(self.gates, name)
+                    yield Limit(rule, rule.key.replace("*", region), value, gate, region)
 
     @classmethod
     def from_file(cls, path: StrPath) -> Contract:

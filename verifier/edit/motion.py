@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
-from .contract import Registration
+from .sections import Registration
 
 _SEARCH_SIDE = 384  # the coarsest level's longer side is at most this
 _SCALE_STEP_PIXELS = 2  # zooms tried at the coarsest level move its edges this far apart

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 
@@ -12,9 +10,8 @@ from ..imaging.shapes import bounding_box, padded, window
 from ..media import Picture
 from ..media.picture import render, to_8bit
 from ..outcomes import Code, Transform, VerificationError
-from .contract import Registration
 from .motion import Motion, estimate_motion, resample
-from .zones import Zones
+from .sections import Registration
 
 _MAX_SIDE = 32_766  # of OpenCV's warpAffine
 _BACKDROP = (128, 128, 128)
@@ -27,8 +24,8 @@ _EDITED_SHARE = 0.3
 
 
 def register(
-    source: Picture, candidate: Picture, zones: Zones, limits: Registration
-) -> tuple[Picture, Zones, Transform]:
+    source: Picture, candidate: Picture, protected: np.ndarray, limits: Registration
+) -> tuple[Picture, np.ndarray | None, Transform]:
     """The motion is estimated from protected pixels alone, and is undone only if all of it lies within `limits`.
 
     Where the candidate no longer shows the source, it gets the source's pixels. Those leave the protected area and
@@ -38,19 +35,18 @@ def register(
         raise VerificationError(
             Code.LIMIT_EXCEEDED, f"{source.name} is over {_MAX_SIDE} pixels long, too long to register. Use tiles."
         )
-    found = estimate_motion(_gray(source), _gray(candidate), zones.protected, limits)
+    found = estimate_motion(_gray(source), _gray(candidate), protected, limits)
     motion = found if found.within(limits) else Motion()
-    seen = _seen(motion, zones.protected.shape)
+    seen = _seen(motion, protected.shape)
     unmeasured = int(seen.size - np.count_nonzero(seen))
-    lost = int(np.count_nonzero(zones.protected & ~seen))
+    lost = int(np.count_nonzero(protected & ~seen))
     if motion != found:
         message = f"nothing was moved: the candidate's {_describe(found)} is beyond the contract's `registration`"
     elif motion == Motion():
         message = "nothing was moved: no shift or zoom was found within the contract's `registration`"
     else:
         message = f"the candidate's {_describe(motion)} was undone; {unmeasured} border pixels could not be measured"
-        zones = replace(zones, protected=zones.protected & seen, halo=None if zones.halo is None else zones.halo & seen)
-        if not zones.protected.any():
+        if lost == np.count_nonzero(protected):
             raise VerificationError(
                 Code.MASK_ONE_SIDED,
                 f"the {_describe(motion)} of {candidate.name} takes every protected pixel out of the frame. "
@@ -65,7 +61,11 @@ def register(
         "unmeasured_pixels": unmeasured,
         "unmeasured_protected_pixels": lost,
     }
-    return candidate, zones, Transform(kind="registration", message=message, parameters=parameters)
+    return (
+        candidate,
+        seen if unmeasured else None,
+        Transform(kind="registration", message=message, parameters=parameters),
+    )
 
 
 def discount_movement(

@@ -12,23 +12,8 @@ from pydantic import PrivateAttr
 from ..imaging.components import Component
 from ..measures import Measure
 from ..outcomes import Box, Hint, Outcome, Record, Transform
+from .areas import AreaResult, LocalChange
 from .contract import Contract
-
-
-class LocalChange(Record):
-    bbox: Box
-    score: float
-
-
-class AreaResult(Record):
-    """The halo, or a strict region."""
-
-    name: str
-    pixels: int
-    changed: int
-    changed_fraction: float
-    max_delta: int
-    changed_bbox: Box | None
 
 
 class PixelView(Record):

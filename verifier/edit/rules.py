@@ -1,66 +1,121 @@
-"""Hold measurements to a contract's limits."""
+"""The table of rules. The contract's gates, the comparison, calibration and the report all read it."""
 
 from __future__ import annotations
 
-from ..measures import Ruling, share
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
 from ..outcomes import Code
-from .contract import Contract, Halo, StrictRegion
-from .results import AreaResult
-from .tally import Tally
+from . import drift
+from . import pixel_rules as pixels
+from .survey import Asked, Observation, Survey
+
+Unit = Literal["fraction", "levels", "count", "score"]
 
 
-def hold_edit(ruling: Ruling, contract: Contract, protected: Tally, requested: Tally, largest_component: int) -> None:
-    gates = contract.gates
-    ruling.at_most(
+@dataclass(frozen=True)
+class Rule:
+    key: str
+    """Where the limit stands in a contract. `*` stands for the name of each strict region."""
+    code: Code
+    label: str
+    unit: Unit
+    measure: Callable[[Survey, Asked], Observation | None]
+    """It returns None where the rule has nothing to say about a pair."""
+    failing: Callable[[Survey, Asked], np.ndarray] | None = None
+    """The pixels that broke it. The report paints them, and origins follow them from boundary to boundary."""
+    at_least: bool = False
+    tightest: float | None = None
+    """Calibration proposes no tighter limit, since clean pairs reach this and a few lucky examples may not."""
+    follows: str | None = None
+    """For a rule with no key in the contract: the rule whose limit and gate it takes."""
+
+
+# In the order in which they are measured and reported. `drift` is imported by the first rule that needs it.
+RULES = (
+    Rule(
         "max_protected_fraction",
-        protected.fraction,
-        contract.max_protected_fraction,
-        gates.max_protected_fraction,
         Code.PROTECTED_CHANGED,
-        f"protected region changed: {share(protected.changed, protected.pixels)} "
-        f"exceeds {contract.max_protected_fraction:.6f}",
-    )
-    ruling.at_least(
+        "Protected pixels changed",
+        "fraction",
+        pixels.protected_fraction,
+        pixels.changed_protected,
+    ),
+    Rule(
         "min_requested_fraction",
-        requested.fraction,
-        contract.min_requested_fraction,
-        gates.min_requested_fraction,
         Code.REQUESTED_UNCHANGED,
-        f"requested region changed too little: {share(requested.changed, requested.pixels)} "
-        f"is below {contract.min_requested_fraction:.6f}",
-    )
-    ruling.at_most(
+        "Requested pixels changed",
+        "fraction",
+        pixels.requested_fraction,
+        at_least=True,
+    ),
+    Rule(
         "max_protected_delta",
-        protected.max_delta,
-        contract.max_protected_delta,
-        gates.max_protected_delta,
         Code.PROTECTED_CHANGED,
-        f"protected region changed: a delta of {protected.max_delta} exceeds {contract.max_protected_delta}",
-    )
-    ruling.at_most(
+        "Largest protected delta",
+        "levels",
+        pixels.protected_delta,
+        pixels.protected_over_limit,
+    ),
+    Rule(
         "max_component_area",
-        largest_component,
-        contract.max_component_area,
-        gates.max_component_area,
         Code.PROTECTED_CHANGED,
-        f"protected region changed: a component of {largest_component} pixels exceeds {contract.max_component_area}",
-    )
+        "Largest component",
+        "count",
+        pixels.component_area,
+        pixels.changed_protected,
+    ),
+    Rule(
+        "halo.max_fraction",
+        Code.HALO_CHANGED,
+        "Halo pixels changed",
+        "fraction",
+        pixels.area_fraction,
+        pixels.changed_halo,
+    ),
+    Rule("halo.max_delta", Code.HALO_CHANGED, "Largest halo delta", "levels", pixels.area_delta, pixels.changed_halo),
+    Rule(
+        "strict_regions.*.max_fraction",
+        Code.STRICT_REGION_CHANGED,
+        "Pixels changed in *",
+        "fraction",
+        pixels.area_fraction,
+        pixels.changed_region,
+    ),
+    Rule(
+        "strict_regions.*.max_delta",
+        Code.STRICT_REGION_CHANGED,
+        "Largest delta in *",
+        "levels",
+        pixels.area_delta,
+        pixels.changed_region,
+    ),
+    Rule(
+        "max_local_change",
+        Code.LOCAL_CHANGE,
+        "Change above drift",
+        "score",
+        lambda survey, asked: drift.local_change(survey, asked),
+        pixels.protected_in_places,
+        tightest=3,
+    ),
+    Rule(
+        "requested_above_drift",
+        Code.REQUESTED_UNCHANGED,
+        "Requested, above drift",
+        "fraction",
+        lambda survey, asked: drift.requested_above_drift(survey, asked),
+        at_least=True,
+        follows="min_requested_fraction",
+    ),
+)
 
 
-def hold_area(ruling: Ruling, key: str, label: str, area: AreaResult, limits: Halo | StrictRegion, code: Code) -> None:
-    ruling.at_most(
-        f"{key}.max_fraction",
-        area.changed_fraction,
-        limits.max_fraction,
-        limits.gate,
-        code,
-        f"{label} changed: {share(area.changed, area.pixels)} exceeds {limits.max_fraction:.6f}",
-    )
-    ruling.at_most(
-        f"{key}.max_delta",
-        area.max_delta,
-        limits.max_delta,
-        limits.gate,
-        code,
-        f"{label} changed: a delta of {area.max_delta} exceeds {limits.max_delta}",
-    )
+def rule_of(key: str) -> Rule | None:
+    """The rule behind a `Measure.rule`."""
+    section, _, rest = key.partition(".")
+    general = f"{section}.*.{rest.rpartition('.')[2]}" if section == "strict_regions" else key
+    return next((rule for rule in RULES if rule.key == general), None)

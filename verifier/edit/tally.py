@@ -9,7 +9,7 @@ import numpy as np
 from ..imaging.shapes import bounding_box
 from ..media.strips import map_strips
 from ..outcomes import Box
-from .results import AreaResult
+from .areas import AreaResult
 
 _STRIP_PIXELS = 2**19  # one byte a pixel, so four times the usual strip still fits the cache
 

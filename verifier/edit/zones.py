@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from ..imaging.masks import Mask
 from ..imaging.shapes import bounding_box, fill_shapes, grow, window
 from ..outcomes import Box, Code, VerificationError
-from .contract import Contract, Halo, StrictRegion
+from .sections import Halo, StrictRegion
+
+
+class Zoning(Protocol):
+    """What a contract says about the division."""
+
+    @property
+    def halo(self) -> Halo | None: ...
+
+    @property
+    def strict_regions(self) -> tuple[StrictRegion, ...]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +43,7 @@ class Zones:
     regions: tuple[PlacedRegion, ...] = ()
 
 
-def divide(mask: Mask, contract: Contract) -> Zones:
+def divide(mask: Mask, contract: Zoning) -> Zones:
     requested = mask.requested
     if contract.halo is None and not contract.strict_regions:
         return Zones(requested, ~requested)

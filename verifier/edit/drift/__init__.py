@@ -1,5 +1,6 @@
 """Find local change above drift."""
 
-from .judge import judge_local_change, score_map
+import lazy_loader
 
-__all__ = ["judge_local_change", "score_map"]
+# On first use, so that the plain pixel rule never pays for importing OpenCV.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,12 +8,11 @@ import cv2
 import numpy as np
 
 from ...imaging.shapes import bounding_box, window
-from ...measures import Ruling, share
+from ...measures import share
 from ...media import Picture
-from ...media.strips import strips
 from ...outcomes import Code
-from ..contract import Contract
-from ..results import LocalChange
+from ..areas import LocalChange
+from ..survey import Asked, Observation, Survey
 from ..zones import Zones
 from .bands import USUAL_LIMIT
 from .estimate import Estimate, Widespread, estimate_drift, no_drift
@@ -34,14 +33,14 @@ def score_map(source: Picture, candidate: Picture, zones: Zones) -> np.ndarray:
     return reduce(np.maximum, (estimate_drift(pair, zones).scores for pair in views(source, candidate)))
 
 
-def judge_local_change(
-    source: Picture, candidate: Picture, zones: Zones, delta: np.ndarray, contract: Contract, ruling: Ruling
-) -> tuple[LocalChange, ...]:
-    """Record the top score, and whether the requested change is more than drift. Returns the places, worst first."""
-    limit = contract.max_local_change or USUAL_LIMIT
-    pairs = views(source, candidate, raw_alpha=contract.alpha == "raw")
-    drifted = any((delta[rows] * zones.protected[rows]).any() for rows in strips(delta.shape))
-    estimates = [estimate_drift(pair, zones) if drifted else no_drift(pair) for pair in pairs]
+def _estimates(survey: Survey) -> list[Estimate]:
+    pairs = views(survey.source, survey.candidate, raw_alpha=survey.raw_alpha)
+    return [estimate_drift(pair, survey.zones) if survey.protected.max_delta else no_drift(pair) for pair in pairs]
+
+
+def local_change(survey: Survey, asked: Asked) -> Observation:
+    """The top score, and the places above the limit, worst first."""
+    limit, source, zones, estimates = asked.limit, survey.source, survey.zones, survey.once(_estimates)
     scores = reduce(np.maximum, (estimate.scores for estimate in estimates))
     np.round(scores, 2, out=scores)
     places, count = find_places(scores, limit, source.size)
@@ -62,12 +61,7 @@ def judge_local_change(
         where = f" at {list(places[0].bbox)}" if places else ""
         others = f" and in {count - 1} more {'place' if count == 2 else 'places'}" if count > 1 else ""
         message = f"protected region changed above drift{where}{others}: {exceeds}"
-    ruling.at_most("max_local_change", top, limit, contract.gates.max_local_change, Code.LOCAL_CHANGE, message)
-
-    # Damage can be no measure of drift, and a no-op that the plain rule has caught needs no second finding.
-    if widespread.score <= limit and not any(found.code is Code.REQUESTED_UNCHANGED for found in ruling.findings):
-        _judge_requested(estimates, zones.requested, delta, contract, ruling)
-    return tuple(places[:MAX_LOCAL_CHANGES])
+    return Observation(top, message, places[:MAX_LOCAL_CHANGES])
 
 
 def _worst_widespread(estimates: list[Estimate], local: float, limit: float) -> Widespread:
@@ -79,32 +73,30 @@ def _worst_widespread(estimates: list[Estimate], local: float, limit: float) -> 
     return worst
 
 
-def _judge_requested(
-    estimates: list[Estimate], requested: np.ndarray, delta: np.ndarray, contract: Contract, ruling: Ruling
-) -> None:
+def requested_above_drift(survey: Survey, asked: Asked) -> Observation | None:
     """Drift alone can move most pixels past any tolerance, so enough of those must also stand out from it.
 
     Counting stops once there are enough, so only a failure has a whole count to record.
     """
-    least, box = min(contract.min_requested_fraction, _EDIT_SHARE), bounding_box(requested)
-    if not least or box is None:
-        return
+    requested, delta, limit = survey.zones.requested, survey.delta, survey.limits.get("max_local_change")
+    least, box = min(asked.limit, _EDIT_SHARE), limit and bounding_box(requested)
+    # A no-op that the plain rule has caught needs no second finding.
+    if not (limit and least and box) or Code.REQUESTED_UNCHANGED in survey.broken:
+        return None
+    estimates = survey.once(_estimates)
+    local = round(max(float(estimate.scores.max()) for estimate in estimates), 2)
+    if _worst_widespread(estimates, local, limit).score > limit:  # damage can be no measure of drift
+        return None
     count, pixels = 0, int(np.count_nonzero(requested))
     pieces = tiles((box[0] - box[0] % CELL, box[1] - box[1] % CELL, box[2], box[3]), _PIECE)
     for piece in sorted(pieces, key=lambda piece: -cv2.sumElems(delta[window(piece)] * requested[window(piece)])[0]):
-        changed = (delta[window(piece)] > contract.channel_tolerance) & requested[window(piece)]
+        changed = (delta[window(piece)] > survey.tolerance) & requested[window(piece)]
         if not changed.any():
             continue
         scores = reduce(np.maximum, (estimate.score_requested(requested, piece) for estimate in estimates))
         above = (scores > USUAL_LIMIT).repeat(CELL, axis=0).repeat(CELL, axis=1)
         count += int(np.count_nonzero(changed & above[: changed.shape[0], : changed.shape[1]]))
         if count / pixels >= least:
-            return
-    ruling.at_least(
-        "requested_above_drift",
-        count / pixels,
-        least,
-        contract.gates.min_requested_fraction,
-        Code.REQUESTED_UNCHANGED,
-        f"requested region changed no more than drift: {share(count, pixels)} standing out is below {least:.6f}",
-    )
+            return None
+    below = f"{share(count, pixels)} standing out is below {least:.6f}"
+    return Observation(count / pixels, f"requested region changed no more than drift: {below}", limit=least)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from ..results import LocalChange
+from ..areas import LocalChange
 from .residual import CELL
 
 MAX_LOCAL_CHANGES = 50  # as for components: nobody reads further

@@ -1,34 +1,27 @@
 // What was measured at one boundary, beside the picture and below it.
 
-const RULES = {
-  max_protected_fraction: "Protected pixels changed",
-  min_requested_fraction: "Requested pixels changed",
-  max_protected_delta: "Largest protected delta",
-  max_component_area: "Largest component",
-  max_local_change: "Change above drift",
-  requested_above_drift: "Requested, above drift",
-  "halo.max_fraction": "Halo pixels changed",
-  "halo.max_delta": "Largest halo delta",
-};
 const GATED = { block: "FAIL", review: "REVIEW", report: "KEPT" };
 
-function ruleName(rule) {
-  const strict = /^strict_regions\.(.*)\.(max_fraction|max_delta)$/s.exec(rule);
-  if (strict) return strict[2] === "max_delta" ? `Largest delta in ${strict[1]}` : `Pixels changed in ${strict[1]}`;
-  return Object.hasOwn(RULES, rule) ? RULES[rule] : words(rule);
+/** A measure's row in the table of rules. An oracle's measure has none, and is read from its name. */
+function ruleOf(key) {
+  const [, region, name] = /^strict_regions\.(.*)\.(\w+)$/s.exec(key) ?? [];
+  const rule = overview.rules.find((rule) => rule.key === (name ? `strict_regions.*.${name}` : key));
+  if (rule) return { ...rule, label: rule.label.replace("*", () => region) };
+  return { label: words(key), unit: /fraction$|ratio$/.test(key) ? "fraction" : "score", at_least: /^min_/.test(key) };
 }
 
 function measureTable(measures) {
   const row = ({ rule, value, limit, held, gate, label }) => {
-    const shown = /fraction$|ratio$|^requested_above_drift$/.test(rule) ? percent : figure;
+    const described = ruleOf(rule);
+    const shown = described.unit === "fraction" ? percent : figure;
     let digits = 3; // more where rounding would make a measure look like its limit
     while (digits < 15 && value !== limit && shown(value, digits) === shown(limit, digits)) digits++;
-    const atLeast = value === limit ? /^min_|_above_drift$/.test(rule) : held === value > limit;
+    const atLeast = value === limit ? described.at_least : held === value > limit;
     const name = el(
       "span.rule",
       { title: `${rule} (${gate})` },
       mark(held ? "PASS" : GATED[gate]),
-      label ?? ruleName(rule),
+      label ?? described.label,
     );
     return [
       name,

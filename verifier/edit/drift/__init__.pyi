@@ -1,0 +1,3 @@
+from .judge import local_change as local_change
+from .judge import requested_above_drift as requested_above_drift
+from .judge import score_map as score_map

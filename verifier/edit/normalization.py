@@ -1,0 +1,63 @@
+"""Bring a candidate and its source into one colour space and one position, as far as the contract asks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..media import Picture
+from ..outcomes import Code, Transform, VerificationError
+from .contract import Contract
+from .zones import Zones
+
+
+@dataclass(frozen=True, eq=False)
+class NormalizedPair:
+    """Exactly the pixels that are compared. Whatever needed no change is the very picture that was given."""
+
+    source: Picture
+    candidate: Picture
+    transforms: tuple[Transform, ...] = ()
+    seen: np.ndarray | None = None  # the pixels that the candidate shows, where it does not show them all
+    unmoved: Picture | None = None  # under `registration`, the candidate before it was moved back
+
+
+def normalize_pair(source: Picture, candidate: Picture, zones: Zones, contract: Contract) -> NormalizedPair:
+    require_same_size(source.size, candidate.size, candidate.name)
+    source, candidate, transforms = _in_one_space(source, candidate, contract)
+    if not contract.registration:
+        return NormalizedPair(source, candidate, tuple(transforms))
+    from .registration import register
+
+    moved, seen, transform = register(source, candidate, zones.protected, contract.registration)
+    return NormalizedPair(source, moved, (*transforms, transform), seen, candidate)
+
+
+def require_same_size(source: tuple[int, int], candidate: tuple[int, int], name: str) -> None:
+    if source != candidate:
+        raise VerificationError(
+            Code.SIZE_MISMATCH,
+            f"{name} is {candidate[0]}x{candidate[1]} but the source is {source[0]}x{source[1]}, so nothing was "
+            "scored. Keep the size through the pipeline, or compare it with a source and mask of its own size.",
+        )
+
+
+def _in_one_space(source: Picture, candidate: Picture, contract: Contract) -> tuple[Picture, Picture, list[Transform]]:
+    before, after = source.header.color, candidate.header.color
+    if contract.color == "ignore" or before == after:
+        return source, candidate, []
+    if contract.color != "identical" and before.same_space(after):
+        return source, candidate, []
+    if contract.color == "convert" or before.is_hdr != after.is_hdr:
+        from ..imaging.color import convert_pair  # which refuses HDR, and says why
+
+        source, candidate, transform = convert_pair(source, candidate)
+        return source, candidate, [transform]
+    differently = " (with other values)" if str(before) == str(after) else ""
+    raise VerificationError(
+        Code.COLOR_MISMATCH,
+        f"{source.name} signals {before} but {candidate.name} signals {after}{differently}, so equal samples need not "
+        "look equal. Keep the signalling through the pipeline, or set `color: convert` to compare appearance, or "
+        "`color: ignore` to compare stored samples.",
+    )

@@ -1,0 +1,53 @@
+"""The parts of a contract that have several values of their own."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from ..imaging.shapes import Polygon, WrittenBox
+from ..inputs.values import Fraction, Level
+from ..outcomes import Gate, Settings
+
+
+class Halo(Settings):
+    """A band round the mask that is counted apart from the protected area. The ways of drawing it add up."""
+
+    width: int = Field(default=0, ge=0, le=4096, description="Pixels within this distance of the mask.")
+    grid: int = Field(default=0, ge=0, le=4096, description="Every grid cell of this size that the mask touches.")
+    feather: bool = Field(default=False, description="The gray part of a feathered mask.")
+    max_fraction: Fraction = Field(default=1, description="The share of halo pixels that may change.")
+    max_delta: Level | None = None
+    gate: Gate = "block"
+
+    @model_validator(mode="after")
+    def _has_extent(self) -> Self:
+        if not (self.width or self.grid or self.feather):
+            raise ValueError("a halo needs a `width`, a `grid` or `feather: true`")
+        return self
+
+
+class StrictRegion(Settings):
+    """A place with limits of its own, which neither the mask, the halo, the gates nor registration loosens."""
+
+    name: str = Field(min_length=1)
+    box: WrittenBox | None = None
+    polygon: Polygon | None = None
+    channel_tolerance: Level = 0
+    max_fraction: Fraction = 0
+    max_delta: Level | None = None
+    gate: Gate = "block"
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        if (self.box is None) == (self.polygon is None):
+            raise ValueError("a strict region needs either a `box` or a `polygon`")
+        return self
+
+
+class Registration(Settings):
+    """Permits the whole candidate to have moved."""
+
+    max_shift: float = Field(gt=0, le=4096, description="In pixels, along either axis.")
+    max_scale: float = Field(default=0, ge=0, le=0.25, description="0.02 permits a zoom of 2% in or out.")

@@ -1,0 +1,74 @@
+"""What a rule measures on, and what it gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..imaging.components import Component, find_components
+from ..media import Picture
+from ..outcomes import Box, Code
+from .areas import AreaResult, LocalChange
+from .tally import Tally, tally
+from .zones import Zones
+
+Shared = TypeVar("Shared")
+
+
+@dataclass(frozen=True)
+class Observation:
+    value: float
+    message: str  # the finding, should the value break the limit
+    places: Sequence[LocalChange] = ()  # where it does, worst first
+    limit: float | None = None  # only from a rule that derives its limit from another's
+
+
+@dataclass(eq=False)
+class Survey:
+    """A normalized pair of one size. Whatever two rules share is worked out once, when the first asks for it."""
+
+    source: Picture
+    candidate: Picture
+    zones: Zones
+    delta: np.ndarray
+    tolerance: int
+    raw_alpha: bool = False
+    limits: Mapping[str, float] = field(default_factory=dict)  # of every rule in force, by key
+    regions: Mapping[str, AreaResult] = field(default_factory=dict)  # the strict regions, by name
+    broken: set[Code] = field(default_factory=set)  # by the rules higher in the table
+    _shared: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, work: Callable[[Survey], Shared]) -> Shared:
+        if work not in self._shared:
+            self._shared[work] = work(self)
+        return self._shared[work]
+
+    @cached_property
+    def protected(self) -> Tally:
+        return tally(self.delta, self.zones.protected, self.tolerance)
+
+    @cached_property
+    def requested(self) -> Tally:
+        return tally(self.delta, self.zones.requested, self.tolerance)
+
+    @cached_property
+    def halo(self) -> AreaResult | None:
+        return None if self.zones.halo is None else tally(self.delta, self.zones.halo, self.tolerance).area("halo")
+
+    @cached_property
+    def components(self) -> tuple[tuple[Component, ...], int]:
+        """The largest patches of changed protected pixels, and how many there are in all."""
+        return find_components(self.protected.marked) if self.protected.changed else ((), 0)
+
+
+@dataclass(frozen=True)
+class Asked:
+    """One limit that a rule is asked about."""
+
+    limit: float
+    region: str = ""  # the name of the strict region that it belongs to
+    places: Sequence[Box] = ()  # for marking: the result's `local_changes`
