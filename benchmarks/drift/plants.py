@@ -75,8 +75,9 @@ def _pasted(rgb: np.ndarray, box: Box, pixels: np.ndarray) -> np.ndarray:
 
 
 def _place(free: np.ndarray, width: int, height: int, rng: np.random.Generator) -> Box | None:
-    for _ in range(500):
-        left, top = int(rng.integers(free.shape[1] - width + 1)), int(rng.integers(free.shape[0] - height + 1))
+    x, y, across, down = cv2.boundingRect(free.view(np.uint8))
+    for _ in range(500 if across >= width and down >= height else 0):
+        left, top = x + int(rng.integers(across - width + 1)), y + int(rng.integers(down - height + 1))
         box = left, top, left + width, top + height
         if free[window(box)].all():
             return box
