@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
 import os
+import re
 from pathlib import Path
 from typing import BinaryIO
 
 from ..outcomes import Code, VerificationError
 
 StrPath = str | os.PathLike[str]
+
+# Two letters from the code page's upper half with no ASCII letter beside them, which Western words do not have.
+_CYRILLIC_WORD = re.compile(rb"[\xa8\xb8\xc0-\xff](?<![A-Za-z].)[\xb8\xc0-\xff](?![A-Za-z])")
 
 
 def display_name(path: StrPath) -> str:
@@ -53,15 +58,15 @@ def _read_stream(file: BinaryIO, limit: int) -> bytes:
 
 
 def decode_text(data: bytes, name: str, code: Code) -> str:
-    """Text as editors and spreadsheets save it: UTF-8 or UTF-16, with or without a BOM, or Windows-1252."""
-    try:
-        if b"\0" not in data:
-            return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        pass
+    """Text as editors and spreadsheets save it: UTF-8, UTF-16 with its BOM, Windows-1252 or Windows-1251."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=["utf_16", "utf_16_le", "utf_16_be", "cp1252"], threshold=1.0).best()
+    # The library's statistics need prose: in a short table they read `café` as `cafй`, and some UTF-8 as Windows-1252.
+    # So it is offered one code page, and a sample too small to rank by: the first encoding that fits the file wins.
+    offered = ["utf_8", "utf_16", "cp1251" if _CYRILLIC_WORD.search(data) else "cp1252"]
+    match = from_bytes(
+        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=offered, preemptive_behaviour=False
+    ).best()
     if match is None or "\0" in str(match):
-        raise VerificationError(code, f"{name} is not a text file. Save it as UTF-8 text.")
+        raise VerificationError(code, f"{name} is not text in an encoding that can be read. Save it as UTF-8.")
     return str(match).removeprefix("\ufeff")

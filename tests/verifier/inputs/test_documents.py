@@ -5,6 +5,7 @@ import pytest
 
 from pixelfence.verifier import Code, Contract, VerificationError
 from pixelfence.verifier.inputs.documents import Document
+from pixelfence.verifier.inputs.yaml_text import load_yaml
 from tests.pictures import refusal
 
 LIMITS = "channel_tolerance: 2\nmax_protected_fraction: 0.001\nmin_requested_fraction: 0.5\n"
@@ -92,7 +93,31 @@ def test_a_mistake_is_named_with_its_line(text, words):
 def test_an_alias_bomb_and_deep_nesting_are_refused():
     bomb = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))
     assert refusal(parse, bomb).code == Code.LIMIT_EXCEEDED
-    assert refusal(parse, "a: " + "[" * 500 + "]" * 500).code == Code.LIMIT_EXCEEDED
+    merges = "a0: &a0 {x: 1}\n" + "".join(f"a{n}: &a{n} {{<<: [{f'*a{n - 1}, ' * 9}]}}\n" for n in range(1, 12))
+    for text in (merges, "a: " + "[" * 100_000 + "]" * 100_000, "a: &a [*a]"):
+        assert refusal(parse, text).code == Code.LIMIT_EXCEEDED
+
+
+def test_scalars_and_keys_stay_as_typed():
+    assert load_yaml("{1: [007, no, 1.10, 2026-01-02, '5', <<, =], null: [5, -1.5, true, ~, !!str 6]}") == {
+        "1": ["007", "no", "1.10", "2026-01-02", "5", "<<", "="],
+        "null": [5, -1.5, True, None, "6"],
+    }
+
+
+@pytest.mark.parametrize(
+    "tail", ["SECRET", "a=1&sig=SECRET", "SECRET,SECRET", "&SECRET", "*SECRET", "!SECRET", "b:SECRET"]
+)
+@pytest.mark.parametrize("around", ["halo: {width: URL, gate: block}", "halo: {width: URL}", "backdrops: [URL]"])
+def test_the_tail_of_an_unquoted_url_with_a_comma_is_in_no_message(around, tail):
+    message = refusal(parse, LIMITS + around.replace("URL", f"https://host.invalid/é.png?size=1,{tail}")).message
+    assert "SECRET" not in message
+    assert "line 4" in message
+    assert "quote" in message.lower()
+
+
+def test_urls_between_bare_commas_are_read():
+    assert load_yaml("{a: s3://b/c,d: [s3://b/e,s3://b/f]}") == {"a": "s3://b/c", "d": ["s3://b/e", "s3://b/f"]}
 
 
 def test_damaged_documents_raise_only_verification_errors():
