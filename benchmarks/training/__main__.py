@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from pixelfence.verifier.coverage.classifier import LAYERS, WEIGHTS
+from pixelfence.verifier.coverage.concealment.classifier import LAYERS, WEIGHTS
 
 from .shards import STEPS, load
 

@@ -13,12 +13,12 @@ import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from pixelfence.verifier.coverage.change import map_change
+from pixelfence.verifier.coverage.changes.change import map_change
+from pixelfence.verifier.coverage.changes.surroundings import SPILL, outside
+from pixelfence.verifier.coverage.concealment.views import ClassifierView, view
 from pixelfence.verifier.coverage.frames import Planes
-from pixelfence.verifier.coverage.surroundings import SPILL, outside
 from pixelfence.verifier.coverage.targets import Target
 from pixelfence.verifier.coverage.video import VideoFrame
-from pixelfence.verifier.coverage.views import View, view
 from pixelfence.verifier.imaging.shapes import window
 
 from ..coverage.scenes import Box, backdrop
@@ -29,7 +29,7 @@ _FRAMES = 14
 
 
 class Example(NamedTuple):
-    view: View
+    view: ClassifierView
     exposed: bool
 
 

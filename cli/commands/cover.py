@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from ...evidence.records.evidence_level import level_in_force
 from ...reports.output_folder import OutputFolder
 from ...verifier.coverage.contract import CoverageContract, Requirement
 from ...verifier.coverage.results import CoverageResult, Exposure
@@ -60,7 +61,7 @@ def command(
     """Check that an anonymizer, redactor or overlay reached every frame and every target."""
     import cv2
 
-    from ...reports.exports.coverage_files import default_level, require_video_allowed, write_coverage_evidence
+    from ...reports.exports.coverage_files import require_video_allowed, write_coverage_evidence
     from ...verifier.coverage.check import measure_coverage
 
     folder = OutputFolder(out, inputs=[name for name in (reference, candidate, targets) if name]) if out else None
@@ -81,7 +82,7 @@ def command(
         if video and not folder:
             raise VerificationError(Code.USAGE, "--video needs a folder to write to. Add --out DIR.")
         if video:
-            require_video_allowed(evidence or default_level(limits))
+            require_video_allowed(level_in_force(evidence, conceals=limits.concealment))
         coverage = measure_coverage(reference, candidate, targets, limits, targets_format=targets_format)
         if folder:  # the result goes last, so that one is never found beside half of its evidence
             from ...reports.html import write_cover_report

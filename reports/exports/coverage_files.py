@@ -9,9 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ...evidence.records.evidence_level import EvidenceLevel
+from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
 from ...verifier.coverage.check import Coverage
-from ...verifier.coverage.contract import CoverageContract
 from ...verifier.coverage.pairing import read_pairs
 from ...verifier.coverage.results import CoverageResult, FrameMeasurement
 from ...verifier.coverage.tables import TABLE_NAMES
@@ -28,11 +27,6 @@ _GUTTER = 4
 _TEXT_HEIGHT = 720  # marks grow with frames taller than this
 _UNTIMED_RATE = 10  # frames a second for stills and folders: slow enough to step through
 _TIME_BASE = Fraction(1, 90000)  # MPEG's clock
-
-
-def default_level(contract: CoverageContract) -> EvidenceLevel:
-    """The worst frames of an anonymization are the very ones that show what was to be hidden."""
-    return "none" if contract.concealment else "full"
 
 
 def require_video_allowed(level: EvidenceLevel) -> None:
@@ -53,7 +47,7 @@ def write_coverage_evidence(
 ) -> list[Path]:
     """The three tables always; crops from level `crops`; whole frames, and the video if asked for, at `full`."""
     result = coverage.result
-    level = level or default_level(result.contract)
+    level = level_in_force(level, conceals=result.contract.concealment)
     if video:
         require_video_allowed(level)
     written = []

@@ -12,14 +12,14 @@ from ..media import ImageInput
 from ..media.strips import usable_cores
 from ..outcomes import Code, Finding, VerificationError, verdict
 from .contract import CoverageContract
+from .following.tracks import MAX_TRACKS, Tracker
 from .inspection import Rules, inspect_pair
-from .pairing import Pair, Pairing
+from .pairing import FramePair, Pairing
 from .results import CoverageResult, FrameMeasurement
 from .sources import open_source
 from .summary import Summary
 from .tables import Tables
 from .targets import TargetFormat, TargetSet, TargetsInput, load_targets
-from .tracks import MAX_TRACKS, Tracker
 
 _MAX_WORKERS = 3  # about a third of the work holds the GIL
 _RATE_TOLERANCE = 0.0005  # half the step from 30 to 29.97
@@ -102,7 +102,7 @@ def measure_coverage(
 def _measurements(pairing: Pairing, targets: TargetSet | None, rules: Rules) -> Iterator[FrameMeasurement]:
     """In order. Cores that decoding leaves over measure frames side by side, but only a few are ever waiting."""
 
-    def measure(pair: Pair) -> FrameMeasurement:
+    def measure(pair: FramePair) -> FrameMeasurement:
         return inspect_pair(pair, () if targets is None else targets.on_frame(pair.number), rules)
 
     workers = min(usable_cores() - 1, _MAX_WORKERS)

@@ -12,10 +12,10 @@ from itertools import product
 import cv2
 import numpy as np
 
+from .changes.surroundings import Surroundings
+from .concealment.survival import usual_detail
 from .frames import Planes
-from .pairing import Pair
-from .surroundings import Surroundings
-from .survival import usual_detail
+from .pairing import FramePair
 
 _GRID = (6, 4)  # one landmark from each cell, outermost first, since that is where a zoom shows
 _CELLS = sorted(product(*map(range, _GRID)), key=lambda cell: -abs(cell[0] / 5 - 0.5) - abs(cell[1] / 3 - 0.5))
@@ -60,7 +60,7 @@ class _Landmarks:
         return len(self.shifts) > outweighed and (len(self.shifts) >= _MIN_SHIFTS or self.exact > self.in_place)
 
 
-def misalignment(pair: Pair, graded: Planes, surroundings: Surroundings) -> str | None:
+def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings) -> str | None:
     """Why the frames do not correspond, or None if they do. `graded` is the reference in the candidate's tone."""
     before, after = graded.thumbnail, pair.candidate.thumbnail
     free = surroundings.thumbnail > 0
@@ -89,7 +89,7 @@ def misalignment(pair: Pair, graded: Planes, surroundings: Surroundings) -> str 
     return "the surroundings show something else"
 
 
-def washed_out(pair: Pair, surroundings: Surroundings) -> bool:
+def washed_out(pair: FramePair, surroundings: Surroundings) -> bool:
     """Whether the surroundings were blurred or blanked too, so that they tell nothing of tone and codec noise."""
     free = surroundings.thumbnail
     before, after = pair.reference.thumbnail, pair.candidate.thumbnail
@@ -100,7 +100,7 @@ def washed_out(pair: Pair, surroundings: Surroundings) -> bool:
     return details[1] / spreads[1] < _WASHED_OUT * details[0] / spreads[0]
 
 
-def _slip(pair: Pair, graded: np.ndarray, free: np.ndarray) -> int:
+def _slip(pair: FramePair, graded: np.ndarray, free: np.ndarray) -> int:
     """The distance to a neighbouring frame that explains what moves far better than this one does, or 0."""
     own = pair.reference.thumbnail
     after = cv2.add(pair.candidate.thumbnail, cv2.subtract(own, graded, dtype=cv2.CV_16S), dtype=cv2.CV_8U)
@@ -220,7 +220,7 @@ def _coarse_match(before: np.ndarray, after: np.ndarray, free: np.ndarray) -> bo
     return _correlation(first[kept > 0], second[kept > 0]) >= _COARSE_MATCH
 
 
-def _mostly_same(pair: Pair, graded: np.ndarray, free: np.ndarray) -> bool:
+def _mostly_same(pair: FramePair, graded: np.ndarray, free: np.ndarray) -> bool:
     """Any two dark frames are within a few levels, so they must also be the same blank page, or be shaded alike."""
     own, after = pair.reference.thumbnail, pair.candidate.thumbnail
     same = (cv2.absdiff(graded, after) <= _SAME_LEVELS) & free

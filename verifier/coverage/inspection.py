@@ -9,19 +9,19 @@ import cv2
 import numpy as np
 
 from ..outcomes import Box, Code, Gate
-from .change import Change, map_change
+from .changes.change import Change, map_change
+from .changes.covering import covered_ratio
+from .changes.regions import Regions, find_regions
+from .changes.surroundings import Surroundings, outside
+from .changes.tone import GlobalGrade, match_tone
 from .coarse import clearly_passes, may_be_coarse
-from .concealment import Concealment, measure_concealment
+from .concealment.detail import Concealment, measure_concealment
 from .contract import CoverageContract
 from .correspondence import BLANK, misalignment, washed_out
-from .covering import covered_ratio
 from .frames import STEP
-from .pairing import Pair
-from .regions import Regions, find_regions
+from .pairing import FramePair
 from .results import FrameMeasurement, TargetMeasurement
-from .surroundings import Surroundings, outside
 from .targets import Target
-from .tone import Tone, match_tone
 
 _CLEARLY = 0.85  # of the limit on detail: a target that is barely hidden and barely changed may be just codec noise
 _MAX_GLOBAL_CHANGE = 4.0  # levels; each conversion between RGB and YUV can cost a level or two
@@ -65,7 +65,7 @@ class Rules:
         return [code for code, is_broken in broken.items() if is_broken and target.required and self.judges_targets]
 
 
-def inspect_pair(pair: Pair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
+def inspect_pair(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
     if not rules.still and may_be_coarse(pair.reference.size, targets, rules.contract):
         coarse = replace(pair, reference=pair.reference.coarser(), candidate=pair.candidate.coarser())
         if clearly_passes(measured := _inspect(coarse, targets, rules), rules.contract):
@@ -73,7 +73,7 @@ def inspect_pair(pair: Pair, targets: Sequence[Target], rules: Rules) -> FrameMe
     return _inspect(pair, targets, rules)
 
 
-def _inspect(pair: Pair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
+def _inspect(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
     contract = rules.contract
     surroundings = Surroundings(pair.reference, targets)
     sample = np.zeros_like(surroundings.grid) if washed_out(pair, surroundings) else surroundings.grid
@@ -143,7 +143,7 @@ def _measure_target(
 
 
 def _protected_change(
-    pair: Pair, tone: Tone, change: Change, targets: Sequence[Target], contract: CoverageContract
+    pair: FramePair, tone: GlobalGrade, change: Change, targets: Sequence[Target], contract: CoverageContract
 ) -> tuple[float, Box | None]:
     """The share of the protected area that changed, and its box if that is more than a speck."""
     protected = outside(pair.reference, targets, contract.halo)

@@ -24,7 +24,7 @@ _REACH_PIXELS = 26_000_000  # what the full reach holds at 1080p; larger frames 
 
 
 @dataclass(frozen=True)
-class Pair:
+class FramePair:
     number: int
     seconds: float | None
     reference: Planes
@@ -78,17 +78,17 @@ class Pairing:
                     self.compared += 1
                     yield self.reference_clock.count, before, after
 
-    def pairs(self) -> Generator[Pair]:
+    def pairs(self) -> Generator[FramePair]:
         width, height = self.reference.info.size
         reach = min(max(_REACH_PIXELS // (width * height), _MIN_REACH), _MAX_REACH)
         references: dict[int, Planes] = {}
         waiting: deque[tuple[int, float | None, Planes]] = deque()
 
-        def oldest() -> Pair:
+        def oldest() -> FramePair:
             number, seconds, candidate = waiting.popleft()
             references.pop(number - reach - 1, None)
             neighbors = {other - number: planes for other, planes in references.items() if other != number}
-            return Pair(number, seconds, references[number], candidate, neighbors)
+            return FramePair(number, seconds, references[number], candidate, neighbors)
 
         with closing(self.frames()) as frames:
             for number, before, after in frames:

@@ -19,7 +19,7 @@ _NAMED = 6  # ranges or targets that one message lists
 
 
 @dataclass
-class Runs:
+class FrameRuns:
     """Rising frame numbers, as ranges."""
 
     count: int = 0
@@ -44,7 +44,7 @@ class _Timeline:
     failed: int = 0
     ratio: float = 1.0
     detail: float | None = None
-    states: defaultdict[TargetState, Runs] = field(default_factory=lambda: defaultdict(Runs))
+    states: defaultdict[TargetState, FrameRuns] = field(default_factory=lambda: defaultdict(FrameRuns))
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Summary:
         self.frames = self.processed = 0
         self.failed: list[int] = []
         self.first_misaligned: FrameMeasurement | None = None
-        self._broken: defaultdict[Code, Runs] = defaultdict(Runs)
+        self._broken: defaultdict[Code, FrameRuns] = defaultdict(FrameRuns)
         self._culprits: defaultdict[Code, dict[str, None]] = defaultdict(dict)
         self._timelines: dict[str, _Timeline] = {}
         self._stretches: list[_Stretch] = []

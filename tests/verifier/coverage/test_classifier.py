@@ -4,11 +4,11 @@ import pytest
 from scipy.signal import correlate
 
 from pixelfence.verifier import check_coverage
-from pixelfence.verifier.coverage.change import map_change
-from pixelfence.verifier.coverage.classifier import LAYERS, WEIGHTS, exposed_odds
+from pixelfence.verifier.coverage.changes.change import map_change
+from pixelfence.verifier.coverage.concealment.classifier import LAYERS, WEIGHTS, exposed_odds
+from pixelfence.verifier.coverage.concealment.survival import survival
+from pixelfence.verifier.coverage.concealment.views import ClassifierView, views
 from pixelfence.verifier.coverage.frames import Planes
-from pixelfence.verifier.coverage.survival import survival
-from pixelfence.verifier.coverage.views import View, views
 from tests.footage import blur, box_on, codes, place, row, rows, scene, texture, treated, write_video
 
 FRAME, BOX = scene()[0], box_on(1)
@@ -32,7 +32,7 @@ def slow_odds(maps, facts):
 def test_the_network_computes_what_plain_convolutions_do(width):
     rng = np.random.default_rng(width)
     maps, facts = rng.uniform(-1, 1, (40, width, 7)).astype(np.float32), rng.normal(size=4).astype(np.float32)
-    assert exposed_odds(View(maps, facts)) == pytest.approx(slow_odds(maps, facts), rel=1e-3, abs=1e-3)
+    assert exposed_odds(ClassifierView(maps, facts)) == pytest.approx(slow_odds(maps, facts), rel=1e-3, abs=1e-3)
 
 
 def test_a_hole_whose_fine_detail_is_gone_is_found_where_correlation_sees_nothing():

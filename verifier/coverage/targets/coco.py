@@ -9,8 +9,8 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 from ...outcomes import Code
-from .outlines import Polygons, Runs, require_few_runs
-from .protocol import UNKNOWN_TYPE, Declaration, Extent, Outline, Reading, quoted
+from .outlines import Polygons, RunLengths, require_few_runs
+from .protocol import UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile, quoted
 
 CLIPS = True
 _MAX_VALUES = 5_000_000  # Python holds each in 30 to 100 bytes; COCO's val2017 has 2.5 million
@@ -23,7 +23,7 @@ def recognizes(text: str) -> bool:
     return re.match(r'\s*(\{\s*["}]|\[\s*[{\]])', text[:1000]) is not None
 
 
-def read(text: str, reading: Reading) -> Iterator[Declaration]:
+def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
     document = _parse(text, reading)
     images: dict[str, Entry] = {}
     for image in _entries(document, "images", reading):
@@ -51,7 +51,7 @@ def _key(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def _parse(text: str, reading: Reading) -> Entry:
+def _parse(text: str, reading: TargetFile) -> Entry:
     if sum(text.count(mark) for mark in ",[{") > _MAX_VALUES:
         raise reading.error(
             None, f"holds over {_MAX_VALUES:,} values. Export the reference's images alone.", Code.LIMIT_EXCEEDED
@@ -73,14 +73,14 @@ def _parse(text: str, reading: Reading) -> Entry:
     return document
 
 
-def _entries(document: Entry, key: str, reading: Reading) -> list[Entry]:
+def _entries(document: Entry, key: str, reading: TargetFile) -> list[Entry]:
     entries = document.get(key)
     if not isinstance(entries, list) or not entries or not all(isinstance(entry, dict) for entry in entries):
         raise reading.error(None, f"has no `{key}`. COCO needs a list of objects there: export it again.")
     return entries
 
 
-def _frames(images: dict[str, Entry], reading: Reading) -> dict[str, int]:
+def _frames(images: dict[str, Entry], reading: TargetFile) -> dict[str, int]:
     """The frame of each image that belongs to the reference. Numbers in names give an order, never a frame:
     some tools count them from 0 and some from 1."""
     if any("frame_number" in image for image in images.values()):
@@ -102,7 +102,7 @@ def _frames(images: dict[str, Entry], reading: Reading) -> dict[str, int]:
     return {key: frame for frame, key in enumerate(sorted(images, key=natural), 1)}
 
 
-def _only_image(images: dict[str, Entry], reading: Reading) -> str:
+def _only_image(images: dict[str, Entry], reading: TargetFile) -> str:
     """Which image of a data set a still reference is."""
     stem = PureWindowsPath(reading.reference_name).stem if reading.reference_name else None
     named = [key for key, image in images.items() if PureWindowsPath(str(image.get("file_name"))).stem == stem]
@@ -129,7 +129,7 @@ def _target_id(entry: Entry, index: int) -> str:
     return _key(entry.get("id", f"annotation-{index}"))
 
 
-def _geometry(entry: Entry, where: str, reading: Reading) -> tuple[Extent, Outline | None]:
+def _geometry(entry: Entry, where: str, reading: TargetFile) -> tuple[Extent, Outline | None]:
     segmentation = entry.get("segmentation")
     if not segmentation or segmentation == [[]]:
         box = entry.get("bbox")
@@ -149,11 +149,11 @@ def _geometry(entry: Entry, where: str, reading: Reading) -> tuple[Extent, Outli
                     where, "`segmentation` is neither polygons nor `size` and `counts`. Export it again."
                 )
         lengths = _decompress(counts, where, reading) if isinstance(counts, str) else counts
-        outline = Runs.parse(lengths, (0, 0, reading.width, reading.height), where, reading, by_columns=True)
+        outline = RunLengths.parse(lengths, (0, 0, reading.width, reading.height), where, reading, by_columns=True)
     return outline.extent, outline
 
 
-def _decompress(text: str, where: str, reading: Reading) -> list[Any]:
+def _decompress(text: str, where: str, reading: TargetFile) -> list[Any]:
     """COCO's text form: signed numbers in groups of five bits, low group first, each a character from `0` with
     32 added while more follow. From the fourth on, a number is the difference from the run two before."""
     lengths: list[int] = []

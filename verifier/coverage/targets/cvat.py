@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from ...outcomes import Code
-from .outlines import MAX_POLYGON_POINTS, Polygons, Runs, require_few_runs
-from .protocol import UNKNOWN_TYPE, Declaration, Extent, Outline, Reading
+from .outlines import MAX_POLYGON_POINTS, Polygons, RunLengths, require_few_runs
+from .protocol import UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile
 
 CLIPS = True
 _AREAS = {"box", "polygon", "ellipse", "mask"}
@@ -36,7 +36,7 @@ def recognizes(text: str) -> bool:
     return text[:1000].lstrip().startswith("<")
 
 
-def read(text: str, reading: Reading) -> Iterator[Declaration]:
+def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
     meta: dict[str, _Element] = {}
     latest: dict[str, Declaration] = {}
     skipped: Counter[str] = Counter()
@@ -68,7 +68,9 @@ def read(text: str, reading: Reading) -> Iterator[Declaration]:
     yield from _apply_meta(meta, latest, reading)
 
 
-def _apply_meta(meta: dict[str, _Element], latest: dict[str, Declaration], reading: Reading) -> Iterator[Declaration]:
+def _apply_meta(
+    meta: dict[str, _Element], latest: dict[str, Declaration], reading: TargetFile
+) -> Iterator[Declaration]:
     """Check the size, say which frames were annotated, and carry tracks that never end to the last of them."""
     found = {key: item for key, item in meta.items() if item.text.strip()}
     numbers = {
@@ -90,7 +92,7 @@ def _apply_meta(meta: dict[str, _Element], latest: dict[str, Declaration], readi
             yield replace(declaration, frame=last + 1, absent=True)
 
 
-def _declaration(element: _Element, parent: _Element, count: int, reading: Reading) -> Declaration:
+def _declaration(element: _Element, parent: _Element, count: int, reading: TargetFile) -> Declaration:
     own = element.attributes
     if parent.path[-1] == "track":
         frame = reading.whole(own.get("frame"), "frame", element.where)
@@ -114,7 +116,7 @@ def _declaration(element: _Element, parent: _Element, count: int, reading: Readi
     )
 
 
-def _geometry(element: _Element, reading: Reading) -> tuple[Extent, Outline | None]:
+def _geometry(element: _Element, reading: TargetFile) -> tuple[Extent, Outline | None]:
     own, where = element.attributes, element.where
     degrees = reading.number(own.get("rotation", 0), "rotation", where)
     match element.path[-1]:
@@ -137,7 +139,9 @@ def _geometry(element: _Element, reading: Reading) -> tuple[Extent, Outline | No
             require_few_runs(own.get("rle", "").count(","), where, reading)
             cells = (cell.strip() for cell in own.get("rle", "").split(","))
             counts: list[object] = [int(cell) if re.fullmatch(r"\d{1,13}", cell) else None for cell in cells]
-            outline = Runs.parse(counts, (left, top, left + width, top + height), where, reading, by_columns=False)
+            outline = RunLengths.parse(
+                counts, (left, top, left + width, top + height), where, reading, by_columns=False
+            )
     return outline.extent, outline
 
 
@@ -148,11 +152,11 @@ def _turned(points: np.ndarray, degrees: float) -> Polygons:
     return Polygons(((points - centre) @ np.array([[cos, sin], [-sin, cos]]) + centre,))
 
 
-def _numbers(element: _Element, keys: tuple[str, ...], reading: Reading) -> list[float]:
+def _numbers(element: _Element, keys: tuple[str, ...], reading: TargetFile) -> list[float]:
     return [reading.number(element.attributes.get(key), key, element.where) for key in keys]
 
 
-def _elements(text: str, reading: Reading) -> Iterator[_Element]:
+def _elements(text: str, reading: TargetFile) -> Iterator[_Element]:
     """Each element as it opens, with its line. No tree is built, and only the text of `_META` is kept."""
     from xml.sax import SAXParseException
     from xml.sax.handler import ContentHandler

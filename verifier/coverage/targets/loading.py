@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from ...inputs.files import decode_text, read_file, require_size
 from ...outcomes import Code, VerificationError
 from . import coco, cvat, mot, plain_csv
-from .protocol import Format, Reading
+from .protocol import Format, TargetFile
 from .target_set import TargetSet
 
 MAX_TARGETS_BYTES = 64 * 2**20  # a million rows of CSV or MOT take about 45 MiB
@@ -45,7 +45,7 @@ def load_targets(
     if isinstance(targets, str | os.PathLike):
         name = name or str(targets)
         targets = read_file(targets, limit=MAX_TARGETS_BYTES)
-    reading = Reading(name or "the list of targets", width, height, frame_count, reference_name)
+    reading = TargetFile(name or "the list of targets", width, height, frame_count, reference_name)
     if isinstance(targets, bytes):
         text = _text(targets, reading)
         format = format or _detect(text)
@@ -61,7 +61,7 @@ def _detect(text: str) -> TargetFormat:
     return next(key for key in FORMATS if FORMATS[key].recognizes(text))
 
 
-def _text(data: bytes, reading: Reading) -> str:
+def _text(data: bytes, reading: TargetFile) -> str:
     require_size(len(data), MAX_TARGETS_BYTES, reading.name)
     if data.startswith(b"PK\x03\x04"):
         raise reading.error(None, "is a ZIP archive or a workbook. Unpack the annotations, or save the sheet as CSV.")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ...inputs.tables import HEADER_WITHIN_ROWS, split_lines
-from .protocol import UNKNOWN_TYPE, Declaration, Reading
+from .protocol import UNKNOWN_TYPE, Declaration, TargetFile
 
 CLIPS = True
 _FIELDS = ("frame", "id", "bb_left", "bb_top", "bb_width", "bb_height")
@@ -32,7 +32,7 @@ def recognizes(text: str) -> bool:
     return False
 
 
-def read(text: str, reading: Reading) -> Iterator[Declaration]:
+def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
     reading.require_few_rows(text)
     fields = ignored = 0
     for number, line in enumerate(split_lines(text), 1):
@@ -71,7 +71,7 @@ def _is_row(cells: list[str]) -> bool:
     return numbers > max(1, len(cells) / 2)
 
 
-def _declaration(cells: list[str], line: int, reading: Reading) -> Declaration:
+def _declaration(cells: list[str], line: int, reading: TargetFile) -> Declaration:
     where = f"line {line}"
     frame = reading.whole(cells[0], "frame", where, least=1)
     track = reading.whole(cells[1], "id", where, least=_NO_TRACK)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...imaging.shapes import fill_shapes
 from ...outcomes import Box, Code
-from .protocol import MAX_COORDINATE, Extent, Outline, Reading
+from .protocol import MAX_COORDINATE, Extent, Outline, TargetFile
 
 MAX_POLYGON_POINTS = 10_000  # as for polygons in a suite
 MAX_RUNS = 1_000_000  # a ragged mask across an 8K frame has about 100,000
@@ -19,7 +19,7 @@ class Polygons:
     rings: tuple[np.ndarray, ...]  # each of shape (points, 2)
 
     @classmethod
-    def parse(cls, rings: list[list[object]], where: str, reading: Reading) -> Polygons:
+    def parse(cls, rings: list[list[object]], where: str, reading: TargetFile) -> Polygons:
         """From flat lists of x, y, x, y."""
         if sum(map(len, rings)) > 2 * MAX_POLYGON_POINTS:
             raise reading.error(
@@ -43,7 +43,7 @@ class Polygons:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Runs:
+class RunLengths:
     """Alternating runs of outside and inside pixels over `area`, along its columns (COCO) or its rows (CVAT)."""
 
     ends: np.ndarray
@@ -51,7 +51,7 @@ class Runs:
     by_columns: bool
 
     @classmethod
-    def parse(cls, counts: list[object], area: Box, where: str, reading: Reading, *, by_columns: bool) -> Runs:
+    def parse(cls, counts: list[object], area: Box, where: str, reading: TargetFile, *, by_columns: bool) -> RunLengths:
         require_few_runs(len(counts), where, reading)
         width, height = area[2] - area[0], area[3] - area[1]
         lengths = [count for count in counts if type(count) is int and count >= 0]
@@ -98,7 +98,7 @@ class Stretched:
         return inside
 
 
-def require_few_runs(count: int, where: str, reading: Reading) -> None:
+def require_few_runs(count: int, where: str, reading: TargetFile) -> None:
     if count > MAX_RUNS:
         raise reading.error(
             where, f"a mask has over {MAX_RUNS:,} runs. Export it as a polygon or a box.", Code.LIMIT_EXCEEDED

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from ...inputs.tables import column_name, read_table
 from ...outcomes import Code
-from .protocol import UNKNOWN_TYPE, Declaration, Reading, quoted
+from .protocol import UNKNOWN_TYPE, Declaration, TargetFile, quoted
 
 CLIPS = False
 COLUMNS = ("frame_number", "target_id", "x1", "y1", "x2", "y2")
@@ -23,13 +23,13 @@ def recognizes(text: str) -> bool:
     return True
 
 
-def read(text: str, reading: Reading) -> Iterator[Declaration]:
+def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
     reading.require_few_rows(text)
     rows = read_table(text, required=COLUMNS, name=reading.name, code=Code.INVALID_TARGETS)
     return _declarations(((f"line {line}", row) for line, row in rows), reading)
 
 
-def read_rows(rows: Iterable[object], reading: Reading) -> Iterator[Declaration]:
+def read_rows(rows: Iterable[object], reading: TargetFile) -> Iterator[Declaration]:
     """The same columns as mappings, such as `csv.DictReader` and `DataFrame.to_dict("records")` give."""
 
     def cells(row: object, where: str) -> tuple[str, dict[str, str]]:
@@ -41,7 +41,7 @@ def read_rows(rows: Iterable[object], reading: Reading) -> Iterator[Declaration]
     return _declarations((cells(row, f"row {index}") for index, row in enumerate(rows, 1)), reading)
 
 
-def _declarations(rows: Iterable[tuple[str, dict[str, str]]], reading: Reading) -> Iterator[Declaration]:
+def _declarations(rows: Iterable[tuple[str, dict[str, str]]], reading: TargetFile) -> Iterator[Declaration]:
     columns: dict[str, str] = {}
     rounded = 0
     for where, row in rows:
@@ -56,7 +56,7 @@ def _declarations(rows: Iterable[tuple[str, dict[str, str]]], reading: Reading) 
             reading.notes.append(f"The column {quoted(column)} is not read. Did you mean `{near[0]}`?")
 
 
-def _declaration(row: dict[str, str], where: str, reading: Reading) -> Declaration:
+def _declaration(row: dict[str, str], where: str, reading: TargetFile) -> Declaration:
     frame = reading.whole(row.get("frame_number"), "frame_number", where, least=1)
     if not row.get("target_id"):
         raise reading.error(where, "`target_id` has no value. Give each target a name that stays the same over frames.")

@@ -46,7 +46,7 @@ class Declaration:
 
 
 @dataclass
-class Reading:
+class TargetFile:
     """The reference that a file is read against, and what its reader has to say beside the declarations."""
 
     name: str
@@ -108,7 +108,7 @@ class Format(Protocol):
 
     def recognizes(self, text: str) -> bool: ...
 
-    def read(self, text: str, reading: Reading) -> Iterator[Declaration]: ...
+    def read(self, text: str, reading: TargetFile) -> Iterator[Declaration]: ...
 
 
 def quoted(value: object) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...outcomes import Box, Record
 from .outlines import Stretched
-from .protocol import MAX_DECLARATIONS, Declaration, Extent, Outline, Reading, quoted
+from .protocol import MAX_DECLARATIONS, Declaration, Extent, Outline, TargetFile, quoted
 
 _LONGEST_NAME = 200  # ids and types are repeated in every row of the evidence
 
@@ -53,7 +53,7 @@ class TargetSet:
     """Interpolated boxes are made when a frame is asked for, so a long gap costs no memory."""
 
     def __init__(
-        self, declarations: Iterable[Declaration], reading: Reading, *, format: str, clips: bool, max_gap: int
+        self, declarations: Iterable[Declaration], reading: TargetFile, *, format: str, clips: bool, max_gap: int
     ) -> None:
         self.format = format
         self._reading = reading

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..imaging.shapes import window
-from ..outcomes import Box
-from .change import UNIT, Change
-from .frames import halve
+from ...imaging.shapes import window
+from ...outcomes import Box
+from ..changes.change import UNIT, Change
+from ..frames import halve
 
 SIDE, RIM = 32, 4  # samples across a target, and round it
 _WIDE = 1.7  # a target this many times as long as it is across gets twice the samples along it
@@ -22,14 +22,14 @@ _SIDES = (12, 128)  # pixels: the range that the classifier was trained on
 _ROUNDING = 0.5  # levels; no contrast below this is stretched
 
 
-class View(NamedTuple):
+class ClassifierView(NamedTuple):
     maps: np.ndarray
     """Rows, columns and channels, from -2 to 2. The first five channels change sign when the picture is inverted."""
     facts: np.ndarray
     """Logarithms of what the maps leave out: size, both contrasts and the codec's noise."""
 
 
-def views(change: Change, box: Box, shape: np.ndarray | None) -> Iterator[View]:
+def views(change: Change, box: Box, shape: np.ndarray | None) -> Iterator[ClassifierView]:
     """Only what is like the classifier's training: a long target in pieces, and no speck or blank."""
     left, top, right, bottom = box
     across, along = sorted((right - left, bottom - top))
@@ -43,7 +43,7 @@ def views(change: Change, box: Box, shape: np.ndarray | None) -> Iterator[View]:
             yield view(change, piece, counted)
 
 
-def view(change: Change, box: Box, shape: np.ndarray | None) -> View:
+def view(change: Change, box: Box, shape: np.ndarray | None) -> ClassifierView:
     lengths = box[2] - box[0], box[3] - box[1]
     inner = [SIDE * (2 if length >= _WIDE * min(lengths) else 1) for length in lengths]
     rims = [max(round(length * RIM / samples), 1) for length, samples in zip(lengths, inner, strict=True)]
@@ -70,7 +70,9 @@ def view(change: Change, box: Box, shape: np.ndarray | None) -> View:
     maps /= 1 + np.abs(maps) / 2
     noise = cv2.mean(change.noise_in(change.reference.cells(box)))[0] / UNIT
     facts = np.log([np.clip(min(lengths), *_SIDES) / SIDE, spread / 16, other_spread / 16, noise / 2])
-    return View(np.ascontiguousarray(maps.swapaxes(0, 1)) if size[1] > size[0] else maps, facts.astype(np.float32))
+    return ClassifierView(
+        np.ascontiguousarray(maps.swapaxes(0, 1)) if size[1] > size[0] else maps, facts.astype(np.float32)
+    )
 
 
 def _resampled(samples: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ..contract import RegionLimits
+from ..frames import STEP, Planes, Window
+from ..results import Region
+from ..targets import Target
 from .change import UNIT, Change
-from .contract import RegionLimits
 from .erasure import erasure
-from .frames import STEP, Planes, Window
-from .results import Region
 from .surroundings import SPILL, outside
-from .targets import Target
 
 _BRIDGE = np.ones((5, 5), np.uint8)  # a blur changes nothing where it crosses the original; this spans 8 px of that
 _SURE_AREA = 400  # pixels; in smaller regions noise peaks higher, by about the fourth root of the shortfall

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .frames import Planes, Window, halve, sampling_stride
+from ..frames import Planes, Window, halve, sampling_stride
 
 UNIT = 8  # smoothed maps are bytes in eighths of a level, since a dark scene's noise is about one level
 _WINDOW = (5, 5)  # cells: about one transform block of a codec

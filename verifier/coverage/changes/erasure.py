@@ -11,8 +11,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from ..frames import STEP, Window
 from .change import Change
-from .frames import STEP, Window
 
 _WORTH_A_LOOK = 2.0  # times the noise; no treatment that erased anything differed by less
 _SIGMAS, _MARGIN = (1.0, 3.0), 9  # cells: what bounds the fine and the coarse band, and how far that reaches

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..imaging.shapes import window
-from ..outcomes import Box
-from .change import Change
+from ...imaging.shapes import window
+from ...outcomes import Box
+from ..changes.change import Change
+from ..pairing import FramePair
+from ..targets import Target
 from .classifier import exposed_odds
-from .pairing import Pair
 from .survival import FINE_SIDE, SIDE, fine_detail, shrunk, survival, usual_detail
 from .swapped import is_unveiled
-from .targets import Target
 from .views import views
 
 _MIN_SEARCHED = 10  # pixels; anything smaller is found somewhere nearby by chance
@@ -33,7 +33,7 @@ class Concealment(NamedTuple):
     """The classifier's, as a logarithm. 0 where it was not asked."""
 
 
-def measure_concealment(pair: Pair, change: Change, target: Target) -> Concealment:
+def measure_concealment(pair: FramePair, change: Change, target: Target) -> Concealment:
     shape = target.shape()
     score = _correlated_detail(pair, target.box, shape)
     odds = None if score >= _CERTAIN else max(map(exposed_odds, views(change, target.box, shape)), default=None)
@@ -42,7 +42,7 @@ def measure_concealment(pair: Pair, change: Change, target: Target) -> Concealme
     return Concealment(round(max(score, _CERTAIN * (1 + math.tanh((odds - _HALF_CERTAIN) / 2)) / 2), 4), -odds)
 
 
-def _correlated_detail(pair: Pair, box: Box, shape: np.ndarray | None) -> float:
+def _correlated_detail(pair: FramePair, box: Box, shape: np.ndarray | None) -> float:
     before, after = pair.reference.luma_in(window(box)), pair.candidate.luma_in(window(box))
     fine = shrunk(before, FINE_SIDE), shrunk(after, FINE_SIDE)
     small = shrunk(fine[0], SIDE), shrunk(fine[1], SIDE)
@@ -71,7 +71,7 @@ def _flip(before: np.ndarray, after: np.ndarray) -> int | None:
     return best if likeness[best] > _FOUND * cv2.norm(first) * cv2.norm(second) else None
 
 
-def _moved(pair: Pair, box: Box) -> np.ndarray | None:
+def _moved(pair: FramePair, box: Box) -> np.ndarray | None:
     """The candidate's patch that now holds the target's content, if within half its size of where it was."""
     width, height = box[2] - box[0], box[3] - box[1]
     reach = min(width, height) // 2
@@ -92,7 +92,7 @@ def _moved(pair: Pair, box: Box) -> np.ndarray | None:
     return around[place] if best > abs(already[0, 0]) + _ALREADY_THERE else None
 
 
-def _other_moment(pair: Pair, box: Box) -> np.ndarray | None:
+def _other_moment(pair: FramePair, box: Box) -> np.ndarray | None:
     """The box in the neighbouring frame that the candidate is most like, if that still shows the same thing."""
     own, after = pair.reference.luma[window(box)], pair.candidate.luma[window(box)]
     others = [neighbor.luma[window(box)] for neighbor in pair.neighbors.values()]

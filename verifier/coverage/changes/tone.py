@@ -8,7 +8,7 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from .frames import STEP, Planes, halve, sampling_stride
+from ..frames import STEP, Planes, halve, sampling_stride
 
 _SAMPLES = 3000  # pins a median to a fraction of a level
 _BANDS = 16  # of brightness, each of which votes with its median
@@ -29,7 +29,7 @@ _POWERS = np.array(_GAMMAS, np.float32)[:, None]
 
 
 @dataclass(frozen=True)
-class Tone:
+class GlobalGrade:
     graded: Planes
     """The reference as it would look after the global change alone."""
     brightness_change: float
@@ -37,7 +37,7 @@ class Tone:
     """The mean size of the change, in the channel that it moves most."""
 
 
-def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> Tone:
+def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> GlobalGrade:
     """Fit on `surroundings`, a mask of cells."""
     stride = sampling_stride(surroundings, _SAMPLES)
     chosen = surroundings[::stride, ::stride] > 0
@@ -47,7 +47,7 @@ def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -
     )
     after = after.astype(np.float32)
     if len(before) < _BANDS * _MIN_BAND_SAMPLES:
-        return Tone(reference, 0, 0)
+        return GlobalGrade(reference, 0, 0)
     original = expected = before.astype(np.float32)
     curve = _curve(before[:, 0], after[:, 0])
     if curve is not None:
@@ -56,11 +56,11 @@ def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -
     if mixing is not None:
         expected = expected @ mixing[:, :3].T + mixing[:, 3]
     if expected is original:
-        return Tone(reference, 0, 0)
+        return GlobalGrade(reference, 0, 0)
     moved = (expected - original)[:, 0]
     if mixing is None and np.ptp(moved) <= _ROUND_TRIP and np.abs(moved).max() <= _ROUND_TRIP:
         shift = float(moved.mean())  # what a trip through RGB leaves, and far quicker to apply than a curve
-        return Tone(reference.brightened(shift), shift, abs(shift))
+        return GlobalGrade(reference.brightened(shift), shift, abs(shift))
     tables = _channel_curves(before, after)
     by_channel = expected if tables is None else _in_rgb(before[None], tables)[0].astype(np.float32)
     if tables is not None and _misfit(after - by_channel) < _misfit(after - expected):
@@ -68,7 +68,7 @@ def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -
     else:
         graded = _graded_in_luma(reference.in_full_range(), curve, mixing)
     moved = expected - original
-    return Tone(graded, float(moved[:, 0].mean()), float(np.abs(moved).mean(axis=0).max()))
+    return GlobalGrade(graded, float(moved[:, 0].mean()), float(np.abs(moved).mean(axis=0).max()))
 
 
 def _graded_in_luma(reference: Planes, curve: np.ndarray | None, mixing: np.ndarray | None) -> Planes:

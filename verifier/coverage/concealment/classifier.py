@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from .views import View
+from .views import ClassifierView
 
 WEIGHTS = Path(__file__).with_name("classifier.npz")
 LAYERS = ((4, 2, 32), (3, 1, 24), (3, 2, 48), (3, 1, 48), (3, 2, 56))  # each one's kernel, stride and channels
 
 
-def exposed_odds(view: View) -> float:
+def exposed_odds(view: ClassifierView) -> float:
     """The natural logarithm of the odds that some of the target still shows."""
     weights, maps = _weights(), view.maps
     for index, (kernel, stride, _) in enumerate(LAYERS):

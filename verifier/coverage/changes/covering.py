@@ -5,8 +5,8 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from ..imaging.shapes import window
-from ..outcomes import Box
+from ...imaging.shapes import window
+from ...outcomes import Box
 from .change import UNIT, Change
 
 _FLAT = 3.0  # times the noise: smoothing detail weaker than this leaves no change that could be measured

@@ -9,8 +9,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from .frames import Planes, thumbnail_of
-from .targets import Target
+from ..frames import Planes, thumbnail_of
+from ..targets import Target
 
 SPILL = 4  # pixels round a target that its processing disturbs through the codec's blocks
 _PADDING = 0.3  # of a target's shorter side, on each side of it

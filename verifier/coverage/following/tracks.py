@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..outcomes import Box
-from .results import FrameMeasurement, FrameRange, Track
+from ...outcomes import Box
+from ..results import FrameMeasurement, FrameRange, Track
 
 MAX_TRACKS = 100  # the longest are kept; the region table has every track's number
 MAX_GAPS = 50

@@ -1,0 +1,1 @@
+"""Find targets in the reference."""

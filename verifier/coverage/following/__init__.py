@@ -1,0 +1,1 @@
+"""What only a run of frames can tell: tracks, lost tracks, fades and steady verdicts."""
