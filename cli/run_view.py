@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..evidence.analysis.wording import counted, counted_cases, earliest, likely_cause, origin_sentence, selection_note
-from ..evidence.records.cases import Attempt, BoundaryResult, Case, Verdict
+from ..evidence.records.cases import Attempt, Case, Verdict
 from ..evidence.records.runs import RunSummary
+from ..reports.html.views.table import VIEWS
 from ..verifier.outcomes import Status
 from .terminal import say, say_findings, say_hints, say_labelled, say_status, say_table
 
@@ -53,7 +54,7 @@ def show_case(case: Case, *, hashes: bool = True) -> None:
     for attempt in case.attempts:
         if len(case.attempts) > 1:
             say_status(attempt.status, f"request {attempt.request}, attempt {attempt.number}: {attempt.disposition}")
-        _show_attempt(attempt)
+        _show_attempt(case, attempt)
         say()
     if hashes:
         files = [*case.fixture.files().items(), *((result.boundary, result.artifact) for _, result in case.results())]
@@ -65,7 +66,7 @@ def show_case(case: Case, *, hashes: bool = True) -> None:
     say_status(case.status, f"{case.id}{version}" + (f", earliest boundary: {earliest(case)}" if case.origins else ""))
 
 
-def _show_attempt(attempt: Attempt) -> None:
+def _show_attempt(case: Case, attempt: Attempt) -> None:
     if not attempt.boundaries:
         say(attempt.note or "It returned nothing.")
         return
@@ -75,7 +76,7 @@ def _show_attempt(attempt: Attempt) -> None:
             [
                 result.boundary,
                 result.status or "kept",
-                _figures(result),
+                VIEWS[case.fixture.kind].summary(result),
                 result.step and f"{result.step.changed:,} protected px",
                 ", ".join(dict.fromkeys(finding.code for finding in result.all_findings)) or None,
             ]
@@ -90,14 +91,6 @@ def _show_attempt(attempt: Attempt) -> None:
             say_hints(origin.hints[:2])
     for oracle in attempt.boundaries[-1].oracles:
         say_labelled(f"oracle: {oracle.name}", f"{oracle.status} ({oracle.claim}). {oracle.message}")
-
-
-def _figures(result: BoundaryResult) -> str | None:
-    if edit := result.edit:
-        return f"{edit.protected_changed:,} protected px, {edit.requested_changed_fraction:.0%} of requested"
-    if coverage := result.coverage:
-        return f"{len(coverage.failed_frames):,} of {counted(coverage.frame_count, 'frame')} failed"
-    return None
 
 
 def _codes(verdict: Verdict) -> str | None:

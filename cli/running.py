@@ -16,10 +16,7 @@ from typing import Annotated, TextIO
 
 import typer
 
-from ..evidence.store.runs import StoredRun, open_run
-from ..evidence.store.store import Store
-from ..evidence.suites.plan import Plan
-from ..flows.runtime.execution import Execution, Runner, progress_listener
+from ..flows.runtime.execution import Runner, progress_listener
 from ..reports.output_folder import OutputFolder
 from ..verifier.outcomes import VerificationError
 from .terminal import say
@@ -62,13 +59,6 @@ def flow_session() -> Iterator[None]:
         raise
     finally:
         logging.disable(logging.NOTSET)
-
-
-def evaluate_plan(plan: Plan, store: Store, execution: Execution | None = None) -> StoredRun:
-    """Inside a `flow_session`."""
-    from ..flows.evaluation import run_plan
-
-    return open_run(store, run_plan(plan, store.url, execution or Execution()))
 
 
 @contextmanager

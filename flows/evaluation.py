@@ -7,13 +7,14 @@ from typing import Any
 
 from ..evidence.records.evidence_level import EvidenceLevel
 from ..evidence.records.runs import RunSummary
-from ..evidence.store.runs import StoredRun
+from ..evidence.store.runs import StoredRun, open_run
 from ..evidence.store.store import DEFAULT_STORE, Store
-from ..evidence.suites.plan import Choice, Plan, plan_bisect, plan_suite
+from ..evidence.suites.plan import Choice, Plan, plan_bisect, plan_replay, plan_suite
 from ..evidence.suites.suite import MaskEntry
 from ..evidence.suites.suite_file import load_contract
 from ..reports.exports.run_files import export_run
 from ..reports.output_folder import OutputFolder
+from ..verifier.coverage.contract import CoverageContract
 from ..verifier.edit.contract import Contract
 from ..verifier.imaging.masks import MaskConvention, MaskFit
 from .pipeline import run_stages
@@ -29,6 +30,9 @@ def evaluate(
     tier: str | None = None,
     cases: list[str] | None = None,
     rotate: int | None = None,
+    turn: int | None = None,
+    seed: int = 0,
+    locked: bool = False,
     store: str | Path = DEFAULT_STORE,
     out: str | Path | None = None,
     evidence: EvidenceLevel | None = None,
@@ -40,7 +44,8 @@ def evaluate(
     """Evaluate a suite. The flow completes whatever the verdict: read `status` on what it returns."""
     folder = OutputFolder(Path(out)) if out else None
     opened = Store.open(str(store), create=True)
-    plan = plan_suite(str(suite), opened, release=release, choice=Choice(tier=tier, cases=cases or (), rotate=rotate))
+    choice = Choice(tier=tier, cases=cases or (), rotate=rotate, turn=turn, seed=seed, locked=locked)
+    plan = plan_suite(str(suite), opened, release=release, choice=choice)
     summary = run_stages(plan, opened, Execution(runner=runner, workers=workers, scheduler=scheduler, resume=resume))
     if folder:
         export_run(StoredRun(opened, summary), folder, evidence)
@@ -75,11 +80,15 @@ def bisect(
     return summary
 
 
-@pixelfence_flow("run")
-def run_plan(plan: Any, store: str, execution: Execution) -> str:
-    """For commands, which make their `Plan` first so that a mistake in a suite is reported without waiting.
+@pixelfence_flow("replay")
+def replay(run: str, contract: Contract | CoverageContract | None, store: str) -> RunSummary:
+    """Evaluate a stored run again from the store alone."""
+    opened = Store.open(store)
+    return run_stages(plan_replay(open_run(opened, run), contract), opened)
 
-    It returns only the run's id, because Prefect walks through every value that a flow returns.
-    """
+
+@pixelfence_flow("probe")
+def probe(plan: Any, store: str) -> RunSummary:
+    """One step of a search through releases, which has made the `Plan` to look for a stored run of it."""
     assert isinstance(plan, Plan)
-    return run_stages(plan, Store(store), execution).run_id
+    return run_stages(plan, Store(store))

@@ -24,10 +24,10 @@ from ..evidence.store.store import DEFAULT_STORE, Store
 from ..evidence.suites.plan import Choice, Plan
 from ..reports.exports.run_files import export_run
 from ..reports.output_folder import OutputFolder
+from ..tasks.checks.catching import caught
 from ..tasks.compare import compare_case
 from ..tasks.normalize import normalize_case
 from ..tasks.oracle import judge_case
-from ..tasks.stage import caught
 from ..tasks.validate import validate_case
 from ..verifier.outcomes import Code, Status, VerificationError
 from .editor_calls import Caller, Slot

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,11 +11,10 @@ from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
 from ..evidence.records.cases import STAGES, Attempt, Case, CaseBatch, Stage, StageRecord
-from ..evidence.store.folders import StoreError
 from ..evidence.store.runs import read_batch, stage_key
 from ..evidence.store.store import Store, sha256_of
-from ..evidence.store.urls import redact
-from ..verifier.outcomes import Code, Finding, VerificationError
+from ..verifier.outcomes import Code, VerificationError
+from .checks.catching import caught
 
 abandoned_runs: set[str] = set()
 """Runs that have failed or were interrupted. Their tasks in this process stop at the next case."""
@@ -71,22 +69,6 @@ def each_case(batch: Batch, work: Callable[[Store, Case], None]) -> Callable[[St
     return work_on_all
 
 
-@contextmanager
-def caught(keep: Callable[[Finding], object]) -> Iterator[None]:
-    """Turn anything but a failure of the store into an error finding."""
-    try:
-        yield
-    except StoreError:
-        raise
-    except VerificationError as error:
-        keep(error.finding)
-    except MemoryError:
-        keep(Finding(code=Code.LIMIT_EXCEEDED, message="out of memory. Use a larger machine, or fewer --workers."))
-    except Exception as error:
-        message = f"{type(error).__name__}: {redact(str(error))}. This is a fault in pixelfence; please report it."
-        keep(Finding(code=Code.INTERNAL_ERROR, message=message))
-
-
 def _require_wanted(run_id: str) -> None:
     if run_id in abandoned_runs:
         raise VerificationError(Code.INTERRUPTED, f"run {run_id} was stopped.")
@@ -98,6 +80,12 @@ def _stage_record(stage: Stage, case: Case, attempt: Attempt) -> StageRecord:
     files = case.fixture.files() | {role: result.artifact for role, result in results.items()}
     fetched = {role: file.sha256 for role, file in files.items()}
     normalized = {role: file.normalized for role, file in files.items()}
+    normalized |= {
+        f"{role} {made}": sha256
+        for role, result in results.items()
+        for made, sha256 in result.outputs.items()
+        if made in {"source", "candidate"}
+    }
     normalized["mask"] = case.fixture.mask and case.fixture.mask.converted
     rules = {"contract": case.hashes.get("contract")}
 

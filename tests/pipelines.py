@@ -81,10 +81,10 @@ def judged(suite, store=None, **options):
     from pixelfence.evidence.store.fetching import fetch_cases
     from pixelfence.evidence.store.store import Store
     from pixelfence.evidence.suites.plan import plan_suite, unpack
+    from pixelfence.tasks.checks.catching import caught
     from pixelfence.tasks.compare import compare_case
     from pixelfence.tasks.normalize import normalize_case
     from pixelfence.tasks.oracle import judge_case
-    from pixelfence.tasks.stage import caught
     from pixelfence.tasks.validate import validate_case
 
     store = Store.open(str(store or Path(suite).parent / ".pixelfence"), create=True)

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from ... import flows
 from ...evidence.records.cases import BoundaryRange, BoundaryResult, Origin
+from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.store.urls import redact
-from ...evidence.suites.plan import plan_bisect
-from ...evidence.suites.suite import MaskEntry
 from ...evidence.suites.suite_file import load_contract
 from ...reports.exports.run_files import export_run
 from ...verifier.outcomes import Code, Outcome, VerificationError
@@ -41,11 +41,13 @@ def command(
 ) -> None:
     """Find the boundary where each change to one image was born, and where it healed."""
     with running.run_output(out, [source, mask, *(pair.partition("=")[2] for pair in artifacts)]) as folder:
-        drawn = MaskEntry(path=mask, convention=mask_convention, fit=mask_fit)
-        plan = plan_bisect(source, drawn, _named(artifacts), load_contract(contract))
+        named, limits = _named(artifacts), load_contract(contract)
         opened = Store.open(store, create=True)
         with running.flow_session():
-            run = running.evaluate_plan(plan, opened)
+            summary = flows.bisect(
+                source, mask, {**named}, limits, mask_convention=mask_convention, mask_fit=mask_fit, store=opened.url
+            )
+        run = StoredRun(opened, summary)
         if folder:
             export_run(run, folder, evidence)
     case = next(run.cases())

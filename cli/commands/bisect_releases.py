@@ -39,7 +39,9 @@ def command(
 
         def evaluate(plan: Plan) -> StoredRun:
             start_prefect()
-            return running.evaluate_plan(plan, opened)
+            from ...flows.evaluation import probe
+
+            return StoredRun(opened, probe(plan, opened.url))
 
         result = bisect_releases(case, releases, ReleaseProber(suite, case, opened, evaluate), scan=scan)
     terminal.finish(result, as_json, lambda: _show(result, len(releases)))

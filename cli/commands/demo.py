@@ -8,9 +8,10 @@ from typing import Annotated
 
 import typer
 
+from ... import flows
 from ...evidence.records.cases import CaseSummary
+from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
-from ...evidence.suites.plan import plan_suite
 from ...reports.exports.run_files import export_run
 from ...reports.output_folder import OutputFolder
 from ...verifier.outcomes import Code, Finding, Outcome, verdict
@@ -42,7 +43,7 @@ def command(
     suite = str(write_demo(OutputFolder(out, kind="demo")))
     terminal.say("Evaluating both through Prefect...\n", err=True)
     with running.flow_session():
-        runs = {name: running.evaluate_plan(plan_suite(suite, opened, release=name), opened) for name in RELEASES}
+        runs = {name: StoredRun(opened, flows.evaluate(suite, name, store=opened.url)) for name in RELEASES}
     run = runs[CANDIDATE]
     export_run(run, folder, base=runs[BASE])
     problems = [problem for name, stored in runs.items() for problem in differences(name, list(stored.cases()))]

@@ -8,9 +8,8 @@ import typer
 
 from ...evidence.analysis.replay import Replay, compare_with_original, load_any_contract
 from ...evidence.analysis.wording import counted
-from ...evidence.store.runs import open_run
+from ...evidence.store.runs import StoredRun, open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
-from ...evidence.suites.plan import plan_replay
 from ...reports.exports.run_files import export_run
 from .. import running, terminal
 from ..run_view import show_run
@@ -30,9 +29,11 @@ def command(
     """Evaluate a stored run again without its original files, under its own contract or another."""
     with running.run_output(out) as folder:
         original = open_run(Store.open(store), run)
-        plan = plan_replay(original, load_any_contract(contract) if contract else None)
+        limits = load_any_contract(contract) if contract else None
         with running.flow_session():
-            again = running.evaluate_plan(plan, original.store)
+            from ...flows.evaluation import replay
+
+            again = StoredRun(original.store, replay(original.summary.run_id, limits, original.store.url))
         if folder:
             export_run(again, folder, evidence, base=original)
     result = compare_with_original(original, again)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
+from ... import flows
+from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
-from ...evidence.suites.plan import Choice, plan_suite
+from ...evidence.suites.plan import Choice, ChosenCases
+from ...evidence.suites.suite_file import SuiteFile
 from ...flows.runtime.execution import Execution
 from ...flows.runtime.runners import require_runnable
 from ...reports.exports.run_files import export_run
@@ -46,11 +50,15 @@ def command(
             raise VerificationError(Code.USAGE, f"`run` takes one suite, and got {run_id} too. Run them one by one.")
         execution = Execution(runner=runner, workers=workers, scheduler=scheduler, resume=run_id or resume)
         require_runnable(execution)
-        choice = Choice(tier=tier, cases=cases or (), rotate=rotate, turn=turn, seed=seed, locked=locked)
-        plan = plan_suite(suite, Store.open(store), release=release, choice=choice)
+        choice = Choice(tier=tier, cases=cases or [], rotate=rotate, turn=turn, seed=seed, locked=locked)
+        for _ in ChosenCases(SuiteFile(suite, release), Store.open(store), choice):
+            pass  # a mistake in the suite is reported without waiting for Prefect
         opened = Store.open(store, create=True)
         with running.flow_session():
-            run = running.evaluate_plan(plan, opened, execution)
+            summary = flows.evaluate(
+                suite, release, **asdict(choice), **dict(execution), store=opened.url, return_state=False
+            )
+        run = StoredRun(opened, summary)
         if folder:
             export_run(run, folder, evidence)
     terminal.finish(run.summary, as_json, lambda: show_run(run.summary, out), report_only=report_only)

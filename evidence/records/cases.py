@@ -41,6 +41,10 @@ class Media(Record):
     color_sha256: str | None = None  # of the signalling itself, since two profiles can have one name
     still: bool = True
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
 
 class File(Draft):
     name: str  # for people: the path as the user would type it, or the URL without its secrets
@@ -96,6 +100,11 @@ class Fixture(Draft):
         """The index of the boundary that stands for what was delivered."""
         return max(index for index, entry in enumerate(self.boundaries) if entry.compare and not entry.source)
 
+    @property
+    def conceals(self) -> bool:
+        """Whether the job is to hide something, which evidence must then not show."""
+        return self.kind == "coverage" and (self.coverage is None or self.coverage.concealment)
+
     def weighs(self, boundary: Boundary) -> bool:
         """Whether its findings are the attempt's own. The last boundary's are, even where they are only reported."""
         return boundary.gate != "report" or boundary is self.boundaries[self.last_boundary]
@@ -139,7 +148,12 @@ class BoundaryResult(Draft):
     coverage: CoverageResult | None = None
     oracles: list[OracleResult] = []
     step: Step | None = None
-    outputs: dict[str, str] = {}  # blobs that the comparison made: `failing` pixels, or coverage tables
+    transforms: tuple[Transform, ...] = ()  # what normalize did to this artifact and its source
+    outputs: dict[str, str] = {}  # blobs that the stages made: the normalized pair, `failing` pixels, coverage tables
+
+    @property
+    def measured(self) -> EditResult | CoverageResult | None:
+        return self.edit or self.coverage
 
     @property
     def all_findings(self) -> list[Finding]:

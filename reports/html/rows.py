@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from ...evidence.analysis.wording import case_reason, counted
-from ...evidence.records.cases import Attempt, BoundaryResult, Case, telling_origins
+from ...evidence.analysis.wording import case_reason
+from ...evidence.records.cases import Attempt, Case, telling_origins
 from ...verifier.outcomes import Status
 from .page_data import CasePage, Cell, Reference, Row
+from .views.protocol import CheckView
+from .views.table import VIEWS
 
 
 def telling_attempt(case: Case) -> int | None:
@@ -34,7 +36,7 @@ def row_of(page: CasePage, reference: Reference) -> Row:
         id=case.id,
         status=case.status,
         operation=case.operation,
-        cells={} if index is None or case.halted else _cells(case.attempts[index]),
+        cells={} if index is None or case.halted else _cells(VIEWS[case.fixture.kind], case.attempts[index]),
         attempts=len(case.attempts),
         bad_attempts=0 if case.halted else bad_attempts(case),
         origin=origins[0].place if origins else "",
@@ -47,7 +49,7 @@ def row_of(page: CasePage, reference: Reference) -> Row:
     )
 
 
-def _cells(attempt: Attempt) -> dict[str, Cell]:
+def _cells(view: type[CheckView], attempt: Attempt) -> dict[str, Cell]:
     born = {origin.boundary for origin in attempt.origins}
     healed = {origin.healed_at for origin in attempt.origins}
     order = [result.boundary for result in attempt.boundaries]
@@ -60,17 +62,7 @@ def _cells(attempt: Attempt) -> dict[str, Cell]:
         name: Cell(
             status=result.status,
             mark="origin" if name in born else "suspect" if name in suspects else "healed" if name in healed else None,
-            figure=_figure(result),
+            figure="" if result.status is Status.PASS else view.figure(result),
         )
         for name, result in zip(order, attempt.boundaries, strict=True)
     }
-
-
-def _figure(result: BoundaryResult) -> str:
-    if result.status is Status.PASS:
-        return ""
-    if result.edit and result.edit.protected_changed:
-        return f"{result.edit.protected_changed:,} px"
-    if result.coverage and result.coverage.failed_frames and result.coverage.kind != "image":
-        return counted(len(result.coverage.failed_frames), "frame")
-    return ""

@@ -7,26 +7,25 @@ from pathlib import Path
 
 from ...evidence.analysis.wording import counted, selection_note
 from ...evidence.records.cases import Case
-from ...evidence.records.evidence_level import EvidenceLevel
+from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
 from ...evidence.records.runs import RunSummary
 from ...evidence.store.runs import StoredRun
 from ...verifier.outcomes import Record, Status
 from ..output_folder import OutputFolder
 from .bundles import Bundles
 from .commands import case_commands, run_commands
-from .coverage_views import pictured_count
 from .page import add_case, write_page
 from .page_data import CasePage, Exhibit, Overview, View
 from .places import FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS, places_of
 from .rows import bad_attempts, row_of, telling_attempt
-from .stored_exhibits import StoredExhibits, size_of
+from .views.protocol import size_of
+from .views.table import VIEWS
 
 # Pixels decoded for pictures, which is what writing costs: see docs/benchmarks/report.md.
 TROUBLED_PIXELS = 600_000_000
 CLEAN_PIXELS = 40_000_000
 _FEW_PIXELS = 100_000_000  # up to here, large photographs are carried whole
 _LEAST_PIXELS = 100_000  # a tiny picture costs as much as one of this size
-_SKIPPED_FRAMES = 20  # decoding this many costs as much as picturing one
 _INLINE_CASES = 300  # the records of more would slow the page's opening
 _UNPICTURED = "This run is too large to picture every case. The first command below writes a report with this one's."
 
@@ -43,17 +42,16 @@ def write_run_report(
     summary = run.summary
     costs = _affordable(run.cases(), pictured)
     bundles = Bundles(folder, inline=len(summary.cases) <= _INLINE_CASES)
-    stored = StoredExhibits(
-        run.store, bundles, FEW_WHOLE_PIXELS if sum(costs.values()) <= _FEW_PIXELS else MANY_WHOLE_PIXELS
-    )
+    whole = FEW_WHOLE_PIXELS if sum(costs.values()) <= _FEW_PIXELS else MANY_WHOLE_PIXELS
+    views = {kind: view(run.store, bundles, whole) for kind, view in VIEWS.items()}
     rows, boundaries = [], {}
     for case in run.cases():
-        case_level = level or default_level(case)
+        case_level = level_in_force(level, conceals=case.fixture.conceals)
         page = CasePage(
             case=case,
             level=case_level,
             attempt=telling_attempt(case),
-            exhibits=stored.of(case, case_level) if case.id in costs else _unpictured(case),
+            exhibits=views[case.fixture.kind].exhibits(case, case_level) if case.id in costs else _unpictured(case),
             commands=case_commands(run, case, pictured=case.id in costs),
         )
         rows.append(row_of(page, add_case(bundles, page)))
@@ -75,12 +73,6 @@ def write_run_report(
         commands=run_commands(run),
     )
     return write_page(folder, overview, bundles)
-
-
-def default_level(case: Case) -> EvidenceLevel:
-    """The failed frames of an anonymization are the very ones that show what was to be hidden."""
-    coverage = case.fixture.coverage
-    return "none" if case.fixture.kind == "coverage" and (coverage is None or coverage.concealment) else "full"
 
 
 def _affordable(cases: Iterable[Case], pictured: Collection[str]) -> dict[str, int]:
@@ -105,13 +97,8 @@ def _affordable(cases: Iterable[Case], pictured: Collection[str]) -> dict[str, i
 
 def _cost(case: Case) -> int:
     width, height = size_of(case.fixture.source)
-    distinct = {result.artifact.sha256: result.coverage for _, result in case.results()}
-    pictures = 1 + sum(
-        2 * min(found.frame_count, pictured_count((width, height))) + found.frame_count // _SKIPPED_FRAMES
-        if found
-        else 1
-        for found in distinct.values()
-    )
+    distinct = {result.artifact.sha256: result for _, result in case.results()}
+    pictures = 1 + sum(map(VIEWS[case.fixture.kind].pictures, distinct.values()))
     return pictures * max(width * height, _LEAST_PIXELS)
 
 

@@ -11,22 +11,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, Media
-from ...evidence.records.evidence_level import EvidenceLevel
+from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
 from ...evidence.store.urls import redact
 from ...verifier.coverage.tables import TableName
 from ...verifier.edit.comparison import Comparison
 from ...verifier.media import ImageInput, Picture, load_picture
 from ...verifier.outcomes import Code, VerificationError
 from ..output_folder import OutputFolder
-from . import coverage_views
 from .bundles import Bundles
-from .edit_views import EditViews
 from .layers import Framing, Layers
 from .page import REPORT, add_case, write_page
 from .page_data import CasePage, Exhibit, Overview, View
 from .places import FEW_WHOLE_PIXELS, framing_for, places_of
 from .rows import row_of
-from .stored_exhibits import noting
+from .views import coverage_frames
+from .views.edit_pictures import EditPictures
+from .views.protocol import noting
 
 if TYPE_CHECKING:
     from ...verifier.coverage.check import Coverage
@@ -55,7 +55,7 @@ def write_check_report(
     boxes = [place.bbox for place in places if place.failing or level == "full"]
     bundles = Bundles(folder)
     layers = Layers(bundles, framing_for(level, boxes, before.size, FEW_WHOLE_PIXELS))
-    exhibit = Exhibit(view=EditViews(layers, before).measured(comparison, after), places=places)
+    exhibit = Exhibit(view=EditPictures(layers, before).measured(comparison, after), places=places)
     fixture = _fixture("edit", _file(source, before), mask=mask)
     return _write(folder, bundles, fixture, result, exhibit, level)
 
@@ -74,7 +74,7 @@ def write_check_error_report(
     shown = level == "full" and error.code not in {Code.USAGE, Code.INVALID_CONTRACT, Code.LIMIT_EXCEEDED}
     before, after = (_reread(name) if shown else None for name in (source, candidate))
     if before:
-        view = EditViews(Layers(bundles, Framing(FEW_WHOLE_PIXELS)), before).unmeasured(after)
+        view = EditPictures(Layers(bundles, Framing(FEW_WHOLE_PIXELS)), before).unmeasured(after)
     fixture = _fixture("edit", _file(source, before), mask=mask)
     return _write(folder, bundles, fixture, _errored(error, _file(candidate, after)), Exhibit(view=view), level)
 
@@ -91,18 +91,18 @@ def write_cover_report(
 ) -> Path:
     """The three names are paths. Where the reference and the candidate are in memory instead, `media` holds them."""
     found = coverage.result
-    level = level or ("none" if found.contract.concealment else "full")
+    level = level_in_force(level, conceals=found.contract.concealment)
 
     def lines(table: TableName) -> Iterator[str]:
         for chunk in coverage.tables.csv_chunks(table):
             yield from io.StringIO(chunk.decode(), newline="")
 
     bundles, notes = Bundles(folder), []
-    numbers = coverage_views.telling_frames([found])
-    frames = coverage_views.describe_frames(found, numbers, lines)
-    framings = coverage_views.frame_framings([frames], numbers, level, (found.width, found.height), FEW_WHOLE_PIXELS)
+    numbers = coverage_frames.telling_frames([found])
+    frames = coverage_frames.describe_frames(found, numbers, lines)
+    framings = coverage_frames.frame_framings([frames], numbers, level, (found.width, found.height), FEW_WHOLE_PIXELS)
     with noting(notes):
-        coverage_views.picture_frames(bundles, frames, framings, found, media or (reference, candidate))
+        coverage_frames.picture_frames(bundles, frames, framings, found, media or (reference, candidate))
     result = BoundaryResult(
         boundary=_BOUNDARY,
         artifact=_file(candidate),
@@ -110,7 +110,7 @@ def write_cover_report(
         findings=list(found.findings),
         coverage=found,
     )
-    exhibit = coverage_views.exhibit_of(frames, numbers, " ".join(notes) or None, [])
+    exhibit = coverage_frames.exhibit_of(frames, numbers, " ".join(notes) or None, [])
     return _write(folder, bundles, _fixture("coverage", _file(reference), targets=targets), result, exhibit, level)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from ...evidence.records.cases import Attempt, Boundary, BoundaryRange, BoundaryResult, Case, Decision
 from ...verifier.outcomes import Code, Finding, Gate, Status, verdict
 from .fault_trail import SHAPE_CODES, trace_faults
+from .table import check_of
 
 _GATES: tuple[Gate, ...] = ("report", "review", "block")
 # These describe an artifact that was read, so they weigh only where its boundary does. Any other error weighs anywhere.
@@ -41,7 +42,7 @@ def _conclude_attempt(case: Case, attempt: Attempt) -> None:
             continue
         elif not _measured(case, index, boundary, result):
             result.findings.append(Finding(code=Code.INTERNAL_ERROR, message="it was never measured. Run it again."))
-        nothing_due = not (result.all_findings or result.edit or result.coverage or result.oracles)
+        nothing_due = not (result.all_findings or result.measured or result.oracles)
         result.status = None if nothing_due else verdict(result.all_findings)
         for finding in result.all_findings:
             if case.fixture.weighs(boundary) or _weighs_anywhere(finding):
@@ -52,7 +53,7 @@ def _conclude_attempt(case: Case, attempt: Attempt) -> None:
     attempt.status = verdict(attempt.findings)
 
     order = [boundary.name for boundary in case.fixture.boundaries]
-    origins = [*attempt.origins, *trace_faults(case.fixture, attempt)]
+    origins = [*attempt.origins, *trace_faults(check_of(case), case.fixture, attempt)]
     attempt.origins = sorted(origins, key=lambda origin: (order.index(origin.seen_at), origin.range is not None))
     if attempt.origins:
         first = attempt.origins[0]
@@ -70,9 +71,7 @@ def _measured(case: Case, index: int, boundary: Boundary, result: BoundaryResult
         return True
     if index == case.fixture.last_boundary and len(result.oracles) < len(case.fixture.oracles):
         return False
-    if case.fixture.kind == "coverage":
-        return result.coverage is not None
-    return boundary.contract is None or result.edit is not None
+    return result.measured is not None or not check_of(case).owes_measurement(boundary)
 
 
 def _weighs_anywhere(finding: Finding) -> bool:

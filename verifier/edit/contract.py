@@ -81,6 +81,11 @@ class Contract(Settings):
             raise ValueError("two strict regions have one name; rename one")
         return self
 
+    @property
+    def moves(self) -> bool:
+        """Whether a candidate may have to be aligned with its source."""
+        return self.registration is not None
+
     def limits(self) -> Iterator[Limit]:
         """The rules in force, in the table's order."""
         for rule in RULES:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..media import Picture
+from ..media import ColorSignal, Picture
 from ..outcomes import Code, Transform, VerificationError
 from .contract import Contract
 from .zones import Zones
@@ -43,11 +43,13 @@ def require_same_size(source: tuple[int, int], candidate: tuple[int, int], name:
         )
 
 
+def may_compare_samples(before: ColorSignal, after: ColorSignal, contract: Contract) -> bool:
+    return contract.color == "ignore" or before == after or (contract.color != "identical" and before.same_space(after))
+
+
 def _in_one_space(source: Picture, candidate: Picture, contract: Contract) -> tuple[Picture, Picture, list[Transform]]:
     before, after = source.header.color, candidate.header.color
-    if contract.color == "ignore" or before == after:
-        return source, candidate, []
-    if contract.color != "identical" and before.same_space(after):
+    if may_compare_samples(before, after, contract):
         return source, candidate, []
     if contract.color == "convert" or before.is_hdr != after.is_hdr:
         from ..imaging.color import convert_pair  # which refuses HDR, and says why

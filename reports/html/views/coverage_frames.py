@@ -6,16 +6,16 @@ import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from ...evidence.records.evidence_level import EvidenceLevel
-from ...verifier.coverage.results import CoverageResult, FrameMeasurement, TargetMeasurement
-from ...verifier.coverage.tables import TableName
-from ...verifier.imaging.delta import pixel_delta
-from ...verifier.media import ImageInput
-from ...verifier.outcomes import Box
-from .bundles import Bundles
-from .layers import Framing, Layers
-from .page_data import Exhibit, FrameView, Place, View
-from .places import framing_for
+from ....evidence.records.evidence_level import EvidenceLevel
+from ....verifier.coverage.results import CoverageResult, FrameMeasurement, TargetMeasurement
+from ....verifier.coverage.tables import TableName
+from ....verifier.imaging.delta import pixel_delta
+from ....verifier.media import ImageInput
+from ....verifier.outcomes import Box
+from ..bundles import Bundles
+from ..layers import Framing, Layers
+from ..page_data import Exhibit, FrameView, Place, View
+from ..places import framing_for
 
 TableLines = Callable[[TableName], Iterable[str]]
 """The lines of one of the check's CSV tables."""
@@ -116,7 +116,7 @@ def picture_frames(
     media: tuple[ImageInput, ImageInput],
 ) -> None:
     """Give each framed frame its view."""
-    from ...verifier.coverage.pairing import read_pairs
+    from ....verifier.coverage.pairing import read_pairs
 
     wanted = framings.keys() & frames.keys()
     for number, before, after in read_pairs(*media, result.contract, wanted) if wanted else ():

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...verifier.edit.comparison import Comparison
-from ...verifier.edit.zones import Zones
-from ...verifier.imaging.shapes import window
-from ...verifier.media import Picture
-from ...verifier.media.strips import strips
-from .layers import Layers
-from .page_data import Histogram, Layer, View
+from ....verifier.edit.comparison import Comparison
+from ....verifier.edit.zones import Zones
+from ....verifier.imaging.shapes import window
+from ....verifier.media import Picture
+from ....verifier.media.strips import strips
+from ..layers import Layers
+from ..page_data import Histogram, Layer, View
 
 _OUTLINED_PIXELS = 16_000_000  # the mask is carried at every level, and at full size up to this
 _LARGEST_SCORE = 655  # in hundredths it fits 16 bits
 
 
-class EditViews:
+class EditPictures:
     """Views against one source, which is encoded once."""
 
     def __init__(self, layers: Layers, source: Picture) -> None:
@@ -74,8 +74,8 @@ class EditViews:
         size = comparison.source.size
         if comparison.result.contract.max_local_change is None or not self._layers.framing.parts(*size):
             return None
-        from ...verifier.edit.drift import score_map
-        from ...verifier.edit.drift.residual import CELL
+        from ....verifier.edit.drift import score_map
+        from ....verifier.edit.drift.residual import CELL
 
         scores = score_map(comparison.source, comparison.candidate, comparison.zones)
         return self._layers.map(np.rint(np.clip(scores, 0, _LARGEST_SCORE) * 100).astype(np.uint16), size, cell=CELL)

@@ -1,0 +1,42 @@
+"""Keep the pixels that normalize made of a source and an artifact, and read them back."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...verifier.edit.normalization import NormalizedPair
+from ...verifier.media import ColorSignal, Picture, decode, encode_png
+from ..records.cases import BoundaryResult
+from .store import Store
+
+
+def keep_pair(store: Store, result: BoundaryResult, pair: NormalizedPair, source: Picture, candidate: Picture) -> None:
+    """Only what differs from the files themselves is stored, each as a PNG under its role in `result.outputs`."""
+    made = {"seen": pair.seen}
+    for role, picture in {"source": pair.source, "candidate": pair.candidate, "unmoved": pair.unmoved}.items():
+        if picture and picture is not source and picture is not candidate:
+            made |= {role: picture.pixels, f"{role} inks": picture.inks}
+    result.outputs = {role: store.put(encode_png(pixels)) for role, pixels in made.items() if pixels is not None}
+    result.transforms = pair.transforms
+
+
+def stored_pair(store: Store, result: BoundaryResult, source: Picture, candidate: Picture) -> NormalizedPair:
+    """`source` and `candidate` are the files, decoded."""
+    kinds = {transform.kind for transform in result.transforms}
+    name = f"the normalized copy of {candidate.name}"
+    made = {role: decode(store.get(sha256, name), name) for role, sha256 in result.outputs.items() if role != "failing"}
+
+    def picture(role: str, file: Picture) -> Picture:
+        if role not in made:
+            return file
+        header = replace(file.header, color=ColorSignal()) if "color" in kinds else file.header
+        inks = made.get(f"{role} inks")
+        return Picture(made[role].pixels, header, file.name, inks and inks.pixels)
+
+    return NormalizedPair(
+        picture("source", source),
+        picture("candidate", candidate),
+        result.transforms,
+        made["seen"].pixels[..., 0] > 0 if "seen" in made else None,
+        picture("unmoved", candidate) if "registration" in kinds else None,
+    )

@@ -1,0 +1,56 @@
+"""What a report asks of the view of a kind of check."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Protocol
+
+from ....evidence.records.cases import BoundaryResult, Case, File
+from ....evidence.records.evidence_level import EvidenceLevel
+from ....evidence.store.store import Store
+from ....verifier.outcomes import Code, VerificationError
+from ..bundles import Bundles
+from ..page_data import Exhibit
+
+
+class CheckView(Protocol):
+    """Pictures stored cases. Whatever the store cannot give becomes a note."""
+
+    def __init__(self, store: Store, bundles: Bundles, whole_pixels: int) -> None: ...
+
+    def exhibits(self, case: Case, level: EvidenceLevel) -> list[list[Exhibit]]:
+        """By attempt, then by boundary."""
+        ...
+
+    @staticmethod
+    def pictures(result: BoundaryResult) -> int:
+        """What an artifact's exhibit costs, in decoded pictures."""
+        ...
+
+    @staticmethod
+    def figure(result: BoundaryResult) -> str:
+        """How much went wrong, short enough for a cell of the overview."""
+        ...
+
+    @staticmethod
+    def summary(result: BoundaryResult) -> str | None:
+        """What was measured, in a line for the terminal."""
+        ...
+
+
+@contextmanager
+def noting(notes: list[str]) -> Iterator[None]:
+    """A picture is never worth a report; only a failure to write one gets through."""
+    try:
+        yield
+    except MemoryError:
+        notes.append("There was not enough memory to draw this picture.")
+    except VerificationError as error:
+        if error.code is Code.OUTPUT_ERROR:
+            raise
+        notes.append(error.message)
+
+
+def size_of(file: File) -> tuple[int, int]:
+    return file.media.size if file.media else (0, 0)

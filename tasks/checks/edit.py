@@ -1,0 +1,137 @@
+"""The edit check, as the stages ask it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case, Fixture
+from ...evidence.store.store import Store
+from ...evidence.store.stored_media import stored_picture
+from ...evidence.store.stored_pairs import stored_pair
+from ...verifier.edit.comparison import Comparison, compare_pair
+from ...verifier.imaging.masks import require_mask_size
+from ...verifier.media import Picture, encode_png
+from ...verifier.oracles import OracleInput, needs_pixels
+from ...verifier.outcomes import Code, Status, VerificationError
+from .catching import caught
+from .edit_inputs import Baselines
+from .edit_normalizing import normalize as normalize
+from .headers import describe_files, still_media
+from .origins import PixelTrail, broken_pixel_rule
+from .protocol import Scene, Symptom
+
+_KEPT_PIXELS = 64_000_000  # of earlier comparisons, for artifacts with equal bytes; about 320 MB
+
+
+def validate(store: Store, case: Case) -> None:
+    fixture = case.fixture
+    if not (fixture.mask or any(needs_pixels(use.spec) for use in fixture.oracles)):
+        return  # nothing will decode these files, so they may be of any kind
+    describe_files(store, case, still_media)
+    for source, mask in fixture.masks():
+        if mask.file and mask.file.media and source.media:
+            require_mask_size(mask.file.media.size, source.media.size, mask.file.name, mask.fit)
+
+
+def compare(store: Store, case: Case) -> None:
+    edits = _Edits(store, case.fixture)
+    for attempt in case.attempts:
+        edits.compare(attempt)
+
+
+def scenes(store: Store, fixture: Fixture) -> Callable[[Boundary, BoundaryResult], Generator[Scene]]:
+    baselines = Baselines(store, fixture)
+    latest: dict[str | None, Picture] = {}
+
+    def candidate(result: BoundaryResult) -> Picture:
+        if result.artifact.sha256 not in latest:
+            latest.clear()
+            latest[result.artifact.sha256] = stored_picture(store, result.artifact)
+        return latest[result.artifact.sha256]
+
+    def scene(boundary: Boundary, result: BoundaryResult) -> Generator[Scene]:
+        pictures = {"source": partial(baselines.source, boundary), "candidate": partial(candidate, result)}
+        yield None, partial(OracleInput, **pictures, mask=baselines.mask(boundary))
+
+    return scene
+
+
+def asks_oracles(fixture: Fixture, boundary: Boundary, result: BoundaryResult) -> bool:
+    return not boundary.source
+
+
+def owes_measurement(boundary: Boundary) -> bool:
+    return boundary.contract is not None
+
+
+def symptoms(result: BoundaryResult) -> Iterator[Symptom]:
+    if result.edit:
+        unedited = (f for f in result.findings if f.code is Code.REQUESTED_UNCHANGED and f.status is not Status.PASS)
+        finding = next(unedited, None)
+        yield Symptom(Code.REQUESTED_UNCHANGED, frozenset([""] if finding else []), finding)
+
+
+@dataclass(frozen=True)
+class _Measured:
+    comparison: Comparison
+    failing: np.ndarray | None
+    outputs: dict[str, str]
+    candidate: Picture  # as decoded, before any transform
+
+
+class _Edits:
+    """Compares each boundary with the source and with its predecessor. Equal bytes are compared once."""
+
+    def __init__(self, store: Store, fixture: Fixture) -> None:
+        self._store, self._fixture = store, fixture
+        self._baselines = Baselines(store, fixture)
+        self._measured: dict[tuple[str | None, int, int], _Measured] = {}
+
+    def compare(self, attempt: Attempt) -> None:
+        trail = PixelTrail()
+        for boundary, result in zip(self._fixture.boundaries, attempt.boundaries, strict=False):
+            if boundary.contract is None:
+                continue
+            measured = None if result.artifact.error or result.findings else self._measure(boundary, result)
+            if measured is None:
+                if not boundary.source:
+                    trail.skip()
+                continue
+            edit = measured.comparison.result
+            result.edit, result.findings, result.hints = edit, list(edit.findings), edit.hints
+            result.outputs = result.outputs | measured.outputs
+            if boundary.source:
+                trail.follow_rescaled(boundary.name, measured.comparison, measured.failing)
+            else:
+                result.step = trail.follow(boundary.name, measured.comparison, measured.failing)
+        attempt.origins = trail.origins
+
+    def _measure(self, boundary: Boundary, result: BoundaryResult) -> _Measured | None:
+        source, mask, zones, contract = self._baselines.of(boundary)
+        artifact = result.artifact
+        key = (artifact.sha256, id(source), id(zones))
+        if key not in self._measured:
+            candidate = None
+            with caught(partial(setattr, artifact, "error")):
+                candidate = stored_picture(self._store, artifact)
+            if candidate is None:
+                return None
+            pair = stored_pair(self._store, result, source, candidate)
+            try:
+                comparison = compare_pair(pair, (source, candidate), mask, zones, contract)
+            except VerificationError as error:
+                result.findings, result.hints = [error.finding], error.hints
+                return None
+            failing = comparison.failing() if broken_pixel_rule(comparison) else None
+            outputs = {} if failing is None else {"failing": self._store.put(encode_png(failing))}
+            while self._measured and len(self._measured) * source.width * source.height > _KEPT_PIXELS:
+                del self._measured[next(iter(self._measured))]
+            self._measured[key] = _Measured(comparison, failing, outputs, candidate)
+        measured = self._measured[key]
+        if self._fixture.weighs(boundary):
+            artifact.pixel_sha256 = measured.candidate.pixel_sha256
+        return measured
