@@ -24,6 +24,7 @@ COMMANDS = (
     "demo",
     "check",
     "cover",
+    "models",
     "inspect",
     "calibrate",
     "init",

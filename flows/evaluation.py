@@ -9,7 +9,8 @@ from ..evidence.records.evidence_level import EvidenceLevel
 from ..evidence.records.runs import RunSummary
 from ..evidence.store.runs import StoredRun, open_run
 from ..evidence.store.store import DEFAULT_STORE, Store
-from ..evidence.suites.plan import Choice, Plan, plan_bisect, plan_replay, plan_suite
+from ..evidence.suites.bisect_plan import plan_bisect
+from ..evidence.suites.plan import Choice, Plan, plan_replay, plan_suite
 from ..evidence.suites.suite import MaskEntry
 from ..evidence.suites.suite_file import load_contract
 from ..reports.exports.run_files import export_run

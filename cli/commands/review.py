@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from ...evidence.analysis.wording import counted
-from ...evidence.records.cases import Decision
+from ...evidence.records.decisions import Decision
 from ...evidence.store.reviews import Waiting, all_decisions, current_runs, decide, waiting_in
 from ...evidence.store.runs import StoredRun, open_run
 from ...evidence.store.store import DEFAULT_STORE, Store

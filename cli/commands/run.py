@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -56,7 +55,19 @@ def command(
         opened = Store.open(store, create=True)
         with running.flow_session():
             summary = flows.evaluate(
-                suite, release, **asdict(choice), **dict(execution), store=opened.url, return_state=False
+                suite,
+                release,
+                tier=tier,
+                cases=cases,
+                rotate=rotate,
+                turn=turn,
+                seed=seed,
+                locked=locked,
+                store=opened.url,
+                runner=runner,
+                workers=workers,
+                scheduler=scheduler,
+                resume=execution.resume,
             )
         run = StoredRun(opened, summary)
         if folder:

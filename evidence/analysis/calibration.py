@@ -99,7 +99,7 @@ def calibrate(
     written = probe.model_dump()
     places = {rule: place for rule in measured if (place := _place(written, rule))}
     for limit in probe.limits():
-        if limit.key in places:
+        if limit.key in places and limit.rule.calibrated:
             section, key = places[limit.key]
             section[key] = _limit(limit.rule, measured[limit.key], margin)
     contract = Contract.from_values(written)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from typing import Literal
 
 from pydantic import ConfigDict, Field
@@ -18,6 +17,7 @@ from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon
 from ...verifier.oracles import OracleResult, OracleSpec
 from ...verifier.outcomes import SCHEMA_VERSION, Box, Code, Finding, Gate, Hint, Record, Status, Transform
+from .decisions import Decision
 
 Disposition = Literal["delivered", "rejected", "failed"]
 CaseKind = Literal["edit", "coverage"]
@@ -194,21 +194,6 @@ class Origin(Draft):
 def telling_origins(origins: Sequence[Origin]) -> Sequence[Origin]:
     """Those that were delivered, or all of them if every one healed."""
     return [origin for origin in origins if origin.healed_at is None] or origins
-
-
-class Decision(Record):
-    """A person's verdict on the exact pixels that `subject` stands for."""
-
-    schema_version: int = SCHEMA_VERSION
-    subject: str
-    decision: Literal["approve", "reject"]
-    reviewer: str
-    note: str
-    decided: datetime
-    run_id: str
-    case: str
-    contract_sha256: str
-    artifacts: dict[str, str]  # file hashes, by boundary
 
 
 class StageRecord(Record):

@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from ...verifier.outcomes import Code, Finding, Record, Status, VerificationError
-from ..records.cases import Attempt, Case, Decision
+from ..records.cases import Attempt, Case
+from ..records.decisions import Decision
 from .runs import StoredRun, is_complete, list_runs, open_run
 from .store import Store, sha256_of
 

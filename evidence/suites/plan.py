@@ -6,7 +6,7 @@ import hashlib
 import pickle
 import re
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -14,17 +14,16 @@ from ...verifier.coverage.contract import CoverageContract
 from ...verifier.edit.contract import Contract
 from ...verifier.inputs.documents import suggest
 from ...verifier.outcomes import Code, Finding, VerificationError
-from ..records.cases import Attempt, Boundary, BoundaryResult, Case, Fixture
+from ..records.cases import Case
 from ..records.runs import Rotation, RunSubject, Selection
-from ..store.fetching import file_at, fixture_hashes
+from ..store.fetching import fixture_hashes
 from ..store.locations import read_location
 from ..store.runs import StoredRun, is_complete, list_runs, read_batch
 from ..store.store import Store, sha256_of
 from ..store.urls import redact
 from .attempt_log import MAX_LOG_BYTES, read_attempt_log
 from .lock import lock_location, pin, read_lock, removal_finding, removed_cases
-from .suite import MaskEntry
-from .suite_file import SuiteFile, mask_file, with_regions
+from .suite_file import SuiteFile, with_regions
 
 # A task costs milliseconds on threads and 150 ms on Dask, so large suites are cut into at least this many batches,
 # which keeps workers evenly busy, of at most this many cases, which bounds memory and the work that a crash loses.
@@ -127,23 +126,6 @@ def plan_suite(location: str, store: Store, *, release: str | None = None, choic
         return case
 
     return Plan(subject, map(with_attempts, chosen), len(chosen))
-
-
-def plan_bisect(source: str, mask: MaskEntry, artifacts: Mapping[str, str], contract: Contract) -> Plan:
-    if not artifacts:
-        raise VerificationError(Code.USAGE, "Name at least one boundary and its artifact, as NAME=PATH.")
-    last = list(artifacts)[-1]
-    fixture = Fixture(
-        kind="edit",
-        source=file_at(source),
-        mask=mask_file(mask, file_at(mask.path) if mask.path else None),
-        boundaries=[
-            Boundary(name=name, gate="block" if name == last else "report", contract=contract) for name in artifacts
-        ],
-    )
-    results = [BoundaryResult(boundary=name, artifact=file_at(location)) for name, location in artifacts.items()]
-    attempt = Attempt(request="r1", number=1, disposition="delivered", boundaries=results)
-    return Plan(RunSubject(suite="bisect"), [Case(id="bisect", fixture=fixture, attempts=[attempt])], 1)
 
 
 def plan_replay(run: StoredRun, contract: Contract | CoverageContract | None = None) -> Plan:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ...evidence.records.cases import Attempt, Boundary, BoundaryRange, BoundaryResult, Case, Decision
+from ...evidence.records.cases import Attempt, Boundary, BoundaryRange, BoundaryResult, Case
+from ...evidence.records.decisions import Decision
 from ...verifier.outcomes import Code, Finding, Gate, Status, verdict
 from .fault_trail import SHAPE_CODES, trace_faults
 from .table import check_of

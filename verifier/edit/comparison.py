@@ -141,6 +141,7 @@ def _survey(pair: NormalizedPair, zones: Zones, contract: Contract) -> Survey:
     delta = _delta(source, pair.candidate, contract, (slice(None), slice(None)))
     limits = {limit.key: limit.value for limit in contract.limits()}
     survey = Survey(source, pair.candidate, zones, delta, tolerance, contract.alpha == "raw", limits, regions)
+    survey.sharpness_is_edit = contract.sharpness_is_edit
     if contract.registration and pair.unmoved:
         from .registration import discount_movement
 

@@ -31,6 +31,7 @@ def _halo_width(value: object) -> object:
     return {"width": value} if isinstance(no_boolean(value), int) else value
 
 
+Positive = Annotated[float, Field(gt=0), BeforeValidator(no_boolean)]
 Backdrop = Annotated[
     tuple[Level, Level, Level], BeforeValidator(_color, json_schema_input_type=str | tuple[int, int, int])
 ]
@@ -67,7 +68,23 @@ class Contract(Settings):
     backdrops: tuple[Backdrop, ...] = Field(default=(), description="Colours to render over, besides black and white.")
     max_protected_delta: Level | None = None
     max_component_area: Annotated[int, Field(ge=0), BeforeValidator(no_boolean)] | None = None
-    max_local_change: Annotated[float, Field(gt=0), BeforeValidator(no_boolean)] | None = None
+    max_local_change: Positive | None = None
+    max_color_change: Positive | None = Field(
+        default=None, description="How far the colours of the whole frame may move as displayed, in CIEDE2000 units."
+    )
+    min_detail_kept: Fraction | None = Field(
+        default=None, description="The share of fine contrast that the protected area must keep."
+    )
+    max_compression_damage: Positive | None = Field(
+        default=None, description="How strong the blocks and bands that a codec added may be, in levels."
+    )
+    min_requested_change: Annotated[float, Field(ge=0), BeforeValidator(no_boolean)] | None = Field(
+        default=None,
+        description="How far some requested place must stand out from the same content resampled or regenerated.",
+    )
+    sharpness_is_edit: bool = Field(
+        default=False, description="Blurring or sharpening is the job, so it counts as the requested change."
+    )
     halo: Annotated[Halo | None, BeforeValidator(_halo_width, json_schema_input_type=Halo | int | None)] = None
     strict_regions: tuple[StrictRegion, ...] = ()
     registration: Registration | None = None

@@ -30,6 +30,8 @@ class Rule:
     at_least: bool = False
     tightest: float | None = None
     """Calibration proposes no tighter limit, since clean pairs reach this and a few lucky examples may not."""
+    calibrated: bool = True
+    """False where the examples' values say nothing about a good limit, which calibration then leaves as it is."""
     follows: str | None = None
     """For a rule with no key in the contract: the rule whose limit and gate it takes."""
 

@@ -19,6 +19,11 @@ class Halo(Settings):
     feather: bool = Field(default=False, description="The gray part of a feathered mask.")
     max_fraction: Fraction = Field(default=1, description="The share of halo pixels that may change.")
     max_delta: Level | None = None
+    max_foreign_area: int | None = Field(
+        default=None,
+        ge=0,
+        description="The largest patch, in pixels, that may be neither blend nor part of the edit.",
+    )
     gate: Gate = "block"
 
     @model_validator(mode="after")

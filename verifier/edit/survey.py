@@ -40,6 +40,7 @@ class Survey:
     limits: Mapping[str, float] = field(default_factory=dict)  # of every rule in force, by key
     regions: Mapping[str, AreaResult] = field(default_factory=dict)  # the strict regions, by name
     broken: set[Code] = field(default_factory=set)  # by the rules higher in the table
+    sharpness_is_edit: bool = False
     _shared: dict[object, Any] = field(default_factory=dict)
 
     def once(self, work: Callable[[Survey], Shared]) -> Shared:
