@@ -8,10 +8,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ..imaging.delta import pixel_delta
-from ..imaging.shapes import bounding_box, window
+from ..imaging.filters import blur, color_distance, distance_to, fraction, seen
+from ..imaging.shapes import bounding_box, padded, window
 from ..inputs.values import Fraction, Level
 from ..outcomes import Box
-from .filters import blur, color_distance, distance_to, fraction, grown, seen
 from .judging import Judging, cannot_run, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict
 
@@ -85,7 +85,7 @@ class BackgroundRemoval(Oracle):
         """`unreviewed` is the alpha that a soft mask does not vouch for."""
         reach = max(self.edge_band, _FRINGE_REACH)
         size = given.source.size
-        box: Box = grown(bounding_box(depth <= reach) or (0, 0, *size), 3 * reach, size)
+        box: Box = padded(bounding_box(depth <= reach) or (0, 0, *size), 3 * reach, size)
         background, depth = background[window(box)], depth[window(box)]
         band = depth <= reach
         source = seen(given.source, box)

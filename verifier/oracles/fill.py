@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from .filters import blur, luma
+from ..imaging.filters import blur, luma
 
 PLAIN = 0.5  # detail below this is rounding: a smooth 8-bit gradient has 0.3
 _DETAIL_RATIO = 0.25  # of the surroundings' calmest quarter, so that a calm part of a busy scene is no fault

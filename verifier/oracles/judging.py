@@ -10,10 +10,11 @@ from pydantic import JsonValue
 from ..imaging.components import Component, find_components
 from ..measures import Ruling
 from ..outcomes import Box, Code, Finding, VerificationError
-from .protocol import LabelledBox, OracleInput, OracleVerdict
+from .protocol import LabelledBox, OracleContent, OracleInput, OracleVerdict
 
 _BOXES_PER_LABEL = 10  # the largest are enough to show a person where to look
 _REASONS = 8  # in one message
+_QUOTED = 500  # characters: as long as the longest phrase in a setting
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Judging:
     doubts: list[str] = field(default_factory=list)
     boxes: list[LabelledBox] = field(default_factory=list)
     evidence: dict[str, JsonValue] = field(default_factory=dict)
+    content: list[OracleContent] = field(default_factory=list)
 
     def at_most(self, rule: str, value: float, limit: float, fault: str) -> bool:
         message = f"{fault}: {value:.6g} exceeds {rule} {limit:g}"
@@ -43,6 +45,10 @@ class Judging:
 
     def point(self, label: str, box: Box) -> None:
         self.boxes.append(LabelledBox(label=label, bbox=box))
+
+    def quote(self, label: str, text: str, box: Box) -> None:
+        """The one way to report what a picture says."""
+        self.content.append(OracleContent(label=label, text=text[:_QUOTED], bbox=box))
 
     def mark(self, label: str, pixels: np.ndarray, area: Box | None = None) -> tuple[Component, ...]:
         """Point at the largest components. `pixels` may be a view of `area` alone, at any scale."""
@@ -64,6 +70,7 @@ class Judging:
             measures=tuple(self.ruling.measures),
             boxes=tuple(self.boxes),
             evidence=self.evidence,
+            content=tuple(self.content),
         )
 
 

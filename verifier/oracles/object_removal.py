@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
+from ..imaging.filters import blur, color_distance, correlation, distance_to, fitted_size, fraction, luma, resized, seen
 from ..imaging.masks import MaskConvention, MaskFit, convert_mask
-from ..imaging.shapes import bounding_box, window
+from ..imaging.shapes import bounding_box, padded, window
 from ..inputs.values import Fraction
 from ..media import decode
 from ..outcomes import Box
 from .fill import blends_in, flat_fill
-from .filters import blur, color_distance, correlation, distance_to, fitted_size, fraction, grown, luma, resized, seen
 from .judging import Judging, cannot_run, requested_area, require_same_size
 from .protocol import Oracle, OracleFile, OracleInput, OracleVerdict
 
@@ -46,7 +46,7 @@ class _View:
     @classmethod
     def of(cls, given: OracleInput, area: np.ndarray) -> _View:
         tight = bounding_box(area) or (0, 0, *given.source.size)
-        box = grown(tight, max(2 * _AROUND, max(tight[2] - tight[0], tight[3] - tight[1]) // 8), given.source.size)
+        box = padded(tight, max(2 * _AROUND, max(tight[2] - tight[0], tight[3] - tight[1]) // 8), given.source.size)
         size = fitted_size(box, _WORKING_SIDE)
         source, candidate = (resized(seen(picture, box), size) for picture in (given.source, given.candidate))
         area = resized(area[window(box)], size)

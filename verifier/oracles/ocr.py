@@ -12,9 +12,9 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..imaging.filters import fitted_size, resized, seen
 from ..media import Picture
 from ..outcomes import Box, missing_extra
-from .filters import fitted_size, resized, seen
 from .judging import cannot_run
 
 _LONGEST_SIDE = 2000  # RapidOCR's own limit; larger areas are read in tiles, so small print is not shrunk away

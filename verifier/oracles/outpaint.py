@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from ..imaging.delta import pixel_delta
+from ..imaging.filters import correlation, fitted_size, fraction, luma, resized, seen
 from ..imaging.shapes import window
 from ..inputs.values import Fraction, Level
 from ..outcomes import Box
 from .fill import PLAIN, blends_in, detail, flat_fill
-from .filters import correlation, fitted_size, fraction, luma, resized, seen
 from .judging import Judging, cannot_run
 from .protocol import Oracle, OracleInput, OracleVerdict
 

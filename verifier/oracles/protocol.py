@@ -24,7 +24,20 @@ class FileSetting:
 
 
 OracleFile = Annotated[str, Field(min_length=1), FileSetting]
-"""The type of a setting that names a file. The oracle never opens it: it reads `given.files[setting name]`."""
+"""The type of an oracle's setting that names a file.
+
+The value is the path or URL as the suite gives it. pixelfence fetches the file, stores it and locks it with the case,
+so the oracle never opens it: it reads `given.files[name]` or `given.picture(name)`. A file that cannot be read makes
+the case an ERROR. Write `OracleFile | None = None` for an optional one, and give each file a setting of its own.
+
+Example:
+    >>> class SameAsApproved(Oracle):
+    ...     approved: OracleFile
+    ...
+    ...     def judge(self, given):
+    ...         same = given.picture("approved").pixel_sha256 == given.candidate.pixel_sha256
+    ...         return OracleVerdict(outcome="pass" if same else "fail", message="compared with the approved picture")
+"""
 
 
 class OracleTarget(NamedTuple):
@@ -33,14 +46,33 @@ class OracleTarget(NamedTuple):
 
 
 class OracleInput:
-    """One artifact to judge. An image, or a function that returns one, is decoded when it is first asked for."""
+    """What an oracle is given: one candidate, with its source. Make one yourself to test an oracle.
+
+    Args:
+        source: The picture before the edit: a path, bytes, a Pillow image, an array, or a function that returns one.
+        candidate: The picture to judge, in the same forms. Each is decoded when it is first asked for, and is then an
+            upright picture with `pixels`, `size`, `rgb8()` and `alpha8()`. Do not write to them.
+        candidate_sha256: The hash of the candidate's file.
+        mask: The case's mask, with `requested` (booleans) and `levels` (0 to 255), or None.
+        files: The bytes of each `OracleFile` setting, by the setting's name.
+        targets: The id and the box of each target on this frame.
+
+    Raises:
+        VerificationError: When `source`, `candidate` or `picture()` is read and that image cannot be decoded.
+
+    Example:
+        >>> import numpy as np
+        >>> black = np.zeros((48, 64, 3), np.uint8)
+        >>> OracleInput(source=black, candidate=black + 9).candidate.size
+        (64, 48)
+    """
 
     def __init__(
         self,
         *,
         source: LazyImage,
         candidate: LazyImage,
-        candidate_sha256: str,
+        candidate_sha256: str = "",
         mask: Mask | None = None,
         files: Mapping[str, bytes] | None = None,
         targets: Iterable[tuple[str, Box]] = (),
@@ -72,27 +104,94 @@ class LabelledBox(Record):
     bbox: Box
 
 
+class OracleContent(Record):
+    """Something that an oracle read in a picture, such as a name or an account number.
+
+    It is as sensitive as the picture: it is kept only where pixels are, a purge removes it, and Prefect never sees it.
+
+    Args:
+        label: What was read, in words that give nothing away.
+        text: What it says.
+        bbox: Where it is, as left, top, right and bottom in the candidate's pixels.
+
+    Example:
+        >>> OracleContent(label="account number", text="4417 0932").bbox is None
+        True
+    """
+
+    label: str
+    text: str
+    bbox: Box | None = None
+
+
 class OracleVerdict(Record):
+    """What `Oracle.judge` returns.
+
+    Args:
+        outcome: `pass`, `fail` or `unsure`. The oracle's gate decides what a failure does; `unsure` is always REVIEW.
+        message: Why, in one line. It reaches logs, summaries and Prefect, so it must not quote the picture.
+        measures: Measurements beside their limits, each with `rule`, `value`, `limit`, `held` and `gate`.
+        boxes: Places to look at, each with a `label` and a `bbox` in the candidate's pixels.
+        evidence: Figures that no limit applies to.
+        content: Whatever was read in a picture, as `OracleContent`. If `message`, a label or `evidence` repeats one of
+            these texts, it is cut out there.
+
+    Raises:
+        pydantic.ValidationError: For an unknown key or outcome. In a run, that is an `ORACLE_ERROR`.
+
+    Example:
+        >>> read = OracleContent(label="price", text="79.99")
+        >>> OracleVerdict(outcome="fail", message="the price is wrong", content=[read]).outcome
+        'fail'
+    """
+
     model_config = ConfigDict(extra="forbid")  # users' oracles write these
 
     outcome: Literal["pass", "fail", "unsure"]
     message: str
     measures: tuple[Measure, ...] = ()
     boxes: tuple[LabelledBox, ...] = ()
-    evidence: dict[str, JsonValue] = Field(default_factory=dict)  # figures that no limit applies to
+    evidence: dict[str, JsonValue] = Field(default_factory=dict)
+    content: tuple[OracleContent, ...] = ()
 
 
 class Oracle(Settings):
-    """Subclass it: the fields are the oracle's settings, and `judge` is its work.
+    """A judge of whether the job was done. Subclass it: its fields are its settings, and `judge` is its work.
 
-    `judge` gives one verdict for one input, may be called from several threads, and raises when it cannot run.
+    Attributes:
+        claim: A class variable that says what a pass is evidence of, such as `task` or `integrity`.
+        needs_pixels: A class variable. Set it to False if `judge` never looks at a picture; otherwise the oracle runs
+            at every boundary, and on each target frame of a video.
+
+    Raises:
+        pydantic.ValidationError: For a setting that is unknown or of the wrong type. A suite reports it with its line.
+
+    Example:
+        >>> class WideEnough(Oracle):
+        ...     min_width: int = 1024
+        ...
+        ...     def judge(self, given):
+        ...         width = given.candidate.width
+        ...         return OracleVerdict(outcome="pass" if width >= self.min_width else "fail", message=f"{width} px")
+        >>> import numpy as np
+        >>> small = np.zeros((48, 64, 3), np.uint8)
+        >>> WideEnough(min_width=100).judge(OracleInput(source=small, candidate=small)).outcome
+        'fail'
     """
 
-    claim: ClassVar[str] = "task"  # what a pass is evidence of
+    claim: ClassVar[str] = "task"
     needs_pixels: ClassVar[bool] = True
 
     @abstractmethod
-    def judge(self, given: OracleInput) -> OracleVerdict: ...
+    def judge(self, given: OracleInput) -> OracleVerdict:
+        """Judge one candidate. It must give one verdict for one input, and may be called from several threads.
+
+        Args:
+            given: The source, the candidate, the mask and the files.
+
+        Returns:
+            The verdict. Raise if there can be none: the result is then an `ORACLE_ERROR`, under any gate.
+        """
 
 
 def _picture(image: LazyImage, role: str) -> Picture:

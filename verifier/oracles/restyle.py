@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from ..imaging.shapes import WrittenBox
+from ..imaging.filters import blur, correlation, distance_to, fitted_size, resized, scaled, seen
+from ..imaging.shapes import WrittenBox, padded
 from ..inputs.values import Fraction
 from ..outcomes import Box
-from .filters import blur, correlation, distance_to, fitted_size, grown, resized, scaled, seen
 from .judging import Judging, cannot_run, require_inside
 from .protocol import Oracle, OracleInput, OracleVerdict
 from .text import Text
@@ -92,7 +92,7 @@ class Restyle(Oracle):
 def _logo_match(given: OracleInput, box: Box, shift: int) -> float | None:
     """How well the logo's edges agree, whatever their colours: the worst quarter, at the best shift."""
     size = given.source.size
-    search = grown(box, shift, size)
+    search = padded(box, shift, size)
     factor = fitted_size(box, _LOGO_SIDE)[0] / (box[2] - box[0])
     view = (max(1, round((search[2] - search[0]) * factor)), max(1, round((search[3] - search[1]) * factor)))
     source = _edges(resized(seen(given.source, search), view))

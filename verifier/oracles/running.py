@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+import re
+from typing import Any
 
 from pydantic import Field, JsonValue
 
 from ..measures import Measure
 from ..outcomes import Code, Finding, Gate, Record, Status, VerificationError, verdict
-from .protocol import LabelledBox, Oracle, OracleInput, OracleVerdict
+from .protocol import LabelledBox, Oracle, OracleContent, OracleInput, OracleVerdict
 from .spec import OracleSpec, described
 
 
@@ -23,6 +25,7 @@ class OracleResult(Record):
     boxes: tuple[LabelledBox, ...] = ()
     evidence: dict[str, JsonValue] = Field(default_factory=dict)
     settings: dict[str, JsonValue] = Field(default_factory=dict)  # every value used, defaults included
+    content: tuple[OracleContent, ...] = ()  # the only field that holds what was read in a picture
 
 
 def run_oracle(spec: OracleSpec, given: OracleInput) -> OracleResult:
@@ -34,7 +37,7 @@ def run_oracle(spec: OracleSpec, given: OracleInput) -> OracleResult:
         claim, settings = str(oracle.claim), oracle.model_dump(mode="json", by_alias=True)
         if absent := sorted(spec.files().keys() - given.files.keys()):
             raise VerificationError(Code.ORACLE_ERROR, f"the file of `{absent[0]}` was not supplied. Check its path.")
-        judged = _consistent(oracle.judge(given))
+        judged = _without_quotations(_consistent(oracle.judge(given)), settings)
         findings = {
             "pass": (),
             "fail": (Finding(code=Code.ORACLE_FAILED, message=prefix + judged.message, gate=spec.gate),),
@@ -55,6 +58,7 @@ def run_oracle(spec: OracleSpec, given: OracleInput) -> OracleResult:
         boxes=judged.boxes,
         evidence=judged.evidence,
         settings=settings,
+        content=judged.content,
     )
 
 
@@ -76,6 +80,31 @@ def _consistent(judged: object) -> OracleVerdict:
     else:
         return judged
     raise VerificationError(Code.ORACLE_ERROR, f"{problem}. Fix the oracle.")
+
+
+def _without_quotations(judged: OracleVerdict, settings: dict[str, JsonValue]) -> OracleVerdict:
+    """Cut what was read out of every other field. What the settings say was typed, not read, so it may stay."""
+    texts = {text for read in judged.content for text in (read.text.strip(), *read.text.splitlines()) if text.strip()}
+    texts = {spelling for text in texts if text not in str(settings) for spelling in (text, repr(text)[1:-1])}
+    if not texts:
+        return judged
+    quotation = re.compile(rf"(?<!\w)({'|'.join(map(re.escape, sorted(texts, key=len, reverse=True)))})(?!\w)", re.I)
+
+    def cut(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {cut(key): cut(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [cut(item) for item in value]
+        return quotation.sub("[content]", value) if isinstance(value, str) else value
+
+    return judged.model_copy(
+        update={
+            "message": cut(judged.message),
+            "measures": tuple(measure.model_copy(update={"rule": cut(measure.rule)}) for measure in judged.measures),
+            "boxes": tuple(box.model_copy(update={"label": cut(box.label)}) for box in judged.boxes),
+            "evidence": cut(judged.evidence),
+        }
+    )
 
 
 def _failure(error: BaseException) -> tuple[Code, str]:

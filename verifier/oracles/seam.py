@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from ..imaging.delta import BLACK, WHITE
-from ..imaging.shapes import bounding_box, window
+from ..imaging.filters import seen
+from ..imaging.shapes import bounding_box, padded, window
 from ..inputs.values import Fraction
-from .filters import grown, seen
 from .judging import Judging, cannot_run, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict
 
@@ -28,7 +28,7 @@ class Seam(Oracle):
 
     def judge(self, given: OracleInput) -> OracleVerdict:
         requested = requested_area(given, "the area that was edited")
-        box = grown(bounding_box(requested) or (0, 0, *given.source.size), 2, given.source.size)
+        box = padded(bounding_box(requested) or (0, 0, *given.source.size), 2, given.source.size)
         rows, columns = _crossings(requested[window(box)])
         if not len(rows):
             raise cannot_run("the mask has no edge with two pixels on each side to measure. Use a wider mask.")

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import BeforeValidator, Field, StringConstraints, TypeAdapter, field_validator
 
 from ..imaging.delta import pixel_delta
+from ..imaging.filters import scaled
 from ..imaging.shapes import WrittenBox, window
+from ..media import Picture
 from ..outcomes import Box
-from .filters import scaled
 from .judging import Judging, cannot_run, require_inside, require_same_size
 from .ocr import Line, find_lines, overlaps, read_as_line
+from .phrases import NEAR, closest, holds_exactly, is_near, joined, lacks_a_number, shares_fragment, skeleton
 from .protocol import Oracle, OracleInput, OracleTarget, OracleVerdict
 
 _CONFIDENT = 0.8  # clean print and real signs are read at 0.93 or more
 _LEGIBLE = 0.5  # RapidOCR's own cut: below it, texture is being read as text
-_NEAR = 0.75  # one wrong character in four
 _PARTLY = 0.5
-_FRAGMENT = 4  # characters in a row that give part of a text away
-_LOOK_ALIKES = str.maketrans("oilsbz", "011582")
 
 
 def _as_list(value: object) -> object:
@@ -32,6 +28,7 @@ def _as_list(value: object) -> object:
 
 Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 Phrases = Annotated[tuple[Phrase, ...], BeforeValidator(_as_list)]
+_Found = Sequence[tuple[str, Picture, Sequence[Line]]]  # each way to see the candidate: its name, pixels and lines
 
 
 class Text(Oracle):
@@ -59,7 +56,7 @@ class Text(Oracle):
         return judging.verdict("the text reads as promised")
 
     def examine(self, given: OracleInput, judging: Judging) -> None:
-        """Messages quote what the settings name and what protected text says, but never a target's text."""
+        """Messages quote only the settings. What was read goes to `Judging.quote`, and a target's text nowhere."""
         targets = given.targets if self.targets else ()
         if not (self.required or self.forbidden or self.protected or targets):
             raise cannot_run("there is no text to check. Set `required`, `forbidden` or `protected`, or give targets.")
@@ -71,9 +68,13 @@ class Text(Oracle):
         if self.forbidden or self.protected == "all":
             before = find_lines(given.source, region)
         for phrase in self.required:
-            self._judge_reading(phrase, after, f"required text {phrase!r}", judging)
-        for phrase in self.forbidden:
-            self._judge_forbidden(phrase, before, after, given, judging)
+            self._judge_reading(phrase, after, f"required text {phrase!r}", given, judging)
+        if self.forbidden:
+            found = [("", given.candidate, after)]
+            if hidden := _under_transparency(given.candidate):
+                found.append((" under transparency", hidden, find_lines(hidden, _in_candidate(region, given))))
+            for phrase in self.forbidden:
+                self._judge_forbidden(phrase, before, found, given, judging)
         if self.protected == "all":
             self._judge_all_protected(before, after, given, judging)
         else:
@@ -85,52 +86,63 @@ class Text(Oracle):
     def _clear(self, lines: Sequence[Line]) -> bool:
         return all(line.confidence >= _CONFIDENT and line.height >= self.min_height for line in lines)
 
-    def _judge_reading(self, phrase: str, lines: Sequence[Line], subject: str, judging: Judging) -> bool:
+    def _judge_reading(
+        self, phrase: str, lines: Sequence[Line], subject: str, given: OracleInput, judging: Judging
+    ) -> bool:
         """Whether the lines hold the phrase clearly, as whole words, in its own letter case."""
-        likeness, holding = _closest(phrase, lines)
-        if _holds_exactly(phrase, holding) and self._clear(holding):
+        likeness, holding = closest(phrase, lines)
+        if holds_exactly(phrase, holding) and self._clear(holding):
             return True
-        if _holds_exactly(phrase, holding):
+        if holds_exactly(phrase, holding):
             judging.doubt(f"{subject} is too small or too faint to be sure of")
-        elif _is_near(phrase, likeness):
-            judging.doubt(f"{subject} is nearly there: it reads {_joined(holding)[:200]!r}")
+        elif likeness >= _PARTLY and self._has_wrong_number(phrase, holding, given.candidate):
+            judging.fail(f"{subject} reads with another number")
+        elif is_near(phrase, likeness):
+            judging.doubt(f"{subject} is nearly there, but reads otherwise")
         elif any(line.height < self.min_height for line in lines):
             judging.doubt(f"{subject} was not found, but some text is too small to read")
         else:
-            judging.fail(
-                f"{subject} is missing" + (f": it reads {_joined(holding)[:200]!r}" if likeness >= _PARTLY else "")
-            )
+            judging.fail(f"{subject} is missing")
         for line in holding if likeness >= _PARTLY else ():
             judging.point("text", line.box)
+            judging.quote("read in the candidate", line.text, line.box)
         return False
 
+    def _has_wrong_number(self, phrase: str, lines: Sequence[Line], candidate: Picture) -> bool:
+        """A line's confidence is a mean over its characters, so a second reading, cut otherwise, must agree."""
+        if not (self._clear(lines) and lacks_a_number(phrase, lines)):
+            return False
+        again = [read_as_line(candidate, line.box) for line in lines]
+        return self._clear(again) and lacks_a_number(phrase, again)
+
     def _judge_forbidden(
-        self, phrase: str, before: Sequence[Line], after: Sequence[Line], given: OracleInput, judging: Judging
+        self, phrase: str, before: Sequence[Line], found: _Found, given: OracleInput, judging: Judging
     ) -> None:
         subject = f"forbidden text {phrase!r}"
-        was, originals = _closest(phrase, before)
-        originals = originals if _is_near(phrase, was) else []
-        in_place = [read_as_line(given.candidate, _in_candidate(line.box, given)) for line in originals]
-        likeness, holding = max(_closest(phrase, after), _closest(phrase, in_place), key=lambda found: found[0])
-        fragments = [line for line in after if _shares_fragment(phrase, line.text) and _lies_on(line, originals, given)]
-        if _holds_exactly(phrase.casefold(), holding, fold=True):
-            judging.fail(f"{subject} is still readable")
-        elif _is_near(phrase, likeness) or fragments:
-            holding = holding if _is_near(phrase, likeness) else fragments
-            judging.doubt(f"{subject} may remain: {_joined(holding)[:200]!r} was read")
-        else:
-            holding = []
-            if self.forbidden_in_source and not originals:
-                judging.doubt(
-                    f"{subject} cannot be read in the source either, so not finding it proves little "
-                    "(set `forbidden_in_source: false` if it was never there)"
-                )
-            elif not self._clear(originals):
-                judging.doubt(f"{subject} is too small or too faint in the source to be sure that it is gone")
-            elif any(line.height < self.min_height and line.confidence < _CONFIDENT for line in after):
-                judging.doubt(f"{subject} was not found, but some text is too small to read")
-        for line in holding:
-            judging.point("forbidden text", line.box)
+        was, originals = closest(phrase, before)
+        originals = originals if is_near(phrase, was) else []
+        for where, picture, after in found:
+            in_place = [read_as_line(picture, _in_candidate(line.box, given)) for line in originals]
+            likeness, holding = max(closest(phrase, after), closest(phrase, in_place), key=lambda near: near[0])
+            if not is_near(phrase, likeness):
+                holding = [x for x in after if shares_fragment(phrase, x.text) and _lies_on(x, originals, given)]
+            for line in holding:
+                judging.point("forbidden text", line.box)
+                judging.quote("read in the candidate", line.text, line.box)
+            if holds_exactly(phrase.casefold(), holding, fold=True):
+                judging.fail(f"{subject} is still readable{where}")
+                return
+            if holding:
+                judging.doubt(f"{subject} may remain{where}: something like it was read")
+        if self.forbidden_in_source and not originals:
+            judging.doubt(
+                f"{subject} cannot be read in the source either, so not finding it proves little "
+                "(set `forbidden_in_source: false` if it was never there)"
+            )
+        elif not self._clear(originals):
+            judging.doubt(f"{subject} is too small or too faint in the source to be sure that it is gone")
+        elif any(line.height < self.min_height and line.confidence < _CONFIDENT for line in found[0][2]):
+            judging.doubt(f"{subject} was not found, but some text is too small to read")
 
     def _judge_all_protected(
         self, before: Sequence[Line], after: Sequence[Line], given: OracleInput, judging: Judging
@@ -140,12 +152,13 @@ class Text(Oracle):
         if not lines:
             judging.doubt("no protected text can be read in the source")
         for line in [line for line in lines if not _untouched(line.box, given)]:
-            box, subject = _in_candidate(line.box, given), f"protected text {line.text[:200]!r}"
+            box, subject = _in_candidate(line.box, given), f"the protected text at {list(line.box)}"
             there = [found for found in after if overlaps(found.box, box)] or [read_as_line(given.candidate, box)]
             if not self._clear([line]):
                 judging.doubt(f"{subject} was repainted, and is too small or too faint in the source to compare")
-            elif self._judge_reading(line.text, there, subject, judging):
+            elif self._judge_reading(line.text, there, subject, given, judging):
                 continue
+            judging.quote("read in the source", line.text, box)
             judging.point("protected text", box)
 
     def _judge_protected(self, box: Box, given: OracleInput, judging: Judging) -> None:
@@ -158,14 +171,16 @@ class Text(Oracle):
             return
         else:
             after = _legible(find_lines(given.candidate, place)) or [read_as_line(given.candidate, place)]
-            was, now = _joined(before), _joined(after)
-            subject = f"protected text {was[:200]!r}"
+            was, now = joined(before), joined(after)
+            subject = f"the protected text at {list(box)}"
             if not self._clear(before):
                 judging.doubt(f"{subject} was repainted, and is too small or too faint in the source to compare")
-            elif self._judge_reading(was, after, subject, judging):
-                if len(_skeleton(now)) <= len(_skeleton(was)):
+            elif self._judge_reading(was, after, subject, given, judging):
+                if len(skeleton(now)) <= len(skeleton(was)):
                     return
-                judging.doubt(f"{subject} has gained characters: it reads {now[:200]!r}")
+                judging.doubt(f"{subject} has gained characters")
+                judging.quote("read in the candidate", now, place)
+            judging.quote("read in the source", was, place)
         judging.point("protected text", place)
 
     def _judge_target(self, target: OracleTarget, given: OracleInput, judging: Judging) -> None:
@@ -173,13 +188,15 @@ class Text(Oracle):
         require_inside(target.box, given.source.size, f"target {target.id}")
         subject = f"target {target.id!r}"
         before = _legible(find_lines(given.source, target.box)) or _legible([read_as_line(given.source, target.box)])
-        before = [line for line in before if len(_skeleton(line.text)) > 1]  # any blob can be read as one character
-        after = find_lines(given.candidate, target.box) + [read_as_line(given.candidate, line.box) for line in before]
-        likeness = max((_closest(line.text, after)[0] for line in before), default=0.0)
+        before = [line for line in before if len(skeleton(line.text)) > 1]  # any blob can be read as one character
+        after = []
+        for picture in filter(None, (given.candidate, _under_transparency(given.candidate))):
+            after += find_lines(picture, target.box) + [read_as_line(picture, line.box) for line in before]
+        likeness = max((closest(line.text, after)[0] for line in before), default=0.0)
         judging.evidence[f"still_readable.{target.id}"] = round(likeness, 4)
-        if likeness >= _NEAR:
+        if likeness >= NEAR:
             judging.fail(f"{subject} is still readable: {likeness:.0%} of a line's characters were read")
-        elif likeness >= _PARTLY or any(_shares_fragment(old.text, new.text) for old in before for new in after):
+        elif likeness >= _PARTLY or any(shares_fragment(old.text, new.text) for old in before for new in after):
             judging.doubt(f"{subject} is partly readable")
         elif not any(self._clear([line]) for line in before):
             judging.doubt(f"{subject} holds no clear text in the source, so not reading any now proves little")
@@ -188,8 +205,13 @@ class Text(Oracle):
         judging.point(f"target {target.id}", target.box)
 
 
+def _under_transparency(picture: Picture) -> Picture | None:
+    """The stored colours, which any program that drops alpha shows."""
+    return Picture(picture.pixels[..., :3], picture.header, picture.name) if picture.has_transparency else None
+
+
 def _legible(lines: Sequence[Line]) -> list[Line]:
-    return [line for line in lines if line.confidence >= _LEGIBLE and _skeleton(line.text)]
+    return [line for line in lines if line.confidence >= _LEGIBLE and skeleton(line.text)]
 
 
 def _in_candidate(box: Box, given: OracleInput) -> Box:
@@ -204,58 +226,3 @@ def _untouched(box: Box, given: OracleInput) -> bool:
     if given.source.size != given.candidate.size:
         return False
     return not pixel_delta(given.source.pixels[window(box)], given.candidate.pixels[window(box)]).any()
-
-
-def _joined(lines: Sequence[Line]) -> str:
-    return " ".join(line.text for line in lines)
-
-
-def _skeleton(text: str) -> str:
-    """Letters and digits alone, with case, accents and the shapes that OCR confuses made equal."""
-    plain = unicodedata.normalize("NFKD", text).casefold().translate(_LOOK_ALIKES)
-    return "".join(mark for mark in plain if mark.isalnum())
-
-
-def _holds_exactly(phrase: str, lines: Sequence[Line], *, fold: bool = False) -> bool:
-    """As whole words and numbers: 10 is not in 100, nor 9.99 in 19.99, nor 5 in 5.50. Spacing is free."""
-    wanted, text = (unicodedata.normalize("NFKC", words) for words in (phrase, _joined(lines)))
-    pattern = r"\s*".join(re.escape(mark) for mark in wanted if not mark.isspace())
-    bounded = rf"(?<![A-Za-z0-9À-ӿ])(?<!\d[.,]){pattern}(?![A-Za-z0-9À-ӿ])(?![.,]\d)"
-    return re.search(bounded, text.casefold() if fold else text) is not None
-
-
-def _is_near(phrase: str, likeness: float) -> bool:
-    return likeness >= (_NEAR if len(_skeleton(phrase)) > 3 else 0.6)  # one wrong character in three
-
-
-def _shares_fragment(phrase: str, text: str) -> bool:
-    wanted, found = _skeleton(phrase), _skeleton(text)
-    return any(wanted[start : start + _FRAGMENT] in found for start in range(len(wanted) - _FRAGMENT + 1))
-
-
-def _closest(phrase: str, lines: Sequence[Line]) -> tuple[float, list[Line]]:
-    """The shortest run of consecutive lines that is most like the phrase, and its likeness from 0 to 1."""
-    wanted = _skeleton(phrase)
-    best: tuple[tuple[bool, float, int], list[Line]] = ((False, 0.0, 0), [])
-    for start in range(len(lines)):
-        for stop in range(start + 1, len(lines) + 1):
-            run = list(lines[start:stop])
-            exact = _holds_exactly(phrase, run)
-            rank = (exact, 1.0 if exact else _likeness(wanted, _skeleton(_joined(run))), -len(run))
-            best = max(best, (rank, run), key=lambda found: found[0])
-            if len(_skeleton(_joined(run[1:]))) >= len(wanted):
-                break
-    return best[0][1], best[1]
-
-
-def _likeness(wanted: str, text: str) -> float:
-    """One less the edits that turn the best-fitting part of `text` into `wanted`, per character (Sellers' method)."""
-    if not wanted:
-        return 0.0
-    marks = np.array([ord(mark) for mark in text], int)
-    positions = np.arange(len(text) + 1)
-    edits = np.zeros(len(text) + 1, int)
-    for row, mark in enumerate(wanted, 1):
-        edits = np.concatenate([[row], np.minimum(edits[1:] + 1, edits[:-1] + (marks != ord(mark)))])
-        edits = np.minimum.accumulate(edits - positions) + positions
-    return 1 - int(edits.min()) / len(wanted)

@@ -99,6 +99,25 @@ class Faulty(Oracle):
     assert cause in result.message
 
 
+def test_what_a_custom_oracle_read_is_cut_out_of_every_other_field(custom):
+    module = custom("""
+from pixelfence.verifier import Oracle, OracleVerdict
+class Reader(Oracle):
+    def judge(self, given):
+        name = "Jane O'Roe"
+        return OracleVerdict(
+            outcome="fail",
+            message=f"{name.upper()} is legible",
+            boxes=[dict(label=name, bbox=(0, 0, 4, 4))],
+            evidence={"names": [name], name: 0.9},
+            content=[dict(label="name", text=name)],
+        )
+""")
+    result = run(f"{module}:Reader")
+    assert (result.message, result.content[0].text) == ("[content] is legible", "Jane O'Roe")
+    assert "jane" not in result.model_dump_json(exclude={"content"}).lower()
+
+
 @pytest.mark.parametrize(
     ("written", "cause"),
     [

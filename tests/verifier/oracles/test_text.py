@@ -1,4 +1,5 @@
 import importlib
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -34,13 +35,24 @@ def sign(text, size=26, colors=("white", "black")):
     ("shown", "status"),
     [
         (sign("Now 19.99 only"), "PASS"),
-        (sign("Now 19.49 only"), "REVIEW"),
-        (sign("Now 119.99 only"), "REVIEW"),
+        (sign("Now 19.49 only"), "FAIL"),
+        (sign("Now 19,99 only"), "REVIEW"),
+        (sign("Now 19.99 onty"), "REVIEW"),
+        (sign("Now 119.99 only"), "FAIL"),
         (sign("Now 19.99 only", 8), "REVIEW"),
         (sign("Sold out"), "FAIL"),
         (sign(""), "FAIL"),
     ],
-    ids=["present", "one digit off", "inside another number", "tiny", "other text", "blank"],
+    ids=[
+        "present",
+        "one digit off",
+        "a comma",
+        "one letter off",
+        "inside another number",
+        "tiny",
+        "other text",
+        "blank",
+    ],
 )
 def test_required_text_must_be_read_exactly(shown, status):
     assert judge("text", sign(""), shown, required="19.99 only").status == status
@@ -69,11 +81,29 @@ def test_forbidden_text_that_was_never_read_is_not_taken_as_removed():
 @pytest.mark.parametrize("protected", ["all", [BOX]], ids=["all", "a box"])
 @pytest.mark.parametrize(
     ("shown", "status"),
-    [(sign("Lot 4827", colors=("navy", "yellow")), "PASS"), (sign("Lot 4837"), "REVIEW"), (sign("Banner"), "FAIL")],
+    [(sign("Lot 4827", colors=("navy", "yellow")), "PASS"), (sign("Lot 4837"), "FAIL"), (sign("Banner"), "FAIL")],
     ids=["recoloured", "one digit off", "rewritten"],
 )
 def test_protected_text_must_read_as_before(protected, shown, status):
     assert judge("text", sign("Lot 4827"), shown, protected=protected).status == status
+
+
+@pytest.mark.parametrize(
+    "settings", [{"protected": "all"}, {"protected": [BOX]}, {"required": "Jane Roe 1000"}, {"forbidden": "Jane"}]
+)
+def test_what_was_read_is_in_content_and_nowhere_else(settings):
+    result = judge("text", sign("Jane Roe 4417"), sign("Jane Roe 4477"), **settings)
+    assert result.status == "FAIL"
+    assert "Jane Roe 4477" in [read.text for read in result.content]
+    assert not re.search("4417|4477", result.model_dump_json(exclude={"content"}))
+
+
+def test_text_left_under_transparency_is_still_there():
+    source, clear = sign("KD51 XRT"), np.zeros((64, 240), np.uint8)
+    for settings in ({"forbidden": "KD51 XRT"}, {"targets": PLATE}):
+        assert judge("text", source, np.dstack([source, clear]), **settings).status == "FAIL"
+        assert judge("text", source, np.dstack([sign(""), clear]), **settings).status == "PASS"
+    assert judge("text", source, np.dstack([source, clear]), required="KD51 XRT").status == "FAIL"
 
 
 def test_text_under_the_mask_is_not_protected():

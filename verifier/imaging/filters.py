@@ -1,4 +1,4 @@
-"""The image filters that several oracles share. Samples are float32, in 8-bit units."""
+"""Small image filters and statistics. Samples are float32, in 8-bit units."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ import math
 import cv2
 import numpy as np
 
-from ..imaging.shapes import window
 from ..media import Picture
 from ..outcomes import Box
+from .shapes import window
 
 GRAY = (128, 128, 128)  # under transparency, so that both dark and light content shows
 
@@ -34,15 +34,6 @@ def fitted_size(box: Box, longest: int) -> tuple[int, int]:
     width, height = box[2] - box[0], box[3] - box[1]
     factor = min(1, longest / max(width, height))
     return max(1, round(width * factor)), max(1, round(height * factor))
-
-
-def grown(box: Box, margin: int, size: tuple[int, int]) -> Box:
-    return (
-        max(box[0] - margin, 0),
-        max(box[1] - margin, 0),
-        min(box[2] + margin, size[0]),
-        min(box[3] + margin, size[1]),
-    )
 
 
 def scaled(box: Box, size: tuple[int, int], to: tuple[int, int]) -> Box:
