@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import io
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from typing import Any
 
 from ..inputs.files import require_size
 from ..outcomes import Code, VerificationError, missing_extra
-from . import avif, png
+from . import avif, bigtiff, png
 from .color_signal import ColorSignal
 
 MAX_PIXELS = 210_000_000  # admits the 16320x12240 frames of 200 MP phones
@@ -41,6 +42,7 @@ class Header:
     orientation: int = 1
     frames: int = 1
     color: ColorSignal = field(default_factory=ColorSignal)
+    xmp_orientation: int = 1  # never applied, as in browsers; Pillow and Adobe's programs do apply it
 
     @property
     def size(self) -> tuple[int, int]:
@@ -124,7 +126,7 @@ def decoding(name: str, kind: str) -> Iterator[None]:
 def open_with_pillow(data: bytes, kind: str) -> Any:
     """Not `Image.open`, whose process-wide pixel limit is below ours and is the host program's to set."""
     module, opener = _PILLOW_OPENERS[kind]
-    file = _WholeFile(data)
+    file = _WholeFile(bigtiff.as_classic(data) if data.startswith(bigtiff.MAGIC) else data)
     image = getattr(importlib.import_module(f"PIL.{module}"), opener)(file)
     file.strict = kind != "TIFF"  # whose reader skips tags that point beyond the end, and whose pixels libtiff checks
     return image
@@ -165,6 +167,11 @@ def exif_orientation(exif: bytes | None) -> int:
     return int(value) if value is not None and value in range(1, 9) else 1
 
 
+def _in_xmp(packet: object) -> int:
+    stated = isinstance(packet, bytes) and re.search(rb"tiff:Orientation(?:=[\"']|>)([1-8])", packet)
+    return int(stated[1]) if stated else 1
+
+
 def _png_header(data: bytes) -> Header:
     chunks = png.read_chunks(data)
     width, height, depth = struct.unpack_from(">IIB", chunks.get("IHDR", b""))
@@ -175,7 +182,9 @@ def _png_header(data: bytes) -> Header:
         frames = max(int.from_bytes(chunks["acTL"][:4]), 2 if "fdAT" in chunks else 1)
     if orientation > 4:
         width, height = height, width
-    return Header("PNG", width, height, depth, orientation, frames, png.color_signal(chunks))
+    return Header(
+        "PNG", width, height, depth, orientation, frames, png.color_signal(chunks), _in_xmp(chunks.get("iTXt"))
+    )
 
 
 def _heic_header(file: Any) -> Header:
@@ -205,7 +214,7 @@ def _pillow_header(data: bytes, kind: str) -> Header:
         depth, code_points = avif.depth_and_code_points(data)
         cicp = _cicp(*code_points) if code_points and not icc else None
     color = ColorSignal(cicp=cicp, icc=icc, cmyk=image.mode == "CMYK")
-    return Header(kind, width, height, depth, orientation, count_frames(image), color)
+    return Header(kind, width, height, depth, orientation, count_frames(image), color, _in_xmp(image.info.get("xmp")))
 
 
 def _cicp(primaries: int, transfer: int) -> tuple[int, int, int] | None:

@@ -10,8 +10,9 @@ from .header import Header, open_with_pillow
 from .samples import pillow_samples, unpremultiplied, upright
 
 # Tags and values of TIFF 6.0.
-_BITS, _PHOTOMETRIC, _PLANAR, _EXTRA_SAMPLES, _SAMPLE_FORMAT = 258, 262, 284, 338, 339
+_BITS, _COMPRESSION, _PHOTOMETRIC, _PLANAR, _EXTRA_SAMPLES, _SAMPLE_FORMAT = 258, 259, 262, 284, 338, 339
 _UNSIGNED = 1
+_JPEG = {6, 7}  # read through libtiff's RGBA interface, which applies the flips of an orientation but not its turn
 _WHITE_IS_ZERO = 0
 _COLOR_CHANNELS = {_WHITE_IS_ZERO: 1, 1: 1, 2: 3}
 _SEPARATE_PLANES = 2
@@ -24,6 +25,7 @@ def tiff_samples(data: bytes, header: Header, name: str) -> np.ndarray:
     photometric, extra = tags.get(_PHOTOMETRIC), tags.get(_EXTRA_SAMPLES, ())
     plain = (
         photometric in _COLOR_CHANNELS
+        and tags.get(_COMPRESSION) not in _JPEG
         and set(tags.get(_BITS, (1,))) in ({8}, {16})
         and set(tags.get(_SAMPLE_FORMAT, (_UNSIGNED,))) == {_UNSIGNED}
     )

@@ -90,6 +90,26 @@ def test_a_jpeg_compressed_tiff_is_read():
         assert distance(pixels(file), BLOCKS) <= 6
 
 
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("mode", ["RGB", "L", "YCbCr"])
+def test_a_jpeg_compressed_tiff_is_turned_once(mode, orientation):
+    image = Image.fromarray(BLOCKS).convert(mode)
+    found = pixels(oriented(image, orientation, "TIFF", compression="jpeg", quality=95))
+    assert np.abs(found.astype(int) - np.asarray(image.convert("RGB"))).mean() < 3
+
+
+@pytest.mark.parametrize("compression", [None, "lzw"])
+def test_a_big_endian_bigtiff_is_read(compression):
+    def big(samples, **options):
+        return imagecodecs.tiff_encode(samples.copy(), bigtiff=True, byteorder=">", compression=compression, **options)
+
+    assert np.array_equal(pixels(big(RGB, photometric="rgb")), RGB)
+    assert np.array_equal(pixels(big(DEEP, photometric="rgb", extrasample=2)), DEEP)
+    palette = np.tile(np.arange(256, dtype=np.uint16)[::-1] * 257, (3, 1))
+    assert np.array_equal(pixels(big(RGB[..., 0], photometric="palette", colormap=palette))[..., 0], 255 - RGB[..., 0])
+    assert refusal(pixels, big(np.stack([RGB, RGB]), photometric="rgb")).code == Code.MULTIPLE_FRAMES
+
+
 def test_16_bit_tiffs_keep_their_low_bits():
     color = np.ascontiguousarray(DEEP[..., :3])
     planes = np.ascontiguousarray(np.moveaxis(color, 2, 0))
