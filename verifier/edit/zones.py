@@ -12,6 +12,9 @@ from ..imaging.shapes import bounding_box, fill_shapes, grow, window
 from ..outcomes import Box, Code, VerificationError
 from .sections import Halo, StrictRegion
 
+_PLAIN_GRAY = 8  # mask levels below this may be a codec's or a model's noise
+_SOLID_GRAY = 32  # a patch of this was drawn on purpose: a thin stroke, blurred, never reaches 128
+
 
 class Zoning(Protocol):
     """What a contract says about the division."""
@@ -41,6 +44,7 @@ class Zones:
     protected: np.ndarray
     halo: np.ndarray | None = None
     regions: tuple[PlacedRegion, ...] = ()
+    marked: np.ndarray | None = None  # the mask from 128 up, where a feather leaves less than that requested
 
 
 def divide(mask: Mask, contract: Zoning) -> Zones:
@@ -64,17 +68,47 @@ def divide(mask: Mask, contract: Zoning) -> Zones:
         raise VerificationError(
             Code.MASK_ONE_SIDED, f"strict regions cover all that {mask.name} lets change. Move them, or the mask."
         )
-    return Zones(requested, protected, ~(protected | requested) if contract.halo else None, regions)
+    marked = mask.requested if contract.halo and contract.halo.feather else None
+    return Zones(requested, protected, ~(protected | requested) if contract.halo else None, regions, marked)
 
 
 def _with_halo(mask: Mask, halo: Halo) -> np.ndarray:
-    allowed = mask.levels > 0 if halo.feather else mask.requested
+    allowed = _with_feather(mask) if halo.feather else mask.requested
     if halo.grid:
         height, width = allowed.shape
         cells = np.logical_or.reduceat(allowed, np.arange(0, height, halo.grid), axis=0)
         cells = np.logical_or.reduceat(cells, np.arange(0, width, halo.grid), axis=1)
         allowed = cells[np.arange(height) // halo.grid][:, np.arange(width) // halo.grid]
     return grow(np.ascontiguousarray(allowed), halo.width)
+
+
+def _with_feather(mask: Mask) -> np.ndarray:
+    """The gray that slopes down from what was drawn. Specks, noise and a faint wash elsewhere are no feather."""
+    allowed = mask.levels > 0
+    box = bounding_box(allowed)
+    if box is None or np.count_nonzero(allowed) == np.count_nonzero(mask.requested):
+        return allowed
+    import cv2
+
+    levels = mask.levels[window(box)]
+    solid = cv2.morphologyEx((levels >= _SOLID_GRAY).view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    drawn = mask.requested[window(box)] | solid.view(bool)
+    slope = _joined(levels >= _PLAIN_GRAY, drawn)
+    away = cv2.distanceTransform((~drawn).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    # A Gaussian edge falls from the one gray to the other in 0.7 standard deviations, and from there to 0 in 1 more.
+    reach = 1.5 * float(away.max(where=slope, initial=0)) + 2  # and rounding adds a pixel at each end
+    allowed[window(box)] = _joined(grow(slope, reach) & (levels > 0), drawn)
+    return allowed
+
+
+def _joined(pixels: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """The patches of `pixels` that hold a seed."""
+    import cv2
+
+    count, labels = cv2.connectedComponents(pixels.view(np.uint8))
+    seeded = np.zeros(count, bool)
+    seeded[labels[seeds & pixels]] = True
+    return seeded[labels]
 
 
 def _place(region: StrictRegion, shape: tuple[int, ...]) -> PlacedRegion:

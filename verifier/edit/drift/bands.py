@@ -52,31 +52,31 @@ WASH = Band(4.5, Curve(5), Curve(2.2), Curve(4))
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class BandReading:
     band: Band
     size: np.ndarray  # of the residual round each cell, in levels
     texture: np.ndarray
 
 
-def read_bands(cells: Cells) -> Iterator[Reading]:
+def read_bands(cells: Cells) -> Iterator[BandReading]:
     """The wash, a residual too smooth to have an edge, is read on its own and taken out of the others."""
     spread = np.maximum(_wash(cells.cover), 1e-3)
     luma, red, blue = (
         _wash(plane.clip(-_WASH_LEVELS, _WASH_LEVELS)) / spread for plane in (cells.luma, cells.red, cells.blue)
     )
-    yield Reading(WASH, cv2.magnitude(luma, cv2.magnitude(red, blue)), np.zeros_like(cells.fine_texture))
+    yield BandReading(WASH, cv2.magnitude(luma, cv2.magnitude(red, blue)), np.zeros_like(cells.fine_texture))
     cover = _fullest(widen(cells.cover))
     red, blue = widen(cells.red - red * cells.cover), widen(cells.blue - blue * cells.cover)
-    yield Reading(CHROMA, cv2.magnitude(red, blue) / cover, cells.chroma_texture)
+    yield BandReading(CHROMA, cv2.magnitude(red, blue) / cover, cells.chroma_texture)
     del red, blue, spread
-    yield Reading(COARSE, np.abs(widen(cells.luma - luma * cells.cover)) / cover, cells.medium_texture)
+    yield BandReading(COARSE, np.abs(widen(cells.luma - luma * cells.cover)) / cover, cells.medium_texture)
     cover = _fullest(soften(cells.cover))
     washed = luma * (luma * cells.cover - 2 * cells.luma)  # what subtracting the wash adds to a mean square
-    yield Reading(FINE, np.sqrt(soften(cells.fine + washed).clip(0) / cover), cells.fine_texture)
+    yield BandReading(FINE, np.sqrt(soften(cells.fine + washed).clip(0) / cover), cells.fine_texture)
     medium = np.sqrt(soften(cells.medium + washed).clip(0) / cover)
-    yield Reading(MEDIUM, medium, cells.medium_texture)
+    yield BandReading(MEDIUM, medium, cells.medium_texture)
     # Drift comes in specks, so a fainter residual counts when it fills half of a 20 px window.
-    yield Reading(SUSTAINED, cv2.medianBlur(medium, 5), cells.medium_texture)
+    yield BandReading(SUSTAINED, cv2.medianBlur(medium, 5), cells.medium_texture)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ def sample_cells(cover: np.ndarray) -> np.ndarray:
     return np.flatnonzero(cover.ravel()[::step] == 1) * step
 
 
-def estimate_typical(reading: Reading, sample: np.ndarray) -> Typical:
+def estimate_typical(reading: BandReading, sample: np.ndarray) -> Typical:
     texture = reading.texture.ravel()[sample]
     order = np.argsort(texture, kind="stable")
     texture, size = texture[order], reading.size.ravel()[sample[order]]
@@ -111,7 +111,7 @@ def estimate_typical(reading: Reading, sample: np.ndarray) -> Typical:
     return Typical(np.minimum(levels, most), excess)
 
 
-def score(reading: Reading, typical: np.ndarray) -> np.ndarray:
+def score(reading: BandReading, typical: np.ndarray) -> np.ndarray:
     allowed = np.hypot(reading.band.least.levels(), reading.band.tail * typical)
     return reading.size * cv2.LUT(reading.texture, (USUAL_LIMIT / allowed).astype(np.float32))
 

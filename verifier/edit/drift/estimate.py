@@ -10,10 +10,10 @@ from ...outcomes import Box
 from ..zones import Zones
 from .bands import USUAL_LIMIT, Band, estimate_typical, read_bands, sample_cells, score
 from .optics import NO_OPTICS, Optics, added_grain, fit_optics
-from .pair import Pair
+from .rendering import Rendering
 from .residual import CELL, measure_cells
 from .seams import relieve_seams
-from .tone import NO_TONE, Tone, fit_tone
+from .tone import NO_TONE, ToneFit, fit_tone
 
 # Where drift over the whole frame ends and damage begins.
 _MOST_MEAN_MOVE = 14  # levels: twice the worst real editor's
@@ -34,8 +34,8 @@ class Widespread:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    pair: Pair
-    tone: Tone
+    pair: Rendering
+    tone: ToneFit
     optics: Optics
     typical: dict[Band, np.ndarray]
     scores: np.ndarray  # float32, one for each cell; 0 where nothing is protected
@@ -52,13 +52,13 @@ class Estimate:
         return scores
 
 
-def no_drift(pair: Pair) -> Estimate:
+def no_drift(pair: Rendering) -> Estimate:
     """The estimate for a protected area that did not change at all."""
     scores = np.zeros((-(-pair.source.height // CELL), -(-pair.source.width // CELL)), np.float32)
     return Estimate(pair, NO_TONE, NO_OPTICS, {}, scores, _toning(NO_TONE), 0)
 
 
-def estimate_drift(pair: Pair, zones: Zones) -> Estimate:
+def estimate_drift(pair: Rendering, zones: Zones) -> Estimate:
     patches = pair.patches(zones.protected)
     tone, optics = fit_tone(patches), fit_optics(patches)
     filtering = _filtering(optics)
@@ -81,7 +81,7 @@ def estimate_drift(pair: Pair, zones: Zones) -> Estimate:
     return Estimate(pair, tone, optics, typical, scores, worst, USUAL_LIMIT * excess)
 
 
-def _toning(tone: Tone) -> Widespread:
+def _toning(tone: ToneFit) -> Widespread:
     return Widespread(
         USUAL_LIMIT * max(tone.mean_move / _MOST_MEAN_MOVE, tone.peak_move / _MOST_PEAK_MOVE),
         f"its colours moved by {tone.mean_move:.0f} levels on average and by up to {tone.peak_move:.0f}",

@@ -16,8 +16,8 @@ from ..survey import Asked, Observation, Survey
 from ..zones import Zones
 from .bands import USUAL_LIMIT
 from .estimate import Estimate, Widespread, estimate_drift, no_drift
-from .pair import views
 from .places import MAX_LOCAL_CHANGES, find_places
+from .rendering import views
 from .residual import CELL, tiles
 
 _LOCAL_SHARE = 0.15  # of the protected area; when more stands out, the message no longer calls it local

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .pair import PATCH, Patches
+from .rendering import PATCH, Patches
 
 _CENTER = PATCH**2 // 2
 _OFFSETS = np.indices((PATCH, PATCH)).reshape(2, -1) - PATCH // 2

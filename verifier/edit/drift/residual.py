@@ -13,8 +13,8 @@ from ...imaging.shapes import window
 from ...media.strips import thread_count
 from ...outcomes import Box
 from .optics import NO_OPTICS, Optics
-from .pair import Pair
-from .tone import Tone
+from .rendering import Rendering
+from .tone import ToneFit
 
 CELL = 4  # pixels a side: a changed digit still spans several
 TEXTURE_STEP = 0.25  # levels; 8 bits then reach 64, about the contrast of black print on white
@@ -38,7 +38,7 @@ class Cells:
     chroma_texture: np.ndarray
 
 
-def measure_cells(pair: Pair, tone: Tone, optics: Optics, zone: np.ndarray, box: Box) -> Cells:
+def measure_cells(pair: Rendering, tone: ToneFit, optics: Optics, zone: np.ndarray, box: Box) -> Cells:
     """The cells of `box`, whose left and top are multiples of CELL."""
     height, width = zone.shape
     shape = -(-(box[3] - box[1]) // CELL), -(-(box[2] - box[0]) // CELL)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from .pair import Patches
+from .rendering import Patches
 
 _KNOTS = np.array([0, 12, 32, 64, 104, 152, 192, 228, 255.0])  # closer at the ends, where gamma and clipping bend
 _HATS = np.stack([np.interp(np.arange(256), _KNOTS, row) for row in np.eye(len(_KNOTS))], axis=1, dtype=np.float32)
@@ -44,7 +44,7 @@ _PRIOR = _prior()
 
 
 @dataclass(frozen=True, eq=False)
-class Tone:
+class ToneFit:
     curves: np.ndarray  # 256 x 1 x 3, uint8
     mixing: np.ndarray  # 3 x 3
     cast: np.ndarray  # _CAST_GRID x _CAST_GRID x 3, in levels
@@ -68,15 +68,15 @@ class Tone:
         return cv2.add(toned, full, dtype=cv2.CV_8U)
 
 
-NO_TONE = Tone(
+NO_TONE = ToneFit(
     np.arange(256, dtype=np.uint8).repeat(3).reshape(256, 1, 3), np.eye(3), np.zeros((1, 1, 3), np.float32), 0, 0
 )
 
 
-def fit_tone(patches: Patches) -> Tone:
+def fit_tone(patches: Patches) -> ToneFit:
     """Fit patch means, in which noise and softening have cancelled, giving little weight to those that disagree."""
     share = (patches.inside / patches.inside.sum(axis=1, keepdims=True)).astype(np.float32)[:, None]
-    before, after = ((share @ side.astype(np.float32))[:, 0] for side in (patches.source, patches.candidate))
+    before, after = patches.means()
     place = _cast_terms(patches.x, patches.y)
     others = [[other for other in range(3) if other != channel] for channel in range(3)]
     hats = [(share @ _HATS.take(patches.source[..., k], axis=0))[:, 0] for k in range(3)]
@@ -93,7 +93,7 @@ def fit_tone(patches: Patches) -> Tone:
     if np.quantile(moves, 1 - _LEAST_SHARE) < _LEAST_MOVE:
         return NO_TONE
     x, y = np.meshgrid(*[np.linspace(-1, 1, _CAST_GRID)] * 2)
-    return Tone(
+    return ToneFit(
         np.rint(curves).clip(0, 255).astype(np.uint8).reshape(256, 1, 3),
         mixing,
         (_cast_terms(x.ravel(), y.ravel()) @ cast.T).reshape(_CAST_GRID, _CAST_GRID, 3).astype(np.float32),

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from benchmarks.drift.channels import encoded, to_bytes
 from pixelfence.verifier.edit.drift import residual
 from pixelfence.verifier.edit.drift.optics import added_grain, fit_optics
-from pixelfence.verifier.edit.drift.pair import Pair
+from pixelfence.verifier.edit.drift.rendering import Rendering
 from pixelfence.verifier.edit.drift.tone import fit_tone
 from pixelfence.verifier.imaging.shapes import grow
 from pixelfence.verifier.media import load_picture
@@ -20,7 +20,7 @@ EVERYWHERE = np.ones(SOURCE.shape[:2], bool)
 
 
 def pair(candidate):
-    return Pair(load_picture(SOURCE, "source"), load_picture(candidate, "candidate"), None)
+    return Rendering(load_picture(SOURCE, "source"), load_picture(candidate, "candidate"), None)
 
 
 def page(digits):

@@ -22,15 +22,20 @@ _PIXELS_A_PATCH, _LEAST_PATCHES, _MOST_PATCHES = 200, 1000, 3000
 class Patches:
     """Small squares round pixels drawn evenly from a zone."""
 
-    source: np.ndarray  # count x PATCH² x 3, uint8
+    source: np.ndarray  # count x side² x 3, uint8
     candidate: np.ndarray
-    inside: np.ndarray  # count x PATCH²: which of the pixels are in the zone
+    inside: np.ndarray  # count x side²: which of the pixels are in the zone
     x: np.ndarray  # of the centres, from -1 to 1 across the frame
     y: np.ndarray
 
+    def means(self) -> tuple[np.ndarray, np.ndarray]:
+        """The colour of each patch's part of the zone, in the source and in the candidate."""
+        share = (self.inside / self.inside.sum(axis=1, keepdims=True)).astype(np.float32)[:, None]
+        return (share @ self.source.astype(np.float32))[:, 0], (share @ self.candidate.astype(np.float32))[:, 0]
+
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class Rendering:
     """Both pictures over one backdrop. Without a backdrop, their stored colour."""
 
     source: Picture
@@ -42,10 +47,15 @@ class Pair:
 
     def patches(self, zone: np.ndarray) -> Patches:
         height, width = zone.shape
-        y, x = np.divmod(_draw(zone), width)
-        dy, dx = np.indices((PATCH, PATCH)).reshape(2, -1) - PATCH // 2
-        index = np.clip(y[:, None] + dy, 0, height - 1), np.clip(x[:, None] + dx, 0, width - 1)
-        return Patches(*self.read(index), zone[index], (2 * x + 1) / width - 1, (2 * y + 1) / height - 1)
+        count = min(_MOST_PATCHES, max(_LEAST_PATCHES, np.count_nonzero(zone) // _PIXELS_A_PATCH))
+        y, x = np.divmod(draw(zone, count), width)
+        return self.squares(zone, y - PATCH // 2, x - PATCH // 2, PATCH)
+
+    def squares(self, zone: np.ndarray, top: np.ndarray, left: np.ndarray, side: int) -> Patches:
+        height, width = zone.shape
+        dy, dx = np.indices((side, side)).reshape(2, -1)
+        index = np.clip(top[:, None] + dy, 0, height - 1), np.clip(left[:, None] + dx, 0, width - 1)
+        return Patches(*self.read(index), zone[index], (2 * left + side) / width - 1, (2 * top + side) / height - 1)
 
     def _rgb(self, picture: Picture, index: Any) -> np.ndarray:
         pixels = picture.pixels[index]
@@ -55,17 +65,17 @@ class Pair:
         return pixels if pixels.shape[2] == 3 else cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
 
 
-def views(source: Picture, candidate: Picture, *, raw_alpha: bool = False) -> list[Pair]:
+def views(source: Picture, candidate: Picture, *, raw_alpha: bool = False) -> list[Rendering]:
     """The renderings to judge. A difference over any other backdrop lies between those over black and white."""
     if not (source.has_transparency or candidate.has_transparency):
-        return [Pair(source, candidate, None)]
-    return [Pair(source, candidate, backdrop) for backdrop in (BLACK, WHITE, *([None] if raw_alpha else []))]
+        return [Rendering(source, candidate, None)]
+    return [Rendering(source, candidate, backdrop) for backdrop in (BLACK, WHITE, *([None] if raw_alpha else []))]
 
 
-def _draw(zone: np.ndarray) -> np.ndarray:
+def draw(zone: np.ndarray, most: int) -> np.ndarray:
     """Flat positions, evenly spread by rank so that the thinnest zone is sampled as well as the widest."""
     total = int(np.count_nonzero(zone))
-    count = min(total, _MOST_PATCHES, max(_LEAST_PATCHES, total // _PIXELS_A_PATCH))
+    count = min(total, most)
     # Golden-ratio jitter keeps the samples from locking onto a codec's block grid.
     ranks = ((np.arange(count) + np.arange(count) * 0.6180339887 % 1) * (total / max(count, 1))).astype(np.int64)
     seen, drawn = 0, []
