@@ -9,5 +9,10 @@ max_local_change: 4
 max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead
 channel_tolerance: 8
 min_requested_fraction: 0.05 # a removal under a generous mask changes little of it
-halo: 18 # editors feather masks by up to 14 pixels, or round them up to a 16 pixel grid
+max_color_change: 3.7
+min_detail_kept: 0.6
+max_compression_damage: 1.4
+halo:
+  width: 18 # editors feather masks by up to 14 pixels, or round them up to a 16 pixel grid
+  max_foreign_area: 250
 color: ignore # most editors drop the profile and keep the samples; `convert` fails that wherever it shows

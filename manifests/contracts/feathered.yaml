@@ -8,3 +8,4 @@ min_requested_fraction: 0.5
 halo:
   feather: true
   width: 16 # for a hard mask that the pipeline blurs itself; set it to the reach of that blur
+  max_foreign_area: 250

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from ..outcomes import Code
-from . import drift
+from . import appearance, drift
 from . import pixel_rules as pixels
 from .survey import Asked, Observation, Survey
 
@@ -36,7 +36,7 @@ class Rule:
     """For a rule with no key in the contract: the rule whose limit and gate it takes."""
 
 
-# In the order in which they are measured and reported. `drift` is imported by the first rule that needs it.
+# In the order in which they are measured and reported. The lambdas put off importing OpenCV.
 RULES = (
     Rule(
         "max_protected_fraction",
@@ -80,6 +80,15 @@ RULES = (
     ),
     Rule("halo.max_delta", Code.HALO_CHANGED, "Largest halo delta", "levels", pixels.area_delta, pixels.changed_halo),
     Rule(
+        "halo.max_foreign_area",
+        Code.HALO_CHANGED,
+        "Foreign patch in the halo",
+        "count",
+        lambda survey, asked: drift.foreign_in_halo(survey, asked),
+        lambda survey, asked: drift.foreign_pixels(survey, asked),
+        calibrated=False,
+    ),
+    Rule(
         "strict_regions.*.max_fraction",
         Code.STRICT_REGION_CHANGED,
         "Pixels changed in *",
@@ -94,6 +103,39 @@ RULES = (
         "levels",
         pixels.area_delta,
         pixels.changed_region,
+    ),
+    Rule(
+        "max_color_change",
+        Code.COLOR_CHANGED,
+        "Colour change",
+        "score",
+        lambda survey, asked: appearance.color_change(survey, asked),
+        tightest=1,
+    ),
+    Rule(
+        "max_saturation_change",
+        Code.COLOR_CHANGED,
+        "Saturation change",
+        "fraction",
+        lambda survey, asked: appearance.saturation_change(survey, asked),
+        tightest=0.05,
+    ),
+    Rule(
+        "min_detail_kept",
+        Code.DETAIL_LOST,
+        "Detail kept",
+        "fraction",
+        lambda survey, asked: appearance.detail_kept(survey, asked),
+        at_least=True,
+        tightest=0.9,
+    ),
+    Rule(
+        "max_compression_damage",
+        Code.COMPRESSION_DAMAGE,
+        "Compression damage",
+        "score",
+        lambda survey, asked: appearance.compression_damage(survey, asked),
+        tightest=1,
     ),
     Rule(
         "max_local_change",
@@ -112,6 +154,15 @@ RULES = (
         lambda survey, asked: drift.requested_above_drift(survey, asked),
         at_least=True,
         follows="min_requested_fraction",
+    ),
+    Rule(
+        "min_requested_change",
+        Code.REQUESTED_UNCHANGED,
+        "Other content in the requested area",
+        "score",
+        lambda survey, asked: drift.requested_change(survey, asked),
+        at_least=True,
+        calibrated=False,
     ),
 )
 

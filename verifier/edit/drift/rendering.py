@@ -46,9 +46,8 @@ class Rendering:
         return self._rgb(self.source, index), self._rgb(self.candidate, index)
 
     def patches(self, zone: np.ndarray) -> Patches:
-        height, width = zone.shape
         count = min(_MOST_PATCHES, max(_LEAST_PATCHES, np.count_nonzero(zone) // _PIXELS_A_PATCH))
-        y, x = np.divmod(draw(zone, count), width)
+        y, x = np.divmod(draw(zone, count), zone.shape[1])
         return self.squares(zone, y - PATCH // 2, x - PATCH // 2, PATCH)
 
     def squares(self, zone: np.ndarray, top: np.ndarray, left: np.ndarray, side: int) -> Patches:

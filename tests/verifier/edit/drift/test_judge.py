@@ -65,7 +65,7 @@ def test_widespread_damage_does_not_pass_for_drift(damage):
 
 
 def test_a_tint_is_reported_as_a_change_of_the_whole():
-    result = check(SOURCE, lightened(EDITED, (0, 0, 320, 256), (25, 0, 0)))
+    result = check(SOURCE, lightened(EDITED, (0, 0, 320, 256), (25, 0, 0)), max_color_change=None)
     assert "as a whole" in result.violations[0]
     assert "moved by 25 levels" in result.violations[0]
     assert [change.bbox for change in result.local_changes] == [(0, 0, 320, 256)]
@@ -125,7 +125,7 @@ def test_tiny_and_narrow_pictures_are_judged(shape):
     candidate[0, 0], mask[0, 0] = 250, 255
     assert check(source, candidate, mask, halo=None).status == "PASS"
     candidate[-1, -1] = 250
-    assert codes(check(source, candidate, mask, halo=None)) == ["LOCAL_CHANGE"]
+    assert "LOCAL_CHANGE" in codes(check(source, candidate, mask, halo=None))
 
 
 @pytest.mark.parametrize("levels", [(-40, -40, -40), (50, -25, 0)], ids=["darker", "equal luma"])
