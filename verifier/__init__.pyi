@@ -6,6 +6,7 @@ from .edit.check import check_edits as check_edits
 from .edit.contract import Contract as Contract
 from .edit.results import EditResult as EditResult
 from .oracles import Oracle as Oracle
+from .oracles import OracleContent as OracleContent
 from .oracles import OracleFile as OracleFile
 from .oracles import OracleInput as OracleInput
 from .oracles import OracleVerdict as OracleVerdict

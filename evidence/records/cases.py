@@ -64,6 +64,7 @@ class MaskFile(Draft):
     fit: MaskFit | None = None
     boxes: tuple[Box, ...] = ()
     polygons: tuple[Polygon, ...] = ()
+    auto: bool = False  # nobody has said what may change, so the check lists what did
     converted: str | None = None  # a gray PNG at the source's size, white where the edit may change pixels
     transforms: tuple[Transform, ...] = ()
 
@@ -229,6 +230,8 @@ class CaseSummary(Verdict):
     id: str
     operation: str | None = None
     version: int | None = None  # in the lock
+    waiver: Decision | None = None  # while it holds, the case is a FAIL that does not block its run
+    not_checked: tuple[str, ...] = ()  # what a PASS says nothing about
 
 
 class Case(CaseSummary):

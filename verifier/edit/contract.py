@@ -72,6 +72,9 @@ class Contract(Settings):
     max_color_change: Positive | None = Field(
         default=None, description="How far the colours of the whole frame may move as displayed, in CIEDE2000 units."
     )
+    max_saturation_change: Positive | None = Field(
+        default=None, description="The share of their saturation that the most vivid colours may lose or gain."
+    )
     min_detail_kept: Fraction | None = Field(
         default=None, description="The share of fine contrast that the protected area must keep."
     )

@@ -59,7 +59,7 @@ def convert_pair(source: Picture, candidate: Picture) -> tuple[Picture, Picture,
     signals = source.header.color, candidate.header.color
     if any(signal.is_hdr for signal in signals):
         raise hdr_refusal(source, candidate)
-    readers = _reader(source), _reader(candidate)
+    readers = srgb_reader(source), srgb_reader(candidate)
     outputs = _blank(source), _blank(candidate)
     for rows in strips(source.pixels.shape):
         before, after = (read(rows) for read in readers)
@@ -94,7 +94,7 @@ def _blank(picture: Picture) -> np.ndarray:
     return output
 
 
-def _reader(picture: Picture) -> Reader:
+def srgb_reader(picture: Picture) -> Reader:
     signal, pixels = picture.header.color, picture.pixels
     if signal.is_srgb:
         return lambda rows: pixels[rows, :, :3] / np.float32(picture.peak)
@@ -195,3 +195,6 @@ def _linear_to_srgb(light: np.ndarray) -> np.ndarray:
     """Mirrored below zero, as in CSS Color 4."""
     size = np.abs(light)
     return np.copysign(np.where(size <= 0.0031308, size * 12.92, 1.055 * size ** (1 / 2.4) - 0.055), light)
+
+
+_reader = srgb_reader

@@ -25,6 +25,7 @@ class Mask:
     levels: np.ndarray
     name: str
     transforms: tuple[Transform, ...] = ()
+    stated: bool = True  # False where nobody gave one: it is then black, or marks the changes that were found
 
     @cached_property
     def requested(self) -> np.ndarray:
