@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...verifier.outcomes import Status
-from ..records.cases import Origin, Verdict, telling_origins
+from ..records.cases import CaseSummary, Origin, Verdict, telling_origins
 from ..records.runs import RunSummary
 
 
@@ -11,8 +13,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def some(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
 def counted_cases(summary: RunSummary) -> str:
-    parts = (f"{summary.counts[status]:,} {status}" for status in reversed(Status) if summary.counts.get(status))
+    waived = {Status.FAIL: f" ({summary.waived:,} waived)"} if summary.waived else {}
+    parts = (f"{summary.counts[s]:,} {s}{waived.get(s, '')}" for s in reversed(Status) if summary.counts.get(s))
     return f"{counted(len(summary.cases), 'case')}: {', '.join(parts)}"
 
 
@@ -23,7 +30,7 @@ def selection_note(summary: RunSummary) -> str:
     why = [f"tier {selection.tier}"] if selection.tier else []
     if rotation := selection.rotation:
         why.append(f"turn {rotation.turn} of {rotation.runs}, seed {rotation.seed}")
-    shown = ", ".join(selection.left_out[:5]) + (", ..." if selection.left_out[5:] else "")
+    shown = some(selection.left_out)
     return f"Left out ({'; '.join(why) or 'not named'}): {counted(len(selection.left_out), 'case')}: {shown}"
 
 
@@ -47,6 +54,18 @@ def likely_cause(verdict: Verdict) -> str:
     """The first hint of each origin that lasted, or of every origin if all healed."""
     origins = telling_origins(verdict.origins)
     return ", ".join(dict.fromkeys(origin.hints[0].cause for origin in origins if origin.hints))
+
+
+def cause_of(verdict: Verdict) -> str:
+    """Cases with the same words here probably have one cause: the same rules, boundary and hint."""
+    codes = sorted({finding.code.value for finding in verdict.findings if finding.status is not Status.PASS})
+    places = dict.fromkeys(origin.place for origin in telling_origins(verdict.origins))
+    at, hint = f" at {', '.join(places)}" if places else "", likely_cause(verdict)
+    return f"{', '.join(codes)}{at}{f' ({hint})' if hint else ''}"
+
+
+def waiver_note(case: CaseSummary) -> str:
+    return f"waived until {case.waiver.last_day} by {case.waiver.signature}" if case.waiver else ""
 
 
 def origin_sentence(origin: Origin) -> str:

@@ -26,7 +26,11 @@ class ReleaseRules(Settings):
     max_first_attempt_violation_rate: Fraction | None = Field(
         default=None, description="Holds only when the whole 95% interval is at or below it."
     )
-    gate: Gate = "block"
+    gate: Gate = Field(default="block", description="What breaking either of those two rules does.")
+    drifting: Gate = Field(
+        default="review",
+        description="What `compare` and schedules make of a passing case that leaves the range of its good releases.",
+    )
 
     @property
     def undecided_gate(self) -> Gate:
@@ -66,6 +70,10 @@ class RunSubject(Record):
     evidence: EvidenceLevel | None = None
     problems: tuple[Finding, ...] = ()  # with the suite as a whole
 
+    @property
+    def drift_gate(self) -> Gate:
+        return (self.release_rules or ReleaseRules()).drifting
+
 
 class RunInfo(RunSubject):
     """Written first, as start.json."""
@@ -83,6 +91,7 @@ class RunInfo(RunSubject):
 class RunSummary(RunInfo, Outcome):
     finished: datetime
     counts: dict[Status, int]
+    waived: int = 0  # cases that `counts` has as FAIL, and that `status` leaves out
     run_findings: tuple[Finding, ...] = ()  # those of `findings` that come from no case, such as release rules
     reused_cases: int = 0
     task_retries: int = 0  # stages of ours that started more than once; never editor attempts

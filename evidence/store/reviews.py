@@ -1,128 +1,120 @@
-"""Decisions by people. They are append-only, and hold only for the same pixels under the same contract."""
+"""The log of people's decisions. It is only ever added to."""
 
 from __future__ import annotations
 
 import secrets
-from datetime import UTC, datetime
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
-from ...verifier.outcomes import Code, Finding, Record, Status, VerificationError
+from ...verifier.outcomes import Code, Status, VerificationError
 from ..records.cases import Attempt, Case
 from ..records.decisions import Decision
-from .runs import StoredRun, is_complete, list_runs, open_run
 from .store import Store, sha256_of
 
-
-class Waiting(Record):
-    run_id: str
-    release: str | None
-    case: str
-    request: str
-    findings: list[Finding]
+_READERS = 8  # at once, to hide a remote store's latency
+_PLACEHOLDERS = {"", "NAME", "TEXT"}  # as they stand in the commands that we offer for copying
 
 
-def subject_of(case: Case, attempt: Attempt) -> str:
-    """A hash of what a reviewer saw: the fixture, and the pixels and colour space wherever a verdict can come from."""
+class Seen(NamedTuple):
+    """What a decision on one attempt is matched by."""
+
+    subject: str  # the fixture, what was asked, and the pixels and colour space wherever a verdict can come from
+    pixels: str | None  # what was delivered
+
+
+def seen_in(case: Case, attempt: Attempt) -> Seen:
+    delivered = attempt.boundaries[case.fixture.last_boundary]
     pairs = zip(case.fixture.boundaries, attempt.boundaries, strict=True)
     weighing = [result for boundary, result in pairs if boundary.compare and boundary.gate != "report"]
+    if not any(result is delivered for result in weighing):
+        weighing.append(delivered)
     files = [result.artifact for result in weighing]
     seen = [[file.pixel_sha256 or file.sha256, file.media and file.media.color_sha256] for file in files]
     asked = sorted({finding.code.value for result in weighing for finding in result.all_findings})
-    return sha256_of([case.id, case.hashes, seen, asked])
+    pixels = delivered.artifact.pixel_sha256 or delivered.artifact.sha256
+    return Seen(sha256_of([case.id, case.hashes, seen, asked]), pixels)
 
 
-def decisions_on(store: Store, subject: str) -> list[Decision]:
-    """Oldest first."""
-    keys = (f"reviews/{subject}/{name}" for name in store.folder.children(f"reviews/{subject}"))
-    return [decision for key in keys if (decision := store.read(key, Decision))]
+def standing(decisions: Sequence[Decision], seen: Seen) -> Decision | None:
+    """Of one case's decisions, oldest first, the approval or rejection that holds.
+
+    An approval holds only for all that its reviewer saw. A rejection holds for the delivered pixels under any contract,
+    or loosening the contract would undo it.
+    """
+    overturned = False
+    for decision in reversed(decisions):
+        same_pixels = seen.pixels is not None and decision.pixel_sha256 == seen.pixels
+        if decision.decision == "approve":
+            if decision.subject == seen.subject:
+                return decision
+            overturned |= same_pixels
+        elif decision.decision == "reject" and (decision.subject == seen.subject or same_pixels):
+            return None if overturned else decision
+    return None
 
 
 def standing_decision(store: Store, case: Case, attempt: Attempt) -> Decision | None:
-    return next(reversed(decisions_on(store, subject_of(case, attempt))), None)
+    """Without reading the whole log."""
+    seen = seen_in(case, attempt)
+    # A store may hold decisions in a folder for each subject. They are all on attempts that waited for review.
+    folders = [f"reviews/{seen.subject}"] * (attempt.status is Status.REVIEW) + [_folder_of(case.id)]
+    keys = (f"{folder}/{name}" for folder in folders for name in store.folder.children(folder))
+    return standing([decision for key in keys if (decision := store.read(key, Decision))], seen)
+
+
+class Decisions:
+    """The whole log, as of the last `refresh`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._read: dict[str, Decision | None] = {}
+        self._by_case: dict[str, list[Decision]] = {}
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Reads only what is new."""
+        new = [key for key in self._store.folder.walk("reviews") if key not in self._read]
+        with ThreadPoolExecutor(_READERS) as pool:
+            read = self._read | dict(zip(new, pool.map(lambda key: self._store.read(key, Decision), new), strict=True))
+        by_case: dict[str, list[Decision]] = {}
+        for key in sorted(read):
+            if decision := read[key]:
+                by_case.setdefault(decision.case, []).append(decision)
+        self._read, self._by_case = read, by_case
+
+    def of(self, case_id: str) -> Sequence[Decision]:
+        """Oldest first."""
+        return self._by_case.get(case_id, ())
+
+    def standing(self, case: Case, attempt: Attempt) -> Decision | None:
+        return standing(self.of(case.id), seen_in(case, attempt)) if self.of(case.id) else None
+
+    def add(self, decisions: Iterable[Decision]) -> None:
+        for decision in decisions:
+            # Numbered, so that the order of decisions does not rest on the clocks of reviewers' machines.
+            folder = _folder_of(decision.case)
+            key = f"{folder}/{len(self._store.folder.children(folder)) + 1:06d}-{secrets.token_hex(4)}.json"
+            self._store.write(key, decision)
+        self.refresh()
+
+    def __iter__(self) -> Iterator[Decision]:
+        return (decision for decisions in self._by_case.values() for decision in decisions)
 
 
 def all_decisions(store: Store) -> list[Decision]:
-    found = (decision for subject in store.folder.children("reviews") for decision in decisions_on(store, subject))
-    return sorted(found, key=lambda decision: decision.decided)
+    return sorted(Decisions(store), key=lambda decision: decision.decided)
 
 
-def reviewable(case: Case) -> list[Attempt]:
-    """The delivered attempts that wait for a decision, or that had one."""
-    return [
-        attempt
-        for attempt in case.attempts
-        if attempt.disposition == "delivered" and (attempt.status is Status.REVIEW or attempt.review)
-    ]
-
-
-def current_runs(store: Store) -> list[StoredRun]:
-    """The newest finished run of each suite, release and selection. Replays are experiments, and do not count."""
-    newest: dict[object, str] = {}
-    for info in list_runs(store):
-        key = (info.suite, info.release, info.selection)
-        if key not in newest and not info.replay_of and is_complete(store, info.run_id):
-            newest[key] = info.run_id
-    return [open_run(store, run_id) for run_id in newest.values()]
-
-
-def waiting_in(run: StoredRun) -> list[Waiting]:
-    if not any(finding.status is Status.REVIEW for finding in run.summary.findings):
-        return []
-    return [
-        Waiting(
-            run_id=run.summary.run_id,
-            release=run.summary.release,
-            case=case.id,
-            request=attempt.request,
-            findings=[finding for finding in attempt.findings if finding.status is Status.REVIEW],
-        )
-        for case in run.cases()
-        for attempt in reviewable(case)
-        if attempt.status is Status.REVIEW and standing_decision(run.store, case, attempt) is None
-    ]
-
-
-def decide(
-    store: Store,
-    run_id: str,
-    case: Case,
-    decision: Literal["approve", "reject"],
-    *,
-    reviewer: str,
-    note: str,
-    request: str | None = None,
-) -> list[Decision]:
-    if not (reviewer.strip() and note.strip()):
-        raise VerificationError(Code.USAGE, "A decision needs both --reviewer NAME and --note TEXT.")
-    attempts = [attempt for attempt in reviewable(case) if request in {None, attempt.request}]
-    if not attempts:
-        which = f"request {request} of case `{case.id}`" if request else f"case `{case.id}`"
+def require_signed(reviewer: str, note: str, note_flag: str = "--note") -> None:
+    if {text.strip(" \t\n<>").upper() for text in (reviewer, note)} & _PLACEHOLDERS:
         raise VerificationError(
             Code.USAGE,
-            f"nothing in {which} waits for review in run {run_id}, where the case is {case.status}. "
-            "A decision cannot lift an ERROR or a blocking FAIL: fix the cause, or change the contract.",
+            f"A decision is kept for good, so it needs your own name (--reviewer) and your own words ({note_flag}). "
+            "Neither may be empty, or the placeholder NAME or TEXT.",
         )
-    subjects = {subject_of(case, attempt): attempt for attempt in attempts}
-    if len(subjects) > 1 and request is None:
-        requests = ", ".join(attempt.request for attempt in attempts)
-        raise VerificationError(
-            Code.USAGE, f"case `{case.id}` has different pixels in the requests {requests}. Name one with --request."
-        )
-    made = []
-    for subject, attempt in subjects.items():
-        record = Decision(
-            subject=subject,
-            decision=decision,
-            reviewer=reviewer.strip(),
-            note=note,
-            decided=datetime.now(UTC),
-            run_id=run_id,
-            case=case.id,
-            contract_sha256=case.hashes["contract"],
-            artifacts={result.boundary: result.artifact.sha256 or "" for result in attempt.boundaries},
-        )
-        # Numbered, so that the order of decisions does not rest on the clocks of reviewers' machines.
-        number = len(store.folder.children(f"reviews/{subject}")) + 1
-        store.write(f"reviews/{subject}/{number:06d}-{secrets.token_hex(4)}.json", record)
-        made.append(record)
-    return made
+
+
+def _folder_of(case_id: str) -> str:
+    """It sorts after the folders of subjects, whose decisions are older."""
+    return f"reviews/of-{sha256_of(case_id)[:32]}"

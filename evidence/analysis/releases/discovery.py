@@ -14,28 +14,16 @@ from ....verifier.outcomes import Code, VerificationError
 from ...store import remote
 from ...store.store import Store, sha256_of
 from ...store.urls import absolute, is_url, redact
-from ...suites.attempt_joining import natural_order
 from ...suites.plan import Choice, plan_suite, unpack
 from ...suites.suite import EVERY_BOUNDARY
 from ...suites.suite_file import SuiteFile
+from ..history.order import release_order
 
 WAIT_SECONDS = 1800  # for uploads, in one tick; a later tick still takes up what comes after
 SETTLE_SECONDS = 30  # without a change, for an upload to count as over; longer than the gap between two files
 
 # Stand-ins for placeholders. No path holds a control character.
 _RELEASE, _ANY = "\1", "\2"
-_PRE_RELEASE = re.compile(r"[-_.~]?(dev|alpha|beta|pre|rc|a|b)[-_.]?", re.IGNORECASE)
-_PRE_RELEASE_ORDER = ("dev", "a", "alpha", "b", "beta", "pre", "rc")
-
-
-def release_order(release: str) -> list[tuple[int, int, str]]:
-    """Natural order, in which 2.0-rc2 comes before 2.0-rc10, and both before 2.0."""
-
-    def rank(position: int, number: int, text: str) -> tuple[int, int, str]:
-        tag = _PRE_RELEASE.fullmatch(text) if position else None
-        return (0, _PRE_RELEASE_ORDER.index(tag[1].lower()), text) if tag else (1, number, text)
-
-    return [rank(position, *part) for position, part in enumerate(natural_order(release))]
 
 
 def release_patterns(suite: SuiteFile) -> set[str]:

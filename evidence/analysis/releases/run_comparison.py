@@ -7,37 +7,34 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from ....verifier.measures import Measure
 from ....verifier.outcomes import Code, Finding, Gate, Outcome, Record, Status, verdict
 from ...records.cases import Case
+from ...store.reviews import Decisions
 from ...store.runs import StoredRun
 from ...suites.lock import changed_roles
-from ..wording import case_reason, counted
+from ..history.drifting import Drift, drift_findings, drifts_until
+from ..history.timeline import name_of
+from ..reviews.decided import decided
+from ..reviews.extent import Failure, failure_of, worsening
+from ..wording import case_reason, counted, some, waiver_note
 
 Change = Literal[
     "error",  # the candidate could not be evaluated
     "missing",
     "newly_failing",
+    "worse",  # it failed before, and now fails much worse, has a new origin, or its waiver has ended
     "needs_review",
+    "drifting",  # it passes, but a measure has left the range of its good releases
     "moved",
     "still_failing",
     "retrying",  # still delivered clean, but no longer at the first attempt
-    "drifting",
     "not_comparable",
     "added",
     "fixed",
     "unchanged",
 ]
 _UNPAIRED: tuple[Change, ...] = ("error", "missing", "not_comparable", "added")
-_DRIFT = 0.25  # of the room that the base left below a limit: four such releases would use it up
-_NAMED_CASES = 5
-
-
-class Drift(Record):
-    rule: str
-    base: float
-    candidate: float
-    limit: float
+_MUCH_WORSE = 1  # a failure must more than double
 
 
 class CaseChange(Record):
@@ -49,6 +46,7 @@ class CaseChange(Record):
     candidate_boundary: str | None
     detail: str
     drifts: tuple[Drift, ...] = ()
+    waived: bool = False  # in the candidate, so that its change does not weigh
 
 
 class ComparedRun(Record):
@@ -86,18 +84,32 @@ class _Side:
     boundary: str | None
     reason: str
     first_attempt_failed: bool
-    tightest: dict[str, Measure]
+    failure: Failure | None
+    waived: bool
+    waiver_ended: str | None
 
 
-def compare_runs(base: StoredRun, candidate: StoredRun, *, regressions_only: bool = False) -> RunComparison:
-    """The candidate's own verdict weighs too, unless `regressions_only`. What could not be evaluated always does."""
+def compare_runs(
+    base: StoredRun,
+    candidate: StoredRun,
+    *,
+    regressions_only: bool = False,
+    decisions: Decisions | None = None,
+    cache: bool = True,
+) -> RunComparison:
+    """With today's decisions. Unless `regressions_only`, the candidate's own verdict weighs too."""
+    decisions = decisions or Decisions(candidate.store)
+    base, candidate = decided(base, decisions), decided(candidate, decisions)
+    summary = candidate.summary
+    drifts = drifts_until(candidate.store, summary, decisions, base.summary, cache=cache)[name_of(summary)]
     before, after = ({case.id: _side(case) for case in run.cases()} for run in (base, candidate))
-    changes = [_case_change(case_id, before.get(case_id), after.get(case_id)) for case_id in after | before]
+    changes = [_case_change(name, before.get(name), after.get(name), drifts.get(name, ())) for name in after | before]
     changes.sort(key=lambda case: get_args(Change).index(case.change))
     counts = Counter(case.change for case in changes)
     pairs = len(changes) - sum(counts[change] for change in _UNPAIRED)
+    fixed = counts["fixed"] + sum(case.change == "drifting" and case.base_status is Status.FAIL for case in changes)
 
-    findings = list(_regressions(changes))
+    findings = [*_regressions(changes), *drift_findings(drifts, summary.drift_gate)]
     if not pairs:
         message = "no case was evaluated in both runs under the same fixture and contract. Run the base again."
         findings.append(Finding(code=Code.NOT_COMPARABLE, message=message))
@@ -113,7 +125,7 @@ def compare_runs(base: StoredRun, candidate: StoredRun, *, regressions_only: boo
         candidate=ComparedRun.model_validate(dict(candidate.summary)),
         regressions_only=regressions_only,
         counts={change: counts[change] for change in get_args(Change)},
-        paired_test=paired_test(pairs, counts["newly_failing"], counts["fixed"]),
+        paired_test=paired_test(pairs, counts["newly_failing"], fixed),
         cases=tuple(changes),
     )
 
@@ -126,35 +138,22 @@ def paired_test(pairs: int, newly_failing: int, fixed: int) -> PairedTest:
 
 
 def _side(case: Case) -> _Side:
-    tightest: dict[str, Measure] = {}
-    for attempt in case.attempts:
-        if attempt.disposition == "delivered":
-            result = attempt.boundaries[case.fixture.last_boundary]
-            measures = [(measure.rule, measure) for measure in (result.edit.measures if result.edit else ())]
-            measures += [(f"{oracle.name}.{m.rule}", m) for oracle in result.oracles for m in oracle.measures]
-            for rule, measure in measures:
-                tightest[rule] = min(measure, tightest.get(rule, measure), key=_room)
     return _Side(
         status=case.status,
         hashes=case.hashes,
         boundary=case.earliest_boundary or (case.earliest_range and str(case.earliest_range)),
-        reason=case_reason(case),
+        reason=waiver_note(case) or case_reason(case),
         first_attempt_failed=any(attempt.number == 1 and attempt.status is Status.FAIL for attempt in case.attempts),
-        tightest=tightest,
+        failure=failure_of(case) if case.status is Status.FAIL else None,
+        waived=case.waiver is not None,
+        waiver_ended=next((finding.message for finding in case.findings if finding.code is Code.WAIVER_ENDED), None),
     )
 
 
-def _room(measure: Measure) -> float:
-    """Negative beyond the limit."""
-    return abs(measure.limit - measure.value) * (1 if measure.held else -1)
-
-
-def _case_change(case_id: str, before: _Side | None, after: _Side | None) -> CaseChange:
+def _case_change(case_id: str, before: _Side | None, after: _Side | None, drifts: Sequence[Drift]) -> CaseChange:
     change, detail = _classify(before, after)
-    drifts = tuple(_drifts(before, after)) if before and after and change in ("unchanged", "retrying") else ()
-    if drifts and change == "unchanged":
-        change = "drifting"
-        detail = "; ".join(f"{d.rule}: {d.base:.4g} to {d.candidate:.4g}, limit {d.limit:.4g}" for d in drifts)
+    if drifts and change in ("fixed", "moved", "retrying", "unchanged"):
+        change, detail = "drifting", "; ".join(map(str, drifts))
     return CaseChange(
         id=case_id,
         change=change,
@@ -162,8 +161,9 @@ def _case_change(case_id: str, before: _Side | None, after: _Side | None) -> Cas
         candidate_status=after and after.status,
         base_boundary=before and before.boundary,
         candidate_boundary=after and after.boundary,
-        detail=detail,
-        drifts=drifts,
+        detail=after.reason if after and after.waived else detail,
+        drifts=tuple(drifts),
+        waived=bool(after and after.waived),
     )
 
 
@@ -184,6 +184,9 @@ def _classify(before: _Side | None, after: _Side | None) -> tuple[Change, str]:
         return "needs_review", after.reason
     if before.status is Status.FAIL and after.status is Status.PASS:
         return "fixed", ""
+    worse = before.failure and after.failure and worsening(before.failure.extent, after.failure, _MUCH_WORSE)
+    if worse := after.waiver_ended or worse:
+        return "worse", worse
     if before.boundary and after.boundary and before.boundary != after.boundary:
         return "moved", f"from {before.boundary} to {after.boundary}"
     if after.status is Status.FAIL:
@@ -193,26 +196,20 @@ def _classify(before: _Side | None, after: _Side | None) -> tuple[Change, str]:
     return "unchanged", ""
 
 
-def _drifts(before: _Side, after: _Side) -> Iterator[Drift]:
-    for rule, now in after.tightest.items():
-        then = before.tightest.get(rule)
-        if then and _room(then) > 0 and _room(now) <= (1 - _DRIFT) * _room(then):
-            yield Drift(rule=rule, base=then.value, candidate=now.value, limit=now.limit)
-
-
 def _regressions(changes: Sequence[CaseChange]) -> Iterator[Finding]:
     def of(*kinds: Change) -> list[CaseChange]:
-        return [case for case in changes if case.change in kinds]
+        return [case for case in changes if case.change in kinds and not case.waived]
 
     unvouched = [case for case in of("added", "not_comparable") if case.candidate_status is not Status.PASS]
     groups: list[tuple[list[CaseChange], Code, Gate, str]] = [
         (of("error"), Code.NOT_COMPARABLE, "block", "could not be evaluated in the candidate"),
         (of("missing"), Code.NOT_COMPARABLE, "block", "of the base did not run in the candidate"),
         (of("newly_failing"), Code.REGRESSION, "block", "began to fail"),
+        (of("worse"), Code.REGRESSION, "block", "failed before, and got worse or lost a waiver"),
         (of("needs_review"), Code.REGRESSION, "review", "began to need a review"),
         (unvouched, Code.REGRESSION, "review", "did not pass, with no base to compare with"),
     ]
     for cases, code, gate, what in groups:
         if cases:
-            names = ", ".join(case.id for case in cases[:_NAMED_CASES]) + (", ..." if cases[_NAMED_CASES:] else "")
+            names = some([case.id for case in cases])
             yield Finding(code=code, gate=gate, message=f"{counted(len(cases), 'case')} {what}: {names}")

@@ -1,0 +1,121 @@
+"""Find the passing cases whose measures have left the range of their good releases."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ....verifier.outcomes import Code, Finding, Gate, Record, Status
+from ...records.runs import RunInfo
+from ...store.reviews import Decisions, Seen, standing
+from ...store.store import Store
+from ..wording import counted, some
+from .digests import CaseDigest
+from .figures import Gauge
+from .ranges import Ranges
+from .scale import offsets_of, scaled, unscaled
+from .timeline import Columns, Part, Release, name_of, parts_of, read_each, releases_in
+
+
+class Drift(Record):
+    boundary: str
+    rule: str
+    base: float  # what is usual in good releases
+    candidate: float
+    bound: float  # where the range ends
+    limit: float
+
+    def __str__(self) -> str:
+        figures = f"{self.base:.3g} to {self.candidate:.3g} (range to {self.bound:.3g}, limit {self.limit:.4g})"
+        return f"{self.rule} at {self.boundary}: {figures}"
+
+
+Drifts = dict[str, list[Drift]]
+"""By case, and the furthest out first."""
+
+
+class Watch:
+    """Give it a suite's releases in order. Only figures of good cases that stay in range, or are approved, widen it."""
+
+    def __init__(self, decisions: Decisions) -> None:
+        self._decisions, self._ranges = decisions, Ranges()
+        self._columns = Columns(_series_of)
+        self._offsets, self._rules, self._rule_numbers = np.zeros(0), np.zeros(0, int), dict[tuple[str, str], int]()
+
+    def see(self, part: Part) -> Drifts:
+        series, owners, values, limits = self._columns.of(part)
+        if new := self._columns.gauges[len(self._offsets) :]:
+            numbers = [self._rule_numbers.setdefault((g.boundary, g.rule), len(self._rule_numbers)) for g in new]
+            self._offsets, self._rules = np.append(self._offsets, offsets_of(new)), np.append(self._rules, numbers)
+        standings = [self._standing(case) for case in part.cases]
+        good = np.array([state in ("passed", "approved") for state in standings], bool)
+        watched = np.array([state != "bad" for state in standings], bool)[owners]
+        series, owners, values, limits = series[watched], owners[watched], values[watched], limits[watched]
+        scores = scaled(values, self._offsets[series])
+        breaches = self._ranges.breaches(series, scores, self._rules[series])
+        drifts: Drifts = {}
+        for position, usual, bound in sorted(breaches, key=lambda breach: breach.bound - scores[breach.position]):
+            owner, number = owners[position], series[position]
+            if standings[owner] == "approved":
+                self._ranges.restart(series[[position]])
+                continue
+            good[owner] = False
+            gauge, offset = self._columns.gauges[number], self._offsets[number]
+            drifts.setdefault(part.cases[owner].id, []).append(
+                Drift(
+                    boundary=gauge.boundary,
+                    rule=gauge.rule,
+                    base=unscaled(usual, offset),
+                    candidate=values[position],
+                    bound=unscaled(bound, offset),
+                    limit=limits[position],
+                )
+            )
+        self._ranges.admit(series[good[owners]], scores[good[owners]])
+        return drifts
+
+    def _standing(self, case: CaseDigest) -> str:
+        if (made := self._decisions.of(case.id)) and case.status is not Status.ERROR:
+            said = {found and found.decision for found in (standing(made, Seen(*seen)) for seen in case.seen)}
+            if "reject" in said:
+                return "bad"
+            if said == {"approve"}:
+                return "approved"
+        return {Status.PASS: "passed", Status.REVIEW: "undecided"}.get(case.status, "bad")
+
+
+def drifts_until(
+    store: Store, run: RunInfo, decisions: Decisions, base: RunInfo | None = None, *, cache: bool = True
+) -> dict[str, Drifts]:
+    """By release name, for the releases before a run and last for the run itself. A `base` ends those before it."""
+    known = base or run
+    releases = releases_in(store, known.suite, also=[known])
+    names = [release.name for release in releases]
+    earlier = [release for release in releases[: names.index(name_of(known))] if release.name != name_of(run)]
+    line = [*earlier, *(Release((info,)) for info in (base, run) if info)]
+    return dict(_watched(store, line, decisions, cache=cache))
+
+
+def drift_findings(drifts: Drifts, gate: Gate) -> list[Finding]:
+    if not drifts:
+        return []
+    first = next(iter(drifts))
+    message = (
+        f"{counted(len(drifts), 'case')} left the range of good releases: {some(list(drifts))}. "
+        f"{f'In {first}, ' * (len(drifts) > 1)}{drifts[first][0]}"
+    )
+    return [Finding(code=Code.REGRESSION, gate=gate, message=message)]
+
+
+def _watched(
+    store: Store, line: Sequence[Release], decisions: Decisions, *, cache: bool
+) -> Iterator[tuple[str, Drifts]]:
+    watch = Watch(decisions)
+    for release, parts in zip(line, read_each(store, lambda r: parts_of(store, r, cache=cache), line), strict=True):
+        yield release.name, {case: drifts for part in parts for case, drifts in watch.see(part).items()}
+
+
+def _series_of(run: RunInfo, case: CaseDigest, gauge: Gauge) -> tuple[str, ...] | None:
+    """A new fixture or contract starts a new range."""
+    return (case.id, case.fixture, gauge.boundary, gauge.rule) if gauge.weighs else None

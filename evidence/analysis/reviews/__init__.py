@@ -1,0 +1,1 @@
+"""What people's decisions do to verdicts, and what waits for one."""

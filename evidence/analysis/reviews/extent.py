@@ -1,0 +1,100 @@
+"""How badly a case fails, and whether that has got worse."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ....verifier.outcomes import Code, Status
+from ...records.cases import Case
+from ...records.decisions import Extent, FaultPlace
+from ..history.figures import Gauge, delivered_attempts, figures_of, table_rule, telling_attempts
+
+_FAILING_SHARE = Gauge("delivery", "share of requests failing", 0, at_least=False, weighs=True)
+
+
+class Failure(NamedTuple):
+    extent: Extent
+    gauges: dict[str, Gauge]  # of the extent's figures
+
+
+def failure_of(case: Case) -> Failure:
+    faults = {f"{finding.code}" for finding in case.findings if finding.status is not Status.PASS}
+    faults.discard(Code.WAIVER_ENDED)
+    places = []
+    for attempt in telling_attempts(case):
+        for boundary, result in zip(case.fixture.boundaries, attempt.boundaries, strict=True):
+            if case.fixture.weighs(boundary):
+                faults |= {f"{f.code} at {boundary.name}" for f in result.all_findings if f.status is not Status.PASS}
+                # An oracle that fails on no measure has only its reasons to tell one failure from another.
+                faults |= {
+                    f"oracle `{oracle.name}`: {re.sub(r'[0-9][0-9.,]*', 'N', reason)}"
+                    for oracle in result.oracles
+                    if oracle.status is Status.FAIL and all(measure.held for measure in oracle.measures)
+                    for reason in oracle.message.split("; ")
+                }
+        places += [
+            FaultPlace(code=origin.code, boundary=origin.seen_at, bbox=origin.bbox, frames=origin.frames)
+            for origin in attempt.origins
+            if origin.healed_at is None
+        ]
+    figures = {gauge: value for gauge, value in figures_of(case).items() if _tells(gauge, value, faults)}
+    clean = {attempt.request for attempt in delivered_attempts(case) if attempt.status is not Status.FAIL}
+    figures[_FAILING_SHARE] = 1 - len(clean) / max(len({attempt.request for attempt in case.attempts}), 1)
+    gauges = {f"{gauge.rule} at {gauge.boundary}": gauge for gauge in figures}
+    values = {name: figures[gauge] for name, gauge in gauges.items()}
+    return Failure(Extent(faults=tuple(sorted(faults)), figures=values, places=tuple(places)), gauges)
+
+
+def worsening(before: Extent, now: Failure, slack: float) -> str | None:
+    """The first way in which a failure is worse than it was. With a `slack` of 1, a figure may double."""
+    return next(_worsenings(before, now, slack), None)
+
+
+def _tells(gauge: Gauge, value: float, faults: set[str]) -> bool:
+    """A broken rule does. Changed pixels fail by both their number and their strength, whichever rule broke."""
+    rule = table_rule(gauge.rule)
+    of_pixels = rule is not None and rule.code is Code.PROTECTED_CHANGED and rule.code in faults
+    return gauge.weighs and (of_pixels or not gauge.holds(value))
+
+
+def _worsenings(before: Extent, now: Failure, slack: float) -> Iterator[str]:
+    extent = now.extent
+    for name, value in extent.figures.items():
+        was = before.figures.get(name)
+        if was is not None and _grew(now.gauges[name], was, value, slack):
+            yield f"{name} went from {was:.4g} to {value:.4g}"
+    for place in extent.places:
+        if not any(_meet(place, known) for known in before.places):
+            yield f"a new origin at {place.boundary}: {place.code}{f' in {list(place.bbox)}' if place.bbox else ''}"
+    born, born_before = ({place.boundary for place in side.places} for side in (extent, before))
+    if len(born) > len(born_before):
+        yield f"a new origin at {min(born - born_before)}"
+    yield from (f"a new fault: {fault}" for fault in extent.faults if fault not in before.faults)
+    yield from (f"a new fault: {name}" for name in extent.figures if name not in before.figures)
+    frames, frames_before = ({frame for place in side.places for frame in place.frames} for side in (extent, before))
+    if len(frames - frames_before) > slack * len(frames_before):
+        yield f"{len(frames - frames_before):,} more frames fail"
+    if _area(extent) > (1 + slack) ** 2 * _area(before):
+        yield f"the fault spans {_area(extent):,} pixels, and spanned {_area(before):,}"
+
+
+def _grew(gauge: Gauge, was: float, value: float, slack: float) -> bool:
+    """What has an end cannot keep doubling, so it also counts when it moves by a quarter of its whole scale."""
+    if gauge.at_least:
+        return was - value > slack / 4 * abs(gauge.limit)
+    rule = table_rule(gauge.rule)
+    is_share = gauge is _FAILING_SHARE or (rule.unit == "fraction" if rule else "fraction" in gauge.rule)
+    return value - was > slack * (min(abs(was), 1 / 4) if is_share else abs(was))
+
+
+def _meet(place: FaultPlace, other: FaultPlace) -> bool:
+    if place.code is not other.code or (place.frames and set(place.frames).isdisjoint(other.frames)):
+        return False
+    a, b = place.bbox, other.bbox
+    return not (a and b) or (a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3])
+
+
+def _area(extent: Extent) -> int:
+    return sum((box[2] - box[0]) * (box[3] - box[1]) for box in {place.bbox for place in extent.places} if box)
