@@ -38,6 +38,7 @@ COMMANDS = (
     "review",
     "replay",
     "attempts",
+    "history",
     "compare",
     "bisect-releases",
     "schedule",

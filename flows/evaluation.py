@@ -10,14 +10,17 @@ from ..evidence.records.runs import RunSummary
 from ..evidence.store.runs import StoredRun, open_run
 from ..evidence.store.store import DEFAULT_STORE, Store
 from ..evidence.suites.bisect_plan import plan_bisect
+from ..evidence.suites.contract_files import load_contract
 from ..evidence.suites.plan import Choice, Plan, plan_replay, plan_suite
-from ..evidence.suites.suite import MaskEntry
-from ..evidence.suites.suite_file import load_contract
+from ..evidence.suites.suite import AUTO, EVERY_BOUNDARY, MaskEntry
 from ..reports.exports.run_files import export_run
 from ..reports.output_folder import OutputFolder
 from ..verifier.coverage.contract import CoverageContract
 from ..verifier.edit.contract import Contract
+from ..verifier.edit.oracle_calls import oracle_specs
 from ..verifier.imaging.masks import MaskConvention, MaskFit
+from ..verifier.inputs.documents import validate
+from ..verifier.outcomes import Code
 from .pipeline import run_stages
 from .runtime.definition import pixelfence_flow
 from .runtime.execution import Execution, Runner
@@ -42,7 +45,34 @@ def evaluate(
     scheduler: str | None = None,
     resume: bool | str = False,
 ) -> RunSummary:
-    """Evaluate a suite. The flow completes whatever the verdict: read `status` on what it returns."""
+    """Evaluate a suite at every boundary. `pixelfence run` and deployments both run this flow.
+
+    Args:
+        suite: The suite's YAML file, or its URL.
+        release: Fills `{release}` in the suite's paths.
+        tier: Only the cases of this tier.
+        cases: Only these cases. `ID@N` is version N in the lock.
+        rotate: Run a sample that covers every case over this many runs.
+        turn: Which of those runs this is. By default, the next.
+        seed: Seeds the rotation.
+        locked: Refuse to run without a lock file.
+        store: The folder or URL that keeps every stage's output.
+        out: A folder for the report, JUnit and the other files of a run.
+        evidence: Which pixels `out` may show: `full`, `crops` or `none`.
+        runner: Where the stages run: `threads` or `dask`.
+        workers: Tasks at once. By default, one for each core.
+        scheduler: The address of a Dask scheduler.
+        resume: A run id, or True for the newest unfinished run with the same arguments.
+
+    Returns:
+        The run. The flow completes whatever the verdict, so read its `status`.
+
+    Raises:
+        VerificationError: The suite or the store cannot be used.
+
+    Example:
+        >>> evaluate("suite.yaml", "rc2", locked=True, out="report").status
+    """
     folder = OutputFolder(Path(out)) if out else None
     opened = Store.open(str(store), create=True)
     choice = Choice(tier=tier, cases=cases or (), rotate=rotate, turn=turn, seed=seed, locked=locked)
@@ -56,25 +86,57 @@ def evaluate(
 @pixelfence_flow("bisect")
 def bisect(
     source: str | Path,
-    mask: str | Path,
+    mask: str | Path | None,
     artifacts: dict[str, str | Path],
-    contract: str | Path | Contract,
+    contract: str | Path | Contract | None,
     *,
+    contracts: dict[str, str | Path | Contract] | None = None,
+    boxes: list[tuple[int, int, int, int]] | None = None,
+    oracles: list[str | dict[str, Any]] | None = None,
     mask_convention: MaskConvention | None = None,
     mask_fit: MaskFit | None = None,
     store: str | Path = DEFAULT_STORE,
     out: str | Path | None = None,
     evidence: EvidenceLevel | None = None,
 ) -> RunSummary:
-    """Find where one edit went wrong. `artifacts` maps boundaries to files, in pipeline order."""
+    """Find the boundary at which one edit went wrong.
+
+    Args:
+        source: The image before the edit: a file or a URL.
+        mask: The image that marks what may change. With neither a mask nor `boxes`, the changes are listed.
+        artifacts: Each boundary's file, in pipeline order. The last gives the verdict.
+        contract: A contract, its file, or a shipped one's name.
+        contracts: By boundary, for those that are not held to `contract`.
+        boxes: Places that may change, as in `check_edit`, which also explains `oracles` and the mask's settings.
+        store: The folder or URL that keeps every stage's output.
+        out: A folder for the report and the other files of a run.
+        evidence: Which pixels `out` may show: `full`, `crops` or `none`.
+
+    Returns:
+        A run of one case, with its `earliest_boundary` and `origins`. The flow completes whatever the verdict.
+
+    Raises:
+        VerificationError: The arguments or the store cannot be used.
+
+    Example:
+        >>> bisect("source.png", "mask.png", {"model": "raw.png", "export": "final.png"}, "exact").cases[0].origins
+    """
     folder = OutputFolder(Path(out)) if out else None
-    opened = Store.open(str(store), create=True)
+    drawn = {
+        "path": str(mask) if mask else None if boxes else AUTO,
+        "boxes": boxes or (),
+        "convention": mask_convention,
+        "fit": mask_fit,
+    }
+    named = ({} if contract is None else {EVERY_BOUNDARY: contract}) | (contracts or {})
     plan = plan_bisect(
         str(source),
-        MaskEntry(path=str(mask), convention=mask_convention, fit=mask_fit),
+        validate(MaskEntry, drawn, name="the mask", code=Code.USAGE),
         {boundary: str(location) for boundary, location in artifacts.items()},
-        contract if isinstance(contract, Contract) else load_contract(str(contract)),
+        {name: found if isinstance(found, Contract) else load_contract(str(found)) for name, found in named.items()},
+        oracle_specs(oracles or ()),
     )
+    opened = Store.open(str(store), create=True)
     summary = run_stages(plan, opened)
     if folder:
         export_run(StoredRun(opened, summary), folder, evidence)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
@@ -16,11 +16,12 @@ from ..verifier.coverage.contract import CoverageContract
 from ..verifier.coverage.results import CoverageResult
 from ..verifier.edit.check import compare_inputs
 from ..verifier.edit.contract import Contract
+from ..verifier.edit.oracle_calls import OracleChoice
 from ..verifier.edit.results import EditResult
 from ..verifier.imaging.masks import MaskConvention, MaskFit
 from ..verifier.inputs.files import StrPath
 from ..verifier.media import ImageInput
-from ..verifier.outcomes import Code, Hint, Outcome, Status, VerificationError
+from ..verifier.outcomes import Box, Code, Hint, Outcome, Status, VerificationError
 
 if TYPE_CHECKING:
     from ..verifier.coverage.targets.loading import TargetFormat, TargetsInput
@@ -31,9 +32,11 @@ _LONGEST_NAME = 80  # of a test, in a folder's name: file systems allow 255 byte
 def assert_contained(
     source: ImageInput,
     candidate: ImageInput,
-    mask: ImageInput,
+    mask: ImageInput | None,
     contract: Contract | StrPath,
     *,
+    boxes: Sequence[Box] = (),
+    oracles: Iterable[OracleChoice] = (),
     mask_convention: MaskConvention | None = None,
     mask_fit: MaskFit | None = None,
     out: StrPath | None = None,
@@ -41,16 +44,35 @@ def assert_contained(
 ) -> EditResult:
     """Assert that the edit changed the masked area and nothing else, as `check_edit` judges it.
 
-    `contract` may also be a file, or `exact`, `feathered` or `drift`. FAIL and REVIEW raise `AssertionError`, and
-    leave what `pixelfence check --out` does in a new folder under `out` (by default the temporary folder).
-    What cannot be evaluated raises `VerificationError`, so that a test which expects a failure never passes on it.
+    Args:
+        contract: A contract, its file, or a shipped one's name.
+        out: Where a failure leaves a new folder with what `pixelfence check --out` writes. By default, the temporary
+            folder.
+        evidence: Which pixels that may show: `full`, `crops` or `none`. The other arguments are those of `check_edit`.
+
+    Returns:
+        The result, which is a PASS.
+
+    Raises:
+        AssertionError: The result is FAIL or REVIEW.
+        VerificationError: It cannot be evaluated, so a test that expects a failure never passes on it.
+
+    Example:
+        >>> assert_contained("source.png", edit("source.png"), "mask.png", "exact", oracles=["blend"])
     """
     __tracebackhide__ = True
     _require_level(evidence)
     with _explained_errors():
         limits = Contract.from_file(contract) if isinstance(contract, str | os.PathLike) else contract
         comparison, converted = compare_inputs(
-            source, candidate, mask, limits, mask_convention=mask_convention, mask_fit=mask_fit
+            source,
+            candidate,
+            mask,
+            limits,
+            boxes=boxes,
+            mask_convention=mask_convention,
+            mask_fit=mask_fit,
+            oracles=oracles,
         )
     result = comparison.result
     if result.status is Status.PASS:
@@ -67,11 +89,10 @@ def assert_contained(
             level=evidence,
             source=_name(source, "source"),
             candidate=_name(candidate, "candidate"),
-            mask=_name(mask, "mask"),
+            mask=None if mask is None else _name(mask, "mask"),
         )
 
-    where = [f"where: {part.area} px at {list(part.bbox)}" for part in result.components[:1]]
-    raise _failure(result, candidate, [*where, *_hint_lines(result.hints), _keep(result, out, write)])
+    raise _failure(result, candidate, [*_where(result), *_hint_lines(result.hints), _keep(result, out, write)])
 
 
 def assert_covered(
@@ -86,7 +107,11 @@ def assert_covered(
 ) -> CoverageResult:
     """Assert that processing reached every frame and every target, as `check_coverage` judges it.
 
-    It fails as `assert_contained` does. The evidence of an anonymization shows no pixels unless `evidence` says so.
+    It takes the arguments of `check_coverage`, and `out` and `evidence` as `assert_contained` does, which it also
+    returns and raises like. The evidence of an anonymization shows no pixels unless `evidence` says so.
+
+    Example:
+        >>> assert_covered("original.mp4", "blurred.mp4", "faces.csv")
     """
     __tracebackhide__ = True
     from ..verifier.coverage.check import measure_coverage
@@ -115,6 +140,16 @@ def assert_covered(
         )
 
     raise _failure(result, candidate, [_keep(result, out, write)])
+
+
+def _where(result: EditResult) -> list[str]:
+    """The place that failed. Under drift, the largest patch of changed pixels is only codec noise."""
+    if result.changes:
+        return [f"change {number}: {list(change.bbox)}" for number, change in enumerate(result.changes[:5], 1)]
+    if result.local_changes:
+        return [f"where: {list(result.local_changes[0].bbox)}"]
+    counted = any(finding.code is Code.PROTECTED_CHANGED for finding in result.findings)
+    return [f"where: {part.area} px at {list(part.bbox)}" for part in result.components[:counted]]
 
 
 def _failure(result: Outcome, candidate: ImageInput, details: Sequence[str]) -> Exception:

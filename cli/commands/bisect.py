@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Annotated
 
 import typer
@@ -11,12 +12,15 @@ from ...evidence.records.cases import BoundaryRange, BoundaryResult, Origin
 from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.store.urls import redact
-from ...evidence.suites.suite_file import load_contract
+from ...evidence.suites.contract_files import load_contract
+from ...evidence.suites.suite import EVERY_BOUNDARY
 from ...reports.exports.run_files import export_run
+from ...verifier.edit.contract import Contract
+from ...verifier.edit.oracle_calls import oracle_specs
 from ...verifier.outcomes import Code, Outcome, VerificationError
 from .. import running, terminal
+from ..edit_options import SHIPPED, BoxOption, MaskConventionOption, MaskFitOption, OracleOption, boxes_of, oracles_of
 from ..run_view import show_case, show_report_path
-from .check import MaskConventionOption, MaskFitOption
 
 
 class BisectResult(Outcome):
@@ -29,9 +33,18 @@ class BisectResult(Outcome):
 
 def command(
     source: Annotated[str, typer.Argument(help="The image before the edit: a file or a URL.")],
-    mask: Annotated[str, typer.Argument(help="The image that marks what may change.")],
-    artifacts: Annotated[list[str], typer.Argument(metavar="NAME=PATH...", help="Each boundary, in pipeline order.")],
-    contract: Annotated[str, typer.Option(metavar="FILE", help="A contract file, or exact, feathered or drift.")],
+    artifacts: Annotated[
+        list[str],
+        typer.Argument(metavar="[MASK] NAME=PATH...", help="The mask, if there is one; then each boundary, in order."),
+    ],
+    contract: Annotated[
+        list[str],
+        typer.Option(
+            metavar="[NAME=]FILE", help=f"A contract file, or {SHIPPED}. With NAME=, for that boundary; repeatable."
+        ),
+    ],
+    box: BoxOption = None,
+    oracle: OracleOption = None,
     mask_convention: MaskConventionOption = None,
     mask_fit: MaskFitOption = None,
     store: terminal.StoreOption = DEFAULT_STORE,
@@ -40,12 +53,24 @@ def command(
     as_json: terminal.JsonOption = False,
 ) -> None:
     """Find the boundary where each change to one image was born, and where it healed."""
-    with running.run_output(out, [source, mask, *(pair.partition("=")[2] for pair in artifacts)]) as folder:
-        named, limits = _named(artifacts), load_contract(contract)
+    mask = artifacts.pop(0) if not _is_pair(artifacts[0]) or os.path.lexists(artifacts[0]) else None
+    with running.run_output(out, [source, mask or "", *(pair.partition("=")[2] for pair in artifacts)]) as folder:
+        named, boxes, oracles = _named(artifacts), boxes_of(box), oracles_of(oracle)
+        contracts = _contracts(contract)
+        oracle_specs(oracles)  # a mistake is reported without waiting for Prefect
         opened = Store.open(store, create=True)
         with running.flow_session():
             summary = flows.bisect(
-                source, mask, {**named}, limits, mask_convention=mask_convention, mask_fit=mask_fit, store=opened.url
+                source,
+                mask,
+                {**named},
+                None,
+                contracts={**contracts},
+                boxes=boxes,
+                oracles=oracles,
+                mask_convention=mask_convention,
+                mask_fit=mask_fit,
+                store=opened.url,
             )
         run = StoredRun(opened, summary)
         if folder:
@@ -73,11 +98,33 @@ def _named(pairs: list[str]) -> dict[str, str]:
     named: dict[str, str] = {}
     for pair in pairs:
         name, _, location = pair.partition("=")
-        if not (name and location) or "://" in name:
+        if not _is_pair(pair):
             raise VerificationError(
                 Code.USAGE, f"`{redact(pair)}` is not NAME=PATH. Name its boundary, as in export=final.png."
             )
         if name in named:
             raise VerificationError(Code.USAGE, f"two boundaries are named `{name}`. Rename one.")
         named[name] = location
+    if not named:
+        raise VerificationError(Code.USAGE, "Name at least one boundary and its artifact, as NAME=PATH.")
     return named
+
+
+def _is_pair(text: str) -> bool:
+    name, _, location = text.partition("=")
+    return bool(name and location) and "://" not in name
+
+
+def _contracts(written: list[str]) -> dict[str, Contract]:
+    contracts = {}
+    for text in written:
+        name, _, location = (
+            text.partition("=") if _is_pair(text) and not os.path.lexists(text) else (EVERY_BOUNDARY, "", text)
+        )
+        if name in contracts:
+            which = "all boundaries" if name == EVERY_BOUNDARY else f"`{name}`"
+            raise VerificationError(
+                Code.USAGE, f"two contracts are given for {which}. Name one's boundary, as NAME=FILE."
+            )
+        contracts[name] = load_contract(location)
+    return contracts

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...verifier.imaging.masks import Mask
+from ...verifier.imaging.masks import SHAPES_NAME, Mask
 from ...verifier.media import Picture, decode, read_header
 from ..records.cases import File, MaskFile
 from .store import Store
@@ -29,7 +29,7 @@ def stored_picture(store: Store, file: File) -> Picture:
 
 
 def mask_name(mask: MaskFile) -> str:
-    return mask.file.name if mask.file else "the mask's shapes"
+    return mask.file.name if mask.file else SHAPES_NAME
 
 
 def stored_mask(store: Store, mask: MaskFile) -> Mask:
@@ -37,7 +37,7 @@ def stored_mask(store: Store, mask: MaskFile) -> Mask:
     if mask.converted is None:
         raise store.absent("never converted", name)
     levels = decode(store.get(mask.converted, name), name).pixels[..., 0]
-    return Mask(np.ascontiguousarray(levels), name, mask.transforms)
+    return Mask(np.ascontiguousarray(levels), name, mask.transforms, stated=not mask.auto)
 
 
 @contextmanager

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, JsonValue, model_validator
+from pydantic import BeforeValidator, Field, JsonValue, ValidationError, model_validator
 
 from ...verifier.coverage.contract import CoverageContract
 from ...verifier.coverage.targets import TargetFormat
-from ...verifier.edit.contract import Contract
+from ...verifier.edit.contract import Contract, overlaid
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon, WrittenBox
@@ -23,6 +24,7 @@ from .editor_settings import GenerateSettings
 Name = Annotated[str, Field(min_length=1, max_length=300)]
 Location = Annotated[str, Field(min_length=1)]
 EVERY_BOUNDARY = "*"
+AUTO, NONE = "auto", "none"  # in place of a mask: list the changes, or check no containment
 
 
 def _short_for(key: str) -> Callable[[object], object]:
@@ -39,8 +41,10 @@ class MaskEntry(Settings):
 
     @model_validator(mode="after")
     def _is_a_file_or_shapes(self) -> Self:
-        if bool(self.path) == bool(self.boxes or self.polygons):
-            raise ValueError("give either a `path`, or `boxes` and `polygons`")
+        if not (self.path or self.boxes or self.polygons):
+            raise ValueError("give a `path`, `boxes` or `polygons`")
+        if self.path in {AUTO, NONE} and (self.boxes or self.polygons or self.convention or self.fit):
+            raise ValueError(f"`{self.path}` stands for no mask, so it takes no other key")
         if not self.path and (self.convention or self.fit):
             raise ValueError("`convention` and `fit` are for mask files; shapes always mark what may change")
         return self
@@ -120,12 +124,27 @@ class CaseEntry(CaseDefaults):
         return self
 
 
+def _with_named_bases(contracts: object) -> object:
+    """A contract may extend one that stands above it. Whatever is wrong with that one is reported at its own line."""
+    if not isinstance(contracts, dict):
+        return contracts
+    resolved: dict[str, object] = {}
+    for name, values in contracts.items():
+        base = values.get("extend") if isinstance(values, dict) else None
+        resolved[name] = values
+        if isinstance(base, str) and base != name and base in resolved:
+            with suppress(ValidationError):
+                own = {key: value for key, value in values.items() if key != "extend"}
+                resolved[name] = overlaid(Contract.model_validate(resolved[base]), own)
+    return resolved
+
+
 class Suite(CaseDefaults):
     """A pixelfence suite."""
 
     schema_version: Literal[1] = 1
     name: Name
-    contracts: dict[str, Contract] = {}
+    contracts: Annotated[dict[str, Contract], BeforeValidator(_with_named_bases)] = {}
     boundaries: tuple[BoundaryValue, ...] = Field(default=(BoundaryEntry(name="output"),), min_length=1)
     cases: tuple[CaseEntry, ...] = ()
     attempt_log: Location | None = Field(default=None, description="A CSV or JSON Lines file of attempts.")

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from ...verifier.coverage.contract import CoverageContract
-from ...verifier.edit.contract import Contract, shipped_contract
+from ...verifier.edit.contract import Contract, extending, shipped_contract
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document, Location, suggest, validate
+from ...verifier.oracles import OracleSpec
 from ...verifier.outcomes import Code, Finding, VerificationError
 from ..records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, OracleUse
 from ..store.fetching import file_at
 from ..store.locations import find_matching, read_location
-from ..store.urls import beside, is_url, local_path, redact
+from ..store.urls import beside, redact
 from .attempt_joining import join_attempts
-from .suite import EVERY_BOUNDARY, ArtifactEntry, AttemptEntry, CaseDefaults, CaseEntry, MaskEntry, Suite
+from .contract_files import load_beside, load_contract
+from .suite import AUTO, EVERY_BOUNDARY, NONE, ArtifactEntry, AttemptEntry, CaseDefaults, CaseEntry, MaskEntry, Suite
 
 _PLACEHOLDER = re.compile(r"\{\{|\{([a-z_]+)\}")  # {{ is a literal {
 _PLACEHOLDERS = ("release", "case", "boundary", "request", "attempt")
@@ -27,11 +30,19 @@ def _mark(name: str) -> str:
 
 
 def _opts_out(mask: MaskEntry | None) -> bool:
-    return mask is not None and mask.path == "none"
+    return mask is not None and mask.path == NONE
 
 
-def mask_file(entry: MaskEntry, file: File | None) -> MaskFile:
+def mask_file(entry: MaskEntry, locate: Callable[[str], File]) -> MaskFile:
+    if entry.path == AUTO:
+        return MaskFile(auto=True)
+    file = locate(entry.path) if entry.path else None
     return MaskFile(file=file, convention=entry.convention, fit=entry.fit, boxes=entry.boxes, polygons=entry.polygons)
+
+
+def oracle_use(spec: OracleSpec, locate: Callable[[str], File]) -> OracleUse:
+    unsigned = spec.model_copy(update={key: redact(path) for key, path in spec.files().items()})
+    return OracleUse(spec=unsigned, files={key: locate(path) for key, path in spec.files().items()})
 
 
 def with_regions(contract: Contract, regions: tuple[StrictRegion, ...], case_id: str) -> Contract:
@@ -41,21 +52,14 @@ def with_regions(contract: Contract, regions: tuple[StrictRegion, ...], case_id:
     return validate(Contract, values, name=f"case `{case_id}`", code=Code.INVALID_SUITE)
 
 
-def load_contract(location: str) -> Contract:
-    """From a file or URL, or by the name of a shipped contract."""
-    if not is_url(location):
-        return Contract.from_file(local_path(location))
-    data = read_location(location, limit=MAX_DOCUMENT_BYTES)
-    return Document.from_bytes(data, redact(location), Code.INVALID_CONTRACT).parse(Contract)
-
-
 class SuiteFile:
     def __init__(self, location: str, release: str | None = None) -> None:
         self.location = location
         self.release = release
         data = read_location(location, limit=MAX_DOCUMENT_BYTES)
         self.document = Document.from_bytes(data, redact(location), Code.INVALID_SUITE)
-        self.suite = self.document.parse(Suite)
+        with extending(partial(load_beside, location)):
+            self.suite = self.document.parse(Suite)
         self._contracts = dict(self.suite.contracts)
         self._index: dict[str, int] = {}
         for index, entry in enumerate(self.suite.cases):
@@ -150,7 +154,7 @@ class SuiteFile:
         return file_at(self.locate(written, self._where(entry, key), case=entry.id, **values))
 
     def _mask(self, entry: CaseEntry, mask: MaskEntry | None, **values: str) -> MaskFile | None:
-        return mask and mask_file(mask, self._file(entry, "mask", mask.path, **values) if mask.path else None)
+        return mask and mask_file(mask, partial(self._file, entry, "mask", **values))
 
     def _fixture(self, entry: CaseEntry) -> Fixture:
         kind = entry.kind or ("coverage" if entry.targets or entry.coverage else "edit")
@@ -162,13 +166,19 @@ class SuiteFile:
         if kind == "edit" and entry.mask is None:
             own = self.suite.cases[self._index[entry.id]]
             held = entry.contract or entry.strict_regions or any(b.contract or b.mask for b in self.suite.boundaries)
+            opted_out = _opts_out(own.mask or self.suite.mask)
             forgotten = held and not _opts_out(own.mask)
+            if opted_out and (key := next((key for key in ("strict_regions", "contract") if getattr(own, key)), None)):
+                problem = f"`mask: none` compares no pixels, so `{key}` would be ignored. Write `mask: auto` instead."
+                raise self._error(entry, key, problem)
             if not entry.oracles or forgotten or own.contract or own.strict_regions:
                 raise self._error(
                     entry,
                     "id",
-                    "`mask` is missing. Give one, or write `mask: none`, `oracles` and no contract "
-                    "to judge the case by oracles alone.",
+                    "with `mask: none` only `oracles` judge it. Give it some, and no contract, or write `mask: auto`."
+                    if opted_out
+                    else "`mask` is missing. Give one; or write `mask: auto` to have every change listed; or write "
+                    "`mask: none`, `oracles` and no contract to judge the case by oracles alone.",
                 )
         oracles = []
         for spec in entry.oracles:
@@ -177,9 +187,7 @@ class SuiteFile:
             except VerificationError as error:
                 if error.code is not Code.MISSING_EXTRA:  # that one is an ERROR of this case alone, when it runs
                     raise self._error(entry, "oracles", error.message) from None
-            files = {key: self._file(entry, "oracles", path) for key, path in spec.files().items()}
-            unsigned = spec.model_copy(update={key: redact(path) for key, path in spec.files().items()})
-            oracles.append(OracleUse(spec=unsigned, files=files))
+            oracles.append(oracle_use(spec, partial(self._file, entry, "oracles")))
         return Fixture(
             kind=kind,
             source=self._file(entry, "source", entry.source),
@@ -228,7 +236,7 @@ class SuiteFile:
             except VerificationError as error:
                 if error.code is not Code.MISSING_ARTIFACT:
                     raise
-                names = [*self.suite.contracts, "exact", "feathered", "drift"]
+                names = [*self.suite.contracts, "exact", "feathered", "drift", "instruction"]
                 raise self.document.error(
                     where, f"`{redact(reference)}` is neither a contract's name nor a file. {suggest(reference, names)}"
                 ) from None

@@ -14,7 +14,9 @@ from ..output_folder import OutputFolder
 
 
 def write_check_evidence(folder: OutputFolder, comparison: Comparison, mask: Mask, level: EvidenceLevel) -> list[Path]:
-    pictures = {"mask.png": mask.levels if comparison.zones.halo is not None else mask.requested}
+    """Without a mask, mask.png is the proposed one: every change that was found."""
+    drawn = mask.levels if comparison.zones.halo is not None else mask.requested
+    pictures = {"mask.png": drawn if mask.stated else comparison.enlarged().zones.requested}
     if level == "full":
         pictures["overlay.png"] = draw_overlay(comparison)
     elif level == "crops":

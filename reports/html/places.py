@@ -35,16 +35,23 @@ def places_of(result: BoundaryResult) -> list[Place]:
 def _edit_places(edit: EditResult) -> Iterator[Place]:
     broken = [measure.rule for measure in edit.measures if not measure.held]
     protected = any(finding.code is Code.PROTECTED_CHANGED for finding in edit.findings)
+    for number, change in enumerate(edit.changes, 1):
+        detail = f"{change.area:,} px, strength {change.strength:g}"
+        yield Place(label=f"Change {number}", detail=detail, bbox=change.bbox, failing=edit.status is not Status.PASS)
     for area in edit.strict_regions:
         if area.changed_bbox:
             failing = any(rule.startswith(f"strict_regions.{area.name}.") for rule in broken)
             label = f"Strict region {area.name}"
             yield Place(label=label, detail=f"{area.changed:,} px", bbox=area.changed_bbox, failing=failing)
     for number, change in enumerate(edit.local_changes, 1):
-        yield Place(label=f"Local change {number}", detail=f"score {change.score:g}", bbox=change.bbox, failing=True)
+        whole = change.bbox == (0, 0, edit.width, edit.height)
+        label, detail = ("Whole frame", "") if whole else (f"Local change {number}", f"score {change.score:g}")
+        yield Place(label=label, detail=detail, bbox=change.bbox, failing=True)
     if edit.halo and edit.halo.changed_bbox:
         failing = any(rule.startswith("halo.") for rule in broken)
         yield Place(label="Halo", detail=f"{edit.halo.changed:,} px", bbox=edit.halo.changed_bbox, failing=failing)
+    if edit.changes or (edit.contract.max_local_change is not None and not protected):
+        return  # the changed pixels that are left are drift
     only_peak = not {"max_protected_fraction", "max_component_area"} & set(broken)
     parts = [
         Place(

@@ -36,18 +36,25 @@ _HASHED_BYTES = 256 * 2**20  # a longer video is not read again just for its has
 
 
 def write_check_report(
-    comparison: Comparison, folder: OutputFolder, *, level: EvidenceLevel | None, source: str, candidate: str, mask: str
+    comparison: Comparison,
+    folder: OutputFolder,
+    *,
+    level: EvidenceLevel | None,
+    source: str,
+    candidate: str,
+    mask: str | None,
 ) -> Path:
     """The three names are the paths as the user gave them."""
     level, edit = level or "full", comparison.result
     before, after = comparison.source, comparison.candidate
-    if any(transform.kind in {"color", "registration"} for transform in edit.transforms):
-        before, after = _reread(source) or before, _reread(candidate) or after
+    if any(transform.kind in {"color", "registration", "reframe"} for transform in edit.transforms):
+        before, after = _reread(source) or comparison.enlarged().source, _reread(candidate) or after
     result = BoundaryResult(
         boundary=_BOUNDARY,
         artifact=_file(candidate, after),
         status=edit.status,
-        findings=list(edit.findings),
+        findings=[f for f in edit.findings if not any(f in oracle.findings for oracle in edit.oracles)],
+        oracles=list(edit.oracles),
         hints=edit.hints,
         edit=edit,
     )
@@ -57,6 +64,7 @@ def write_check_report(
     layers = Layers(bundles, framing_for(level, boxes, before.size, FEW_WHOLE_PIXELS))
     exhibit = Exhibit(view=EditPictures(layers, before).measured(comparison, after), places=places)
     fixture = _fixture("edit", _file(source, before), mask=mask)
+    fixture.mask = fixture.mask or MaskFile(auto=bool(edit.changes))
     return _write(folder, bundles, fixture, result, exhibit, level)
 
 
@@ -67,7 +75,7 @@ def write_check_error_report(
     level: EvidenceLevel | None,
     source: str,
     candidate: str,
-    mask: str,
+    mask: str | None,
 ) -> Path:
     """With both pictures where they can be read, since a wrong size or colour space is best seen."""
     level, bundles, view = level or "full", Bundles(folder), View()
@@ -149,7 +157,7 @@ def _write(
     assert result.status
     attempt = Attempt(request="r1", number=1, disposition="delivered", status=result.status, boundaries=[result])
     case = Case(
-        id=result.artifact.name, status=result.status, findings=result.findings, fixture=fixture, attempts=[attempt]
+        id=result.artifact.name, status=result.status, findings=result.all_findings, fixture=fixture, attempts=[attempt]
     )
     page = CasePage(case=case, level=level, attempt=0, exhibits=[[exhibit]])
     overview = Overview(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from ...evidence.store.store import Store
 from ...evidence.store.stored_media import stored_picture
 from ...evidence.store.stored_pairs import stored_pair
 from ...verifier.edit.comparison import Comparison, compare_pair
+from ...verifier.edit.normalization import framing_of
+from ...verifier.edit.oracle_calls import aligned_scene, mask_for_oracles, once_judged
+from ...verifier.edit.rules import RULES
 from ...verifier.imaging.masks import require_mask_size
 from ...verifier.media import Picture, encode_png
 from ...verifier.oracles import OracleInput, needs_pixels
@@ -20,11 +23,13 @@ from ...verifier.outcomes import Code, Status, VerificationError
 from .catching import caught
 from .edit_inputs import Baselines
 from .edit_normalizing import normalize as normalize
+from .edit_sequence import carry_faults, excuse_waiting, is_reduced
 from .headers import describe_files, still_media
-from .origins import PixelTrail, broken_pixel_rule
+from .origins import PIXEL_CODES, PixelTrail, broken_pixel_rule
 from .protocol import Scene, Symptom
 
 _KEPT_PIXELS = 64_000_000  # of earlier comparisons, for artifacts with equal bytes; about 320 MB
+_UNMARKED_CODES = tuple(dict.fromkeys(rule.code for rule in RULES if rule.code not in PIXEL_CODES))
 
 
 def validate(store: Store, case: Case) -> None:
@@ -54,8 +59,18 @@ def scenes(store: Store, fixture: Fixture) -> Callable[[Boundary, BoundaryResult
         return latest[result.artifact.sha256]
 
     def scene(boundary: Boundary, result: BoundaryResult) -> Generator[Scene]:
-        pictures = {"source": partial(baselines.source, boundary), "candidate": partial(candidate, result)}
-        yield None, partial(OracleInput, **pictures, mask=baselines.mask(boundary))
+        mask = baselines.mask(boundary)
+
+        @cache
+        def pictures() -> tuple[Picture, Picture]:
+            files = baselines.source(boundary), candidate(result)
+            if not (mask and framing_of(result.transforms)):
+                return files
+            pair = stored_pair(store, result, *files)
+            return aligned_scene(pair.source, pair.candidate, mask)
+
+        drawn = mask and mask_for_oracles(mask, result.edit)
+        yield None, partial(OracleInput, source=lambda: pictures()[0], candidate=lambda: pictures()[1], mask=drawn)
 
     return scene
 
@@ -69,10 +84,11 @@ def owes_measurement(boundary: Boundary) -> bool:
 
 
 def symptoms(result: BoundaryResult) -> Iterator[Symptom]:
-    if result.edit:
-        unedited = (f for f in result.findings if f.code is Code.REQUESTED_UNCHANGED and f.status is not Status.PASS)
-        finding = next(unedited, None)
-        yield Symptom(Code.REQUESTED_UNCHANGED, frozenset([""] if finding else []), finding)
+    """The rules that mark no pixels. Changes that only wait for a person are no fault."""
+    for code in _UNMARKED_CODES if result.edit else ():
+        faults = (f for f in result.findings if f.code is code and f.status is not Status.PASS)
+        finding = next((f for f in faults if f.gate == "block" or code is not Code.UNEXPLAINED_CHANGES), None)
+        yield Symptom(code, frozenset([""] if finding else []), finding)
 
 
 @dataclass(frozen=True)
@@ -92,7 +108,7 @@ class _Edits:
         self._measured: dict[tuple[str | None, int, int], _Measured] = {}
 
     def compare(self, attempt: Attempt) -> None:
-        trail = PixelTrail()
+        trail, previous = PixelTrail(), None
         for boundary, result in zip(self._fixture.boundaries, attempt.boundaries, strict=False):
             if boundary.contract is None:
                 continue
@@ -101,13 +117,18 @@ class _Edits:
                 if not boundary.source:
                     trail.skip()
                 continue
-            edit = measured.comparison.result
+            edit = once_judged(measured.comparison.result, (use.spec for use in self._fixture.oracles))
             result.edit, result.findings, result.hints = edit, list(edit.findings), edit.hints
             result.outputs = result.outputs | measured.outputs
             if boundary.source:
                 trail.follow_rescaled(boundary.name, measured.comparison, measured.failing)
             else:
-                result.step = trail.follow(boundary.name, measured.comparison, measured.failing)
+                reduced = previous is not None and is_reduced(previous, result)
+                result.step = trail.follow(boundary.name, measured.comparison, measured.failing, reduced=reduced)
+                if previous and reduced:
+                    carry_faults(previous, result)
+                previous = result
+        excuse_waiting(self._fixture, attempt)
         attempt.origins = trail.origins
 
     def _measure(self, boundary: Boundary, result: BoundaryResult) -> _Measured | None:
@@ -122,7 +143,7 @@ class _Edits:
                 return None
             pair = stored_pair(self._store, result, source, candidate)
             try:
-                comparison = compare_pair(pair, (source, candidate), mask, zones, contract)
+                comparison = compare_pair(pair, (source, candidate), mask, zones, contract).enlarged()
             except VerificationError as error:
                 result.findings, result.hints = [error.finding], error.hints
                 return None

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from functools import partial
 
-import numpy as np
-
 from ...evidence.records.cases import BoundaryResult, Case, File, MaskFile
 from ...evidence.store.store import Store
-from ...evidence.store.stored_media import mask_name, stored_bytes, stored_picture
+from ...evidence.store.stored_media import stored_bytes, stored_picture
 from ...evidence.store.stored_pairs import keep_pair
 from ...verifier.edit.comparison import explained_mismatch
 from ...verifier.edit.contract import Contract
 from ...verifier.edit.normalization import may_compare_samples, normalize_pair
-from ...verifier.imaging.masks import Mask, convert_mask, require_both_classes
-from ...verifier.imaging.shapes import fill_shapes
+from ...verifier.imaging.masks import Mask, convert_mask, with_shapes
 from ...verifier.media import encode_png, read_header
-from ...verifier.outcomes import Code, VerificationError
+from ...verifier.outcomes import VerificationError
 from .catching import caught
 from .edit_inputs import Baseline, Baselines
 
@@ -89,9 +86,5 @@ def _upright_copy(store: Store, file: File) -> str | None:
 
 
 def _convert(store: Store, mask: MaskFile, size: tuple[int, int]) -> Mask:
-    if mask.file:
-        return convert_mask(stored_picture(store, mask.file), size, convention=mask.convention, fit=mask.fit)
-    filled = fill_shapes(mask.boxes, mask.polygons, size, name="a shape of the mask", code=Code.MASK_MISMATCH)
-    drawn = Mask(filled.astype(np.uint8) * np.uint8(255), mask_name(mask))
-    require_both_classes(drawn, "Check its coordinates, which are in pixels.")
-    return drawn
+    read = mask.file and convert_mask(stored_picture(store, mask.file), size, convention=mask.convention, fit=mask.fit)
+    return with_shapes(read, mask.boxes, mask.polygons, size)

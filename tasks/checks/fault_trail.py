@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 
+from ...evidence.analysis.reviews.verdicts import SHAPE_CODES
 from ...evidence.records.cases import Attempt, BoundaryResult, Fixture, Origin
 from ...verifier.outcomes import Code, Hint, Status
 from .origins import born_at
 from .protocol import Check, Symptom
-
-SHAPE_CODES = (Code.SIZE_MISMATCH, Code.COLOR_MISMATCH, Code.FRAME_COUNT_MISMATCH, Code.FRAMES_MISALIGNED)
-"""Errors that are a measured fact about an artifact, although they leave its pixels unscored."""
 
 
 def trace_faults(check: Check, fixture: Fixture, attempt: Attempt) -> list[Origin]:
@@ -51,7 +49,7 @@ def _hints_for(code: Code, result: BoundaryResult) -> tuple[Hint, ...]:
     """Of a boundary's hints, those that can explain this fault."""
     if code is Code.REQUESTED_UNCHANGED:
         return tuple(hint for hint in result.hints if hint.cause.startswith(("no_op", "mask_")))
-    return result.hints if code in SHAPE_CODES else ()
+    return () if code is Code.ORACLE_FAILED else result.hints
 
 
 def _symptoms(check: Check, result: BoundaryResult) -> Iterator[Symptom]:

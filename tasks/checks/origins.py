@@ -8,11 +8,23 @@ from typing import Any
 import numpy as np
 
 from ...evidence.records.cases import BoundaryRange, Origin, Step
-from ...verifier.edit.comparison import Comparison, delta_under
+from ...verifier.edit.comparison import Comparison
+from ...verifier.edit.rules import RULES
+from ...verifier.edit.surveying import delta_under
 from ...verifier.imaging.shapes import bounding_box, window
 from ...verifier.outcomes import Box, Code, Hint, Status
 
-PIXEL_CODES = (Code.STRICT_REGION_CHANGED, Code.PROTECTED_CHANGED, Code.LOCAL_CHANGE, Code.HALO_CHANGED)
+PIXEL_CODES = tuple(
+    dict.fromkeys(
+        [
+            Code.STRICT_REGION_CHANGED,
+            Code.PROTECTED_CHANGED,
+            Code.LOCAL_CHANGE,
+            *(rule.code for rule in RULES if rule.failing),
+        ]
+    )
+)
+"""The codes of the rules that mark pixels, the most specific first."""
 
 _CELLS = 64  # changes within about a sixty-fourth of the frame of each other are one change, as a word's letters are
 _MOST_PLACES = 8  # one step that breaks more places than this has one cause, such as recompression
@@ -57,8 +69,13 @@ class PixelTrail:
         if failing is not None and not self._open:
             self._add(boundary, comparison, bounding_box(failing), int(failing.sum()), comparison.result.hints)
 
-    def follow(self, boundary: str, comparison: Comparison, failing: np.ndarray | None) -> Step:
-        """`failing` is None when no rule about protected pixels is broken."""
+    def follow(
+        self, boundary: str, comparison: Comparison, failing: np.ndarray | None, *, reduced: bool = False
+    ) -> Step:
+        """`failing` is None when no rule about protected pixels is broken. Both have the source's size.
+
+        A `reduced` copy of its predecessor heals nothing: a fault that it is too small to show is still there.
+        """
         result, previous = comparison.result, self._previous
         if previous is None or _is_exact(previous):
             step = Step(predecessor=self._previous_name, changed=result.protected_changed, bbox=result.protected_bbox)
@@ -68,7 +85,7 @@ class PixelTrail:
             changed = (moved > result.contract.channel_tolerance) & comparison.zones.protected
             step = Step(predecessor=self._previous_name, changed=int(changed.sum()), bbox=bounding_box(changed))
 
-        still_open = [change for change in self._open if self._lasts(change, comparison, failing, moved)]
+        still_open = [change for change in self._open if reduced or self._lasts(change, comparison, failing, moved)]
         for change in self._open:
             if not any(change is other for other in still_open):
                 change.origin.healed_at = boundary
@@ -87,11 +104,14 @@ class PixelTrail:
     def _add(
         self, boundary: str, comparison: Comparison, box: Box | None, count: int, hints: tuple[Hint, ...]
     ) -> Origin:
+        code, message = _rule_at(comparison, box), f"{count:,} pixel{'s' * (count != 1)} changed outside the mask"
+        if code is Code.LOCAL_CHANGE and box:  # all of its box is marked, changed or not
+            message = f"a place of {box[2] - box[0]}x{box[3] - box[1]} pixels changed far more than the drift round it"
         origin = Origin(
-            code=_rule_at(comparison, box),
+            code=code,
             **born_at(boundary, self._previous_name, unseen=self._unseen),
             bbox=box,
-            message=f"{count:,} pixel{'s' * (count != 1)} changed outside the mask",
+            message=message,
             hints=tuple(hint for hint in hints if hint.cause != "no_op"),
         )
         self.origins.append(origin)
@@ -139,7 +159,7 @@ def _is_exact(comparison: Comparison) -> bool:
 def _difference(previous: Comparison, now: Comparison) -> np.ndarray:
     if previous.source is now.source:
         return delta_under(now.result.contract, previous.candidate.pixels, now.candidate.pixels)
-    # Colour conversion put the two in different spaces, so only their distances from the source can be compared.
+    # Colour conversion or reframing gave each its own source, so only their distances from the source can be compared.
     return np.maximum(previous.delta, now.delta) - np.minimum(previous.delta, now.delta)
 
 
@@ -169,7 +189,7 @@ def _rule_at(comparison: Comparison, box: Box | None) -> Code:
         Code.LOCAL_CHANGE: any(touches(change.bbox) for change in result.local_changes),
         Code.HALO_CHANGED: bool(result.halo and touches(result.halo.changed_bbox)),
     }
-    return max((code for code in PIXEL_CODES if code in broken), key=lambda code: concerned[code])
+    return max((code for code in PIXEL_CODES if code in broken), key=lambda code: concerned.get(code, False))
 
 
 def _places(marked: np.ndarray) -> list[tuple[Box, np.ndarray]]:

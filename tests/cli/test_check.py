@@ -70,7 +70,8 @@ def test_flags_override_a_contract_and_the_result_repeats_what_was_used(cli):
         (*FILES, "--contract", "none.yaml"),
         (*FILES, *LIMITS, "--colour", "match"),
         (*FILES, *LIMITS, "--mask-convention", "alpha"),
-        (*FILES[:2], *LIMITS),
+        (*FILES[:1], *LIMITS),
+        (*FILES[:2], *LIMITS, "--box", "1,2,3"),
     ],
 )
 def test_an_errored_rerun_replaces_the_earlier_pass(cli, arguments):

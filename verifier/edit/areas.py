@@ -19,3 +19,11 @@ class AreaResult(Record):
     changed_fraction: float
     max_delta: int
     changed_bbox: Box | None
+
+
+class Change(Record):
+    """A place that changed, in a check without a mask."""
+
+    bbox: Box
+    area: int  # in source pixels
+    strength: float  # its highest score above drift, or under the plain pixel rule its largest delta

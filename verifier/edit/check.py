@@ -5,20 +5,25 @@ from __future__ import annotations
 import hashlib
 import os
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from ..imaging.masks import Mask, MaskConvention, MaskFit, convert_mask
+from ..imaging.masks import Mask, MaskConvention, MaskFit, convert_mask, with_shapes
+from ..imaging.shapes import WrittenBox
+from ..inputs.documents import validate
 from ..media import ImageInput, Picture, load_picture
 from ..media.loading import Encoded, finish_loading, start_loading
 from ..media.strips import thread_count
-from ..outcomes import Code, ErrorResult, VerificationError
+from ..outcomes import Box, Code, ErrorResult, Settings, VerificationError
 from .comparison import Comparison, compare_pictures
 from .contract import Contract
 from .normalization import require_same_size
 from .notebook import overlay_png
+from .oracle_calls import OracleChoice, aligned_scene, oracle_specs, with_oracles
 from .results import EditResult
 from .zones import Zones, divide
 
@@ -26,33 +31,50 @@ from .zones import Zones, divide
 def check_edit(
     source: ImageInput,
     candidate: ImageInput,
-    mask: ImageInput,
+    mask: ImageInput | None,
     contract: Contract,
     *,
+    boxes: Sequence[Box] = (),
     mask_convention: MaskConvention | None = None,
     mask_fit: MaskFit | None = None,
+    oracles: Iterable[OracleChoice] = (),
     hints: bool = True,
 ) -> EditResult:
-    """Check that `candidate` differs from `source` inside `mask`, and nowhere else, as far as `contract` demands.
+    """Check that an edit changed what it was asked to change, and nothing else.
 
-    Images are paths, bytes, Pillow images or arrays. A broken rule is a result whose `status` is not PASS. Inputs
-    that cannot be evaluated raise `VerificationError`. `hints=False` saves looking for the cause of a failure.
+    Args:
+        source: The image before the edit: a path, bytes, a Pillow image or an array.
+        candidate: The image after the edit.
+        mask: The image that marks what may change. With neither a mask nor `boxes`, the result lists the `changes`.
+        contract: The limits, such as `Contract.from_file("exact")`.
+        boxes: Places that may change, each as `(left, top, right, bottom)` in the source's pixels.
+        mask_convention: What marks the edit: `white` (the default), `black`, `transparent`, `opaque` or `nonzero`.
+        mask_fit: `scale` or `letterbox`, for a mask that was drawn on a preview.
+        oracles: What is to judge the new content, as a suite names it: `["blend", {"name": "text", ...}]`.
+        hints: False saves looking for the cause of a failure.
+
+    Returns:
+        The measurements. A broken rule is a result whose `status` is not PASS.
+
+    Raises:
+        VerificationError: The inputs cannot be evaluated. Its `code` and `message` say why.
+
+    Example:
+        >>> result = check_edit("source.png", "edited.png", "mask.png", Contract.from_file("exact"))
+        >>> result.status, result.protected_bbox
     """
-    comparison, _ = compare_inputs(
-        source, candidate, mask, contract, mask_convention=mask_convention, mask_fit=mask_fit, hints=hints
-    )
-    recalls = [_recall(image) for image in (source, candidate, mask)]
+    reading: dict[str, Any] = {"boxes": boxes, "mask_convention": mask_convention, "mask_fit": mask_fit}
+    result = compare_inputs(source, candidate, mask, contract, **reading, oracles=oracles, hints=hints)[0].result
+    recalls = [_recall(image) for image in (source, candidate, mask) if image is not None]
 
     def repeat() -> Comparison | None:
-        before, after, drawn = (recall() for recall in recalls)
-        if before is None or after is None or drawn is None:
+        images: list[Any] = [recall() for recall in recalls]
+        if any(image is None for image in images):
             return None
-        return compare_inputs(
-            before, after, drawn, contract, mask_convention=mask_convention, mask_fit=mask_fit, hints=False
-        )[0]
+        return compare_inputs(*[*images, None][:3], contract=contract, **reading, hints=False)[0]
 
-    comparison.result.illustrate_with(partial(overlay_png, repeat))
-    return comparison.result
+    result.illustrate_with(partial(overlay_png, repeat))
+    return result
 
 
 def check_edits(
@@ -68,8 +90,18 @@ def check_edits(
 ) -> list[EditResult | ErrorResult]:
     """`check_edit` for several candidates of one source, which is decoded once. Equal files are compared once.
 
-    Results are in the candidates' order, with an `ErrorResult` for one that cannot be evaluated. A fault of the
-    source, the mask or the contract raises. At most `workers` candidates are held decoded at a time.
+    Args:
+        candidates: Any iterable of images.
+        workers: How many candidates are held decoded at a time. The other arguments are those of `check_edit`.
+
+    Returns:
+        A result for each candidate, in order, with an `ErrorResult` for one that cannot be evaluated.
+
+    Raises:
+        VerificationError: The source, the mask or the contract cannot be used.
+
+    Example:
+        >>> results = check_edits("source.png", ["first.png", "retry.png"], "mask.png", Contract.from_file("exact"))
     """
     _require_contract(contract)
     single = isinstance(candidates, str | bytes | os.PathLike) or not isinstance(candidates, Iterable)
@@ -117,31 +149,53 @@ def check_edits(
 
 
 def compare_inputs(
-    source: ImageInput,
-    candidate: ImageInput,
-    mask: ImageInput,
+    source: ImageInput | Encoded,
+    candidate: ImageInput | Encoded,
+    mask: ImageInput | Encoded | None,
     contract: Contract,
     *,
+    boxes: Sequence[Box] = (),
     mask_convention: MaskConvention | None = None,
     mask_fit: MaskFit | None = None,
+    oracles: Iterable[OracleChoice] = (),
     hints: bool = True,
 ) -> tuple[Comparison, Mask]:
     _require_contract(contract)
+    specs = oracle_specs(oracles)
+    if mask is None and (mask_convention or mask_fit):
+        raise VerificationError(Code.USAGE, "A mask's convention or fit is given, and no mask. Name the mask too.")
+    boxes = validate(_Boxes, {"boxes": boxes}, name="the boxes", code=Code.USAGE).boxes if len(boxes) else ()
     with ThreadPoolExecutor(3) as pool:  # decoding is most of the cost, and decoders release the GIL
-        images = {"source": source, "candidate": candidate, "mask": mask}
-        loading = [
-            pool.submit(load_picture, image, role)
-            if isinstance(image, str | os.PathLike)
-            else pool.submit(finish_loading, start_loading(image, role))
-            for role, image in images.items()
-        ]
-        before, after, drawn = (future.result() for future in loading)
+
+        def load(image: ImageInput | Encoded, role: str) -> Future[Picture]:
+            if isinstance(image, str | os.PathLike):
+                return pool.submit(load_picture, image, role)
+            return pool.submit(finish_loading, image if isinstance(image, Encoded) else start_loading(image, role))
+
+        first = load(source, "source")
+        if specs and not isinstance(candidate, Encoded):  # an oracle may ask for the hash of its bytes
+            candidate = start_loading(candidate, "candidate")
+        second, third = load(candidate, "candidate"), None if mask is None else load(mask, "mask")
+        before, after, drawn = first.result(), second.result(), third and third.result()
     try:
-        converted = convert_mask(drawn, before.size, convention=mask_convention, fit=mask_fit)
+        converted = drawn and convert_mask(drawn, before.size, convention=mask_convention, fit=mask_fit)
+        converted = with_shapes(converted, boxes, (), before.size)
     except VerificationError:
-        require_same_size(before.size, after.size, after.name)  # geometry first
+        if not contract.reframe:
+            require_same_size(before.size, after.size, after.name)  # geometry first
         raise
-    return compare_pictures(before, after, converted, contract, hints=hints), converted
+    comparison = compare_pictures(before, after, converted, contract, hints=hints)
+    if specs:
+        scene = (
+            aligned_scene(comparison.source, comparison.candidate, converted) if contract.reframe else (before, after)
+        )
+        sha256 = hashlib.sha256(candidate.data).hexdigest() if isinstance(candidate, Encoded) else ""
+        comparison = replace(comparison, result=with_oracles(comparison.result, specs, scene, converted, sha256))
+    return comparison, converted
+
+
+class _Boxes(Settings):
+    boxes: tuple[WrittenBox, ...]
 
 
 def _require_contract(contract: object) -> None:

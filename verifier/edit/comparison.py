@@ -8,20 +8,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..imaging.delta import BLACK, WHITE, ink_delta, pixel_delta
+from ..imaging.delta import BLACK, WHITE
 from ..imaging.masks import Mask, require_mask_size
-from ..imaging.shapes import window
 from ..measures import Ruling
 from ..media import Picture
 from ..media.picture import render, to_8bit
-from ..outcomes import Code, Hint, Status, Transform, VerificationError, verdict
+from ..outcomes import Code, Finding, Hint, Status, Transform, VerificationError, verdict
 from .areas import LocalChange
+from .blind_spots import not_checked
 from .contract import Contract
 from .normalization import NormalizedPair, normalize_pair
 from .results import EditResult, PixelView, WorstPixel
 from .survey import Asked, Survey
-from .tally import Tally, tally
+from .surveying import survey_pair
+from .tally import Tally
 from .zones import Zones, divide
+
+# Without a mask, whatever these rules would find is among the changes, and the halo has no edit to belong to.
+_ABOUT_THE_MASK = {Code.PROTECTED_CHANGED, Code.LOCAL_CHANGE, Code.HALO_CHANGED}
+_ABOUT_THE_FRAME = {Code.COLOR_CHANGED, Code.DETAIL_LOST, Code.COMPRESSION_DAMAGE, Code.RECOMPOSED, Code.FRAME_CHANGED}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +39,20 @@ class Comparison:
     zones: Zones
     delta: np.ndarray
 
+    def enlarged(self) -> Comparison:
+        """At the source's size, where the result's boxes are, if it was compared at a smaller one."""
+        size = self.result.width, self.result.height
+        if size == self.source.size:
+            return self
+        from .resolution import enlarged_picture, enlarged_zones, sampled
+
+        source, candidate = (enlarged_picture(picture, size) for picture in (self.source, self.candidate))
+        return Comparison(self.result, source, candidate, enlarged_zones(self.zones, size), sampled(self.delta, size))
+
     def failing(self) -> np.ndarray:
-        """The pixels that the broken rules are about, whatever their gates."""
+        """The source's pixels that the broken rules are about, whatever their gates."""
+        if self.source.size != (self.result.width, self.result.height):
+            return self.enlarged().failing()
         result, failing = self.result, np.zeros(self.delta.shape, bool)
         regions = {area.name: area for area in result.strict_regions}
         tolerance, places = result.contract.channel_tolerance, [change.bbox for change in result.local_changes]
@@ -88,23 +105,39 @@ def compare_pair(
     hints: bool = True,
 ) -> Comparison:
     """`stored` is the source and the candidate as they were before `normalize_pair`."""
-    survey = _survey(pair, zones, contract)
+    survey = survey_pair(pair, mask, zones, contract)
     result = _result(survey, contract, stored, (*mask.transforms, *pair.transforms))
-    if hints and result.status is not Status.PASS:
-        codes = {finding.code for finding in result.findings}
-        found = _explain(pair.source, pair.candidate, survey.zones, contract, codes, result.local_changes, stored)
+    codes = {finding.code for finding in result.findings} - {Code.UNEXPLAINED_CHANGES}
+    explained = hints and codes and result.status is not Status.PASS
+    misframed = explained and codes & {Code.RECOMPOSED, Code.FRAME_CHANGED}
+    if explained and not misframed:
+        found = _explain(
+            pair.source,
+            pair.candidate,
+            survey.zones,
+            contract,
+            codes,
+            result.local_changes,
+            None if pair.framing else stored,
+        )
         result = result.model_copy(update={"hints": found})
+    if codes & _ABOUT_THE_FRAME and not result.local_changes:
+        everywhere = LocalChange(bbox=(0, 0, *pair.source.size), score=0)
+        result = result.model_copy(update={"local_changes": (everywhere,)})
+    if pair.source.size != stored[0].size:
+        from .resolution import in_source_pixels
+
+        result = in_source_pixels(result, pair.source.size)
+    if misframed:
+        asked = Code.PROTECTED_CHANGED if stored[0].size == stored[1].size else Code.SIZE_MISMATCH
+        result = result.model_copy(update={"hints": _explain(*stored, zones, contract, {asked}, (), None)})
     return Comparison(result, pair.source, pair.candidate, survey.zones, survey.delta)
 
 
-def pixels_behind(result: EditResult, pair: NormalizedPair, zones: Zones) -> Comparison:
+def pixels_behind(result: EditResult, pair: NormalizedPair, mask: Mask, zones: Zones) -> Comparison:
     """A stored result with its pixels again. No rule is measured."""
-    survey = _survey(replace(pair, unmoved=None), zones, result.contract)
+    survey = survey_pair(replace(pair, unmoved=None), mask, zones, result.contract)
     return Comparison(result, pair.source, pair.candidate, survey.zones, survey.delta)
-
-
-def delta_under(contract: Contract, source: np.ndarray, candidate: np.ndarray) -> np.ndarray:
-    return pixel_delta(source, candidate, raw_alpha=contract.alpha == "raw", backdrops=contract.backdrops)
 
 
 def _explain(
@@ -130,36 +163,21 @@ def _explain(
     )
 
 
-def _survey(pair: NormalizedPair, zones: Zones, contract: Contract) -> Survey:
-    source, tolerance, regions = pair.source, contract.channel_tolerance, {}
-    for region in zones.regions:  # before registration, which must not loosen them
-        inside = _delta(source, pair.unmoved or pair.candidate, contract, window(region.bbox))
-        counted = tally(inside, region.inside, region.settings.channel_tolerance)
-        regions[region.settings.name] = counted.area(region.settings.name, *region.bbox[:2])
-    if (seen := pair.seen) is not None:
-        zones = replace(zones, protected=zones.protected & seen, halo=None if zones.halo is None else zones.halo & seen)
-    delta = _delta(source, pair.candidate, contract, (slice(None), slice(None)))
-    limits = {limit.key: limit.value for limit in contract.limits()}
-    survey = Survey(source, pair.candidate, zones, delta, tolerance, contract.alpha == "raw", limits, regions)
-    survey.sharpness_is_edit = contract.sharpness_is_edit
-    if contract.registration and pair.unmoved:
-        from .registration import discount_movement
-
-        changed = survey.requested.changed
-        edited = discount_movement(source, pair.unmoved, zones.requested, contract.registration, tolerance, changed)
-        survey.requested = replace(survey.requested, changed=edited)
-    return survey
-
-
 def _hold(survey: Survey, contract: Contract) -> tuple[Ruling, list[LocalChange]]:
     ruling, places = Ruling(), []
     for rule, key, limit, gate, region in contract.limits():
+        if survey.changes is not None and rule.code in _ABOUT_THE_MASK:
+            continue
         if found := rule.measure(survey, Asked(limit, region)):
             hold = ruling.at_least if rule.at_least else ruling.at_most
             hold(key, found.value, limit if found.limit is None else found.limit, gate, rule.code, found.message)
             if not ruling.measures[-1].held:
                 survey.broken.add(rule.code)
                 places += found.places
+    if survey.changes and not contract.changes:
+        count = len(survey.changes)
+        message = f"{count} place{'s' * (count != 1)} changed, and no mask says what was meant to change"
+        ruling.findings.append(Finding(code=Code.UNEXPLAINED_CHANGES, message=message, gate="review"))
     return ruling, places
 
 
@@ -178,8 +196,8 @@ def _result(
     return EditResult(
         status=verdict(ruling.findings),
         findings=tuple(ruling.findings),
-        width=source.width,
-        height=source.height,
+        width=stored[0].width,
+        height=stored[0].height,
         protected_pixels=protected.pixels,
         protected_changed=protected.changed,
         protected_changed_fraction=protected.fraction,
@@ -194,6 +212,8 @@ def _result(
         component_count=component_count,
         components_truncated=component_count > len(components),
         local_changes=tuple(local_changes),
+        changes=tuple(survey.changes or ()),
+        not_checked=not_checked(survey, contract),
         worst_pixel=_worst_pixel(source, candidate, protected),
         halo=survey.halo,
         strict_regions=tuple(survey.regions.values()),
@@ -204,12 +224,6 @@ def _result(
         candidate_color=str(candidate_color),
         contract=contract,
     )
-
-
-def _delta(source: Picture, candidate: Picture, contract: Contract, part: tuple[slice, slice]) -> np.ndarray:
-    if source.inks is not None and candidate.inks is not None:
-        return ink_delta(source.inks[part], candidate.inks[part])
-    return delta_under(contract, source.pixels[part], candidate.pixels[part])
 
 
 def _worst_pixel(source: Picture, candidate: Picture, protected: Tally) -> WorstPixel | None:

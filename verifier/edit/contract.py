@@ -4,19 +4,24 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BeforeValidator, Field, create_model, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, create_model, model_validator
 
 from ..inputs.files import StrPath, read_file
 from ..inputs.values import Fraction, Level, no_boolean
-from ..outcomes import Code, Gate, Settings
+from ..outcomes import Code, Gate, Settings, VerificationError
 from .rules import RULES, Rule
-from .sections import Halo, Registration, StrictRegion
+from .sections import ChangeLimits, Halo, Reframe, Registration, StrictRegion
 
 ColorMode = Literal["match", "identical", "convert", "ignore"]
+
+_DEEPEST_EXTENSION = 8
+_extending: ContextVar[tuple[Callable[[str], Contract] | None, int]] = ContextVar("extending", default=(None, 0))
 
 
 def _color(value: object) -> object:
@@ -29,6 +34,10 @@ def _color(value: object) -> object:
 
 def _halo_width(value: object) -> object:
     return {"width": value} if isinstance(no_boolean(value), int) else value
+
+
+def _switch(value: object) -> object:
+    return ({} if value else None) if isinstance(value, bool) else value
 
 
 Positive = Annotated[float, Field(gt=0), BeforeValidator(no_boolean)]
@@ -47,6 +56,11 @@ Gates = create_model(
 )
 
 
+def _describe_extend(schema: dict[str, Any]) -> None:
+    schema["properties"]["extend"] = {"type": "string", "description": "A contract whose values these replace."}
+    schema["anyOf"] = [{"required": schema.pop("required")}, {"required": ["extend"]}]
+
+
 class Limit(NamedTuple):
     """One rule that a contract puts in force."""
 
@@ -58,7 +72,16 @@ class Limit(NamedTuple):
 
 
 class Contract(Settings):
-    """The limits that an edit is held to. The first three are policy, so they have no defaults."""
+    """The limits that an edit is held to. The first three are policy, so they have no defaults.
+
+    `extend` names a contract to start from. The other keys are explained in docs/contracts.md.
+
+    Example:
+        >>> Contract(channel_tolerance=2, max_protected_fraction=0, min_requested_fraction=0.5)
+        >>> Contract.from_values({"extend": "drift", "reframe": True})
+    """
+
+    model_config = ConfigDict(json_schema_extra=_describe_extend)
 
     channel_tolerance: Level = Field(description="A pixel has changed when its delta is above this.")
     max_protected_fraction: Fraction
@@ -91,20 +114,42 @@ class Contract(Settings):
     halo: Annotated[Halo | None, BeforeValidator(_halo_width, json_schema_input_type=Halo | int | None)] = None
     strict_regions: tuple[StrictRegion, ...] = ()
     registration: Registration | None = None
+    reframe: Annotated[Reframe | None, BeforeValidator(_switch, json_schema_input_type=Reframe | bool | None)] = None
+    changes: ChangeLimits | None = None
     metrics: bool = Field(default=False, description="Also report MSE, PSNR and SSIM over protected pixels.")
     gates: Gates = Field(default_factory=Gates)  # pyright: ignore[reportInvalidTypeForm] - made from the table
 
+    @model_validator(mode="before")
+    @classmethod
+    def _extended(cls, values: Any) -> Any:
+        if not (isinstance(values, dict) and "extend" in values):
+            return values
+        own = dict(values)
+        name, (load, depth) = own.pop("extend"), _extending.get()
+        if not isinstance(name, str):
+            raise ValueError("`extend` takes one contract: a shipped one's name, or a file")
+        if depth > _DEEPEST_EXTENSION:
+            raise ValueError(f"`extend: {name}` leads round in a circle")
+        try:
+            return overlaid((load or cls.from_file)(name), own)
+        except VerificationError as error:
+            if error.code is not Code.MISSING_ARTIFACT:
+                raise
+            raise ValueError(f"`extend` names neither a contract nor a file: {error.message}") from None
+
     @model_validator(mode="after")
-    def _regions_have_distinct_names(self) -> Self:
+    def _is_consistent(self) -> Self:
         names = [region.name for region in self.strict_regions]
         if len(set(names)) < len(names):
             raise ValueError("two strict regions have one name; rename one")
+        if self.reframe and self.registration:
+            raise ValueError("`reframe` permits all that `registration` does; keep one of the two")
         return self
 
     @property
     def moves(self) -> bool:
         """Whether a candidate may have to be aligned with its source."""
-        return self.registration is not None
+        return bool(self.registration or self.reframe)
 
     def limits(self) -> Iterator[Limit]:
         """The rules in force, in the table's order."""
@@ -118,12 +163,13 @@ class Contract(Settings):
 
     @classmethod
     def from_file(cls, path: StrPath) -> Contract:
-        """Read YAML or JSON. `exact`, `feathered` and `drift` name the contracts installed with the package."""
+        """Read YAML or JSON. `exact`, `feathered`, `drift` and `instruction` name the shipped contracts."""
         from ..inputs.documents import MAX_DOCUMENT_BYTES, Document
 
         file = path if os.path.isfile(path) else shipped_contract(str(path)) or path  # noqa: PTH113 - never raises
         data = read_file(file, limit=MAX_DOCUMENT_BYTES)
-        return Document.from_bytes(data, str(path), Code.INVALID_CONTRACT).parse(cls)
+        with extending(lambda name: cls.from_file(shipped_contract(name) or Path(file).parent / name)):
+            return Document.from_bytes(data, str(path), Code.INVALID_CONTRACT).parse(cls)
 
     @classmethod
     def from_values(cls, values: Mapping[str, object]) -> Contract:
@@ -135,6 +181,29 @@ class Contract(Settings):
     def with_values(self, values: Mapping[str, object]) -> Contract:
         """A copy with some values replaced, and validated."""
         return self.from_values({**self.model_dump(exclude_unset=True), **values}) if values else self
+
+
+@contextmanager
+def extending(load: Callable[[str], Contract]) -> Iterator[None]:
+    """While a file is read: how to find the contracts that its `extend` keys name."""
+    token = _extending.set((load, _extending.get()[1] + 1))
+    try:
+        yield
+    finally:
+        _extending.reset(token)
+
+
+def overlaid(base: Contract, own: Mapping[str, Any]) -> dict[str, Any]:
+    """A section keeps the keys that are not restated, and strict regions add up: no limit is dropped by accident."""
+    values = base.model_dump(exclude_unset=True)
+    for key, value in own.items():
+        value = _halo_width(value) if key == "halo" else {} if key == "reframe" and value is True else value
+        if isinstance(value, dict) and isinstance(values.get(key), dict):
+            value = values[key] | value
+        elif key == "strict_regions" and isinstance(value, list | tuple):
+            value = [*values.get(key, ()), *value]
+        values[key] = value
+    return values
 
 
 def shipped_contract(name: str) -> Path | None:

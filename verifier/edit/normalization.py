@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -22,8 +24,23 @@ class NormalizedPair:
     seen: np.ndarray | None = None  # the pixels that the candidate shows, where it does not show them all
     unmoved: Picture | None = None  # under `registration`, the candidate before it was moved back
 
+    @property
+    def framing(self) -> dict[str, Any]:
+        return framing_of(self.transforms)
+
+
+def framing_of(transforms: Iterable[Transform]) -> dict[str, Any]:
+    """What reframing found. It is empty where the contract permits none."""
+    return next((transform.parameters for transform in transforms if transform.kind == "reframe"), {})
+
 
 def normalize_pair(source: Picture, candidate: Picture, zones: Zones, contract: Contract) -> NormalizedPair:
+    if contract.reframe:
+        from .reframing import reframe
+
+        source, candidate, seen, reframed = reframe(source, candidate, zones.protected, contract.reframe)
+        source, candidate, transforms = _in_one_space(source, candidate, contract)
+        return NormalizedPair(source, candidate, (reframed, *transforms), seen)
     require_same_size(source.size, candidate.size, candidate.name)
     source, candidate, transforms = _in_one_space(source, candidate, contract)
     if not contract.registration:
@@ -39,7 +56,8 @@ def require_same_size(source: tuple[int, int], candidate: tuple[int, int], name:
         raise VerificationError(
             Code.SIZE_MISMATCH,
             f"{name} is {candidate[0]}x{candidate[1]} but the source is {source[0]}x{source[1]}, so nothing was "
-            "scored. Keep the size through the pipeline, or compare it with a source and mask of its own size.",
+            "scored. Keep the size through the pipeline, or permit another: use the `instruction` contract, or add "
+            "`reframe: true` to yours (--reframe).",
         )
 
 

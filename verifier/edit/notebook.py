@@ -14,6 +14,7 @@ from .overlay import draw_overlay
 from .results import EditResult
 
 _LONGEST_SIDE = 1000  # about a notebook's width; the picture is saved inside the notebook's file
+_NOT_PIXELS = {"hints", "oracles", "status", "findings", "violations", "not_checked"}
 
 
 def overlay_png(repeat: Callable[[], Comparison | None], result: EditResult) -> bytes | None:
@@ -24,7 +25,9 @@ def overlay_png(repeat: Callable[[], Comparison | None], result: EditResult) -> 
         comparison = repeat()
     except VerificationError:
         return None
-    if comparison is None or comparison.result != result.model_copy(update={"hints": ()}):
+    if comparison is None or comparison.result.model_dump(exclude=_NOT_PIXELS) != result.model_dump(
+        exclude=_NOT_PIXELS
+    ):
         return None
     step = math.ceil(max(result.width, result.height) / _LONGEST_SIDE)
     return encode_png(np.asarray(Image.fromarray(draw_overlay(comparison)).reduce(step)))

@@ -26,7 +26,8 @@ _LONGEST_CROP = 200  # without its margin: enough for a logo, and no way to rebu
 
 
 def draw_overlay(comparison: Comparison) -> np.ndarray:
-    """RGB, at the candidate's size: failing pixels in magenta, the mask outlined in cyan, small places boxed."""
+    """RGB, at the source's size: failing pixels in magenta, the mask outlined in cyan, small places boxed."""
+    comparison = comparison.enlarged()
     candidate, zones, result = comparison.candidate, comparison.zones, comparison.result
     overlay = np.empty((candidate.height, candidate.width, 3), np.uint8)
     for rows in strips(overlay.shape):
@@ -42,6 +43,8 @@ def draw_overlay(comparison: Comparison) -> np.ndarray:
     for box in failing_places(comparison, failing)[:_MOST_MARKERS]:
         if box in local or min(box[2] - box[0], box[3] - box[1]) < reach:
             _draw_box(overlay, box, reach, line)
+    for change in result.changes[:_MOST_MARKERS]:
+        _draw_box(overlay, change.bbox, line, line)
     _paint(overlay, failing, FAILING)
     return overlay
 
@@ -64,6 +67,7 @@ def failing_places(comparison: Comparison, failing: np.ndarray) -> list[Box]:
 def crop_boxes(comparison: Comparison) -> list[Box]:
     """The failing places with a margin of context, for evidence that may not show the whole picture."""
     boxes: list[Box] = []
+    comparison = comparison.enlarged()
     failing = comparison.failing()
     for whole in failing_places(comparison, failing)[:_MOST_MARKERS]:
         place = _worst_part(whole, comparison.delta[window(whole)] * failing[window(whole)])

@@ -19,6 +19,8 @@ def protected_fraction(survey: Survey, asked: Asked) -> Observation:
 
 
 def requested_fraction(survey: Survey, asked: Asked) -> Observation:
+    if survey.changes is not None:
+        return Observation(float(bool(survey.changes)), "no place changed, so nothing was edited")
     found = survey.requested
     below = f"{share(found.changed, found.pixels)} is below {asked.limit:.6f}"
     return Observation(found.fraction, f"requested region changed too little: {below}")

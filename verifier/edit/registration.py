@@ -2,25 +2,48 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
+from ..imaging.alignment import Aligner
 from ..imaging.delta import BLACK, WHITE
+from ..imaging.resampling import moved_back, require_resamplable
 from ..imaging.shapes import bounding_box, padded, window
 from ..media import Picture
 from ..media.picture import render, to_8bit
 from ..outcomes import Code, Transform, VerificationError
-from .motion import Motion, estimate_motion, resample
 from .sections import Registration
 
-_MAX_SIDE = 32_766  # of OpenCV's warpAffine
-_BACKDROP = (128, 128, 128)
-_KERNEL_REACH = 2  # cubic interpolation reads two pixels to each side
+_WHOLE_PIXEL = 0.06  # resampled photographs are located to about 0.03 px, so anything nearer is a whole number
+_CLEAR_GAIN = 0.8  # a motion must remove a fifth of the misfit; noise and drift alone gain a few percent
 _RESAMPLING_BLUR = 1.5  # a Gaussian this wide leaves of a resampler's blur and ringing less than one pixel's movement
 _ROUNDING_LEVELS = 2  # two resamplings round twice
 # Of changed pixels, the share that resampling cannot explain. Measured: under 0.01 for moved and resized copies of
 # photographs, under 0.15 when also saved as JPEG at quality 70, and over 0.65 for real editors' outputs.
 _EDITED_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Motion:
+    """What is at p in the source is at `centre + (p - centre) * scale + (dx, dy)` in the candidate."""
+
+    dx: float = 0
+    dy: float = 0
+    scale: float = 1
+
+    @property
+    def is_whole(self) -> bool:
+        return self.scale == 1 and self.dx % 1 == 0 and self.dy % 1 == 0
+
+    def within(self, limits: Registration) -> bool:
+        zoom = round(abs(self.scale - 1), 9)
+        return max(abs(self.dx), abs(self.dy)) <= limits.max_shift and zoom <= limits.max_scale
+
+    def matrix(self, size: tuple[int, int]) -> np.ndarray:
+        shift = (np.array(size) - 1) / 2 * (1 - self.scale) + (self.dx, self.dy)
+        return np.column_stack([np.eye(2) * self.scale, shift])
 
 
 def register(
@@ -31,13 +54,10 @@ def register(
     Where the candidate no longer shows the source, it gets the source's pixels. Those leave the protected area and
     the halo, and stay requested, so they count towards no rule's holding.
     """
-    if max(source.size) > _MAX_SIDE:
-        raise VerificationError(
-            Code.LIMIT_EXCEEDED, f"{source.name} is over {_MAX_SIDE} pixels long, too long to register. Use tiles."
-        )
-    found = estimate_motion(_gray(source), _gray(candidate), protected, limits)
+    require_resamplable(source)
+    found = _estimate(source, candidate, protected, limits)
     motion = found if found.within(limits) else Motion()
-    seen = _seen(motion, protected.shape)
+    candidate, seen = _moved_back(candidate, motion, source)
     unmeasured = int(seen.size - np.count_nonzero(seen))
     lost = int(np.count_nonzero(protected & ~seen))
     if motion != found:
@@ -52,7 +72,6 @@ def register(
                 f"the {_describe(motion)} of {candidate.name} takes every protected pixel out of the frame. "
                 "Narrow the contract's `registration`.",
             )
-        candidate = _moved_back(candidate, motion, source, seen)
     parameters = {
         "dx": motion.dx,
         "dy": motion.dy,
@@ -79,10 +98,9 @@ def discount_movement(
     box = bounding_box(requested)
     if box is None or not changed:
         return changed
-    motion = estimate_motion(_gray(source), _gray(candidate), np.ones_like(requested), limits)
+    motion = _estimate(source, candidate, None, limits)
     near = window(padded(box, round(4 * _RESAMPLING_BLUR), source.size))
-    seen = _seen(motion, requested.shape)
-    moved = _moved_back(candidate, motion, source, seen)
+    moved, seen = _moved_back(candidate, motion, source)
     edited = ~seen[near] & (not motion.within(limits))  # a far-fetched motion must not hide the edit beyond the frame
     square = np.ones((3, 3), np.uint8)
     transparent = source.has_transparency or moved.has_transparency
@@ -103,49 +121,24 @@ def _describe(motion: Motion) -> str:
     return f"shift of ({round(motion.dx, 2):g}, {round(motion.dy, 2):g}) px{zoom}"
 
 
-def _gray(picture: Picture) -> np.ndarray:
-    return cv2.cvtColor(picture.over(_BACKDROP), cv2.COLOR_RGB2GRAY)
+def _estimate(source: Picture, candidate: Picture, trusted: np.ndarray | None, limits: Registration) -> Motion:
+    """No motion, unless one clearly fits better. What cannot be told from a whole pixel or a limit becomes that."""
+    aligner = Aligner(source.pixels, candidate.pixels, trusted)
+    matrix, middle = aligner.align().matrix, (np.array(source.size) - 1) / 2
+
+    def nearest(value: float, marks: tuple[float, ...], unit: float) -> float:
+        return next((float(mark) for mark in marks if abs(value - mark) * unit <= _WHOLE_PIXEL), round(value, 5))
+
+    moves = (matrix @ [*middle, 1] - middle).tolist()
+    dx, dy = (nearest(move, (round(move), limits.max_shift, -limits.max_shift), 1) for move in moves)
+    scale = float(np.average(matrix.diagonal(), weights=middle**2 + 1)) if limits.max_scale else 1
+    motion = Motion(dx, dy, nearest(scale, (1, 1 + limits.max_scale, 1 - limits.max_scale), middle.max()))
+    if motion == Motion() or aligner.misfit(motion.matrix(source.size)) >= _CLEAR_GAIN * aligner.misfit(aligner.plain):
+        return Motion()
+    return motion
 
 
-def _seen(motion: Motion, shape: tuple[int, ...]) -> np.ndarray:
-    """The source pixels whose place in the candidate is inside its frame, with all that interpolation reads."""
-    x, y = motion.apply(np.arange(shape[1]), np.arange(shape[0]), shape)
-
-    def inside(places: np.ndarray) -> np.ndarray:
-        margin = _KERNEL_REACH if (places % 1).any() else 0
-        return (places >= margin) & (places <= places.size - 1 - margin)
-
-    return np.outer(inside(y), inside(x))
-
-
-def _moved_back(candidate: Picture, motion: Motion, source: Picture, seen: np.ndarray) -> Picture:
+def _moved_back(candidate: Picture, motion: Motion, source: Picture) -> tuple[Picture, np.ndarray]:
     if motion == Motion():
-        return candidate
-    pixels = _warp(candidate.pixels, motion, has_alpha=candidate.has_transparency)
-    if source.peak > candidate.peak:
-        pixels = pixels * np.uint16(257)
-    peak = np.iinfo(pixels.dtype).max
-    if pixels.shape[2] < source.pixels.shape[2]:
-        pixels = np.dstack([pixels, np.full(seen.shape, peak, pixels.dtype)])
-    border = np.full((seen.size - np.count_nonzero(seen), pixels.shape[2]), peak, pixels.dtype)
-    border[:, : source.pixels.shape[2]] = source.pixels[~seen] * pixels.dtype.type(peak // source.peak)
-    pixels[~seen] = border
-    inks = None
-    if candidate.inks is not None and source.inks is not None:
-        inks = _warp(candidate.inks, motion, has_alpha=False)
-        inks[~seen] = source.inks[~seen]
-    return Picture(pixels, candidate.header, candidate.name, inks)
-
-
-def _warp(samples: np.ndarray, motion: Motion, *, has_alpha: bool) -> np.ndarray:
-    if motion.is_whole:
-        return np.ascontiguousarray(np.roll(samples, (-int(motion.dy), -int(motion.dx)), axis=(0, 1)))
-    moved = resample(samples, motion, cv2.INTER_CUBIC)
-    if has_alpha:  # weighted by alpha, so that colour hidden under transparency does not bleed into view
-        alpha = samples[..., 3].astype(np.float32)
-        weight = np.maximum(resample(alpha, motion, cv2.INTER_CUBIC), 1e-3)
-        for channel in range(3):
-            color = resample(samples[..., channel] * alpha, motion, cv2.INTER_CUBIC) / weight
-            visible = np.clip(np.rint(color), 0, np.iinfo(samples.dtype).max).astype(samples.dtype)
-            np.copyto(moved[..., channel], visible, where=moved[..., 3] > 0)
-    return moved
+        return candidate, np.ones((source.height, source.width), bool)
+    return moved_back(candidate, source, motion.matrix(source.size))

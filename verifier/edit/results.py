@@ -11,8 +11,9 @@ from pydantic import PrivateAttr
 
 from ..imaging.components import Component
 from ..measures import Measure
+from ..oracles import OracleResult
 from ..outcomes import Box, Hint, Outcome, Record, Transform
-from .areas import AreaResult, LocalChange
+from .areas import AreaResult, Change, LocalChange
 from .contract import Contract
 
 
@@ -68,6 +69,9 @@ class EditResult(Outcome):
     component_count: int
     components_truncated: bool
     local_changes: tuple[LocalChange, ...] = ()
+    changes: tuple[Change, ...] = ()
+    oracles: tuple[OracleResult, ...] = ()
+    not_checked: tuple[str, ...] = ()
     hints: tuple[Hint, ...] = ()
     worst_pixel: WorstPixel | None = None
     halo: AreaResult | None = None

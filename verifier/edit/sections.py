@@ -56,3 +56,29 @@ class Registration(Settings):
 
     max_shift: float = Field(gt=0, le=4096, description="In pixels, along either axis.")
     max_scale: float = Field(default=0, ge=0, le=0.25, description="0.02 permits a zoom of 2% in or out.")
+
+
+class Reframe(Settings):
+    """Permits a candidate of another size, slightly zoomed, shifted, cropped, padded or warped."""
+
+    min_matched: Fraction = Field(
+        default=0.1, description="The share of the protected area's textured places that must be found again."
+    )
+    max_stretch: Fraction = Field(default=0.08, description="By how much one axis may be zoomed more than the other.")
+    max_warp: float = Field(
+        default=0.006, ge=0, le=0.05, description="The most tilt or smooth warp that is undone, over the longer side."
+    )
+    max_lost: Fraction = Field(default=0.08, description="The share of the source that may no longer be shown.")
+    max_added: Fraction = Field(default=0.06, description="The share of the candidate that may be new canvas.")
+    min_resolution: int = Field(
+        default=128, ge=1, description="The fewest pixels that the candidate may give to the source's longer side."
+    )
+    gate: Gate = "block"
+
+
+class ChangeLimits(Settings):
+    """With no mask, changes within these limits pass without review."""
+
+    max_count: int = Field(ge=0, description="The most separate changes.")
+    max_fraction: Fraction = Field(description="The share of the frame that they may cover together.")
+    gate: Gate = "block"

@@ -12,7 +12,7 @@ import numpy as np
 from ..imaging.components import Component, find_components
 from ..media import Picture
 from ..outcomes import Box, Code
-from .areas import AreaResult, LocalChange
+from .areas import AreaResult, Change, LocalChange
 from .tally import Tally, tally
 from .zones import Zones
 
@@ -41,6 +41,9 @@ class Survey:
     regions: Mapping[str, AreaResult] = field(default_factory=dict)  # the strict regions, by name
     broken: set[Code] = field(default_factory=set)  # by the rules higher in the table
     sharpness_is_edit: bool = False
+    source_size: tuple[int, int] = (0, 0)  # before reframing
+    framing: Mapping[str, Any] = field(default_factory=dict)  # the parameters of the `reframe` transform
+    changes: Sequence[Change] | None = None  # without a mask: what was found, which `zones` then has as requested
     _shared: dict[object, Any] = field(default_factory=dict)
 
     def once(self, work: Callable[[Survey], Shared]) -> Shared:

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
 
 from ..media import Picture
-from ..outcomes import Code, Transform, VerificationError
+from ..outcomes import Box, Code, Transform, VerificationError
+from .shapes import Polygon, fill_shapes
 
 MaskConvention = Literal["white", "black", "transparent", "opaque", "nonzero"]
 MaskFit = Literal["scale", "letterbox"]
 
 CUT = 128
+SHAPES_NAME = "the mask's shapes"
 _LUMA_WEIGHTS = (19595, 38470, 7471)  # ITU-R BT.601 in 16-bit fixed point, as editors' convert("L") has it
 
 
@@ -50,6 +53,21 @@ def convert_mask(
         mask = _fitted(mask, size, fit)
     require_both_classes(mask, _advice(picture, convention or "white"))
     return mask
+
+
+def no_mask(size: tuple[int, int]) -> Mask:
+    return Mask(np.zeros(size[::-1], np.uint8), "no mask", stated=False)
+
+
+def with_shapes(mask: Mask | None, boxes: Sequence[Box], polygons: Sequence[Polygon], size: tuple[int, int]) -> Mask:
+    """A mask, or none, that also lets these shapes change."""
+    if not (boxes or polygons):
+        return mask or no_mask(size)
+    levels = fill_shapes(boxes, polygons, size, name="a shape of the mask", code=Code.MASK_MISMATCH).view(np.uint8)
+    levels *= np.uint8(255)
+    drawn = replace(mask, levels=np.maximum(levels, mask.levels)) if mask else Mask(levels, SHAPES_NAME)
+    require_both_classes(drawn, "Check its coordinates, which are in pixels.")
+    return drawn
 
 
 def require_mask_size(found: tuple[int, int], size: tuple[int, int], name: str, fit: MaskFit | None) -> None:
@@ -106,7 +124,7 @@ def _advice(picture: Picture, convention: MaskConvention) -> str:
                 "Values are cut at 128. If it marks the edit with 1, a label or a dark colour, "
                 "use the `nonzero` convention; if it is blank, export it again."
             )
-    return f"Check that `{convention}` is its convention. An edit that may repaint everything is a suite's `restyle`."
+    return f"Check that `{convention}` is its convention. With no mask at all, every change is listed."
 
 
 def _fitted(mask: Mask, size: tuple[int, int], fit: MaskFit) -> Mask:

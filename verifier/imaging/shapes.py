@@ -67,6 +67,13 @@ def padded(box: Box, margin: int, size: tuple[int, int]) -> Box:
     return max(left - margin, 0), max(top - margin, 0), min(right + margin, size[0]), min(bottom + margin, size[1])
 
 
+def resized_box(box: Box, size: tuple[int, int], to: tuple[int, int]) -> Box:
+    """The same place in a picture of another size, rounded outwards."""
+    left, top = (box[axis] * to[axis] // size[axis] for axis in (0, 1))
+    right, bottom = (-(-box[axis + 2] * to[axis] // size[axis]) for axis in (0, 1))
+    return left, top, right, bottom
+
+
 def window(box: Box) -> tuple[slice, slice]:
     """The index that cuts a box out of an image."""
     return slice(box[1], box[3]), slice(box[0], box[2])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ....evidence.analysis.wording import counted
 from ....evidence.records.cases import Boundary, BoundaryResult, Case, File
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
@@ -46,7 +47,14 @@ class EditView:
 
     @staticmethod
     def figure(result: BoundaryResult) -> str:
-        return f"{result.edit.protected_changed:,} px" if result.edit and result.edit.protected_changed else ""
+        edit = result.edit
+        if edit and edit.changes:
+            return counted(len(edit.changes), "change")
+        if edit and edit.contract.max_local_change is not None:  # changed pixels are then mostly drift
+            return next(
+                (f"score {m.value:.3g}" for m in edit.measures if m.rule == "max_local_change" and not m.held), ""
+            )
+        return f"{edit.protected_changed:,} px" if edit and edit.protected_changed else ""
 
     @staticmethod
     def summary(result: BoundaryResult) -> str | None:
@@ -102,7 +110,7 @@ class EditView:
                     pair = stored_pair(self._store, result, views.source, candidate)
                 else:  # nothing was made, or the run is from a release that did not keep it
                     pair = normalize_pair(views.source, candidate, zones, result.edit.contract)
-                view = views.measured(pixels_behind(result.edit, pair, zones), candidate)
+                view = views.measured(pixels_behind(result.edit, pair, drawn, zones), candidate)
         note = " ".join(dict.fromkeys(notes)) or None
         if view is None and views:
             view = views.unmeasured(candidate, drawn and Zones(drawn.requested, ~drawn.requested), note)

@@ -34,20 +34,22 @@ class EditPictures:
 
     def measured(self, comparison: Comparison, stored: Picture) -> View:
         """`stored` is the candidate before any colour conversion or registration."""
+        compared, comparison = comparison, comparison.enlarged()
         layers, source, candidate = self._layers, comparison.source, comparison.candidate
+        reframed = stored.size != source.size
         before = self._source_layer if source is self.source else layers.picture(source.pixels)
         failing = comparison.failing()
         fails = bool(failing.any())
         return View(
             source=before,
             candidate=layers.picture(candidate.pixels, (source.pixels, before)),
-            stored_source=self._stored(self.source, source),
-            stored_candidate=self._stored(stored, candidate),
+            stored_source=None if reframed else self._stored(self.source, source),
+            stored_candidate=None if reframed else self._stored(stored, candidate),
             zones=self._zones(comparison.zones),
             delta=layers.map(comparison.delta, source.size),
             failing=layers.map(failing, source.size) if fails else None,
-            drift=self._drift(comparison),
-            histogram=_histogram(comparison.delta, comparison.zones),
+            drift=self._drift(compared, source.size),
+            histogram=_histogram(compared.delta, compared.zones),
             thumbnail=layers.thumbnail(candidate.pixels, failing if fails else None),
         )
 
@@ -70,14 +72,16 @@ class EditPictures:
             bits[window(region.bbox)] |= region.inside.view(np.uint8) * np.uint8(4)
         return self._layers.with_whole(_OUTLINED_PIXELS).map(bits, (bits.shape[1], bits.shape[0]))
 
-    def _drift(self, comparison: Comparison) -> Layer | None:
-        size = comparison.source.size
+    def _drift(self, comparison: Comparison, size: tuple[int, int]) -> Layer | None:
         if comparison.result.contract.max_local_change is None or not self._layers.framing.parts(*size):
             return None
         from ....verifier.edit.drift import score_map
         from ....verifier.edit.drift.residual import CELL
+        from ....verifier.imaging.alignment.pyramid import sampled
 
         scores = score_map(comparison.source, comparison.candidate, comparison.zones)
+        if size != comparison.source.size:
+            scores = sampled(scores, (-(-size[0] // CELL), -(-size[1] // CELL)))
         return self._layers.map(np.rint(np.clip(scores, 0, _LARGEST_SCORE) * 100).astype(np.uint16), size, cell=CELL)
 
 

@@ -1,0 +1,59 @@
+"""The options that `check`, `bisect` and `calibrate` share."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Any
+
+import typer
+
+from ..verifier.edit.contract import ColorMode
+from ..verifier.imaging.masks import MaskConvention, MaskFit
+from ..verifier.inputs.documents import Document
+from ..verifier.oracles import OracleSpec
+from ..verifier.outcomes import Box, Code, VerificationError
+
+SHIPPED = "exact, feathered, drift or instruction"
+MaskConventionOption = Annotated[
+    MaskConvention | None,
+    typer.Option(metavar="NAME", help="What may change: white (default), black, transparent, opaque or nonzero."),
+]
+MaskFitOption = Annotated[
+    MaskFit | None, typer.Option(metavar="FIT", help="For a mask drawn on a preview: scale or letterbox.")
+]
+ColorOption = Annotated[
+    ColorMode | None,
+    typer.Option(metavar="MODE", help="Colour handling: match (default), identical, convert or ignore."),
+]
+BoxOption = Annotated[
+    list[str] | None,
+    typer.Option("--box", metavar="L,T,R,B", help="A place that may change, in the source's pixels; repeatable."),
+]
+OracleOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--oracle",
+        metavar="NAME",
+        help="Also judge the new content; repeatable. With settings, as in a suite: '{name: seam, gate: review}'.",
+    ),
+]
+
+
+def boxes_of(written: list[str] | None) -> list[Box]:
+    boxes: list[Any] = []
+    for text in (part for option in written or () for part in option.split(";")):
+        edges = re.split(r"[\s,]+", text.strip("[]() ,"))
+        if len(edges) != 4 or not all(re.fullmatch(r"\d{1,9}(\.0*)?", edge, re.ASCII) for edge in edges):
+            raise VerificationError(
+                Code.USAGE,
+                f"--box {text[:60]} is no box. Write left,top,right,bottom in whole pixels, as in 135,165,385,305.",
+            )
+        boxes.append(tuple(int(float(edge)) for edge in edges))
+    return boxes
+
+
+def oracles_of(written: list[str] | None) -> list[Any]:
+    return [
+        Document("--oracle", text, Code.USAGE).parse(OracleSpec).model_dump() if text.lstrip().startswith("{") else text
+        for text in written or ()
+    ]

@@ -1,0 +1,91 @@
+"""The result of one edit's check, for a person to read."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..verifier.edit.results import EditResult
+from ..verifier.edit.rules import rule_of
+from ..verifier.measures import Measure, share
+from ..verifier.outcomes import Code, Status
+from . import terminal
+
+_SHOWN_PLACES = 3
+_SHOWN_CHANGES = 9
+_SCORED = {Code.LOCAL_CHANGE, Code.COLOR_CHANGED, Code.DETAIL_LOST, Code.COMPRESSION_DAMAGE}
+
+
+def show_edit(result: EditResult, name: str, written: list[Path]) -> None:
+    terminal.say_status(result.status, f"{name} ({result.width}x{result.height})")
+    terminal.say_findings(result.findings)
+    for label, text in _figures(result):
+        terminal.say_labelled(f"  {label:<9}", text)
+    terminal.say_hints(result.hints)
+    if result.status is Status.PASS and result.not_checked:
+        terminal.say_labelled("Not checked:", "; ".join(result.not_checked) + ".")
+    if result.status is Status.REVIEW and result.changes:
+        first = ",".join(map(str, result.changes[0].bbox))
+        terminal.say(f"Name the changes that were meant, and the rest is judged without you: add --box {first}")
+    if written:
+        terminal.say(f"Wrote {', '.join(file.name for file in written)} to {written[0].parent}")
+
+
+def _figures(result: EditResult) -> list[tuple[str, str]]:
+    rows = _change_figures(result) if result.changes else _pixel_figures(result)
+    if scored := [_measure(measure) for measure in result.measures if _is_scored(measure)]:
+        rows.append(("measures", "; ".join(scored)))
+    if result.local_changes:
+        rows.append(("where", ", ".join(str(list(place.bbox)) for place in result.local_changes[:_SHOWN_PLACES])))
+    if found := result.metrics:
+        psnr = "infinite" if found.psnr is None else f"{found.psnr:.2f} dB"
+        ssim = "not measurable" if found.ssim is None else f"{found.ssim:.4f}"
+        rows.append(("metrics", f"MSE {found.mse:.4g}, PSNR {psnr}, SSIM {ssim}"))
+    rows += [("oracle", f"{oracle.name}: {oracle.status}. {oracle.message}") for oracle in result.oracles]
+    return rows + [("applied", transform.message) for transform in result.transforms]
+
+
+def _change_figures(result: EditResult) -> list[tuple[str, str]]:
+    rows = [
+        (f"change {number}", f"{list(change.bbox)}: {change.area:,} px, strength {change.strength:g}")
+        for number, change in enumerate(result.changes[:_SHOWN_CHANGES], 1)
+    ]
+    more = len(result.changes) - _SHOWN_CHANGES
+    return rows + [("", f"and {more} smaller ones")] * (more > 0)
+
+
+def _pixel_figures(result: EditResult) -> list[tuple[str, str]]:
+    contract = result.contract
+    over = f"changed by more than {contract.channel_tolerance}"
+    protected = f"{share(result.protected_changed, result.protected_pixels)} {over}"
+    requested = f"{share(result.requested_changed, result.requested_pixels)} {over}"
+    rows = [
+        ("protected", f"{protected}; at most {contract.max_protected_fraction:g} may"),
+        ("requested", f"{requested}; at least {contract.min_requested_fraction:g} must"),
+    ]
+    for area in filter(None, (result.halo, *result.strict_regions)):
+        rows.append((area.name, f"{share(area.changed, area.pixels)} changed; largest delta {area.max_delta}"))
+    if contract.max_local_change is not None:  # the worst pixel and the components are then mostly drift
+        return rows
+    if worst := result.worst_pixel:
+        samples = f"{list(worst.source.rgba)} became {list(worst.candidate.rgba)}"
+        rows.append(("worst", f"delta {worst.delta} at x={worst.x}, y={worst.y}: {samples}"))
+    if result.components:
+        places = ", ".join(f"{part.area} px at {list(part.bbox)}" for part in result.components[:_SHOWN_PLACES])
+        more = result.component_count - _SHOWN_PLACES
+        rows.append(("where", places + (f" and {more} more" if more > 0 else "")))
+    return rows
+
+
+def _is_scored(measure: Measure) -> bool:
+    """The measures that the lines above do not already give."""
+    rule = rule_of(measure.rule)
+    return bool(rule and rule.code in _SCORED)
+
+
+def _measure(measure: Measure) -> str:
+    rule = rule_of(measure.rule)
+    assert rule
+    value, limit = (
+        f"{number:.1%}" if rule.unit == "fraction" else f"{number:.3g}" for number in (measure.value, measure.limit)
+    )
+    return f"{rule.label.lower()} {value} (at {'least' if rule.at_least else 'most'} {limit})"

@@ -1,0 +1,18 @@
+# For editors that take a sentence and no mask, and return the picture at their own size, slightly zoomed or shifted.
+# Give it boxes round what may change, or no mask at all to have every change listed.
+#
+# Catches: a protected object that was redrawn, moved or removed; a recomposed, stretched or cropped scene; a visible
+#   change to the colour, sharpness or compression of the whole frame; and a no-op, however it was resized.
+# Accepts: any content inside the boxes; redrawn fine texture; detail finer than the smaller picture shows; and a
+#   border of a few percent that was cut off or added. For small print that must not change, add `strict_regions`.
+reframe: true
+max_local_change: 9 # these editors move edges by a pixel or two, which scores up to twice the limit of `drift`
+max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead
+channel_tolerance: 8
+min_requested_fraction: 0.002 # one changed word in a generous box
+max_color_change: 4.5
+max_saturation_change: 0.2
+min_detail_kept: 0.6
+max_compression_damage: 1.6
+halo: 8 # a box is drawn by eye, and a shadow reaches a little beyond it
+color: ignore # most editors drop the profile and keep the samples; max_color_change fails that wherever it shows

@@ -1,0 +1,27 @@
+"""What a PASS under a contract says nothing about."""
+
+from __future__ import annotations
+
+from .contract import Contract
+from .survey import Survey
+
+WITHOUT_ORACLE = "whether the new content is what was asked for (an oracle can)"
+
+
+def not_checked(survey: Survey, contract: Contract) -> tuple[str, ...]:
+    drifts = contract.max_local_change is not None
+    reduced = survey.source.size != survey.source_size
+    spots = {
+        WITHOUT_ORACLE: True,
+        "whether anything was edited at all": not contract.min_requested_fraction,
+        "whether the changes are in the right places": survey.changes is not None,
+        "changes too faint or small to stand out from drift": drifts and contract.max_protected_fraction,
+        f"changes of up to {contract.channel_tolerance} levels": contract.channel_tolerance and not drifts,
+        f"changes in up to {contract.max_protected_fraction * 100:g}% of protected pixels": (
+            contract.max_protected_fraction and not drifts
+        ),
+        "small changes in the halo round the mask": survey.halo and survey.halo.pixels,
+        "detail finer than {}x{} shows".format(*survey.source.size): reduced,
+        "the border that was cut off or added": survey.framing.get("lost") or survey.framing.get("added"),
+    }
+    return tuple(spot for spot, applies in spots.items() if applies)
