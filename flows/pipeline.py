@@ -65,8 +65,9 @@ def run_stages(plan: Plan, store: Store, execution: Execution | None = None) -> 
 
 
 def _batches(plan: Plan, store: Store, info: RunInfo, *, resumed: bool) -> list[Batch]:
+    resumption = new_run_id() if resumed else None
     return [
-        Batch(store.url, info.run_id, index, label, plan.reuse, resumed, packed)
+        Batch(store.url, info.run_id, index, label, plan.reuse, resumption, packed)
         for index, (label, packed) in enumerate(zip(plan.labels, plan.batches, strict=True))
     ]
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from ..evidence.records.cases import STAGES, Case, CaseBatch
+from itertools import takewhile
+
+from ..evidence.records.cases import STAGES, Case, CaseBatch, Stage
+from ..evidence.store.blob_references import derived_blobs
 from ..evidence.store.fetching import fetch_cases
 from ..evidence.store.runs import stage_key
-from ..evidence.store.store import Store
+from ..evidence.store.store import DamagedRecordError, Store
 from ..evidence.suites.plan import unpack
 from .stage import Batch, run_stage, stage_task
 
@@ -13,18 +16,39 @@ from .stage import Batch, run_stage, stage_task
 @stage_task("fetch")
 def fetch(batch: Batch) -> Batch:
     assert batch.packed is not None
-    if batch.resumed:
-        _forget_if_replaced(Store(batch.store_url), batch, unpack(batch.packed))
-    return run_stage(batch, "fetch", fetch_cases, unpack(batch.packed))
-
-
-def _forget_if_replaced(store: Store, batch: Batch, cases: list[Case]) -> None:
-    """A resumed run must not pass files by what they were before the interruption."""
-    earlier = store.read(stage_key(batch.run_id, batch.index, "fetch"), CaseBatch)
-    if earlier is None:
-        return
+    cases = unpack(batch.packed)
+    if batch.resumption is None:
+        return run_stage(batch, "fetch", fetch_cases, cases)
+    store = Store(batch.store_url)
     fetch_cases(store, cases)
-    before, now = ([file for case in side for file in case.files()] for side in (earlier.cases, cases))
-    if any(new.sha256 not in {None, old.sha256} for old, new in zip(before, now, strict=True)):
-        for stage in reversed(STAGES):
-            store.folder.delete(stage_key(batch.run_id, batch.index, stage))
+    _forget_what_may_be_stale(store, batch, cases)
+    return run_stage(batch, "fetch", lambda *_: None, cases)
+
+
+def _forget_what_may_be_stale(store: Store, batch: Batch, cases: list[Case]) -> None:
+    """A resumed run must equal a fresh one.
+
+    Verdicts rest on decisions and on users' code, so they are always given again. Measurements are kept only while
+    their files are the same.
+    """
+    done = f"runs/{batch.run_id}/resumed/{batch.resumption}-{batch.index:06d}"
+    if store.folder.size(done) is not None:  # Dask repeats a task whose worker is lost, even after the later stages
+        return
+    kept = list(takewhile(lambda stage: _still_holds(store, batch, stage, cases), STAGES[:-1]))
+    for stage in reversed(STAGES[len(kept) :]):  # the last first, so that a kill leaves none without its forerunner
+        store.folder.delete(stage_key(batch.run_id, batch.index, stage))
+    store.folder.write(done, b"")
+
+
+def _still_holds(store: Store, batch: Batch, stage: Stage, fetched: list[Case]) -> bool:
+    try:
+        record = store.read(stage_key(batch.run_id, batch.index, stage), CaseBatch)
+    except DamagedRecordError:
+        return False
+    return record is not None and all(
+        [(file.sha256, file.error) for file in old.files()] == [(file.sha256, file.error) for file in new.files()]
+        and old.problems == new.problems  # an error may have passed, such as a lack of memory
+        and not any(finding.code.is_error for _, result in old.results() for finding in result.findings)
+        and all(map(store.has_intact, derived_blobs(old)))
+        for old, new in zip(record.cases, fetched, strict=True)
+    )

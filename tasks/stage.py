@@ -29,7 +29,7 @@ class Batch:
     index: int
     label: str
     reuse: bool
-    resumed: bool
+    resumption: str | None  # names this resumption, if the run was begun before
     packed: bytes | None = field(default=None, repr=False)  # the planned cases, until fetch has stored them
 
 

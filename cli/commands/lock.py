@@ -17,7 +17,8 @@ from .. import running, terminal
 def command(
     suite: running.SuiteArgument,
     accept: Annotated[
-        list[str] | None, typer.Option(metavar="CASE", help="Make a new version of this changed case, or of `all`.")
+        list[str] | None,
+        typer.Option(metavar="CASE", help="Accept the change of this case, of `release_rules`, or of `all`."),
     ] = None,
     reviewer: Annotated[str, typer.Option(metavar="NAME", help="Who accepts the change.")] = "",
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why.")] = "",
@@ -26,7 +27,7 @@ def command(
     store: terminal.StoreOption = DEFAULT_STORE,
     as_json: terminal.JsonOption = False,
 ) -> None:
-    """Write the hashes of each case's source, masks, targets and contract to a lock file, to be committed."""
+    """Pin each case's files, contract, oracles and tiers, and the release rules, in a lock file to commit."""
     written = SuiteFile(suite, release)
     opened = Store.open(store, create=True)
     with lease(opened):

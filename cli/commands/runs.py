@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated
 
@@ -9,7 +10,7 @@ import typer
 
 from ...evidence.records.runs import Lane, RunSummary
 from ...evidence.store.runs import list_runs, summary_key
-from ...evidence.store.store import DEFAULT_STORE, Store
+from ...evidence.store.store import DEFAULT_STORE, DamagedRecordError, Store
 from ...verifier.outcomes import Outcome, Record, Status
 from .. import terminal
 
@@ -42,7 +43,9 @@ def command(
     found = [info for info in list_runs(opened) if release in (None, info.release)]
     runs = []
     for info in found[:limit]:
-        summary = opened.read(summary_key(info.run_id), RunSummary)
+        summary = None
+        with suppress(DamagedRecordError):  # it is no result, and must not hide the others
+            summary = opened.read(summary_key(info.run_id), RunSummary)
         outcome = {"status": summary and summary.status, "counts": summary and summary.counts}
         runs.append(ListedRun.model_validate({**dict(info), **outcome, "complete": summary is not None}))
 

@@ -28,7 +28,7 @@ _UNITS = {"s": "seconds", "h": "hours", "d": "days", "": "days", "w": "weeks"}
 @app.command()
 def verify(
     repair: Annotated[
-        bool, typer.Option("--repair", help="Remove corrupt blobs, so that a run fetches them again.")
+        bool, typer.Option("--repair", help="Remove corrupt blobs, and restore or remove damaged records.")
     ] = False,
     store: terminal.StoreOption = DEFAULT_STORE,
     as_json: terminal.JsonOption = False,
@@ -37,6 +37,8 @@ def verify(
     result = verify_store(Store.existing(store), repair=repair)
 
     def show() -> None:
+        for done in result.repaired:
+            terminal.say(done)
         terminal.say_findings(result.findings)
         terminal.say_status(result.status, f"{counted(result.blobs, 'blob')} and {counted(result.runs, 'run')} checked")
 
@@ -46,6 +48,9 @@ def verify(
 @app.command()
 def gc(
     older_than: Annotated[str, typer.Option(metavar="AGE", help="Such as 30d, 12h or 8w.")],
+    generations: Annotated[
+        bool, typer.Option("--generations", help="Also remove unfinished generations, whose calls were paid for.")
+    ] = False,
     dry_run: DryRunOption = False,
     store: terminal.StoreOption = DEFAULT_STORE,
     as_json: terminal.JsonOption = False,
@@ -54,7 +59,8 @@ def gc(
     age = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([shdw]?)", older_than)
     if age is None:
         raise VerificationError(Code.USAGE, f"`{older_than}` is no age. Write hours, days or weeks: 12h, 30d or 8w.")
-    result = collect_garbage(Store.existing(store), timedelta(**{_UNITS[age[2]]: float(age[1])}), dry_run=dry_run)
+    limit = timedelta(**{_UNITS[age[2]]: float(age[1])})
+    result = collect_garbage(Store.existing(store), limit, generations=generations, dry_run=dry_run)
 
     def show() -> None:
         verb = "Would remove" if dry_run else "Removed"
@@ -64,6 +70,13 @@ def gc(
         terminal.say(f"{verb} {counted(len(result.removed_runs), 'run')} and {blobs}.")
         if result.pinned_runs:
             terminal.say(f"Kept because pinned: {', '.join(result.pinned_runs)}")
+        if result.removed_generations:
+            terminal.say(f"{verb} {counted(len(result.removed_generations), 'unfinished generation')}.")
+        if result.kept_generations:
+            terminal.say(
+                f"Kept {counted(len(result.kept_generations), 'unfinished generation')}. "
+                "Finish with `pixelfence generate --resume`, or remove with --generations."
+            )
         if result.deferred:
             terminal.say("Something is writing to the store, so blobs and unfinished runs wait for the next gc.")
 
@@ -92,7 +105,9 @@ def unpin(
 def purge(
     case: Annotated[str | None, typer.Option(metavar="ID", help="Every file of this case.")] = None,
     file: Annotated[str | None, typer.Option(metavar="FILE", help="One file: a copy of it, or its SHA-256.")] = None,
-    suite: Annotated[str | None, typer.Option(metavar="NAME", help="With --case: only in this suite's runs.")] = None,
+    suite: Annotated[
+        str | None, typer.Option(metavar="NAME", help="With --case: its suite, if several have it.")
+    ] = None,
     shared: Annotated[bool, typer.Option("--shared", help="With --case: also files that other cases use.")] = False,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Kept in the record of the removal.")] = "",
     dry_run: DryRunOption = False,
@@ -115,6 +130,8 @@ def purge(
     def show() -> None:
         verb = "Would remove" if dry_run else "Removed"
         terminal.say(f"{verb} {counted(len(result.removed), 'blob')} from {counted(len(result.runs), 'run')}.")
+        if result.unreferenced:
+            terminal.say(f"That includes {counted(result.unreferenced, 'blob')} that no record tied to any case.")
         terminal.say(f"Cases that lose pixels: {', '.join(result.cases) or 'none'}")
         terminal.say_findings(result.findings)
         terminal.say("Reports and exports outside the store, and the original files, are yours to remove.")

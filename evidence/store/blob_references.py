@@ -2,32 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..records.cases import STAGES, Attempt, Case, CaseBatch, File, Fixture, LockedCase
-from ..records.runs import RunInfo
 from .generations import CallRecord, GenerationInfo
-from .runs import list_runs, stage_key
-from .store import Store
+from .runs import run_ids, run_info
+from .store import Store, is_whole
+
+_HASH = re.compile(rb"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])")
+_STAGE_RECORD = re.compile(rf".*/(\d+)-({'|'.join(STAGES)})\.json")
 
 
 class Holding(NamedTuple):
-    suite: str | None
+    suite: str | None  # None where the record that names it is lost
     run_id: str | None
     case: Case
 
 
 def holdings(store: Store) -> Iterator[Holding]:
     """From every run as far as it got, from locked versions, and from editor calls that have no run yet."""
-    for info in list_runs(store):
-        yield from (Holding(info.suite, info.run_id, case) for case in cases_so_far(store, info))
-    for key in store.folder.walk("fixtures"):
+    for run_id in run_ids(store):
+        info = run_info(store, run_id)
+        yield from (Holding(info and info.suite, run_id, case) for case in cases_so_far(store, run_id))
+    yield from locked_holdings(store)
+    yield from generation_holdings(store)
+
+
+def locked_holdings(store: Store) -> Iterator[Holding]:
+    for key in store.records("fixtures"):
         if locked := store.read(key, LockedCase):
             yield Holding(locked.suite, None, locked.case)
-    for name in store.folder.children("generations"):
+
+
+def generation_holdings(store: Store) -> Iterator[Holding]:
+    for name in run_ids(store, "generations"):
         generation = store.read(f"generations/{name}/start.json", GenerationInfo)
-        for key in store.folder.walk(f"generations/{name}/calls"):
+        for key in store.records(f"generations/{name}/calls"):
             if call := store.read(key, CallRecord):
                 yield Holding(generation and generation.suite, None, _as_case(call))
 
@@ -40,10 +53,12 @@ def _as_case(call: CallRecord) -> Case:
     )
 
 
-def cases_so_far(store: Store, info: RunInfo) -> Iterator[Case]:
-    for batch in range(info.batches):
-        records = (store.read(stage_key(info.run_id, batch, stage), CaseBatch) for stage in reversed(STAGES))
-        if record := next(filter(None, records), None):
+def cases_so_far(store: Store, run_id: str) -> Iterator[Case]:
+    """From each batch's last record, which holds all that the earlier ones do."""
+    found = filter(None, map(_STAGE_RECORD.fullmatch, store.records(f"runs/{run_id}/stages")))
+    last = {match[1]: match[0] for match in sorted(found, key=lambda match: (match[1], STAGES.index(match[2])))}
+    for key in last.values():
+        if record := store.read(key, CaseBatch):
             yield from record.cases
 
 
@@ -59,5 +74,18 @@ def derived_blobs(case: Case) -> set[str]:
     return {sha256 for sha256 in blobs if sha256}
 
 
-def blobs_of(case: Case) -> set[str]:
-    return {file.sha256 for file in all_files(case) if file.sha256} | derived_blobs(case)
+def hashes_in(record: bytes) -> set[str]:
+    """Read as text, so that a blob counts in whichever field, of whichever version, it is named."""
+    return {found.decode() for found in _HASH.findall(record)}
+
+
+def unreferenced_blobs(store: Store, roots: Iterable[str]) -> dict[str, int]:
+    """The keys and sizes of the blobs that no record under `roots` names. It raises unless it could read them all."""
+    wanted: set[str] = set()
+    for key in (key for root in roots for key in store.records(root)):
+        if not key.endswith(("/start.json", "/run.json", "/measures.json")):  # these need no blob
+            with suppress(FileNotFoundError):
+                if not is_whole(record := store.folder.read(key)):
+                    raise store.damaged(key)
+                wanted |= hashes_in(record)
+    return {key: size for key, size in store.folder.walk("blobs").items() if key[-64:] not in wanted}

@@ -64,18 +64,16 @@ def fixture_hashes(fixture: Fixture) -> dict[str, str]:
     """By role. Defaults are left out of the settings' hashes, so that a setting added later changes none of them."""
     hashes = {role: file.sha256 for role, file in fixture.files().items() if file.sha256}
     for role, mask in (("mask", fixture.mask), *((f"{entry.name} mask", entry.mask) for entry in fixture.boundaries)):
-        keys = {"convention", "fit", "boxes", "polygons"}
-        if settings := mask and mask.model_dump(mode="json", include=keys, exclude_defaults=True):
+        made = {"file", "converted", "transforms"}
+        if settings := mask and mask.model_dump(mode="json", exclude=made, exclude_defaults=True):
             hashes[f"{role} settings"] = sha256_of(settings)
     rules = fixture.model_dump(
         mode="json",
         exclude_defaults=True,
-        include={
-            "kind": True,
-            "targets_format": True,
-            "coverage": True,
-            "oracles": {"__all__": {"spec"}},
-            "boundaries": {"__all__": {"name", "gate", "compare", "contract"}},
+        exclude={  # what is hashed above, or within the contracts; so a new field is hashed unless it is named here
+            **dict.fromkeys(("source", "mask", "targets", "strict_regions"), True),
+            "oracles": {"__all__": {"files"}},
+            "boundaries": {"__all__": {"source", "mask"}},
         },
     )
     return hashes | {"contract": sha256_of(rules)}

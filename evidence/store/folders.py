@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
@@ -19,8 +20,15 @@ class StoreError(VerificationError):
     """The store itself failed. Unlike a bad case, this ends a run, which can then be resumed."""
 
 
+class StoreFullError(StoreError):
+    """There is no room for a write."""
+
+
 class Folder(Protocol):
-    """Keys are relative and slash-separated. Reading an absent key raises FileNotFoundError."""
+    """Keys are relative and slash-separated. Reading an absent key raises FileNotFoundError.
+
+    A listing is whole or raises: what cannot be read never looks empty.
+    """
 
     name: str
 
@@ -42,8 +50,8 @@ class Folder(Protocol):
     def delete(self, key: str) -> None:
         """Remove a key and all that is under it, if there is any."""
 
-    def as_path(self, key: str, scratch: Path) -> Path:
-        """A local file with the key's content, downloaded into `scratch` if need be."""
+    def as_path(self, key: str, scratch: Callable[[], Path]) -> Path:
+        """A local file with the key's content. `scratch` makes a folder to download it into, if need be."""
         ...
 
 
@@ -59,9 +67,9 @@ class LocalFolder:
         except FileNotFoundError:
             raise
         except OSError as error:
-            raise StoreError(
+            raise (StoreFullError if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG} else StoreError)(
                 Code.STORE_ERROR,
-                f"the store {self.name} cannot be used: {error.strerror or error}. "
+                f"the store {self.name} cannot be used: {error.strerror or error}, at {key or 'its top'}. "
                 "Free some space or fix its permissions, or choose another --store.",
             ) from error
 
@@ -98,17 +106,22 @@ class LocalFolder:
         return None
 
     def children(self, key: str) -> list[str]:
-        with suppress(FileNotFoundError), self._at(key) as path:
-            return sorted(entry.name for entry in path.iterdir())
-        return []
+        return [entry.name for entry in self._entries(key)]
 
     def walk(self, key: str) -> dict[str, int]:
-        keys = (
-            (Path(folder) / name).relative_to(self.root).as_posix()
-            for folder, _, names in os.walk(self.root / key)
-            for name in names
-        )
-        return {found: size for found in sorted(keys) if (size := self.size(found)) is not None}
+        found = {}
+        for entry in self._entries(key):
+            with suppress(FileNotFoundError), self._at(below := f"{key}/{entry.name}".lstrip("/")):
+                found |= self.walk(below) if entry.is_dir() else {below: entry.stat().st_size}
+        return found
+
+    def _entries(self, key: str) -> list[os.DirEntry[str]]:
+        with self._at(key) as path:
+            with suppress(FileNotFoundError), os.scandir(path) as entries:
+                return sorted(entries, key=lambda entry: entry.name)
+            if path.is_symlink():  # to a disk that is not mounted, say
+                raise OSError("a link leads nowhere")
+        return []
 
     def delete(self, key: str) -> None:
         with suppress(FileNotFoundError), self._at(key) as path:
@@ -117,7 +130,7 @@ class LocalFolder:
             else:
                 path.unlink()
 
-    def as_path(self, key: str, scratch: Path) -> Path:
+    def as_path(self, key: str, scratch: Callable[[], Path]) -> Path:
         with self._at(key) as path:
             path.stat()
             return path

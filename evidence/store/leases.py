@@ -14,7 +14,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .folders import StoreError
+from .folders import StoreError, StoreFullError
+from .scratch import remove_abandoned_scratch
 from .store import Store, sha256_of
 
 Role = str  # "writer", "sweeper", or a name that only its own holders look for
@@ -29,7 +30,7 @@ def holders(store: Store, role: Role) -> int:
     for name in store.folder.children("leases"):
         if name.startswith(role):
             with suppress(FileNotFoundError):
-                if _is_live(store.folder.read(f"leases/{name}").decode(errors="replace")):
+                if _is_live(store.folder.read(f"leases/{name}").decode(errors="replace") or name.partition("+")[2]):
                     count += 1
                 else:
                     store.folder.delete(f"leases/{name}")
@@ -38,17 +39,23 @@ def holders(store: Store, role: Role) -> int:
 
 @contextmanager
 def lease(store: Store, role: Role = "writer") -> Iterator[None]:
-    key, released = f"leases/{role}-{secrets.token_hex(8)}", threading.Event()
+    remove_abandoned_scratch()
+    key, released = f"leases/{role}-{secrets.token_hex(8)}+{_stamp().replace(' ', '+')}", threading.Event()
 
     def renew() -> None:
-        store.folder.write(key, f"{time.time()} {_machine()} {os.getpid()}".encode())
+        store.folder.write(key, _stamp().encode())
 
     def keep_renewing() -> None:
         while not released.wait(_RENEW_SECONDS):
             with suppress(StoreError):  # the holder meets the same fault, and reports it
                 renew()
 
-    renew()
+    try:
+        renew()
+    except StoreFullError:
+        if role != "sweeper":
+            raise
+        _write_empty(store, key)
     renewer = threading.Thread(target=keep_renewing, daemon=True)
     renewer.start()
     try:
@@ -61,9 +68,22 @@ def lease(store: Store, role: Role = "writer") -> Iterator[None]:
             store.folder.delete(key)
 
 
+def _write_empty(store: Store, key: str) -> None:
+    """An empty file fits on a full disk, and a lease's name says as much as its content."""
+    try:
+        store.folder.write(key, b"")
+    except StoreFullError:  # out of inodes. Remembered measurements can be made again.
+        store.folder.delete("results")
+        store.folder.write(key, b"")
+
+
+def _stamp() -> str:
+    return f"{time.time():.0f} {_machine()} {os.getpid()}"
+
+
 def _is_live(text: str) -> bool:
     try:
-        renewed, machine, process = text.split()
+        renewed, machine, process = text.replace("+", " ").split()
         if machine == _machine() != "unknown" and not Path("/proc", process).exists():
             return False
         return time.time() - float(renewed) < _EXPIRY_SECONDS

@@ -60,6 +60,22 @@ def list_folder(location: str) -> list[str] | None:
     return sorted(str(entry) for entry in path.iterdir() if entry.is_file()) if os.path.isdir(path) else None  # noqa: PTH112
 
 
+def list_names(folder: str) -> list[str]:
+    """What is directly in a folder, whose location ends in a slash or is empty. The names of folders end in one too."""
+    if is_url(folder):
+        from . import remote
+
+        return remote.list_names(folder)
+    try:
+        return sorted(entry.name + "/" * entry.is_dir() for entry in local_path(folder).iterdir())
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise VerificationError(
+            Code.ACCESS_DENIED, f"{folder or '.'} cannot be listed: {error.strerror}. Check its permissions."
+        ) from None
+
+
 def find_matching(literals: list[str]) -> list[str]:
     """Locations that are made of the literals, with anything but a slash between each two."""
     if is_url(literals[0]):

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection
 from contextlib import nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 
 from ...verifier.outcomes import Outcome, Status
-from ..records.runs import RunInfo
-from .folders import PARTIAL
+from .blob_references import hashes_in, unreferenced_blobs
+from .folders import PARTIAL, StoreFullError
 from .leases import holders, lease
-from .runs import find_run, is_complete, run_ids, start_key, summary_key
+from .runs import find_run, is_complete, run_ids, run_info, summary_key
 from .store import Store
-
-_HASH = re.compile(rb"(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])")
 
 
 class Pin(Outcome):
@@ -26,6 +23,8 @@ class Sweep(Outcome):
     dry_run: bool
     removed_runs: list[str]
     pinned_runs: list[str]  # old enough to go
+    removed_generations: list[str]
+    kept_generations: list[str]  # unfinished and old enough to go, but paid for
     removed_blobs: int
     removed_bytes: int
     deferred: bool  # a writer was at work, so blobs and unfinished runs were left
@@ -41,30 +40,27 @@ def set_pin(store: Store, reference: str, *, pinned: bool) -> Pin:
     return Pin(status=Status.PASS, run_id=run_id, pinned=pinned)
 
 
-def collect_garbage(store: Store, age: timedelta, *, dry_run: bool = False) -> Sweep:
+def collect_garbage(store: Store, age: timedelta, *, generations: bool = False, dry_run: bool = False) -> Sweep:
+    """Everything is read before anything is removed, so a store that cannot be read whole loses nothing."""
     with nullcontext() if dry_run else lease(store, "sweeper"):
         busy = holders(store, "writer") > 0
         pins, ids, now = set(store.folder.children("pins")), run_ids(store), datetime.now(UTC)
         old = [run_id for run_id in ids if now - _started(store, run_id) >= age]
         doomed = [run_id for run_id in old if run_id not in pins and (not busy or is_complete(store, run_id))]
-        garbage: dict[str, int] = {}
-        abandoned: list[str] = []  # generations that never became a run
-        if not busy:
-            calls = {f"generations/{name}": _time_in(name) for name in store.folder.children("generations")}
-            abandoned = [key for key, started in calls.items() if now - started >= age]
-            roots = [
-                *(f"runs/{run_id}" for run_id in ids if run_id not in doomed),
-                *calls.keys() - abandoned,
-                "fixtures",
-            ]
-            wanted = {sha256 for root in roots for key in store.folder.walk(root) for sha256 in hashes_in(store, key)}
-            garbage = {key: size for key, size in store.folder.walk("blobs").items() if key[-64:] not in wanted}
+        unfinished = run_ids(store, "generations")
+        stale = [name for name in unfinished if now - _time_in(name) >= age]
+        abandoned = stale if generations and not busy else []
+        roots = [
+            *(f"runs/{run_id}" for run_id in set(ids) - set(doomed)),
+            *(f"generations/{name}" for name in set(unfinished) - set(abandoned)),
+            "fixtures",
+        ]
+        garbage = {} if busy else unreferenced_blobs(store, roots)
         if not dry_run:
             for run_id in doomed:
-                store.folder.delete(summary_key(run_id))  # first, so that half a run never reads as a result
-                store.folder.delete(f"runs/{run_id}")
-            for key in abandoned:
-                store.folder.delete(key)
+                _remove_run(store, run_id)
+            for name in abandoned:
+                store.folder.delete(f"generations/{name}")
             if not busy:
                 remove_blobs(store, garbage)
     return Sweep(
@@ -72,31 +68,56 @@ def collect_garbage(store: Store, age: timedelta, *, dry_run: bool = False) -> S
         dry_run=dry_run,
         removed_runs=doomed,
         pinned_runs=[run_id for run_id in old if run_id in pins],
+        removed_generations=abandoned,
+        kept_generations=[] if abandoned else stale,
         removed_blobs=len(garbage),
         removed_bytes=sum(garbage.values()),
         deferred=busy,
     )
 
 
-def hashes_in(store: Store, key: str) -> set[str]:
-    """Read as text, not parsed: a record that is damaged, or from a later version, still protects its blobs."""
-    if key.endswith(".json"):
-        with suppress(FileNotFoundError):
-            return {found.decode() for found in _HASH.findall(store.folder.read(key))}
-    return set()
-
-
 def remove_blobs(store: Store, keys: Collection[str]) -> None:
-    """Along with the remembered measurements that mention them, and the remains of interrupted writes."""
+    """First go the remembered measurements and texts that came from them, and last the remains of broken writes."""
     gone = {key[-64:] for key in keys}
-    stale: Iterable[str] = (key for key in store.folder.walk("results") if hashes_in(store, key) & gone) if gone else ()
-    for key in (*stale, *keys, *store.folder.walk(PARTIAL)):
+    for key in [*store.records("results"), *store.records("texts")] if gone else ():
+        with suppress(FileNotFoundError):
+            if hashes_in(store.folder.read(key)) & gone:
+                store.folder.delete(key)
+    for key in (*keys, *store.folder.walk(PARTIAL)):
         store.folder.delete(key)
 
 
+def write_then_remove(store: Store, records: dict[str, bytes], remove: Callable[[], None]) -> None:
+    """On a full disk the order is turned round, since only the removal makes room."""
+    try:
+        for key, record in records.items():
+            store.folder.write(key, record)
+    except StoreFullError:
+        remove()
+        with suppress(StoreFullError):
+            for key, record in records.items():
+                store.folder.write(key, record)
+    else:
+        remove()
+
+
+def _remove_run(store: Store, run_id: str) -> None:
+    """Its figures stay, or a slow drift would move the range that it is held to."""
+
+    def remove() -> None:
+        store.folder.delete(summary_key(run_id))  # first, so that half a run never reads as a result
+        store.folder.delete(f"runs/{run_id}")
+
+    figures = {}
+    with suppress(FileNotFoundError):
+        names = ("measures.json", "start.json")
+        figures = {f"history/{run_id}/{name}": store.folder.read(f"runs/{run_id}/{name}") for name in names}
+    write_then_remove(store, figures, remove)
+
+
 def _started(store: Store, run_id: str) -> datetime:
-    """A run whose removal was interrupted may have lost its first record; its id holds the time too."""
-    info = store.read(start_key(run_id), RunInfo)
+    """A run may have lost its first record; its id holds the time too."""
+    info = run_info(store, run_id)
     return info.started if info else _time_in(run_id)
 
 

@@ -52,7 +52,7 @@ def recall(store: Store, case: Case) -> bool:
         earlier = Case.model_validate_json(store.folder.read(_key(case)))
     except (FileNotFoundError, ValidationError):
         return False
-    if not all(store.has(sha256) for sha256 in derived_blobs(earlier)):
+    if not all(store.has_intact(sha256) for sha256 in derived_blobs(earlier)):
         return False
     for file, known in zip(case.files(), earlier.files(), strict=True):
         file.media, file.normalized, file.pixel_sha256 = known.media, known.normalized, known.pixel_sha256

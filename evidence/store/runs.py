@@ -6,6 +6,7 @@ import io
 import re
 import secrets
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -19,7 +20,7 @@ from ..records.runs import (
     Table,
 )
 from .folders import StoreError
-from .store import Store
+from .store import DamagedRecordError, Store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -90,13 +91,22 @@ class StoredRun:
         return pd.read_parquet(io.BytesIO(self.table_bytes(table)))
 
 
-def run_ids(store: Store) -> list[str]:
-    return [name for name in store.folder.children("runs") if _RUN_ID.fullmatch(name)]
+def run_ids(store: Store, folder: str = "runs") -> list[str]:
+    return [name for name in store.folder.children(folder) if _RUN_ID.fullmatch(name)]
+
+
+def run_info(store: Store, run_id: str) -> RunInfo | None:
+    """The summary repeats the first record, so only a run that never finished is lost with that."""
+    for key in (start_key(run_id), summary_key(run_id)):
+        with suppress(DamagedRecordError):
+            if info := store.read(key, RunInfo):
+                return info
+    return None
 
 
 def list_runs(store: Store) -> list[RunInfo]:
     """Newest first, finished or not."""
-    found = (store.read(start_key(run_id), RunInfo) for run_id in run_ids(store))
+    found = (run_info(store, run_id) for run_id in run_ids(store))
     return sorted((info for info in found if info), key=lambda info: info.started, reverse=True)
 
 
@@ -106,7 +116,7 @@ def is_complete(store: Store, run_id: str) -> bool:
 
 def find_run(store: Store, reference: str) -> RunInfo:
     """By id or either end of one; or the newest of the fullest finished runs of a release; or `latest`."""
-    if _RUN_ID.fullmatch(reference) and (info := store.read(start_key(reference), RunInfo)):
+    if _RUN_ID.fullmatch(reference) and (info := run_info(store, reference)):
         return info
     runs = list_runs(store)
     of_release = [info for info in runs if info.release == reference and not (info.replay_of or info.probe)]

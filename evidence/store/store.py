@@ -6,18 +6,19 @@ import hashlib
 import json
 import mmap
 import re
-import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
 
 from ...verifier.outcomes import Code, VerificationError
 from .folders import Folder, LocalFolder, StoreError
+from .scratch import scratch_folder
 from .urls import absolute, is_url, local_path
 
 STORE_FORMAT = 1
@@ -25,7 +26,7 @@ DEFAULT_STORE = ".pixelfence"
 SHA256 = re.compile(r"[0-9a-f]{64}")
 
 _MARKER = "store.json"
-_OWN_FOLDERS = {"blobs", "fixtures", "generations", "leases", "results", "runs"}  # where gc removes things
+_OWN_FOLDERS = {"blobs", "fixtures", "generations", "leases", "results", "runs", "texts"}  # where gc removes things
 _IN_MEMORY_BYTES = 32 * 2**20  # larger files, which are mostly videos, pass through a temporary file
 _thread = threading.local()
 
@@ -44,6 +45,14 @@ def blob_key(sha256: str) -> str:
     return f"blobs/{sha256[:2]}/{sha256}"
 
 
+def is_whole(record: bytes) -> bool:
+    """False for a record that was cut short or overwritten. One from a newer version is whole."""
+    try:
+        return isinstance(from_json(record), dict)
+    except ValueError:
+        return False
+
+
 def _chunks(file: Any) -> Iterator[memoryview]:
     """Full chunks and then a short one, all in one buffer of this thread's: fresh memory costs as much as hashing."""
     if not hasattr(_thread, "buffer"):
@@ -55,6 +64,10 @@ def _chunks(file: Any) -> Iterator[memoryview]:
             yield buffer
             filled = 0
     yield buffer[:filled]
+
+
+class DamagedRecordError(StoreError):
+    """One record cannot be understood. The store itself works."""
 
 
 class Store:
@@ -107,10 +120,15 @@ class Store:
             raise StoreError(Code.STORE_ERROR, f"{store.name} is not a pixelfence store. Name one with --store.")
         return store
 
-    def put(self, data: bytes) -> str:
-        sha256 = sha256_of(data)
-        if self.folder.size(blob_key(sha256)) != len(data):
-            self.folder.write(blob_key(sha256), data)
+    def put(self, data: bytes | memoryview) -> str:
+        """A copy that is already there is compared, so whoever holds the original mends a corrupt blob."""
+        sha256 = hashlib.sha256(data).hexdigest()
+        try:
+            stored = self.folder.read(blob_key(sha256))
+        except FileNotFoundError:
+            stored = None
+        if stored is None or len(stored) != len(data) or not stored.startswith(data):  # == is slow on a memoryview
+            self.folder.write(blob_key(sha256), bytes(data))
         return sha256
 
     def put_stream(self, file: BinaryIO) -> tuple[str, int]:
@@ -118,22 +136,28 @@ class Store:
         chunks = _chunks(file)
         first = next(chunks)
         if len(first) < _IN_MEMORY_BYTES:
-            sha256 = hashlib.sha256(first).hexdigest()
-            if self.folder.size(blob_key(sha256)) != len(first):
-                self.folder.write(blob_key(sha256), bytes(first))
-            return sha256, len(first)
+            return self.put(first), len(first)
         digest, size = hashlib.sha256(), 0
         with self.scratch() as scratch:
             with (scratch / "blob").open("wb") as copy:
                 for chunk in chain([first], chunks):
                     digest.update(chunk)
                     size += copy.write(chunk)
-            if self.folder.size(blob_key(digest.hexdigest())) != size:
+            if not self.has_intact(digest.hexdigest()):
                 self.folder.write(blob_key(digest.hexdigest()), scratch / "blob")
         return digest.hexdigest(), size
 
     def has(self, sha256: str) -> bool:
         return self.folder.size(blob_key(sha256)) is not None
+
+    def has_intact(self, sha256: str) -> bool:
+        try:
+            with self.local_file(sha256):
+                return True
+        except StoreError:
+            raise
+        except VerificationError:
+            return False
 
     def get(self, sha256: str, name: str = "a file") -> bytes:
         try:
@@ -146,9 +170,9 @@ class Store:
     @contextmanager
     def local_file(self, sha256: str, name: str = "a file") -> Iterator[Path]:
         """A blob as a file to read, for media too large to hold in memory."""
-        with self.scratch() as scratch:
+        with ExitStack() as stack:
             try:
-                path = self.folder.as_path(blob_key(sha256), scratch)
+                path = self.folder.as_path(blob_key(sha256), lambda: stack.enter_context(self.scratch()))
             except FileNotFoundError:
                 raise self.absent(sha256, name) from None
             with path.open("rb") as file:
@@ -164,22 +188,28 @@ class Store:
         except FileNotFoundError:
             return None
         except ValidationError:
-            raise StoreError(
-                Code.STORE_ERROR,
-                f"{key} in the store {self.name} is damaged, or was written by a newer pixelfence. "
-                "Restore it from a backup, or upgrade.",
-            ) from None
+            raise self.damaged(key) from None
+
+    def records(self, folder: str) -> list[str]:
+        return [key for key in self.folder.walk(folder) if key.endswith(".json") and "/." not in key]
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         try:
-            with tempfile.TemporaryDirectory(prefix="pixelfence-") as folder:
-                yield Path(folder)
+            with scratch_folder() as folder:
+                yield folder
         except OSError as error:
             raise StoreError(
                 Code.STORE_ERROR,
                 f"the temporary folder cannot be used: {error.strerror or error}. Free some space, or set TMPDIR.",
             ) from error
+
+    def damaged(self, key: str) -> DamagedRecordError:
+        return DamagedRecordError(
+            Code.STORE_ERROR,
+            f"{key} in the store {self.name} is damaged, or was written by a newer pixelfence. "
+            "Restore it from a backup, run `pixelfence store verify --repair`, or upgrade.",
+        )
 
     def absent(self, sha256: str, name: str) -> VerificationError:
         return VerificationError(

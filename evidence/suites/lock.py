@@ -1,37 +1,26 @@
-"""The lock file: the hashes that each version of each case is pinned to. Only `pixelfence lock` writes it."""
+"""Hold a suite to its lock, and bring the lock up to date."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from datetime import UTC, date, datetime
-from typing import Annotated, Literal
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel
 
-from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES
-from ...verifier.inputs.files import decode_text
 from ...verifier.outcomes import Code, Finding, Outcome, Record, VerificationError, verdict
 from ..records.cases import Case, LockedCase
 from ..store.fetching import fetch_cases, fixture_hashes
-from ..store.locations import read_location
-from ..store.store import Store, sha256_of
-from ..store.urls import is_url, local_path, redact
+from ..store.store import DamagedRecordError, Store, sha256_of
+from ..store.urls import is_url, redact
+from .lock_file import Lock, Version, lock_location, read_lock, write_lock
+from .locked_defaults import default_hashes, moved_defaults, settings_of, short_hash
 from .suite_file import SuiteFile
 
-_ACCEPT = "If that is intended, run `pixelfence lock SUITE --accept CASE --reviewer NAME --reason TEXT`."
-
-
-class Version(Record):
-    version: int
-    hashes: dict[str, str]  # empty when the case was removed from the suite
-    locked: date
-    reviewer: str | None = None
-    reason: str | None = None
-
-
-class Lock(Record):
-    schema_version: Literal[1] = 1
-    cases: dict[str, Annotated[tuple[Version, ...], Field(min_length=1)]] = {}
+_RULES = "release_rules"  # stands in the place of a case's id
+_ACCEPT = "If that is intended, run `pixelfence lock SUITE --accept {} --reviewer NAME --reason TEXT`."
 
 
 class LockChange(Record):
@@ -46,28 +35,21 @@ class LockResult(Outcome):
     cases: tuple[LockChange, ...]
 
 
-def lock_location(suite_location: str) -> str:
-    """suite.yaml is locked by suite.lock."""
-    folder, slash, name = suite_location.partition("?")[0].rpartition("/")
-    return f"{folder}{slash}{name.rpartition('.')[0] or name}.lock"
+@dataclass(frozen=True)
+class _State:
+    """A case, or the release rules, as the suite has them now."""
 
+    hashes: dict[str, str]
+    settings: dict[str, BaseModel] = field(default_factory=dict)
+    tiers: tuple[str, ...] | None = None
 
-def read_lock(suite_location: str) -> Lock | None:
-    location = lock_location(suite_location)
-    name = redact(location)
-    try:
-        text = decode_text(read_location(location, limit=4 * MAX_DOCUMENT_BYTES), name, Code.INVALID_SUITE)
-        return Lock.model_validate_json(text)
-    except VerificationError as error:
-        if error.code is Code.MISSING_ARTIFACT:
-            return None
-        raise
-    except ValidationError as error:
-        raise VerificationError(
-            Code.INVALID_SUITE,
-            f"{name} is not a lock file that this pixelfence can read ({error.errors()[0]['msg']}). "
-            "Resolve any merge conflict in it, or restore it from version control.",
-        ) from None
+    def changes_from(self, version: Version, lock: Lock) -> tuple[str, ...]:
+        roles = changed_roles(version.hashes, self.hashes)
+        if not {"contract", "settings"} & set(roles):  # which would say it all
+            for part, settings in self.settings.items():
+                pinned = lock.defaults.get(version.defaults.get(part, ""), {})
+                roles += tuple(f"default of `{key}` in {part}" for key in moved_defaults(settings, pinned))
+        return (*roles, "tiers") if _tiers_changed(version, self.tiers) else roles
 
 
 def pin(case: Case, lock: Lock, store: Store, version: int | None = None) -> None:
@@ -75,7 +57,7 @@ def pin(case: Case, lock: Lock, store: Store, version: int | None = None) -> Non
     versions = lock.cases.get(case.id, ())
     if version is None:
         if versions and versions[-1].hashes:
-            case.version, case.locked = versions[-1].version, versions[-1].hashes
+            _hold(case, versions[-1], lock, case.tiers)
         else:
             message = "the case is not in the lock. Add it with `pixelfence lock SUITE`."
             case.problems.append(Finding(code=Code.FIXTURE_CHANGED, message=message))
@@ -91,16 +73,47 @@ def pin(case: Case, lock: Lock, store: Store, version: int | None = None) -> Non
             f"version {version} of `{case.id}` is not in the store {store.name}. "
             "Name the --store that `pixelfence lock` used, or check out the commit that had that version.",
         )
-    case.fixture, case.version, case.locked = kept.case.fixture, version, wanted.hashes
+    case.fixture = kept.case.fixture
+    _hold(case, wanted, lock, None)
 
 
-def removed_cases(lock: Lock, suite: SuiteFile) -> list[str]:
+def _hold(case: Case, version: Version, lock: Lock, tiers: tuple[str, ...] | None) -> None:
+    """The files are compared later, once they are fetched."""
+    case.version, case.locked = version.version, version.hashes
+    hashes = version.hashes | {"contract": fixture_hashes(case.fixture)["contract"]}
+    if roles := _State(hashes, settings_of(case.fixture), tiers).changes_from(version, lock):
+        case.problems.append(change_finding(case.id, version.version, roles))
+
+
+def suite_changes(lock: Lock, suite: SuiteFile, chosen: Collection[str]) -> Iterator[Finding]:
+    """What no chosen case would show: a case that left the suite or its tier, and the release rules."""
+    yield from map(_removal_finding, _removed_cases(lock, suite))
+    for entry in suite.suite.cases:
+        versions = lock.cases.get(entry.id)
+        if versions and entry.id not in chosen and _tiers_changed(versions[-1], entry.tiers):
+            yield change_finding(entry.id, versions[-1].version, ("tiers",))
+    if lock.release_rules and (roles := _rules_of(suite).changes_from(lock.release_rules[-1], lock)):
+        yield change_finding(_RULES, lock.release_rules[-1].version, roles)
+
+
+def _tiers_changed(version: Version, tiers: tuple[str, ...] | None) -> bool:
+    return version.tiers is not None and tiers is not None and set(version.tiers) != set(tiers)
+
+
+def _rules_of(suite: SuiteFile) -> _State:
+    rules = suite.suite.release_rules
+    stated = rules.model_dump(mode="json", exclude_defaults=True) if rules else {}
+    return _State({"settings": sha256_of(stated)}, {"the rules": rules} if rules else {})
+
+
+def _removed_cases(lock: Lock, suite: SuiteFile) -> list[str]:
     present = {entry.id for entry in suite.suite.cases}
     return [case_id for case_id, versions in lock.cases.items() if versions[-1].hashes and case_id not in present]
 
 
-def removal_finding(case_id: str) -> Finding:
-    return Finding(code=Code.FIXTURE_CHANGED, message=f"the locked case `{case_id}` is gone from the suite. {_ACCEPT}")
+def _removal_finding(case_id: str) -> Finding:
+    message = f"the locked case `{case_id}` is gone from the suite. {_ACCEPT.format('CASE')}"
+    return Finding(code=Code.FIXTURE_CHANGED, message=message)
 
 
 def changed_roles(locked: dict[str, str], found: dict[str, str]) -> tuple[str, ...]:
@@ -108,8 +121,9 @@ def changed_roles(locked: dict[str, str], found: dict[str, str]) -> tuple[str, .
 
 
 def change_finding(case_id: str, version: int | None, roles: tuple[str, ...]) -> Finding:
-    message = f"the {' and the '.join(roles)} of `{case_id}` changed since version {version} was locked. {_ACCEPT}"
-    return Finding(code=Code.FIXTURE_CHANGED, message=message)
+    message = f"the {' and the '.join(roles)} of `{case_id}` changed since version {version} was locked. "
+    advice = _ACCEPT.format(_RULES if case_id == _RULES else "CASE")
+    return Finding(code=Code.FIXTURE_CHANGED, message=message + advice)
 
 
 def _fixture_key(case_id: str, hashes: dict[str, str]) -> str:
@@ -131,57 +145,75 @@ def update_lock(
         raise VerificationError(Code.USAGE, f"{redact(location)} is remote. Lock a local copy, then upload both files.")
     if accept and not (reviewer.strip() and reason.strip()):
         raise VerificationError(Code.USAGE, "Accepting a change needs both --reviewer NAME and --reason TEXT.")
-    lock = read_lock(suite.location) or Lock()
-    removed = removed_cases(lock, suite)
-    for case_id in set(accept) - {"all", *removed}:
+    lock = read_lock(suite) or Lock()
+    removed = _removed_cases(lock, suite)
+    for case_id in set(accept) - {"all", _RULES, *removed}:
         suite.entry(case_id)
-    cases, changes, findings = dict(lock.cases), [], []
-    for case_id in [*(entry.id for entry in suite.suite.cases), *removed]:
-        try:
-            hashes = {} if case_id in removed else _keep_fixture(store, suite.suite.name, suite.case(case_id))
-        except VerificationError as error:
-            raise VerificationError(error.code, f"case `{case_id}`: {error.message} The lock is unchanged.") from None
-        versions = cases.get(case_id, ())
-        number = versions[-1].version if versions else 0
-        roles = changed_roles(versions[-1].hashes, hashes) if versions else ()
-        if versions and not roles:
-            changes.append(LockChange(case=case_id, change="unchanged", version=number))
-        elif not write or (versions and not {case_id, "all"} & set(accept)):
-            changes.append(LockChange(case=case_id, change="refused", version=number or None, roles=roles))
-            if not versions:
-                findings.append(Finding(code=Code.FIXTURE_CHANGED, message=f"`{case_id}` is not in the lock yet."))
-            else:
-                findings.append(change_finding(case_id, number, roles) if hashes else removal_finding(case_id))
-        else:
-            signed = {"reviewer": reviewer.strip() or None, "reason": reason.strip() or None}
-            version = Version(version=number + 1, hashes=hashes, locked=datetime.now(UTC).date(), **signed)
-            cases[case_id] = (*versions, version)
-            change = "added" if not versions else "accepted" if hashes else "removed"
-            changes.append(LockChange(case=case_id, change=change, version=number + 1, roles=roles))
-    if not changes:
+    if not (suite.suite.cases or removed):
         raise VerificationError(Code.NO_CASES, f"{suite.document.name} has no cases to lock. Add some.")
-    if cases != lock.cases:
-        _write(Lock(cases=cases), location)
+    defaults, changes, findings = dict(lock.defaults), list[LockChange](), list[Finding]()
+
+    def updated(name: str, versions: tuple[Version, ...], state: _State) -> tuple[Version, ...]:
+        number = versions[-1].version if versions else 0
+        roles = state.changes_from(versions[-1], lock) if versions else ()
+        if (roles or not versions) and (not write or (versions and not {name, "all"} & set(accept))):
+            changes.append(LockChange(case=name, change="refused", version=number or None, roles=roles))
+            if not versions:
+                findings.append(Finding(code=Code.FIXTURE_CHANGED, message=f"`{name}` is not in the lock yet."))
+            else:
+                findings.append(change_finding(name, number, roles) if state.hashes else _removal_finding(name))
+            return versions
+        found = {part: default_hashes(settings) for part, settings in state.settings.items()}
+        pinned = {part: short_hash(hashes) for part, hashes in found.items()}
+        defaults.update({pinned[part]: hashes for part, hashes in found.items()})
+        if versions and not roles:  # and it gains whatever was not pinned yet
+            changes.append(LockChange(case=name, change="unchanged", version=number))
+            gained = {"tiers": state.tiers, "defaults": versions[-1].defaults | pinned}
+            return (*versions[:-1], versions[-1].model_copy(update=gained))
+        change = "added" if not versions else "accepted" if state.hashes else "removed"
+        changes.append(LockChange(case=name, change=change, version=number + 1, roles=roles))
+        return *versions, Version(
+            version=number + 1,
+            hashes=state.hashes,
+            tiers=state.tiers,
+            defaults=pinned,
+            locked=datetime.now(UTC).date(),
+            reviewer=reviewer.strip() or None,
+            reason=reason.strip() or None,
+        )
+
+    cases, rules = dict(lock.cases), lock.release_rules
+    for entry in suite.suite.cases:
+        case = _fetched(store, suite, entry.id)
+        state = _State(fixture_hashes(case.fixture), settings_of(case.fixture), case.tiers)
+        cases[case.id] = updated(case.id, cases.get(case.id, ()), state)
+        if changes[-1].change != "refused":
+            _keep_fixture(store, LockedCase(suite=suite.suite.name, case=case), state.hashes)
+    for case_id in removed:
+        cases[case_id] = updated(case_id, cases[case_id], _State({}))
+    if rules or write:
+        rules = updated(_RULES, rules, _rules_of(suite))
+        if not changes[-1].roles:  # they are no case, so they are listed only when they changed
+            changes.pop()
+    if write and (new := Lock(cases=cases, release_rules=rules, defaults=defaults)) != lock:
+        write_lock(new, location)
     return LockResult(status=verdict(findings), findings=tuple(findings), lock=redact(location), cases=tuple(changes))
 
 
-def _keep_fixture(store: Store, suite: str, case: Case) -> dict[str, str]:
-    """Copy a fixture into the store, which is what keeps its version runnable after its files change."""
-    fetch_cases(store, [case])
-    if error := next((file.error for file in case.files() if file.error), None):
-        raise VerificationError(error.code, error.message)
-    hashes = fixture_hashes(case.fixture)
-    store.write(_fixture_key(case.id, hashes), LockedCase(suite=suite, case=case))
-    return hashes
-
-
-def _write(lock: Lock, location: str) -> None:
-    path = local_path(location)
-    partial = path.with_name(f".{path.name}.partial")
+def _fetched(store: Store, suite: SuiteFile, case_id: str) -> Case:
     try:
-        partial.write_text(lock.model_dump_json(indent=2, exclude_none=True) + "\n", encoding="utf-8")
-        partial.replace(path)
-    except OSError as error:
-        raise VerificationError(
-            Code.OUTPUT_ERROR, f"cannot write {path}: {error.strerror}. The lock is unchanged; fix that and run again."
-        ) from None
+        fetch_cases(store, [case := suite.case(case_id)])
+        if error := next((file.error for file in case.files() if file.error), None):
+            raise VerificationError(error.code, error.message)
+    except VerificationError as error:
+        raise VerificationError(error.code, f"case `{case_id}`: {error.message} The lock is unchanged.") from None
+    return case
+
+
+def _keep_fixture(store: Store, locked: LockedCase, hashes: dict[str, str]) -> None:
+    """This is what keeps a version runnable after its files change."""
+    key = _fixture_key(locked.case.id, hashes)
+    with suppress(DamagedRecordError):
+        if (kept := store.read(key, LockedCase)) and kept.suite != locked.suite:  # a purge must see both owners
+            key = _fixture_key(f"{locked.suite} {locked.case.id}", hashes)
+    store.write(key, locked)

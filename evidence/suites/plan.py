@@ -22,7 +22,8 @@ from ..store.runs import StoredRun, is_complete, list_runs, read_batch
 from ..store.store import Store, sha256_of
 from ..store.urls import redact
 from .attempt_log import MAX_LOG_BYTES, read_attempt_log
-from .lock import lock_location, pin, read_lock, removal_finding, removed_cases
+from .lock import pin, suite_changes
+from .lock_file import lock_location, read_lock
 from .suite_file import SuiteFile, with_regions
 
 # A task costs milliseconds on threads and 150 ms on Dask, so large suites are cut into at least this many batches,
@@ -73,14 +74,13 @@ class ChosenCases:
 
     def __init__(self, suite: SuiteFile, store: Store, choice: Choice) -> None:
         self._suite, self._store = suite, store
-        self._lock = read_lock(suite.location)
+        self._lock = read_lock(suite)
         self.versions, selection = _select(suite, store, choice)
         if self._lock is None and (choice.locked or any(self.versions.values())):
             raise VerificationError(
                 Code.FIXTURE_CHANGED,
                 f"{redact(lock_location(suite.location))} does not exist. Write it with `pixelfence lock`.",
             )
-        gone = removed_cases(self._lock, suite) if self._lock else []
         self.subject = RunSubject(
             suite=suite.suite.name,
             suite_location=suite.document.name,
@@ -88,7 +88,7 @@ class ChosenCases:
             selection=selection,
             release_rules=suite.suite.release_rules,
             evidence=suite.suite.evidence,
-            problems=tuple(map(removal_finding, gone)),
+            problems=tuple(suite_changes(self._lock, suite, self.versions)) if self._lock else (),
         )
 
     def __len__(self) -> int:
@@ -111,10 +111,7 @@ def plan_suite(location: str, store: Store, *, release: str | None = None, choic
         data, name, unread = read_location(log, limit=MAX_LOG_BYTES), redact(log), set[str]()
         logged, problems = read_attempt_log(data, name, suite.boundaries, release, unread), list(subject.problems)
         if unread:
-            message = (
-                f"these columns of {name} are not read: {', '.join(sorted(unread)[:20])}. "
-                "If one holds the request, the status or an artifact, rename it to that, or to its boundary."
-            )
+            message = f"these columns of {name} are not read: {', '.join(sorted(unread)[:20])}."
             problems.append(Finding(code=Code.IGNORED_COLUMNS, message=message, gate="report"))
         if unknown := sorted(logged.keys() - {entry.id for entry in suite.suite.cases}):
             message = f"{name} has attempts of cases that the suite lacks: {', '.join(unknown[:10])}. Add them."

@@ -25,7 +25,10 @@ def pixelfence_flow(name: str, run_name: str | None = None) -> Callable[[Callabl
     """`run_name` is a format string over the parameters. Leave locations out of it: they may be signed."""
 
     def declare(function: Callable[P, R]) -> Flow[P, R]:
-        return _DiscreetFlow(function, name=f"pixelfence-{name}", flow_run_name=run_name, persist_result=False)
+        # Without `retries`, the user's default would repeat a whole flow, paid calls and all.
+        return _DiscreetFlow(
+            function, name=f"pixelfence-{name}", flow_run_name=run_name, persist_result=False, retries=0
+        )
 
     return declare
 

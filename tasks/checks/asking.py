@@ -7,6 +7,7 @@ from contextlib import closing
 from functools import partial
 
 from ...evidence.records.cases import Case, File, OracleUse
+from ...evidence.store.picture_text import set_text_apart
 from ...evidence.store.store import Store
 from ...evidence.store.stored_media import stored_bytes, stored_mask, stored_picture
 from ...verifier.oracles import OracleInput, OracleResult, needs_pixels, run_oracle
@@ -32,7 +33,8 @@ def ask_oracles(store: Store, case: Case) -> None:
             key = artifact.sha256, index, result.outputs.get("candidate"), result.outputs.get("source")
             if key not in asked:
                 shown = scenes(boundary, result) if needs_pixels(use.spec) else _unread(store, case, artifact)
-                asked[key] = _worst_verdict(use, shown, artifact.sha256 or "", files[index])
+                judged = _worst_verdict(use, shown, artifact.sha256 or "", files[index])
+                asked[key] = set_text_apart(store, case, result, judged)
             result.oracles.append(asked[key])
         if fixture.weighs(boundary) and artifact.media and artifact.media.still and not artifact.pixel_sha256:
             with caught(partial(setattr, artifact, "error")):

@@ -123,7 +123,7 @@ def test_a_folder_of_the_users_own_is_never_taken_for_a_store(cli, tmp_path):
     assert (tmp_path / "results/mine.png").exists()
 
 
-def test_an_unfinished_generation_is_purged_and_collected_too(tmp_path, cli):
+def test_an_unfinished_generation_is_purged_but_collected_only_on_request(tmp_path, cli):
     store = Store.open(".pixelfence", create=True)
     generation = Generation.open(store, "suite", "rc1", "0" * 64, resume=False)
     for case in ("private", "public"):
@@ -134,4 +134,6 @@ def test_an_unfinished_generation_is_purged_and_collected_too(tmp_path, cli):
         generation.write(case, call)
     assert len(cli("store", "purge", "--case", "private", "--json").json["removed"]) == 2
     assert cli("store", "gc", "--older-than", "1d", "--json").json["removed_blobs"] == 0
-    assert cli("store", "gc", "--older-than", "0d", "--json").json["removed_blobs"] == 2
+    kept = cli("store", "gc", "--older-than", "0d", "--json").json
+    assert (kept["removed_blobs"], kept["kept_generations"]) == (0, [generation.id])
+    assert cli("store", "gc", "--older-than", "0d", "--generations", "--json").json["removed_blobs"] == 2

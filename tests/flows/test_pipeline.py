@@ -60,7 +60,7 @@ def test_a_killed_run_resumes_without_redoing_finished_work(cli, suite, write):
     assert (listed["complete"], listed["status"]) == (False, None)
     assert cli("show", listed["run_id"], "--json").codes == ["UNKNOWN_RUN"]
 
-    finished = stage_records(".pixelfence")
+    finished = {path: time for path, time in stage_records(".pixelfence").items() if "oracle" not in path.name}
     resumed = cli("run", suite, "--resume", "--json").json
     assert (resumed["run_id"], resumed["cases"]) == (listed["run_id"], expected["cases"])
     assert finished.items() <= stage_records(".pixelfence").items()

@@ -124,7 +124,7 @@ def test_every_kind_of_store_behaves_alike(kind, request, tmp_path):
     assert {"runs", "store.json"} <= set(folder.children(""))
     assert folder.walk("runs/a") == {"runs/a/1": 3, "runs/a/b/2": 0}
     assert (folder.size("runs/a/b/2"), folder.size("runs/none")) == (0, None)
-    assert folder.as_path("runs/ab", tmp_path).read_bytes() == NEW
+    assert folder.as_path("runs/ab", lambda: tmp_path).read_bytes() == NEW
     with pytest.raises(FileNotFoundError):
         folder.read("runs/none")
     folder.delete("runs/a")

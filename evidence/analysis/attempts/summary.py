@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from ....verifier.inputs.tables import as_cell
 from ....verifier.outcomes import Code, Finding, Outcome, VerificationError, verdict
 from ...records.runs import RunInfo
-from ...store.runs import StoredRun, is_complete, list_runs, open_run, start_key
+from ...store.runs import StoredRun, is_complete, list_runs, open_run, run_info
 from ...store.store import Store
 from .rates import DEFAULT_PRECISION, AttemptFigures, AttemptSummary, Rate, summarize_requests
 from .release_rules import judge_requests
@@ -47,6 +47,8 @@ def report_attempts(runs: Sequence[StoredRun], *, precision: float = DEFAULT_PRE
     if not 0.0001 <= precision < 0.5:
         raise VerificationError(Code.USAGE, f"a precision of {precision:g} is no share below 0.5. For 5%, give 0.05.")
     table = pd.concat([run.table("attempts") for run in runs], ignore_index=True)
+    if runs[1:] and (table["status"] == "ERROR").any():
+        table["pixel_sha256"] = table["pixel_sha256"].map(_pixel_hashes(runs)).fillna(table["pixel_sha256"])
     with _without_cycle_collection():
         requests, repeated = requests_of(table)
         summary = summarize_requests(requests, repeated, runs=len(runs), precision=precision)
@@ -69,6 +71,12 @@ def report_attempts(runs: Sequence[StoredRun], *, precision: float = DEFAULT_PRE
         runs=tuple(run.summary.run_id for run in runs),
         lanes=tuple(sorted({run.summary.lane for run in runs})),
     )
+
+
+def _pixel_hashes(runs: Sequence[StoredRun]) -> dict[str, str]:
+    """By the file's hash, which is all that a run knows of an artifact that it did not get to decode."""
+    tables = (run.table("results").dropna(subset=["sha256", "pixel_sha256"]) for run in runs)
+    return {file: pixels for rows in tables for file, pixels in zip(rows["sha256"], rows["pixel_sha256"], strict=True)}
 
 
 def attempts_csv(report: AttemptReport) -> str:
@@ -101,7 +109,7 @@ def _cell(value: object) -> object:
 
 
 def _original(store: Store, info: RunInfo) -> str:
-    while info.replay_of and (earlier := store.read(start_key(info.replay_of), RunInfo)):
+    while info.replay_of and (earlier := run_info(store, info.replay_of)):
         info = earlier
     return info.replay_of or info.run_id
 

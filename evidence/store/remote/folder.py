@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -70,14 +70,15 @@ class RemoteFolder:
         with self._service() as service:
             service.delete(self._root + key)
 
-    def as_path(self, key: str, scratch: Path) -> Path:
+    def as_path(self, key: str, scratch: Callable[[], Path]) -> Path:
+        path = scratch() / "blob"
         with (
             self._at(key) as (service, url),
             closing(service.chunks(url, lambda _: None)) as chunks,
-            (scratch / "blob").open("wb") as file,
+            path.open("wb") as file,
         ):
             file.writelines(chunks)
-        return scratch / "blob"
+        return path
 
     def _folder(self, key: str) -> str:
         return (self._root + key).rstrip("/") + "/"
