@@ -34,6 +34,7 @@ def attempts(
             "release": figures.release or "",
             "first-attempt violations": str(figures.first_attempt_violations),
             "delivered violations": str(figures.delivered_violations),
+            "editor failures": str(figures.editor_failures),
             "unscored attempts": figures.unscored_attempts,
         }
         for figures in report.releases

@@ -16,7 +16,7 @@ from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
 
 _MOST_CASES = 20
-_HEADINGS = ["first-attempt violations", "delivered violations", "requests by attempts", "unscored"]
+_HEADINGS = ["first-attempt violations", "delivered violations", "editor failures", "requests by attempts", "unscored"]
 
 
 def command(
@@ -78,7 +78,8 @@ def _show(report: AttemptReport) -> None:
 
 def _cells(figures: AttemptFigures) -> list[object]:
     histogram = ", ".join(f"{attempts}: {requests:,}" for attempts, requests in figures.attempt_counts.items())
-    return [figures.first_attempt_violations, figures.delivered_violations, histogram, figures.unscored_attempts]
+    rates = figures.first_attempt_violations, figures.delivered_violations, figures.editor_failures
+    return [*rates, histogram, figures.unscored_attempts]
 
 
 def _is_notable(case: CaseFigures) -> bool:

@@ -30,7 +30,7 @@ def read_attempt_log(
 ) -> dict[str, list[AttemptEntry]]:
     """The attempts of each case. A log with a `release` column gives only those of `release`.
 
-    `unread` receives the columns that mean nothing here, since a misnamed one is otherwise a silent default.
+    `unread` receives the columns that mean nothing here. Beside one of those, no default may stand in for a column.
     """
     text = decode_text(data, name, _CODE)
     cells = _json_rows(text, name, boundaries) if text.lstrip().startswith(("{", "[")) else _csv_rows(text, name)
@@ -40,8 +40,10 @@ def read_attempt_log(
     offset = int(0 in numbers)  # a log that counts from 0
     cases: dict[str, list[AttemptEntry]] = defaultdict(list)
     parts: dict[tuple[str, str, int | None], int] = {}
-    for row, number in zip(rows, numbers, strict=True):
-        case, entry = row.required("case", "case_id"), row.entry(number + offset, boundaries)
+    read = [row.entry(number + offset, boundaries) for row, number in zip(rows, numbers, strict=True)]
+    for row, entry in zip(rows, read, strict=True):
+        case = row.required("case", "case_id")
+        row.refuse_doubtful_defaults(entry, release)
         entries = cases[case]
         # With a `boundary` column, an attempt is spread over several rows.
         index = parts.setdefault((case, entry.request, entry.attempt), len(entries))
@@ -110,11 +112,34 @@ class _Row:
         }
         return validate(AttemptEntry, values, name=f"{self.name}, line {self.line}", code=_CODE)
 
+    def refuse_doubtful_defaults(self, entry: AttemptEntry, release: str | None) -> None:
+        """An unread column may be a needed one under another name, and then its default judges the wrong file."""
+        unread = {column: text for column, text in self.cells.items() if text and column not in self.asked}
+        if not unread:
+            return
+        absent = [
+            f"`{name}` ({default})"
+            for name, default, is_absent in (
+                ("status", "the last attempt would count as delivered", "status" not in self.cells),
+                ("artifact", "the suite's own path would be judged", not entry.artifacts and entry.status != "failed"),
+                ("request", "each case would have one", self.cells.keys().isdisjoint({"request", "request_id"})),
+                ("attempt", "each would be a first", self.cells.keys().isdisjoint({"attempt", "attempt_number"})),
+                ("release", "every row would count", "release" not in self.cells and release in unread.values()),
+            )
+            if is_absent
+        ]
+        if absent:
+            raise self.error(
+                f"pixelfence does not read {', '.join(f'`{redact(column)[:40]}`' for column in list(unread)[:20])}, "
+                f"and finds no {' and no '.join(absent)}. "
+                "Rename a column that holds that; otherwise add what is missing, or remove what is not read."
+            )
+
     def _artifacts(self, boundaries: Sequence[str]) -> Iterator[tuple[str, ArtifactEntry]]:
         named = self.text("boundary")
         if named and named not in boundaries:
             raise self.unknown_boundary(named, boundaries)
-        if not named and boundaries[1:] and self.text("artifact"):
+        if not named and boundaries[1:] and self.text("artifact", "path"):
             raise self.error("nothing says which boundary `artifact` is from. Add a `boundary` column.")
         for boundary in boundaries:
             column = column_name(boundary)

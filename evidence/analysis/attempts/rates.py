@@ -53,6 +53,7 @@ class AttemptFigures(Record):
     transport_retries: int  # never counted as attempts
     retry_latency: float | None  # seconds in attempts after the first; None if any of them states none
     retry_cost: float | None
+    editor_failures: Rate  # of all attempts, those on which the editor failed or timed out, and so returned nothing
 
 
 class ReleaseFigures(AttemptFigures):
@@ -178,6 +179,9 @@ def _figures(requests: Sequence[Request]) -> dict[str, object]:
         "transport_retries": sum([r.transport_retries for r in requests]),
         "retry_latency": _sum_if_known([r.retry_latency for r in requests]),
         "retry_cost": _sum_if_known([r.retry_cost for r in requests]),
+        "editor_failures": violation_rate(
+            [((r.suite, r.case), "FAIL" if failed else "PASS") for r in requests for failed in r.failures]
+        ),
     }
 
 

@@ -24,6 +24,7 @@ class Request(NamedTuple):
     delivered: str | None  # the status of what was delivered; None if nothing was
     unscored: int
     awaiting_review: int
+    failures: tuple[bool, ...]  # for each attempt that is logged: whether the editor returned nothing
     transport_retries: int
     retry_latency: float | None
     retry_cost: float | None
@@ -54,17 +55,28 @@ def requests_of(attempts: pd.DataFrame) -> tuple[list[Request], int]:
         # Each generated run called the editor anew, even where it got the same pixels.
         made_by = row.run_id if row.lane == "generated" else None
         named[row.suite, row.release, row.case, row.request, made_by].setdefault(row.run_id, []).append(row)
-    requests = [_request(rows) for runs in named.values() for rows in _without_reruns(list(runs.values()))]
-    return requests, sum(map(len, named.values())) - len(requests)
+    # A case that had no attempt in one run has no request of its own, once another run has found its requests.
+    found = {key[:3] for key in named if key[3] is not None}
+    sightings = [list(runs.values()) for key, runs in named.items() if key[3] is not None or key[:3] not in found]
+    requests = [_request(rows) for seen in sightings for rows in _without_reruns(seen)]
+    return requests, sum(map(len, sightings)) - len(requests)
 
 
 def _without_reruns(sightings: list[list[_Row]]) -> Iterable[list[_Row]]:
     """Requests of one name are one request if they have the same artifacts, or if one only goes on from the other."""
     if not sightings[1:]:
         return sightings
-    distinct = {tuple((row.attempt, row.pixel_sha256) for row in rows): rows for rows in sightings}
-    continued = {trail[:length] for trail in distinct for length in range(1, len(trail))}
-    return [rows for trail, rows in distinct.items() if trail not in continued]
+    by_errors = sorted(sightings, key=lambda rows: -sum(row.status == "ERROR" for row in rows))  # which are no verdicts
+    distinct = {frozenset(_trail(rows)): rows for rows in by_errors}
+    return [rows for trail, rows in distinct.items() if not any(trail < other for other in distinct)]
+
+
+def _trail(rows: list[_Row]) -> Iterable[tuple[object, ...]]:
+    """What is known of the attempts. An artifact that could not be fetched contradicts nothing."""
+    for row in rows:
+        yield (row.attempt,)
+        if row.pixel_sha256 or row.disposition == "failed":
+            yield row.attempt, row.pixel_sha256
 
 
 def _request(rows: list[_Row]) -> Request:
@@ -83,7 +95,8 @@ def _request(rows: list[_Row]) -> Request:
         awaiting_review += row.status == "REVIEW"
         transport_retries += row.transport_retries or 0
         if row.attempt == 1:
-            first, first_pixels = row.status, row.pixel_sha256
+            # An ERROR may have come before the file was decoded, and then its hash is not that of its pixels.
+            first, first_pixels = row.status, None if row.status == "ERROR" else row.pixel_sha256
             continue
         if row.latency is not None:
             latencies.append(row.latency)
@@ -101,6 +114,7 @@ def _request(rows: list[_Row]) -> Request:
         delivered,
         attempts - scored,
         awaiting_review,
+        tuple(row.disposition == "failed" for row in rows if row.attempt is not None),
         transport_retries,
         sum(latencies) if len(latencies) >= attempts - 1 else None,
         sum(costs) if len(costs) >= attempts - 1 else None,

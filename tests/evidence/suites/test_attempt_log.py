@@ -112,3 +112,19 @@ def test_a_bad_log_says_where_and_why(text, release, said):
     with pytest.raises(VerificationError, match=said) as raised:
         read(text, release)
     assert raised.value.code == "INVALID_ATTEMPT_LOG"
+
+
+@pytest.mark.parametrize(
+    ("needed", "written"), [("status", "outcome"), ("artifact", "file"), ("request", "job"), ("attempt", "try")]
+)
+def test_no_default_stands_in_beside_a_column_that_is_not_read(needed, written):
+    text = "case,request,attempt,status,artifact\ncup,q,1,delivered,bad.png\n"
+    with pytest.raises(VerificationError, match=f"does not read `{written}`, and finds no `{needed}`"):
+        read_attempt_log(text.replace(needed, written).encode(), "log", ["export"], None)
+
+
+def test_a_column_that_holds_the_release_under_another_name_is_an_error():
+    text = PLAIN.replace("case,", "build,case,").replace("cup,", "v2,cup,")
+    assert read(text) == read(PLAIN)
+    with pytest.raises(VerificationError, match="does not read `build`, and finds no `release`"):
+        read(text, "v2")

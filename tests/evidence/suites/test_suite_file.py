@@ -200,7 +200,7 @@ def test_a_blank_mask_does_not_switch_containment_off(suite, tmp_path):
 
 
 def test_columns_of_an_attempt_log_that_are_not_read_are_named(suite, tmp_path):
-    (tmp_path / "log.csv").write_text("case,attempt,state,latency\ncup,1,rejected,2\n")
+    (tmp_path / "log.csv").write_text("case,request,attempt,status,state\ncup,q,1,failed,Ohio\n")
     plan = plan_suite(str(suite("cases:", "attempt_log: log.csv\ncases:")), Store(str(tmp_path / "store")))
     [problem] = plan.subject.problems
     assert (problem.code, problem.status) == ("IGNORED_COLUMNS", "PASS")
