@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Annotated, Self
 
+import cv2
 import numpy as np
 from pydantic import Field, model_validator
 
-from ..imaging.delta import pixel_delta
-from ..imaging.filters import blur, color_distance, distance_to, fraction, seen
+from ..imaging.filters import blur, color_distance, correlation, distance_to, fraction, seen
 from ..imaging.shapes import bounding_box, padded, window
 from ..inputs.values import Fraction, Level
-from ..outcomes import Box
+from ..outcomes import Box, Gate
 from .judging import Judging, cannot_run, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict
 
@@ -19,6 +19,9 @@ _FRINGE_CONTRAST = 32  # an eighth of the range, after alpha: plain to see on a 
 _FRINGE_REACH = 3  # pixels each side of the edge, when the edge band is narrower
 _VISIBLE_ALPHA = 128
 _SOLID = 250  # a mask level this near either end is no feathering
+_LOSSY_REACH = 2  # pixels over which subsampled colour and a codec's ringing spread an edge
+_RGB_LEVELS = np.array([1, 1.4, 1.8], np.float32)  # what one level of Y, Cr or Cb does to a channel, at most
+_HIDDEN = 0.5  # correlation of detail under alpha 0 with the source's; an encoder's own fill stays under 0.2
 
 
 class BackgroundRemoval(Oracle):
@@ -33,6 +36,7 @@ class BackgroundRemoval(Oracle):
     max_component_area: Annotated[int, Field(ge=0)] = 64
     max_changed_fraction: Fraction = 0.001
     max_fringe_width: Annotated[float, Field(ge=0)] = 0.5
+    hidden_background: Gate = "report"
 
     @model_validator(mode="after")
     def _alphas_are_apart(self) -> Self:
@@ -70,13 +74,18 @@ class BackgroundRemoval(Oracle):
             judging.at_most(f"max_component_area.{label}", largest, self.max_component_area, f"the largest {label}")
 
         core = (matte >= _SOLID) & ~band & (alpha > 0) & (source_alpha > 0)
-        delta = pixel_delta(given.source.pixels[..., :3], given.candidate.pixels[..., :3])
-        changed = core & (delta > self.channel_tolerance)
+        before, after = given.source.rgb8(), given.candidate.rgb8()
+        changed = core & _repainted(before, after, core, self.channel_tolerance)
         fault = "the foreground changed colour"
         if not judging.at_most("max_changed_fraction", fraction(changed, core), self.max_changed_fraction, fault):
             judging.mark("changed", changed)
         if given.candidate.has_transparency:
             self._judge_fringe(given, background, depth, np.where(matte < _SOLID, excess, alpha), judging)
+        if _shows_through(before, after, background & ~band & (alpha == 0) & (source_alpha > 0)):
+            remark = {"block": judging.fail, "review": judging.doubt, "report": judging.notes.append}
+            remark[self.hidden_background](
+                "the background is still in the file, under alpha 0, and shows wherever transparency is dropped"
+            )
         return judging.verdict("the background is transparent and the foreground is preserved")
 
     def _judge_fringe(
@@ -105,6 +114,25 @@ class BackgroundRemoval(Oracle):
         width = np.count_nonzero(fringe) / np.count_nonzero(~background & (depth <= 1))
         if not judging.at_most("max_fringe_width", width, self.max_fringe_width, "the edge has a fringe"):
             judging.mark("fringe", distance_to(fringe) <= 1, box)
+
+
+def _repainted(before: np.ndarray, after: np.ndarray, core: np.ndarray, tolerance: int) -> np.ndarray:
+    """Lossy formats move single pixels far, and colour across an edge. They keep local means of brightness, and add
+    no colour that is not nearby. A tolerance of 0 asks for the same samples."""
+    differs = color_distance(before, after) > tolerance
+    if not tolerance or not (differs & core).any():
+        return differs
+    near = np.ones((2 * _LOSSY_REACH + 1,) * 2, np.uint8)
+    was, now = (cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb) for rgb in (before, after))
+    excused = np.clip(now, cv2.erode(was, near), cv2.dilate(was, near))
+    excused[..., 0] = was[..., 0]
+    change = np.abs(blur(now.astype(np.float32) - excused, 1, core)) * _RGB_LEVELS
+    return differs & (change.max(axis=2) > tolerance * 0.75)
+
+
+def _shows_through(before: np.ndarray, after: np.ndarray, cleared: np.ndarray) -> bool:
+    was, now = (np.diff(rgb[..., 1].astype(np.int16))[cleared[:, 1:] & cleared[:, :-1]] for rgb in (before, after))
+    return correlation(was, now) > _HIDDEN
 
 
 def _matte(given: OracleInput, background: np.ndarray) -> np.ndarray:

@@ -23,6 +23,7 @@ class Judging:
 
     ruling: Ruling = field(default_factory=Ruling)
     doubts: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     boxes: list[LabelledBox] = field(default_factory=list)
     evidence: dict[str, JsonValue] = field(default_factory=dict)
     content: list[OracleContent] = field(default_factory=list)
@@ -70,6 +71,7 @@ class Judging:
             measures=tuple(self.ruling.measures),
             boxes=tuple(self.boxes),
             evidence=self.evidence,
+            notes=tuple(self.notes),
             content=tuple(self.content),
         )
 

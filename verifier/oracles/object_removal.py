@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Literal
 
+import cv2
 import numpy as np
 
-from ..imaging.filters import blur, color_distance, correlation, distance_to, fitted_size, fraction, luma, resized, seen
+from ..imaging.filters import blur, color_distance, correlation, distance_to, fitted_size, fraction, luma, resized
 from ..imaging.masks import MaskConvention, MaskFit, convert_mask
-from ..imaging.shapes import bounding_box, padded, window
 from ..inputs.values import Fraction
 from ..media import decode
-from ..outcomes import Box
 from .fill import blends_in, flat_fill
 from .judging import Judging, cannot_run, requested_area, require_same_size
+from .lookalike import find_again, foreign_colors
+from .patch import AROUND, WORKING_SIDE, Patch
 from .protocol import Oracle, OracleFile, OracleInput, OracleVerdict
 
 # Lengths are pixels at the working size. docs/benchmarks/oracles.md has the scores that these thresholds separate.
-_WORKING_SIDE = 640
-_AROUND = 16
 _WINDOW = 4  # sigma of the window in which structure is compared
 _TEXTURED = 1.5  # below this, band-passed luma is mostly noise, and colour is compared instead
 _SAME_STRUCTURE = 0.8
@@ -31,31 +30,12 @@ _BLUR_SIGMAS = (1.5, 2.5, 4, 6, 9, 13, 19, 28, 40)
 _BLUR_FIT = 0.3
 _LOOSE_BLUR_FIT = 0.5
 _FEWEST_PIXELS = 64
-
-
-@dataclass(frozen=True)
-class _View:
-    """An area with its surroundings, at the working size."""
-
-    box: Box
-    source: np.ndarray
-    candidate: np.ndarray
-    area: np.ndarray
-    around: np.ndarray
-
-    @classmethod
-    def of(cls, given: OracleInput, area: np.ndarray) -> _View:
-        tight = bounding_box(area) or (0, 0, *given.source.size)
-        box = padded(tight, max(2 * _AROUND, max(tight[2] - tight[0], tight[3] - tight[1]) // 8), given.source.size)
-        size = fitted_size(box, _WORKING_SIDE)
-        source, candidate = (resized(seen(picture, box), size) for picture in (given.source, given.candidate))
-        area = resized(area[window(box)], size)
-        distance = distance_to(area)
-        return cls(box, source, candidate, area, (distance > 2) & (distance <= _AROUND))
+_FOUND_AGAIN, _LOOKS_ALIKE = 0.45, 0.3  # real removals and replacements score up to 0.22
+_GUESSED = (0.7, 2)  # times the limit: how far off the remaining share is when the object's outline is a guess
 
 
 class ObjectRemoval(Oracle):
-    object_mask: OracleFile | None = None  # without it, the case's mask stands in
+    object_mask: OracleFile | None = None  # without it, the object is looked for inside the case's mask
     convention: MaskConvention | None = None
     fit: MaskFit | None = None
     max_remaining_fraction: Fraction = 0.05
@@ -71,54 +51,64 @@ class ObjectRemoval(Oracle):
             area = requested_area(given, "the object")
         else:
             raise cannot_run("it needs to know where the object is. Set `object_mask`, or give the case a mask.")
-        view = _View.of(given, area)
+        patch = Patch.of(given, area)
         judging = Judging()
-        self._judge_remains(view, judging)
+        foreign = foreign_colors(patch)
+        if not self.object_mask:
+            patch = _without_background(patch, foreign)
+        self._judge_remains(patch, judging)
+        match, how = find_again(patch, foreign if fraction(foreign, patch.area) > 0.25 else patch.area)
+        judging.evidence["found_again"] = round(match, 4)
+        if match > _FOUND_AGAIN:
+            judging.fail(f"the object is still there, {how}")
+        elif match > _LOOKS_ALIKE:
+            judging.doubt(f"the object may still be there, {how} (its detail correlates at {match:.2f})")
         if self.fill == "content":
-            self._judge_fill(given, view, area, judging)
+            self._judge_fill(given, patch, area, judging)
         return judging.verdict(
             "the object is gone" + (", and content took its place" if self.fill == "content" else "")
         )
 
-    def _judge_remains(self, view: _View, judging: Judging) -> None:
-        area = view.area
-        before, after = (_structure(rgb, area) for rgb in (view.source, view.candidate))
+    def _judge_remains(self, patch: Patch, judging: Judging) -> None:
+        area = patch.area
+        before, after = (_structure(rgb, area) for rgb in (patch.source, patch.candidate))
         power, left_power = (blur(band * band, _WINDOW, area) for band in (before, after))
         textured = power > _TEXTURED**2
         same_structure = np.abs(blur(before * after, _WINDOW, area)) > _SAME_STRUCTURE * np.sqrt(power * left_power)
-        same_color = blur(color_distance(view.source, view.candidate), 2, area) < _SAME_COLOR
+        same_color = blur(color_distance(patch.source, patch.candidate), 2, area) < _SAME_COLOR
         # A plain part in the colour of its surroundings looks the same whether it was removed or not.
-        telling = area & (textured | ~blends_in(view.source, view.around))
+        telling = area & (textured | ~blends_in(patch.source, patch.around))
         remaining = telling & np.where(textured, same_structure & (left_power > power / 100), same_color)
-        fault = "part of the object is still there"
-        if not judging.at_most(
-            "max_remaining_fraction", fraction(remaining, telling), self.max_remaining_fraction, fault
-        ):
-            judging.mark("remaining", remaining, view.box)
+        share, limit = fraction(remaining, telling), self.max_remaining_fraction
+        if not self.object_mask and _GUESSED[0] * limit < share <= _GUESSED[1] * limit:
+            judging.doubt(
+                f"{share:.0%} of what looks like the object is still there (an `object_mask` would settle it)"
+            )
+            judging.mark("remaining", remaining, patch.box)
+        elif not judging.at_most("max_remaining_fraction", share, limit, "part of the object is still there"):
+            judging.mark("remaining", remaining, patch.box)
         if np.count_nonzero(telling) < _FEWEST_PIXELS:
             judging.doubt("the object is too small, or too like its surroundings, to tell whether it is gone")
-        trace, outline = abs(correlation(before[telling], after[telling])), _kept_outline(view)
+        trace, outline = abs(correlation(before[telling], after[telling])), _kept_outline(patch)
         judging.evidence |= {"trace": round(trace, 4), "kept_outline": round(outline, 4)}
         if trace > _TRACE:
             judging.doubt(f"a faint copy of the object may remain (its detail correlates at {trace:.2f})")
         if outline > _KEPT_OUTLINE:
             judging.doubt(f"{outline:.0%} of the object's outline still shows: it may be faded, recoloured or replaced")
 
-    def _judge_fill(self, given: OracleInput, view: _View, area: np.ndarray, judging: Judging) -> None:
+    def _judge_fill(self, given: OracleInput, patch: Patch, area: np.ndarray, judging: Judging) -> None:
         # A fill that covers a loose mask also covers the object's surroundings, so look from outside that mask too.
-        views = (
-            [view, _View.of(given, requested_area(given, "the edit"))] if self.object_mask and given.mask else [view]
-        )
-        flats = [(fraction(flat := _new_flat(each), each.area), flat, each.box) for each in views]
+        patches = [patch, Patch.of(given, requested_area(given, "the edit"))] if given.mask else [patch]
+        flats = [(fraction(flat := _new_flat(each), each.area), flat, each.box) for each in patches]
         share, flat, box = max(flats, key=lambda found: found[0])
         if not judging.at_most("max_flat_fraction", share, self.max_flat_fraction, "the fill is flat or blurred"):
             judging.mark("flat", flat, box)
         if given.candidate.has_transparency:
             erased = area & (given.candidate.alpha8() < given.source.alpha8() // 2)
-            if erased.any() and not (given.source.alpha8()[distance_to(area) <= _AROUND] == 0).any():
+            if erased.any() and not (given.source.alpha8()[distance_to(area) <= AROUND] == 0).any():
                 judging.fail("the object was erased to transparency, where content was promised")
                 judging.mark("transparent", erased)
-        misfit = _blur_misfit(view)
+        misfit = _blur_misfit(patch)
         judging.evidence["blur_misfit"] = round(misfit, 4)
         if misfit < _BLUR_FIT:
             judging.fail("the fill is the object itself, sharp or plainly blurred")
@@ -126,35 +116,46 @@ class ObjectRemoval(Oracle):
             judging.doubt("the fill keeps the object's coarse shape and colours, as a mosaic does")
 
 
+def _without_background(patch: Patch, foreign: np.ndarray) -> Patch:
+    """A mask is drawn loosely. What reaches in from its edge, in the colours round it, may rightly stay as it was."""
+    before, after = (blur(rgb, 1.5) for rgb in (patch.source, patch.candidate))
+    kept = color_distance(before, after) < _SAME_COLOR
+    _, parts = cv2.connectedComponents((~patch.area | (kept & ~foreign)).view(np.uint8), connectivity=4)
+    body = patch.area & ~np.isin(parts, np.unique(parts[~patch.area]))
+    body = cv2.morphologyEx(body.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)).view(bool)
+    return replace(patch, area=body) if np.count_nonzero(body) >= _FEWEST_PIXELS else patch
+
+
 def _structure(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
     gray = luma(rgb)
     return blur(gray, 0.8, area) - blur(gray, 3, area)
 
 
-def _new_flat(view: _View) -> np.ndarray:
+def _new_flat(patch: Patch) -> np.ndarray:
     """Flat in the candidate, unless the source already looked just so."""
-    as_before = flat_fill(view.source, view.area, view.around) & (
-        color_distance(view.source, view.candidate) < _SAME_COLOR
+    as_before = flat_fill(patch.source, patch.area, patch.around) & (
+        color_distance(patch.source, patch.candidate) < _SAME_COLOR
     )
-    return flat_fill(view.candidate, view.area, view.around) & ~as_before
+    return flat_fill(patch.candidate, patch.area, patch.around) & ~as_before
 
 
-def _kept_outline(view: _View) -> float:
+def _kept_outline(patch: Patch) -> float:
     """The share of the object's contrasting outline across which the candidate's colour steps too."""
-    depth = distance_to(~view.area)
-    inner, outer = view.area & (depth <= 4), ~view.area & (distance_to(view.area) <= 4)
-    before, after = (color_distance(blur(rgb, 3, inner), blur(rgb, 3, outer)) for rgb in (view.source, view.candidate))
-    edge = view.area & (depth <= 1)
+    inner, outer = patch.ring(1, 4), patch.ring(-4, -1)
+    before, after = (
+        color_distance(blur(rgb, 3, inner), blur(rgb, 3, outer)) for rgb in (patch.source, patch.candidate)
+    )
+    edge = patch.ring(1, 1)
     strong = edge & (before > _STRONG_OUTLINE)
     return fraction(after > np.maximum(before / 6, _SAME_COLOR), strong) if fraction(strong, edge) > 0.25 else 0.0
 
 
-def _blur_misfit(view: _View) -> float:
+def _blur_misfit(patch: Patch) -> float:
     """How far the fill is from the nearest blur of the source, against how far that blur is from the surroundings'
     own colours spread inwards. Near 0, the fill is a blur that still carries the object."""
-    size = fitted_size((0, 0, *view.area.shape[::-1]), _WORKING_SIDE // 4)
-    factor = size[0] / view.area.shape[1]
-    source, candidate, area = (resized(samples, size) for samples in (view.source, view.candidate, view.area))
+    size = fitted_size((0, 0, *patch.area.shape[::-1]), WORKING_SIDE // 4)
+    factor = size[0] / patch.area.shape[1]
+    source, candidate, area = (resized(samples, size) for samples in (patch.source, patch.candidate, patch.area))
     depth = distance_to(~area)
     core = depth > min(2, depth.max() / 2)
     if not core.any() or area.all():

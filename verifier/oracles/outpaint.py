@@ -8,11 +8,11 @@ import numpy as np
 from pydantic import Field
 
 from ..imaging.delta import pixel_delta
-from ..imaging.filters import correlation, fitted_size, fraction, luma, resized, seen
+from ..imaging.filters import blur, correlation, fitted_size, fraction, luma, resized, seen
 from ..imaging.shapes import window
 from ..inputs.values import Fraction, Level
 from ..outcomes import Box
-from .fill import PLAIN, blends_in, detail, flat_fill
+from .fill import PLAIN, blends_in, detail, flat_fill, noise_fill
 from .judging import Judging, cannot_run
 from .protocol import Oracle, OracleInput, OracleVerdict
 
@@ -25,6 +25,7 @@ _STRETCH = 0.15  # change outwards over change along the edge: near 1 in a photo
 _COPY = 0.8  # correlation with the source, mirrored or repeated
 _EVEN_LINE = 3  # levels between a line's extremes: a bar of one colour after a lossy export
 _MOSTLY = 0.9
+_BROKEN, _STRAINED = 4, 2.5  # the step across the source's edge, against the steps just inside it
 
 
 class Outpaint(Oracle):
@@ -36,6 +37,7 @@ class Outpaint(Oracle):
     max_blank_fraction: Fraction = 0.01
     max_flat_fraction: Fraction = 0.5
     max_stretched_fraction: Fraction = 0.25
+    max_noise_fraction: Fraction = 0.25
 
     def judge(self, given: OracleInput) -> OracleVerdict:
         (width, height), (left, top) = given.source.size, self.offset
@@ -103,6 +105,13 @@ class Outpaint(Oracle):
             judging.at_most(f"max_stretched_fraction.{side}", stretched, self.max_stretched_fraction, fault)
         if _is_copy(source, grown):
             judging.fail(f"the {side} is the source again, mirrored or repeated")
+        noisy = _added_noise(rgb[rows, max(edge - _EDGE, 0) :], min(edge, _EDGE))
+        judging.at_most(f"max_noise_fraction.{side}", noisy, self.max_noise_fraction, f"the {side} is noise")
+        step = judging.evidence[f"edge_step.{side}"] = _edge_step(rgb[rows], edge, int(columns.sum()))
+        if step > _BROKEN and len(judging.ruling.findings) == faults:
+            judging.fail(f"the {side} does not continue the picture")
+        elif step > _STRAINED:
+            judging.doubt(f"the {side} may not continue the picture: the source's edge shows")
         if len(judging.ruling.findings) > faults:
             judging.point(f"no content ({side})", box)
         elif plain > _MOSTLY:
@@ -122,6 +131,26 @@ def _flatness(rgb: np.ndarray, on_source: np.ndarray, edge: int) -> tuple[float,
     known = blends_in(rgb, around)[size[1] // 2]
     known = known[np.arange(on_source.shape[1]) * size[0] // on_source.shape[1]][-columns:]
     return fraction(flat_fill(rgb, area, around), area), fraction(detail(rgb, area) < PLAIN, area), known
+
+
+def _added_noise(rgb: np.ndarray, edge: int) -> float:
+    """The share of the new columns that is noise, beyond the share of the source's. Read at full resolution."""
+    bands = rgb[np.arange(len(rgb)) // 64 % (rgb.size // _WORKING_SIDE**2 + 1) == 0]
+    old, new = (noise_fill(part, np.ones(part.shape[:2], bool)).mean() for part in np.split(bands, [edge], axis=1))
+    return max(0.0, float(new - old))
+
+
+def _edge_step(rgb: np.ndarray, edge: int, depth: int) -> float:
+    """How much more the picture changes across column `edge` than across the columns before it, along most of it.
+
+    Lines three apart are compared, and smoothed along the edge, so that a codec or a slight blend changes little.
+    """
+    near = rgb[:, edge - min(depth, 8) : edge + 2].astype(np.float32)
+    if near.shape[1] < 10:
+        return 0
+    lines = np.stack([blur(near[:, [column]], 2)[:, 0] for column in range(10)], axis=1)
+    steps = np.median(np.abs(lines[:, 3:] - lines[:, :-3]).max(axis=2), axis=0)
+    return round(float(steps[-1] / (steps[:4].mean() + 2)), 2)
 
 
 def _stretched_lines(gray: np.ndarray) -> np.ndarray:

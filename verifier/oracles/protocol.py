@@ -133,8 +133,9 @@ class OracleVerdict(Record):
         measures: Measurements beside their limits, each with `rule`, `value`, `limit`, `held` and `gate`.
         boxes: Places to look at, each with a `label` and a `bbox` in the candidate's pixels.
         evidence: Figures that no limit applies to.
-        content: Whatever was read in a picture, as `OracleContent`. If `message`, a label or `evidence` repeats one of
-            these texts, it is cut out there.
+        notes: Things worth knowing that do not change the outcome. Each becomes a finding under the gate `report`.
+        content: Whatever was read in a picture, as `OracleContent`. If another field repeats one of these texts,
+            it is cut out there.
 
     Raises:
         pydantic.ValidationError: For an unknown key or outcome. In a run, that is an `ORACLE_ERROR`.
@@ -152,6 +153,7 @@ class OracleVerdict(Record):
     measures: tuple[Measure, ...] = ()
     boxes: tuple[LabelledBox, ...] = ()
     evidence: dict[str, JsonValue] = Field(default_factory=dict)
+    notes: tuple[str, ...] = ()
     content: tuple[OracleContent, ...] = ()
 
 

@@ -1,4 +1,4 @@
-"""For an edit that may repaint everything: no pixel rule and no mask, only what must stay true."""
+"""For an edit that may repaint everything: the look changed, while the scene and what is promised stayed."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from ..imaging.filters import blur, correlation, distance_to, fitted_size, resized, scaled, seen
+from ..imaging.filters import correlation, distance_to, fitted_size, resized, scaled, seen
 from ..imaging.shapes import WrittenBox, padded
 from ..inputs.values import Fraction
 from ..outcomes import Box
 from .judging import Judging, cannot_run, require_inside
+from .likeness import contrast, edges, layout_match, restyled_fraction
 from .protocol import Oracle, OracleInput, OracleVerdict
 from .text import Text
 
@@ -21,6 +22,8 @@ _OUTLINE_BAND = 2  # pixels by which a resampled outline moves
 _LOGO_SIDE = 96  # logos are compared at this size, so that brush strokes count for less than shapes
 _LOGO_DOUBT = 0.2  # a match this little below its limit goes to a person
 _LOGO_EDGES = 1.0  # a box whose edge strength varies less than this holds no mark
+_LAYOUT_DOUBT = 0.1  # a match this little above its limit goes to a person
+_BLANK = 0.1  # of the source's contrast
 
 
 class Restyle(Oracle):
@@ -29,6 +32,8 @@ class Restyle(Oracle):
     size: Literal["same", "aspect", "any"] = "same"
     alpha: Literal["same", "opaque", "transparent", "any"] = "same"
     max_alpha_changed_fraction: Fraction = 0.001
+    min_restyled_fraction: Fraction = 0.1
+    min_layout_match: Fraction = 0.2
     logos: dict[str, WrittenBox] = Field(default_factory=dict)
     min_logo_match: Fraction = 0.7
     max_logo_shift: Annotated[int, Field(ge=0, le=256)] = 4
@@ -37,9 +42,11 @@ class Restyle(Oracle):
     def judge(self, given: OracleInput) -> OracleVerdict:
         held = [key for key in ("size", "alpha") if getattr(self, key) != "any"]
         held += [f"logo `{name}`" for name in self.logos] + (["text"] if self.text else [])
+        held += ["layout"] if self.min_layout_match else []
         if not held:
             raise cannot_run("no invariant is left to check. Set `size`, `alpha`, `logos` or `text`, or use `human`.")
         judging = Judging()
+        self._judge_look(seen(given.source), seen(given.candidate), judging)
         self._judge_size(given.source.size, given.candidate.size, judging)
         self._judge_alpha(given, judging)
         for name, box in self.logos.items():
@@ -47,6 +54,22 @@ class Restyle(Oracle):
         if self.text:
             self.text.examine(given, judging)
         return judging.verdict(f"these invariants hold: {', '.join(held)}")
+
+    def _judge_look(self, source: np.ndarray, candidate: np.ndarray, judging: Judging) -> None:
+        changed = round(restyled_fraction(source, candidate), 4)
+        judging.at_least("min_restyled_fraction", changed, self.min_restyled_fraction, "no style was applied")
+        if self.min_restyled_fraction <= changed < 2 * self.min_restyled_fraction:  # as far as heavy drift reaches
+            judging.doubt(f"only {changed:.0%} of the picture looks different, so no style may have been applied")
+        if contrast(candidate) < _BLANK * contrast(source):
+            judging.fail("the candidate is blank")
+        elif not self.min_layout_match:
+            return
+        elif (match := layout_match(source, candidate)) is None:
+            judging.doubt("the source is too plain or too small to tell whether the candidate shows the same scene")
+        elif judging.at_least(
+            "min_layout_match", round(match, 4), self.min_layout_match, "it shows another scene"
+        ) and (match < self.min_layout_match + _LAYOUT_DOUBT):
+            judging.doubt(f"it may show another scene: the layouts match only at {match:.2f}")
 
     def _judge_size(self, before: tuple[int, int], after: tuple[int, int], judging: Judging) -> None:
         sizes = f"the candidate is {after[0]}x{after[1]} and the source is {before[0]}x{before[1]}"
@@ -95,8 +118,8 @@ def _logo_match(given: OracleInput, box: Box, shift: int) -> float | None:
     search = padded(box, shift, size)
     factor = fitted_size(box, _LOGO_SIDE)[0] / (box[2] - box[0])
     view = (max(1, round((search[2] - search[0]) * factor)), max(1, round((search[3] - search[1]) * factor)))
-    source = _edges(resized(seen(given.source, search), view))
-    candidate = _edges(resized(seen(given.candidate, scaled(search, size, given.candidate.size)), view))
+    source = edges(resized(seen(given.source, search), view))
+    candidate = edges(resized(seen(given.candidate, scaled(search, size, given.candidate.size)), view))
     left, top, right, bottom = (
         round((edge - origin) * factor) for edge, origin in zip(box, search[:2] * 2, strict=True)
     )
@@ -106,15 +129,7 @@ def _logo_match(given: OracleInput, box: Box, shift: int) -> float | None:
     *_, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(candidate, logo, cv2.TM_CCOEFF_NORMED))
     found = candidate[y : y + logo.shape[0], x : x + logo.shape[1]]
     quarters = [
-        [part for half in np.array_split(edges, 2) for part in np.array_split(half, 2, 1)] for edges in (logo, found)
+        [part for half in np.array_split(field, 2) for part in np.array_split(half, 2, 1)] for field in (logo, found)
     ]
     parts = [(logo, found), *((a, b) for a, b in zip(*quarters, strict=True) if a.std() > logo.std() / 3)]
     return round(min(correlation(a, b) for a, b in parts), 4)
-
-
-def _edges(rgb: np.ndarray) -> np.ndarray:
-    """Each edge as a vector at twice its angle, so that dark on light and light on dark are the same."""
-    smooth = blur(rgb, 1)
-    across, down = (cv2.Sobel(smooth, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
-    doubled = np.dstack([(across**2 - down**2).mean(axis=2), (2 * across * down).mean(axis=2)])
-    return doubled / np.sqrt(np.linalg.norm(doubled, axis=2, keepdims=True) + 1e-3)

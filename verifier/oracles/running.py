@@ -43,6 +43,9 @@ def run_oracle(spec: OracleSpec, given: OracleInput) -> OracleResult:
             "fail": (Finding(code=Code.ORACLE_FAILED, message=prefix + judged.message, gate=spec.gate),),
             "unsure": (Finding(code=Code.ORACLE_UNSURE, message=prefix + judged.message, gate="review"),),
         }[judged.outcome]
+        findings += tuple(
+            Finding(code=Code.ORACLE_FAILED, message=prefix + note, gate="report") for note in judged.notes
+        )
     except (Exception, SystemExit) as error:
         code, message = _failure(error)
         judged = OracleVerdict(outcome="unsure", message=message.removeprefix(prefix))
@@ -102,6 +105,7 @@ def _without_quotations(judged: OracleVerdict, settings: dict[str, JsonValue]) -
             "message": cut(judged.message),
             "measures": tuple(measure.model_copy(update={"rule": cut(measure.rule)}) for measure in judged.measures),
             "boxes": tuple(box.model_copy(update={"label": cut(box.label)}) for box in judged.boxes),
+            "notes": tuple(map(cut, judged.notes)),
             "evidence": cut(judged.evidence),
         }
     )

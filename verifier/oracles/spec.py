@@ -17,6 +17,7 @@ ENTRY_POINT_GROUP = "pixelfence.oracles"
 
 BUILT_IN = {
     "background_removal": "BackgroundRemoval",
+    "blend": "Blend",
     "object_removal": "ObjectRemoval",
     "outpaint": "Outpaint",
     "text": "Text",

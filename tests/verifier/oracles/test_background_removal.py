@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from pixelfence.verifier.media import load_picture
 from tests.verifier.oracles.scenes import broken, disc, judge, paste, places, real_edit, texture
 
 SOURCE = paste(texture(1, (20, 200, 20), 6), texture(2, (200, 90, 60), 6), disc())
@@ -18,6 +19,23 @@ def test_a_cut_out_passes_with_alpha_254_whatever_it_hides():
     assert run(cut_out()).status == "PASS"
     assert run(cut_out(rgb=paste(0, SOURCE, disc())).astype(np.uint16) * 257).status == "PASS"
     assert "max_hole_fraction" in broken(run(cut_out(), min_foreground_alpha=255))
+
+
+def test_a_background_that_is_still_there_under_alpha_0_is_reported():
+    (finding,) = run(cut_out()).findings
+    assert (finding.gate, "under alpha 0" in finding.message) == ("report", True)
+    assert [run(cut_out(), hidden_background=gate).status for gate in ("review", "block")] == ["REVIEW", "FAIL"]
+    assert run(cut_out(rgb=paste(0, SOURCE, disc()))).findings == ()
+
+
+def test_a_cut_out_in_lossy_webp_passes_until_it_is_repainted(data):
+    folder = data / "reported" / "lossy-cutout"
+    source, export = folder / "source.png", load_picture(folder / "export.webp").pixels.copy()
+    background = load_picture(folder / "mask.png").rgb8()[..., 0]
+    result = judge("background_removal", source, export, background)
+    assert (result.status, result.findings) == ("PASS", ())
+    export[..., :3] = export[..., 2::-1]
+    assert "max_changed_fraction" in broken(judge("background_removal", source, export, background))
 
 
 def test_the_edge_may_move_within_the_band():

@@ -64,6 +64,27 @@ def test_an_object_mask_drawn_on_a_preview_needs_a_fit():
     assert judge("object_removal", SOURCE, REMOVED, fit="scale", **settings).status == "PASS"
 
 
+@pytest.mark.parametrize("move", [lambda a: a[:, ::-1], lambda a: np.roll(a, 12, axis=1)], ids=["mirrored", "moved"])
+def test_the_same_object_elsewhere_is_not_gone(move):
+    candidate = paste(texture(3), move(SOURCE), move(disc()))
+    for result in (run(candidate), judge("object_removal", SOURCE, candidate, disc(60))):
+        assert (result.status, "the object is still there" in result.message) == ("FAIL", True)
+
+
+def test_one_of_two_equal_objects_may_go():
+    twin = np.roll(disc(15), 45, axis=1)
+    left = paste(GROUND, np.roll(SOURCE, 45, axis=1), twin)
+    assert judge("object_removal", paste(left, SOURCE, disc(15)), left, disc(18)).status == "PASS"
+
+
+def test_without_an_object_mask_the_background_inside_a_loose_mask_may_stay():
+    def status(candidate):
+        return judge("object_removal", SOURCE, candidate, disc(60)).status
+
+    assert [status(GROUND), status(SOURCE)] == ["PASS", "FAIL"]
+    assert status(paste(GROUND, SOURCE, np.indices((SIDE, SIDE))[0] < 60)) == "FAIL"
+
+
 def test_it_needs_to_know_where_the_object_is():
     assert judge("object_removal", SOURCE, REMOVED).status == "ERROR"
     assert "not supplied" in judge("object_removal", SOURCE, REMOVED, object_mask="object.png").message

@@ -58,6 +58,22 @@ def test_a_blurred_surround_fails():
     assert "max_flat_fraction.right" in broken(run(candidate))
 
 
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("sigma", [0.1, 2])
+def test_noise_is_not_content(channels, sigma):
+    noise = blurred(np.random.default_rng(0).normal(size=(SIDE, SIDE, channels)), sigma).reshape(SIDE, SIDE, -1)
+    source = blurred(CANVAS, 2)[20:130, 30:120]
+    candidate = (plain((110, 130, 90)) + noise * 40 / noise.std()).clip(0, 255).astype(np.uint8)
+    candidate[20:130, 30:120] = source
+    assert run(candidate, source).status == "FAIL"
+
+
+def test_another_picture_does_not_continue_the_source():
+    candidate = texture(2, (40, 60, 220))
+    candidate[20:130, 30:120] = SOURCE
+    assert "does not continue" in run(candidate).message
+
+
 def test_a_plain_edge_that_continues_goes_to_review_and_another_colour_fails():
     source = np.full_like(SOURCE, 250)
     assert run(plain(250), source).status == "REVIEW"

@@ -36,6 +36,21 @@ def test_a_logo_that_is_not_there_fails(candidate):
     assert (result.status, places(result)) == ("FAIL", [("logo brand", LOGOS["brand"])])
 
 
+@pytest.mark.parametrize(
+    ("candidate", "fault"),
+    [
+        (SOURCE, "no style"),
+        (cv2.resize(cv2.resize(SOURCE, (80, 80), interpolation=cv2.INTER_AREA), (160, 160)), "no style"),
+        (plain(200), "blank"),
+        (texture(5, (30, 30, 200), 30), "another scene"),
+    ],
+    ids=["no-op", "resampled", "blank", "unrelated"],
+)
+def test_a_result_that_is_no_restyling_fails(candidate, fault):
+    result = judge("restyle", SOURCE, candidate)
+    assert (result.status, fault in result.message) == ("FAIL", True)
+
+
 def test_a_match_just_below_the_limit_goes_to_review():
     assert judge("restyle", SOURCE, REPAINTED, logos=LOGOS, min_logo_match=1).status == "REVIEW"
 
@@ -56,7 +71,8 @@ def test_alpha_behaves_as_promised(alpha, statuses):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"size": "any", "alpha": "any"}, {"logos": LOGOS}, {"logos": {"a": (0, 0, 999, 9)}}]
+    "settings",
+    [{"size": "any", "alpha": "any", "min_layout_match": 0}, {"logos": LOGOS}, {"logos": {"a": (0, 0, 999, 9)}}],
 )
 def test_an_invariant_that_cannot_fail_is_an_error(settings):
     assert judge("restyle", plain(9), plain(9), **settings).status == "ERROR"

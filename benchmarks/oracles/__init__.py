@@ -1,0 +1,1 @@
+"""The oracles on real editors' outputs, and on faults made from the same files."""

@@ -1,0 +1,67 @@
+"""Tell an object from the background that a loose mask takes in, and find it again where it was moved to."""
+
+from __future__ import annotations
+
+import itertools
+
+import cv2
+import numpy as np
+
+from ..imaging.filters import blur, fitted_size, luma, resized
+from ..imaging.shapes import bounding_box, window
+from .fill import pixels_alike
+from .patch import Patch
+
+_FOREIGN = 3  # times commoner in the area than round it
+_SEARCH_SIDE = 256
+_ZOOMS = (1, 0.9, 1.1)
+_FLIPS = {"moved": (1, 1), "mirrored": (1, -1), "flipped": (-1, 1), "turned": (-1, -1)}
+_CHANCE = 10  # over the root of an object's pixels: what the best of thousands of places scores by luck
+
+
+def foreign_colors(patch: Patch) -> np.ndarray:
+    """The parts of the area whose colours, in the source, are rare round it."""
+    if patch.area.all() or not patch.area.any():
+        return patch.area
+    inside, outside = (pixels_alike(patch.source, part) / np.count_nonzero(part) for part in (patch.area, ~patch.area))
+    return patch.area & (blur(inside > _FOREIGN * outside, 2, patch.area) > 0.5)
+
+
+def find_again(patch: Patch, body: np.ndarray) -> tuple[float, str]:
+    """How well the object's detail matches the candidate anywhere but in its own place, and how it got there.
+
+    A match that the source has too does not count: one window of a row may go while the others stay.
+    """
+    size = fitted_size((0, 0, *body.shape[::-1]), _SEARCH_SIDE)
+    body = resized(body, size)
+    box = bounding_box(body)
+    if box is None:
+        return 0, ""
+    before, after = (_detail(resized(rgb, size)) for rgb in (patch.source, patch.candidate))
+    margin = max(box[2] - box[0], box[3] - box[1]) // 4 + 1
+    scenes = [np.pad(detail, margin) for detail in (before, after)]
+    best = 0.0, ""
+    for zoom, (how, (down, across)) in itertools.product(_ZOOMS, _FLIPS.items()):
+        detail, weight = (
+            cv2.resize(np.float32(image[window(box)][::down, ::across]), None, fx=zoom, fy=zoom)
+            for image in (before, body)
+        )
+        had, has = (_match(scene, detail, weight) for scene in scenes)
+        score = float(has[has > 2 * had].max(initial=0))
+        if score > max(best[0], _CHANCE / np.sqrt(weight.sum())):
+            best = score, how
+    return best
+
+
+def _detail(rgb: np.ndarray) -> np.ndarray:
+    """At even contrast, so that one strong outline cannot make a match."""
+    gray = luma(rgb)
+    band = blur(gray, 0.8) - blur(gray, 2.5)
+    return band / (blur(np.abs(band), 3) + 1)
+
+
+def _match(scene: np.ndarray, detail: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The correlation at each place. A plain place, whatever its faint pattern, scores low."""
+    own = float((detail * detail * weight).sum()) + 1e-6
+    power = cv2.matchTemplate(scene * scene, weight, cv2.TM_CCORR)
+    return cv2.matchTemplate(scene, detail * weight, cv2.TM_CCORR) / np.sqrt(own * np.maximum(power, own / 2))
