@@ -4,11 +4,20 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..evidence.analysis.wording import counted, counted_cases, earliest, likely_cause, origin_sentence, selection_note
+from ..evidence.analysis.wording import (
+    counted,
+    counted_cases,
+    earliest,
+    likely_cause,
+    not_checked,
+    origin_sentence,
+    selection_note,
+    waiver_note,
+)
 from ..evidence.records.cases import Attempt, Case, Verdict
 from ..evidence.records.runs import RunSummary
 from ..reports.html.views.table import VIEWS
-from ..verifier.outcomes import Status
+from ..verifier.outcomes import Code, Status, worst
 from .terminal import say, say_findings, say_hints, say_labelled, say_status, say_table
 
 _MOST_ROWS = 40
@@ -16,26 +25,35 @@ _MOST_EXPLAINED = 10
 
 
 def show_run(summary: RunSummary, out: Path | None = None) -> None:
-    worst_first = sorted(summary.cases, key=lambda case: (-case.status.severity, not case.origins))
+    worst_first = sorted(summary.cases, key=lambda case: (-case.status.severity, bool(case.waiver), not case.origins))
     say_table(
         ["status", "case", "earliest boundary", "findings", "hint"],
         (
-            [case.status, case.id, earliest(case) or None, _codes(case), likely_cause(case) or None]
+            [
+                "FAIL, waived" if case.waiver else case.status,
+                case.id,
+                earliest(case) or None,
+                _codes(case),
+                likely_cause(case) or None,
+            ]
             for case in worst_first[:_MOST_ROWS]
         ),
     )
     if rest := worst_first[_MOST_ROWS:]:
-        say(f"... and {counted(len(rest), 'more case')}, none worse than {rest[0].status}")
+        say(f"... and {counted(len(rest), 'more case')}, none worse than {worst(case.status for case in rest)}")
     say()
-    errors = [(case, f) for case in worst_first for f in case.findings if f.status is Status.ERROR]
+    errors = [(c, f) for c in worst_first for f in c.findings if f.code.is_error or f.code is Code.WAIVER_ENDED]
     for case, finding in errors[:_MOST_EXPLAINED]:
         say_findings([finding.model_copy(update={"message": f"{case.id}: {finding.message}"})])
+    waived = [case for case in worst_first if case.waiver]
+    for case in waived[:_MOST_EXPLAINED]:
+        say_labelled(case.id, waiver_note(case))
     say_findings(summary.run_findings)
-    if errors or summary.run_findings:
+    if errors or waived or summary.run_findings:
         say()
     release = f" {summary.release}" if summary.release else ""
     say_status(summary.status, f"{summary.suite}{release}, {counted_cases(summary)}")
-    if note := selection_note(summary):
+    for note in filter(None, (not_checked(summary.cases), selection_note(summary))):
         say(note)
     reused = f", {counted(summary.reused_cases, 'case')} reused" if summary.reused_cases else ""
     replay = f", a replay of {summary.replay_of}" if summary.replay_of else ""
@@ -64,6 +82,8 @@ def show_case(case: Case, *, hashes: bool = True) -> None:
     say_findings(case.findings)
     version = f" version {case.version}" if case.version else ""
     say_status(case.status, f"{case.id}{version}" + (f", earliest boundary: {earliest(case)}" if case.origins else ""))
+    if note := f"It is {waiver_note(case)}" if case.waiver else not_checked([case]):
+        say(note)
 
 
 def _show_attempt(case: Case, attempt: Attempt) -> None:

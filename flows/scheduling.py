@@ -5,12 +5,14 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
 from prefect import get_run_logger
 from prefect.client.schemas.objects import State
 from prefect.events import emit_event
+from prefect.exceptions import FailedRun
 from prefect.states import Completed, Failed
 from pydantic import Field
 
@@ -33,6 +35,17 @@ _EVENT_FINDINGS = 10  # an event has a size limit, and an alert has a reader
 _SHORTEST_PAUSE = 0.5  # between two looks, in seconds
 
 
+class HeldBack(FailedRun):
+    """What a tick raises in its caller when a release is a FAIL or an ERROR."""
+
+    def __init__(self, result: ReleasesResult) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return self.result.sentence
+
+
 @pixelfence_flow("releases")
 def evaluate_releases(
     suite: str | Path,
@@ -47,22 +60,14 @@ def evaluate_releases(
 ) -> State:
     """Evaluate each release that has no result yet. Ends Failed if one of them is a FAIL or an ERROR."""
     execution = Execution(runner=runner, workers=workers, scheduler=scheduler)
-    result = run_tick(str(suite), Store.open(str(store), create=True), tier, wait, settle, execution)
+    result = _tick(str(suite), Store.open(str(store), create=True), tier, wait, settle, execution)
     if result.status in {Status.FAIL, Status.ERROR}:
-        return Failed(message=result.sentence)
+        return Failed(message=result.sentence, data=HeldBack(result))
     name = "Skipped" if result.skipped else "NeedsReview" if result.status is Status.REVIEW else "Completed"
     return Completed(name=name, message=result.sentence, data=result)
 
 
-@pixelfence_flow("releases-once")
-def evaluate_releases_once(
-    suite: str, store: str, tier: str | None, wait: float, settle: float, execution: Execution
-) -> ReleasesResult:
-    """For `schedule --once`, which prints the result whatever it is."""
-    return run_tick(suite, Store.open(store, create=True), tier, wait, settle, execution)
-
-
-def run_tick(
+def _tick(
     location: str, store: Store, tier: str | None, wait: float, settle: float, execution: Execution
 ) -> ReleasesResult:
     require_runnable(execution)
@@ -133,12 +138,13 @@ def _evaluated(release: str, run: Callable[[str], RunSummary], store: Store, led
         raise
     except VerificationError as error:  # one release must not hold up the next
         return ReleaseResult(release=release, findings=(error.finding,))
-    return release_result(release, StoredRun(store, summary), ledger.last_good(release))
+    return release_result(release, StoredRun(store, summary), ledger)
 
 
 def _announce(suite: str, tier: str | None, result: ReleaseResult) -> None:
     get_run_logger().info("%s", result.sentence)
-    shortened = result.model_copy(update={"findings": result.findings[:_EVENT_FINDINGS]})
+    drifts = dict(islice(result.drifts.items(), _EVENT_FINDINGS))
+    shortened = result.model_copy(update={"findings": result.findings[:_EVENT_FINDINGS], "drifts": drifts})
     emit_event(
         f"pixelfence.release.{result.status.lower()}",
         resource={

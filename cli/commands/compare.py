@@ -20,12 +20,12 @@ def command(
     base: Annotated[str, typer.Argument(help="The run to compare with: a run id or a release name.")],
     candidate: Annotated[str, typer.Argument(help="The run to judge: a run id, a release name, or `latest`.")],
     regressions_only: Annotated[
-        bool, typer.Option("--regressions-only", help="Let cases pass the gate that failed in the base too.")
+        bool, typer.Option("--regressions-only", help="Let cases pass that failed in the base, and are no worse.")
     ] = False,
     store: terminal.StoreOption = DEFAULT_STORE,
     as_json: terminal.JsonOption = False,
 ) -> None:
-    """Pair two runs by case: newly failing, fixed, moved to another boundary, or drifting toward a limit."""
+    """Pair two runs by case: newly failing, worse, fixed, or drifting out of the range of good releases."""
     opened = Store.open(store)
     before, after = open_run(opened, base), open_run(opened, candidate)
     if before.summary.run_id == after.summary.run_id and base != candidate:
@@ -43,7 +43,7 @@ def _show(comparison: RunComparison) -> None:
             ["change", "case", "base", "candidate", "earliest boundary", "detail"],
             (
                 [
-                    case.change.replace("_", " "),
+                    case.change.replace("_", " ") + ", waived" * case.waived,
                     case.id,
                     case.base_status,
                     case.candidate_status,

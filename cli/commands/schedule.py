@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -49,14 +49,24 @@ def command(
     # A mistake shows now, not at two in the morning.
     suite_file = SuiteFile(suite)
     look_at(suite, Store.open(store), (find_releases(suite_file) or ["first"])[-1], tier)
+    parameters: dict[str, Any] = {
+        "suite": suite,
+        "store": absolute(store),
+        "tier": tier,
+        "wait": wait,
+        "settle": settle,
+    }
+    parameters |= execution.model_dump(exclude={"resume"})
     if cron is not None:
-        parameters = {"suite": absolute(suite), "store": absolute(store), "tier": tier, "wait": wait, "settle": settle}
-        _serve(suite_file.suite.name, cron, timezone, parameters | execution.model_dump(exclude={"resume"}), as_json)
+        _serve(suite_file.suite.name, cron, timezone, parameters | {"suite": absolute(suite)}, as_json)
         return
     with running.flow_session():
-        from ...flows.scheduling import evaluate_releases_once
+        from ...flows.scheduling import HeldBack, evaluate_releases
 
-        result = evaluate_releases_once(suite, store, tier, wait, settle, execution)
+        try:
+            result = cast(ReleasesResult, evaluate_releases(**parameters))
+        except HeldBack as held:
+            result = held.result
     terminal.finish(result, as_json, lambda: _show(result))
 
 

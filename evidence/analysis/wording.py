@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ...verifier.outcomes import Status
 from ..records.cases import CaseSummary, Origin, Verdict, telling_origins
@@ -17,10 +17,19 @@ def some(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
+def counted_statuses(counts: Mapping[Status, int], waived: int) -> str:
+    notes = {Status.FAIL: f" ({waived:,} waived)"} if waived else {}
+    return ", ".join(f"{counts[s]:,} {s}{notes.get(s, '')}" for s in reversed(Status) if counts.get(s))
+
+
 def counted_cases(summary: RunSummary) -> str:
-    waived = {Status.FAIL: f" ({summary.waived:,} waived)"} if summary.waived else {}
-    parts = (f"{summary.counts[s]:,} {s}{waived.get(s, '')}" for s in reversed(Status) if summary.counts.get(s))
-    return f"{counted(len(summary.cases), 'case')}: {', '.join(parts)}"
+    return f"{counted(len(summary.cases), 'case')}: {counted_statuses(summary.counts, summary.waived)}"
+
+
+def not_checked(cases: Iterable[CaseSummary]) -> str:
+    """What the passing cases say nothing about."""
+    phrases = dict.fromkeys(phrase for case in cases if case.status is Status.PASS for phrase in case.not_checked)
+    return f"Not checked: {'; '.join(phrases)}." if phrases else ""
 
 
 def selection_note(summary: RunSummary) -> str:

@@ -1,4 +1,4 @@
-"""junit.xml: FAIL is a <failure>, ERROR an <error>, and REVIEW is <skipped> with the type `review`."""
+"""junit.xml: FAIL is a <failure>, ERROR an <error>, and <skipped> has the type `review` or `waived`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ...evidence.analysis.wording import earliest, origin_sentence
+from ...evidence.analysis.wording import earliest, origin_sentence, waiver_note
 from ...evidence.records.runs import RunSummary
 from ...verifier.outcomes import ErrorResult, Finding, Status
 
@@ -26,7 +26,7 @@ def junit_xml(summary: RunSummary) -> bytes:
     for case in summary.cases:
         details = [f"earliest boundary: {earliest(case)}"] if case.origins else []
         details += [f"origin {origin.place}: {origin_sentence(origin)}" for origin in case.origins]
-        suite.append(_test(case.id, summary.suite, case.status, case.findings, details))
+        suite.append(_test(case.id, summary.suite, case.status, case.findings, details, waiver_note(case)))
     for finding in summary.run_findings:
         suite.append(_test(finding.code.value, f"{summary.suite}.release", finding.status, [finding]))
     return _document(suite)
@@ -38,10 +38,14 @@ def error_junit_xml(error: ErrorResult) -> bytes:
     return _document(suite)
 
 
-def _test(name: str, group: str, status: Status, findings: Sequence[Finding], details: Sequence[str] = ()) -> Element:
+def _test(
+    name: str, group: str, status: Status, findings: Sequence[Finding], details: Sequence[str] = (), waiver: str = ""
+) -> Element:
     test = Element("testcase", classname=group, name=name)
     text = "\n".join([*(f"{finding.code}: {finding.message}" for finding in findings), *details])
-    if status is not Status.PASS:
+    if waiver:
+        SubElement(test, "skipped", type="waived", message=f"{status}, {waiver}").text = text
+    elif status is not Status.PASS:
         worst = max(findings, key=lambda finding: finding.status.severity, default=None)
         kind = "review" if status is Status.REVIEW else str(worst.code if worst else status)
         SubElement(test, _TAGS[status], type=kind, message=f"{status}: {worst.message if worst else ''}").text = text

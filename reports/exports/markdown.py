@@ -5,7 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ...evidence.analysis.wording import case_reason, counted_cases, earliest, likely_cause, selection_note
+from ...evidence.analysis.wording import (
+    case_reason,
+    counted_cases,
+    earliest,
+    likely_cause,
+    not_checked,
+    selection_note,
+    waiver_note,
+)
 from ...evidence.records.runs import RunSummary
 from ...verifier.outcomes import ErrorResult, Finding, Status
 
@@ -23,17 +31,17 @@ def summary_markdown(summary: RunSummary) -> str:
         "",
         f"{counted_cases(summary)}. Run `{summary.run_id}`, {summary.lane} lane.",
     ]
-    if note := selection_note(summary):
-        lines += ["", literal(note)]
+    for note in filter(None, (not_checked(summary.cases), selection_note(summary))):
+        lines += ["", literal(note, 600)]
     if summary.run_findings:
         lines += ["", *_listed(summary.run_findings)]
     notable = [case for case in summary.cases if case.status is not Status.PASS or case.origins or case.findings]
-    notable.sort(key=lambda case: -case.status.severity)
+    notable.sort(key=lambda case: (-case.status.severity, bool(case.waiver)))
     if notable:
         rows = [
             [
-                f"{_MARKS[case.status]} {case.status}",
-                *map(literal, (case.id, earliest(case), case_reason(case), likely_cause(case))),
+                f"{_MARKS[case.status]} {case.status}" + ", waived" * bool(case.waiver),
+                *map(literal, (case.id, earliest(case), waiver_note(case) or case_reason(case), likely_cause(case))),
             ]
             for case in notable[:_MOST_ROWS]
         ]

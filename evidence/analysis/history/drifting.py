@@ -15,7 +15,7 @@ from .digests import CaseDigest
 from .figures import Gauge
 from .ranges import Ranges
 from .scale import offsets_of, scaled, unscaled
-from .timeline import Columns, Part, Release, name_of, parts_of, read_each, releases_in
+from .timeline import Columns, Part, Release, parts_of, read_each, releases_in
 
 
 class Drift(Record):
@@ -88,13 +88,18 @@ class Watch:
 def drifts_until(
     store: Store, run: RunInfo, decisions: Decisions, base: RunInfo | None = None, *, cache: bool = True
 ) -> dict[str, Drifts]:
-    """By release name, for the releases before a run and last for the run itself. A `base` ends those before it."""
-    known = base or run
-    releases = releases_in(store, known.suite, also=[known])
-    names = [release.name for release in releases]
-    earlier = [release for release in releases[: names.index(name_of(known))] if release.name != name_of(run)]
-    line = [*earlier, *(Release((info,)) for info in (base, run) if info)]
-    return dict(_watched(store, line, decisions, cache=cache))
+    """By release name, for the releases before a run and last for the run itself.
+
+    A `base` stands for its own release. If that is not an earlier one, the run is judged as if it came just after it.
+    """
+    releases = releases_in(store, (base or run).suite, also=[run, base] if base else [run])
+    ends = [index for index, release in enumerate(releases) if run in release.runs or base in release.runs]
+    line = [
+        Release((base,)) if base and base in release.runs else release
+        for release in releases[: ends[-1] + 1]
+        if base in release.runs or run not in release.runs
+    ]
+    return dict(_watched(store, [*line, Release((run,))], decisions, cache=cache))
 
 
 def drift_findings(drifts: Drifts, gate: Gate) -> list[Finding]:

@@ -66,11 +66,12 @@ def releases_in(store: Store, suite: str | None = None, also: Sequence[RunInfo] 
     keys = [f"{REMOVED_RUNS if run_id in removed else 'runs'}/{run_id}/start.json" for run_id in stored | removed]
     found = read_each(store, lambda key: store.read(key, RunInfo), keys)
     infos = [info for info in found if info and info.suite_location and not (info.replay_of or info.probe)]
-    grouped: dict[tuple[str, str], dict[str, RunInfo]] = {}
-    for info in sorted([*infos, *also], key=lambda info: (len(info.selection.left_out), -info.started.timestamp())):
+    grouped: dict[tuple[str, str], list[RunInfo]] = {}
+    infos = {info.run_id: info for info in (*infos, *also)}.values()
+    for info in sorted(infos, key=lambda info: (len(info.selection.left_out), -info.started.timestamp())):
         if suite in (None, info.suite):
-            grouped.setdefault((info.suite, name_of(info)), {})[info.run_id] = info
-    return sorted((Release(tuple(runs.values()), removed) for runs in grouped.values()), key=lambda each: each.order)
+            grouped.setdefault((info.suite, name_of(info)), []).append(info)
+    return sorted((Release(tuple(runs), removed) for runs in grouped.values()), key=lambda each: each.order)
 
 
 def parts_of(store: Store, release: Release, *, cache: bool = True) -> list[Part]:

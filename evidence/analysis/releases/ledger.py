@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from ....verifier.outcomes import SCHEMA_VERSION, Code, Record, Status
 from ...records.runs import RunInfo, RunSummary
 from ...store.leases import holders, lease
+from ...store.reviews import Decisions
 from ...store.runs import StoredRun, list_runs, summary_key
 from ...store.store import Store, sha256_of
 from ...suites.suite_file import SuiteFile
-from .discovery import release_order
+from ..history.drifting import Drifts
+from ..reviews.decided import decided
 
 # These can pass without any file changing.
 _PASSING_FAULTS = {Code.ENDPOINT_UNREACHABLE, Code.ACCESS_DENIED, Code.MISSING_BUCKET, Code.ARTIFACT_CHANGED}
@@ -66,13 +68,15 @@ class Ledger:
         settled = None if codes & _PASSING_FAULTS else fingerprint
         self._store.write(self._key(release), LedgerEntry(release=release, status=status, fingerprint=settled))
 
-    def last_good(self, release: str) -> StoredRun | None:
-        """Of the releases before this one, the latest whose newest run passed."""
-        earlier = (name for name in self._run_ids() if release_order(name) < release_order(release))
-        summaries = map(self._newest, sorted(earlier, key=release_order, reverse=True))
-        return next(
-            (StoredRun(self._store, found) for found in summaries if found and found.status is Status.PASS), None
-        )
+    def last_good(self, drifts: Mapping[str, Drifts], decisions: Decisions) -> StoredRun | None:
+        """Of these releases, oldest first, the latest that passes today with no waiver and no case out of range."""
+        for release in reversed(drifts):
+            summary = self._newest(release)
+            if summary and (summary.drift_gate == "report" or not drifts[release]):
+                run = decided(StoredRun(self._store, summary), decisions)
+                if run.summary.status is Status.PASS and not run.summary.waived:
+                    return run
+        return None
 
     def _newest(self, release: str) -> RunSummary | None:
         summaries = (self._store.read(summary_key(run_id), RunSummary) for run_id in self._run_ids().get(release, ()))

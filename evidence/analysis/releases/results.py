@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....verifier.outcomes import Code, Finding, Outcome, Record, Status, worst
+from ....verifier.outcomes import Code, Finding, Outcome, Record, Status, verdict, worst
+from ...store.reviews import Decisions
 from ...store.runs import StoredRun
-from ..wording import counted
+from ..history.drifting import Drifts, drift_findings, drifts_until
+from ..wording import counted, some
+from .ledger import Ledger
 from .run_comparison import Change, compare_runs
 
-_NAMED = 3
+_NAMED = 3  # paths are long
 
 
 class ReleaseResult(Record):
@@ -20,6 +23,8 @@ class ReleaseResult(Record):
     base_release: str | None = None  # the last good one
     base_run_id: str | None = None
     changes: dict[Change, int] = {}  # cases, against the base
+    drifts: Drifts = {}
+    waived: int = 0
     gave_up_waiting: bool = False
 
     @property
@@ -66,24 +71,29 @@ class ReleasesResult(Outcome):
 
     @property
     def note(self) -> str:
-        return f"No artifact of the suite is in: {_some(self.empty)}." if self.empty else ""
+        return f"No artifact of the suite is in: {some(self.empty)}." if self.empty else ""
 
 
-def release_result(release: str, run: StoredRun, base: StoredRun | None) -> ReleaseResult:
-    """The verdict is the run's own. The base passed, so the comparison only says what is new about a failure."""
-    summary = run.summary
-    result = ReleaseResult(release=release, status=summary.status, findings=summary.findings, run_id=summary.run_id)
-    if base is None:
-        return result
-    comparison = compare_runs(base, run)
-    regressions = tuple(finding for finding in comparison.findings if finding.code is Code.REGRESSION)
-    return result.model_copy(
-        update={
-            "findings": summary.findings + regressions,
-            "base_release": base.summary.release,
-            "base_run_id": base.summary.run_id,
-            "changes": {change: count for change, count in comparison.counts.items() if count},
-        }
+def release_result(release: str, run: StoredRun, ledger: Ledger) -> ReleaseResult:
+    """The verdict is the run's own and that of its ranges. The base passed, so it only shows what is new."""
+    summary, decisions = run.summary, Decisions(run.store)
+    earlier = drifts_until(run.store, summary, decisions)
+    drifts = earlier.pop(release)
+    out_of_range = drift_findings(drifts, summary.drift_gate)
+    base = ledger.last_good(earlier, decisions)
+    comparison = base and compare_runs(base, run, decisions=decisions, drifts=drifts)
+    compared = [finding for finding in comparison.findings if finding.code is Code.REGRESSION] if comparison else []
+    findings = dict.fromkeys([*summary.findings, *compared, *out_of_range])
+    return ReleaseResult(
+        release=release,
+        status=worst([summary.status, verdict(out_of_range)]),
+        findings=tuple(sorted(findings, key=lambda finding: -finding.status.severity)),
+        run_id=summary.run_id,
+        base_release=base and base.summary.release,
+        base_run_id=base and base.summary.run_id,
+        changes={change: count for change, count in comparison.counts.items() if count} if comparison else {},
+        drifts=drifts,
+        waived=summary.waived,
     )
 
 
@@ -92,9 +102,7 @@ def gave_up(missing: Sequence[str], wait: float) -> Finding:
     if not missing:
         message = f"{began}: its files are still changing. The next tick looks again."
         return Finding(code=Code.ARTIFACT_CHANGED, message=message)
-    message = f"{began} for {counted(len(missing), 'file')}: {_some(missing)}. It is evaluated again when any arrives."
+    message = (
+        f"{began} for {counted(len(missing), 'file')}: {some(missing, _NAMED)}. It is evaluated again when any arrives."
+    )
     return Finding(code=Code.MISSING_ARTIFACT, message=message)
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (", ..." if names[_NAMED:] else "")

@@ -12,7 +12,7 @@ from ...records.cases import Case
 from ...store.reviews import Decisions
 from ...store.runs import StoredRun
 from ...suites.lock import changed_roles
-from ..history.drifting import Drift, drift_findings, drifts_until
+from ..history.drifting import Drift, Drifts, drift_findings, drifts_until
 from ..history.timeline import name_of
 from ..reviews.decided import decided
 from ..reviews.extent import Failure, failure_of, worsening
@@ -95,13 +95,15 @@ def compare_runs(
     *,
     regressions_only: bool = False,
     decisions: Decisions | None = None,
+    drifts: Drifts | None = None,
     cache: bool = True,
 ) -> RunComparison:
     """With today's decisions. Unless `regressions_only`, the candidate's own verdict weighs too."""
     decisions = decisions or Decisions(candidate.store)
     base, candidate = decided(base, decisions), decided(candidate, decisions)
     summary = candidate.summary
-    drifts = drifts_until(candidate.store, summary, decisions, base.summary, cache=cache)[name_of(summary)]
+    if drifts is None:
+        drifts = drifts_until(candidate.store, summary, decisions, base.summary, cache=cache)[name_of(summary)]
     before, after = ({case.id: _side(case) for case in run.cases()} for run in (base, candidate))
     changes = [_case_change(name, before.get(name), after.get(name), drifts.get(name, ())) for name in after | before]
     changes.sort(key=lambda case: get_args(Change).index(case.change))
