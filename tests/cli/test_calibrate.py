@@ -2,18 +2,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
+from PIL import Image
 
+from pixelfence.evidence.analysis.reviews.deciding import decide
 from pixelfence.verifier import Contract, Status, check_edit
 from tests.pictures import write_example
+from tests.pipelines import LOGO, PRICE, edited
+from tests.production.runs import publish, release_suite
+from tests.stored_runs import LOOSE, run_release, run_suite
 
 
-def example(folder, *, noise=0, damage=0, edited=True):
+def example(folder, *, noise=0, damage=0, done=True):
     rng = np.random.default_rng(noise)
     source = np.kron(rng.integers(60, 140, (8, 8, 3)), np.ones((8, 8, 1))).astype(np.uint8)
     candidate = (source + rng.integers(-noise, noise + 1, source.shape)).astype(np.uint8)
     mask = np.zeros((64, 64), np.uint8)
     mask[8:24, 8:24] = 255
-    candidate[8:24, 8:24] += np.uint8(80 * edited)
+    candidate[8:24, 8:24] += np.uint8(80 * done)
     candidate[40 : 40 + damage, 40 : 40 + damage] = 255
     return write_example(Path(folder), source, candidate, mask)
 
@@ -27,7 +33,7 @@ def saved_contract(done):
 @pytest.mark.parametrize("margin", [0, 0.25])
 def test_the_output_is_a_contract_that_passes_the_good_and_fails_the_bad(cli, margin):
     good = [example(f"good/{noise}", noise=noise) for noise in (1, 2, 3)]
-    bad = [example("bad/logo", noise=2, damage=10), example("bad/no-op", noise=2, edited=False)]
+    bad = [example("bad/logo", noise=2, damage=10), example("bad/no-op", noise=2, done=False)]
     done = cli("calibrate", "good", "--bad", "bad", "--margin", margin)
     contract = saved_contract(done)
     assert contract.channel_tolerance == 4
@@ -63,7 +69,7 @@ def test_a_base_contract_keeps_its_shape_and_gets_new_limits(cli):
 
 
 def test_examples_that_cannot_support_a_contract_are_errors(cli):
-    example("no-op", edited=False)
+    example("no-op", done=False)
     example("good")
     example("partial")[2].unlink()
     assert "passes a no-op" in " ".join(cli("calibrate", "no-op").err.split())
@@ -71,3 +77,48 @@ def test_examples_that_cannot_support_a_contract_are_errors(cli):
     assert cli("calibrate", "nowhere", "--json").codes == ["MISSING_ARTIFACT"]
     assert cli("calibrate", "good", "--bad", "good", "--json").codes == ["USAGE"]
     assert cli("calibrate", "good", "--margin", "nan", "--json").codes == ["USAGE"]
+
+
+def test_drifting_examples_get_the_rules_for_the_whole_frame_and_a_tint_fails_them(cli):
+    for noise in (2, 3):
+        source, candidate, mask = example(f"good/{noise}", noise=noise)
+    contract = saved_contract(cli("calibrate", "good"))
+    tinted = np.asarray(Image.open(candidate)) + np.array([0, 0, 9], np.uint8)
+    assert "COLOR_CHANGED" in [finding.code for finding in check_edit(source, tinted, mask, contract).findings]
+    assert contract.min_detail_kept and contract.max_compression_damage
+
+
+def test_a_release_is_calibrated_at_each_boundary_with_decisions_as_its_labels(cli, tmp_path):
+    def specked(width):
+        return [edited(LOGO), *[edited((60, 40, 60 + width, 41))] * 2]
+
+    cases = {"small": specked(10), "large": specked(20), "too-large": specked(24), "failed": edited((0, 40, 96, 64))}
+    run = run_release(tmp_path, "v1", cases, LOOSE)
+    (tmp_path / "v1").mkdir()
+    decide(run, ["too-large"], "reject", reviewer="qa", note="it shows")
+    found = cli("calibrate", "v1", "--json").json
+    assert (found["good_examples"], found["bad_examples"], found["left_out"]) == (2, 1, ["failed"])
+    limits = {each["boundary"]: each["contract"]["max_protected_fraction"] for each in found["boundaries"]}
+    # Of 5,568 protected pixels: 120 and a quarter; 20 and a quarter; and halfway from 20 to the rejected 24.
+    assert limits == {"service": 0.027, "composite": 0.0045, "export": 0.004}
+    assert list(yaml.safe_load(cli("calibrate", "v1").out)["contracts"]) == list(limits)
+    assert saved_contract(cli("calibrate", run.summary.run_id, "--boundary", "export")).max_protected_fraction == 0.004
+
+    assert cli("calibrate", "v1", "--unreviewed", "none", "--json").codes == ["NO_CASES"]
+    assert cli("calibrate", "v1", "--unreviewed", "all", "--json").json["good_examples"] == 3
+    assert "`export`" in cli("calibrate", "v1", "--boundary", "exprot").err
+
+
+def test_a_suite_is_calibrated_on_its_latest_release_and_on_every_decision(cli, tmp_path):
+    suite = release_suite(tmp_path, contracts={"strict": LOOSE})
+    assert cli("calibrate", suite, "--json").codes == ["UNKNOWN_RUN"]
+    publish(tmp_path, "rc9", cup=edited(LOGO), hat=edited(PRICE))
+    decide(run_suite(suite, "rc9"), ["cup"], "reject", reviewer="qa", note="the logo")
+    publish(tmp_path, "rc10")
+    run_suite(suite, "rc10")
+    [export] = cli("calibrate", suite, "--json").json["boundaries"]
+    assert (export["contract"]["max_protected_fraction"], export["bad_examples"], export["bad_not_failed"]) == (
+        0,
+        1,
+        [],
+    )

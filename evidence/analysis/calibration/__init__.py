@@ -1,0 +1,1 @@
+"""Propose contracts from examples that people have judged."""

@@ -1,0 +1,68 @@
+"""Examples as folders of files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ....verifier.edit.check import compare_inputs
+from ....verifier.edit.comparison import Comparison
+from ....verifier.edit.contract import Contract
+from ....verifier.edit.results import EditResult
+from ....verifier.imaging.masks import MaskConvention, MaskFit
+from ....verifier.outcomes import Code, VerificationError
+
+_ROLES = ("source", "candidate", "mask")
+_IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".heic", ".heif", ".gif", ".bmp"}
+
+
+@dataclass(frozen=True)
+class FolderExample:
+    folder: Path
+    files: tuple[Path, ...]
+    convention: MaskConvention | None
+    fit: MaskFit | None
+
+    def compare(self, contract: Contract) -> Comparison:
+        source, candidate, mask = self.files
+        return compare_inputs(
+            source, candidate, mask, contract, mask_convention=self.convention, mask_fit=self.fit, hints=False
+        )[0]
+
+    def result(self, contract: Contract) -> EditResult:
+        return self.compare(contract).result
+
+    @property
+    def name(self) -> str:
+        return str(self.folder)
+
+
+def find_examples(
+    folders: Sequence[Path], convention: MaskConvention | None, fit: MaskFit | None
+) -> list[FolderExample]:
+    """Each folder is one example, or holds a folder for each."""
+    examples: dict[Path, FolderExample] = {}
+    for folder in folders:
+        if not folder.is_dir():
+            raise VerificationError(Code.MISSING_ARTIFACT, f"{folder} is not a folder. Name a folder of examples.")
+        inner = sorted(entry for entry in folder.iterdir() if entry.is_dir() and not entry.name.startswith((".", "__")))
+        for place in inner if inner and not _images(folder, "candidate") else [folder]:
+            files = tuple(_only_image(place, role) for role in _ROLES)
+            examples.setdefault(place.resolve(), FolderExample(place, files, convention, fit))
+    return list(examples.values())
+
+
+def _images(folder: Path, role: str) -> list[Path]:
+    return sorted(f for f in folder.iterdir() if f.stem.lower() == role and f.suffix.lower() in _IMAGE_SUFFIXES)
+
+
+def _only_image(folder: Path, role: str) -> Path:
+    found = _images(folder, role)
+    if len(found) != 1:
+        held = " and ".join(file.name for file in found) or f"no {role} image"
+        raise VerificationError(
+            Code.USAGE if found else Code.MISSING_ARTIFACT,
+            f"{folder} holds {held}. An example is a folder with one source.*, one candidate.* and one mask.*.",
+        )
+    return found[0]
