@@ -10,9 +10,10 @@ from .scale import LEAST_MOVE
 
 _FIRST = 5  # good releases that anchor a range, so that a slow drift cannot take it along
 _RECENT = 20  # good releases that a measure must stay near as well, and that show its noise
-_FALSE_ALARMS = 0.01  # of releases under normal noise. The promise is 5%, and real noise has longer tails
+_FALSE_ALARMS = 0.01  # of releases, in theory. The promise is 5%, which leaves room for noise that is not normal
 _PRIOR_MOVES = 4  # Student's t on fewer moves is so wide that a second good release would blind the gate
-_POOLED_MOVES = 8  # the fewest from which a rule's noise is taken
+_MOST_DEGREES = 10  # of Student's t, since real noise has longer tails than normal noise
+_FEWEST_MOVES = 8  # with fewer, a single repair would be taken for noise
 _ONE_DEVIATION = 0.16  # the share of normal noise that lies further down than one standard deviation
 
 
@@ -22,63 +23,92 @@ class Breach(NamedTuple):
     bound: float
 
 
+class _Window:
+    """The latest figures of each numbered series or, if it is `fixed`, the first."""
+
+    def __init__(self, size: int, *, fixed: bool = False) -> None:
+        self._size, self._fixed = size, fixed
+        self._added, self._figures = np.zeros(0, int), np.zeros((0, size))
+
+    def reserve(self, count: int) -> None:
+        if (more := count - len(self._added)) > 0:
+            self._added, self._figures = np.pad(self._added, (0, more)), np.pad(self._figures, ((0, more), (0, 0)))
+
+    def add(self, series: np.ndarray, scores: np.ndarray) -> None:
+        if self._fixed:
+            room = self._added[series] < self._size
+            series, scores = series[room], scores[room]
+        self._figures[series, self._added[series] % self._size] = scores
+        self._added[series] += 1
+
+    def clear(self, series: np.ndarray) -> None:
+        self._added[series], self._figures[series] = 0, 0
+
+    def counts(self, series: np.ndarray) -> np.ndarray:
+        return np.minimum(self._added[series], self._size)
+
+    def sums(self, series: np.ndarray) -> np.ndarray:
+        return self._figures[series].sum(axis=1)
+
+    def moves(self, series: np.ndarray) -> np.ndarray:
+        """From each figure to the next, with NaN where there are too few."""
+        places = self._added[series, None] + np.arange(-self._size, 0)
+        return np.diff(np.where(places >= 0, self._figures[series[:, None], places % self._size], np.nan), axis=1)
+
+
 class Ranges:
     """Figures are on the common scale, and each belongs to a numbered series."""
 
     def __init__(self) -> None:
-        self._count = np.zeros(0, int)
-        self._first, self._recent = np.zeros((0, _FIRST)), np.zeros((0, _RECENT))
+        self._first, self._recent = _Window(_FIRST, fixed=True), _Window(_RECENT)
+        self._seen = _Window(_RECENT)  # flagged figures too, or a lucky start would hide the noise for good
 
     def admit(self, series: np.ndarray, scores: np.ndarray) -> None:
-        self._grow(series)
-        count = self._count[series]
-        early = count < _FIRST
-        self._first[series[early], count[early]] = scores[early]
-        self._recent[series, count % _RECENT] = scores
-        self._count[series] += 1
+        self._first.add(series, scores)
+        self._recent.add(series, scores)
 
     def restart(self, series: np.ndarray) -> None:
-        self._count[series], self._first[series], self._recent[series] = 0, 0, 0
+        self._first.clear(series)
+        self._recent.clear(series)
 
     def breaches(self, series: np.ndarray, scores: np.ndarray, rules: np.ndarray) -> list[Breach]:
-        """The figures that are worse than their range. Those with the same number in `rules` share their noise."""
-        self._grow(series)
-        count = self._count[series]
-        sizes = np.clip(count, 1, np.array([[_FIRST], [_RECENT]]))
-        means = np.stack([self._first[series].sum(axis=1), self._recent[series].sum(axis=1)]) / sizes
+        """The next release's figures that are worse than their range. `rules` numbers those that share their noise."""
+        for window in (self._first, self._recent, self._seen):
+            window.reserve(series.max(initial=-1) + 1)
+        self._seen.add(series, scores)
+        counts = np.stack([self._first.counts(series), self._recent.counts(series)])
+        sizes = np.maximum(counts, 1)
+        means = np.stack([self._first.sums(series), self._recent.sums(series)]) / sizes
         least = LEAST_MOVE * (1 + 1 / sizes)
-        suspects = np.flatnonzero((count > 0) & (scores > (means + least).min(axis=0)))
+        suspects = np.flatnonzero((counts[0] > 0) & (scores > (means + least).min(axis=0)))
         if not len(suspects):
             return []
-        from scipy.special import stdtrit
-
-        chance = 1 - _FALSE_ALARMS / len(series)
-        moves = np.diff(self._in_order(series[suspects]), axis=1)
-        known = np.count_nonzero(~np.isnan(moves), axis=1)
-        own = np.sqrt(np.nansum(moves**2, axis=1) / np.maximum(2 * known, 1))
-        reach = stdtrit(known + _PRIOR_MOVES, chance) * own
-        for rule in np.unique(rules[suspects]):
-            shared = self._shared_noise(series[rules == rule], scores[rules == rule])
-            reach = np.maximum(reach, (rules[suspects] == rule) * stdtrit(_RECENT, chance) * shared)
-        bounds = means[:, suspects] + np.maximum(least[:, suspects], reach * np.sqrt(1 + 1 / sizes[:, suspects]))
+        reach = self._reach(series, rules, suspects) * np.sqrt(1 + 1 / sizes[:, suspects])
+        bounds = means[:, suspects] + np.maximum(least[:, suspects], reach)
         return [
             Breach(position, means[bound.argmin(), position], bound.min())
             for position, bound in zip(suspects.tolist(), bounds.T, strict=True)
             if scores[position] > bound.min()
         ]
 
-    def _shared_noise(self, series: np.ndarray, scores: np.ndarray) -> float:
-        """Chance moves a measure down as often as up, so the moves down show noise that no regression adds to."""
-        moves = np.diff(np.column_stack([self._in_order(series), scores]), axis=1)
-        moves = moves[~np.isnan(moves)]
-        return max(-np.quantile(moves, _ONE_DEVIATION), 0) / np.sqrt(2) if len(moves) >= _POOLED_MOVES else 0
+    def _reach(self, series: np.ndarray, rules: np.ndarray, suspects: np.ndarray) -> np.ndarray:
+        """How far noise could take each suspect: its own, or what is usual for its rule, whichever is more."""
+        from scipy.special import stdtrit
 
-    def _in_order(self, series: np.ndarray) -> np.ndarray:
-        """Recent figures, with the newest last and NaN before the first."""
-        places = self._count[series, None] + np.arange(-_RECENT, 0)
-        return np.where(places >= 0, self._recent[series[:, None], places % _RECENT], np.nan)
+        chance = 1 - _FALSE_ALARMS / len(series)
+        moves = self._recent.moves(series[suspects])
+        known = np.count_nonzero(~np.isnan(moves), axis=1)
+        own = np.sqrt(np.nansum(moves**2, axis=1) / np.maximum(2 * known, 1))
+        seen = _noise_downwards(self._seen.moves(series[suspects]))
+        for rule in np.unique(rules[suspects]):
+            shared = _noise_downwards(self._seen.moves(series[rules == rule]).reshape(1, -1))
+            seen = np.maximum(seen, shared * (rules[suspects] == rule))
+        degrees = np.minimum(known + _PRIOR_MOVES, _MOST_DEGREES)
+        return np.maximum(stdtrit(degrees, chance) * own, stdtrit(_MOST_DEGREES, chance) * seen)
 
-    def _grow(self, series: np.ndarray) -> None:
-        if (more := series.max(initial=-1) + 1 - len(self._count)) > 0:
-            self._count = np.pad(self._count, (0, more))
-            self._first, self._recent = (np.pad(kept, ((0, more), (0, 0))) for kept in (self._first, self._recent))
+
+def _noise_downwards(moves: np.ndarray) -> np.ndarray:
+    """For each row. Chance moves a measure down as often as up, so moves down show noise that no regression adds to."""
+    counts = np.count_nonzero(~np.isnan(moves), axis=1)
+    down = np.take_along_axis(np.sort(moves, axis=1), (counts[:, None] * _ONE_DEVIATION).astype(int), axis=1)[:, 0]
+    return np.where(counts >= _FEWEST_MOVES, np.maximum(-down, 0) / np.sqrt(2), 0)

@@ -1,0 +1,1 @@
+"""How quickly a long history is read, and how often the range gate is right."""
