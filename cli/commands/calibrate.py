@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import textwrap
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -21,7 +22,7 @@ from ...evidence.suites.suite_file import SuiteFile
 from ...verifier.edit.contract import Contract
 from ...verifier.outcomes import Code, VerificationError
 from .. import running, terminal
-from .check import ColorOption, MaskConventionOption, MaskFitOption
+from ..edit_options import ColorOption, MaskConventionOption, MaskFitOption
 
 _WIDTH = 110
 
@@ -65,8 +66,11 @@ def command(
         raise VerificationError(
             Code.USAGE, "--boundary, --release and --unreviewed are for a suite or a run. Drop them."
         )
-    rejected = find_examples(bad or [], mask_convention, mask_fit)
-    accepted = find_examples([Path(folder) for folder in examples], mask_convention, mask_fit)
+    # Elsewhere a folder without a mask is more likely a mistake than an edit that was given none.
+    maskless = bool(base and (base.reframe or base.changes))
+    find = partial(find_examples, convention=mask_convention, fit=mask_fit, maskless=maskless)
+    rejected = find(bad or [])
+    accepted = find([Path(folder) for folder in examples])
     if both := {example.folder.resolve() for example in accepted} & {example.folder.resolve() for example in rejected}:
         raise VerificationError(Code.USAGE, f"{min(both)} is given as good and as bad. Keep it in one of the two.")
     found = calibrate(accepted, rejected, base.with_values(values) if base else own_probe(accepted, values), margin)

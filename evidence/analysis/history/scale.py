@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ....verifier.outcomes import Code
 from .figures import Gauge, table_rule
 
 LEAST_MOVE = math.log(1.2)  # however steady a measure is, it must move by a fifth to matter
@@ -35,6 +36,8 @@ def _offset(gauge: Gauge) -> float:
     rule = table_rule(gauge.rule)
     unit = rule.unit if rule else ""
     size = max(min(abs(gauge.limit), _LOOSEST.get(unit, math.inf)), _TINY)
+    if rule and rule.code is Code.REQUESTED_UNCHANGED and unit == "fraction":
+        return -1  # how much of the requested area differs is partly the luck of the fill, so it must fall further
     if gauge.at_least:
         return -size / 8  # good values lie above the limit, so far from 0
     return max(size / 2, _WHOLE_UNITS) if unit in ("levels", "count") else size / 2

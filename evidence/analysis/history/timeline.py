@@ -12,7 +12,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ...records.runs import RunInfo
-from ...store.runs import run_ids
+from ...store.runs import run_ids, run_info
 from ...store.store import Store
 from ...store.urls import is_url
 from .digests import REMOVED_RUNS, CaseDigest, Digest, digest_of
@@ -63,8 +63,13 @@ def releases_in(store: Store, suite: str | None = None, also: Sequence[RunInfo] 
     """Oldest first, suite after suite. Replays and bisections are experiments, and count only if named in `also`."""
     stored = set(run_ids(store))
     removed = frozenset(store.folder.children(REMOVED_RUNS)) - stored
-    keys = [f"{REMOVED_RUNS if run_id in removed else 'runs'}/{run_id}/start.json" for run_id in stored | removed]
-    found = read_each(store, lambda key: store.read(key, RunInfo), keys)
+
+    def info_of(run_id: str) -> RunInfo | None:
+        return (
+            store.read(f"{REMOVED_RUNS}/{run_id}/start.json", RunInfo) if run_id in removed else run_info(store, run_id)
+        )
+
+    found = read_each(store, info_of, list(stored | removed))
     infos = [info for info in found if info and info.suite_location and not (info.replay_of or info.probe)]
     grouped: dict[tuple[str, str], list[RunInfo]] = {}
     infos = {info.run_id: info for info in (*infos, *also)}.values()

@@ -41,6 +41,8 @@ def weigh_case(case: Case, find_decision: FindDecision) -> None:
         shown = max(telling, key=lambda attempt: (attempt.status.severity, bool(attempt.origins)))
         case.earliest_boundary, case.earliest_range = shown.earliest_boundary, shown.earliest_range
         case.origins = shown.origins
+        measured = shown.boundaries[case.fixture.last_boundary].measured
+        case.not_checked = getattr(measured, "not_checked", ())
 
 
 def run_verdict(info: RunInfo, cases: Sequence[CaseSummary], attempts: Callable[[], pd.DataFrame]) -> dict[str, Any]:
