@@ -51,6 +51,7 @@ def evaluate_releases(
     suite: str | Path,
     *,
     tier: str | None = None,
+    locked: bool = False,
     store: str | Path = DEFAULT_STORE,
     wait: Seconds = WAIT_SECONDS,
     settle: Seconds = SETTLE_SECONDS,
@@ -60,7 +61,7 @@ def evaluate_releases(
 ) -> State:
     """Evaluate each release that has no result yet. Ends Failed if one of them is a FAIL or an ERROR."""
     execution = Execution(runner=runner, workers=workers, scheduler=scheduler)
-    result = _tick(str(suite), Store.open(str(store), create=True), tier, wait, settle, execution)
+    result = _tick(str(suite), Store.open(str(store), create=True), tier, locked, wait, settle, execution)
     if result.status in {Status.FAIL, Status.ERROR}:
         return Failed(message=result.sentence, data=HeldBack(result))
     name = "Skipped" if result.skipped else "NeedsReview" if result.status is Status.REVIEW else "Completed"
@@ -68,13 +69,13 @@ def evaluate_releases(
 
 
 def _tick(
-    location: str, store: Store, tier: str | None, wait: float, settle: float, execution: Execution
+    location: str, store: Store, tier: str | None, locked: bool, wait: float, settle: float, execution: Execution
 ) -> ReleasesResult:
     require_runnable(execution)
     suite = SuiteFile(location)
     ledger, results = Ledger(store, suite, tier), []
     options: dict[str, Any] = execution.model_dump(exclude={"resume"})
-    run = partial(evaluate, location, tier=tier, store=store.url, **options)
+    run = partial(evaluate, location, tier=tier, locked=locked, store=store.url, **options)
     with ledger.claim() as claimed:
         if not claimed:
             return ReleasesResult.of(suite.suite.name, (), skipped=True)

@@ -35,6 +35,7 @@ def command(
         float, typer.Option(metavar="SECONDS", min=0, help="A release's files must stay unchanged this long.")
     ] = SETTLE_SECONDS,
     tier: running.TierOption = None,
+    locked: Annotated[bool, typer.Option("--locked", help="Refuse to run without a lock file.")] = False,
     runner: running.RunnerOption = "threads",
     workers: running.WorkersOption = None,
     scheduler: running.SchedulerOption = None,
@@ -56,7 +57,7 @@ def command(
         "wait": wait,
         "settle": settle,
     }
-    parameters |= execution.model_dump(exclude={"resume"})
+    parameters |= {"locked": locked} | execution.model_dump(exclude={"resume"})
     if cron is not None:
         _serve(suite_file.suite.name, cron, timezone, parameters | {"suite": absolute(suite)}, as_json)
         return

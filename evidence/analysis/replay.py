@@ -11,7 +11,7 @@ from ..records.runs import RunSummary
 from ..store.locations import read_location
 from ..store.runs import StoredRun
 from ..store.urls import redact
-from ..suites.suite_file import load_contract
+from ..suites.contract_files import load_contract
 
 
 class Flip(Record):

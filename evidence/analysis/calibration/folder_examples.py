@@ -13,21 +13,22 @@ from ....verifier.edit.results import EditResult
 from ....verifier.imaging.masks import MaskConvention, MaskFit
 from ....verifier.outcomes import Code, VerificationError
 
-_ROLES = ("source", "candidate", "mask")
 _IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".heic", ".heif", ".gif", ".bmp"}
 
 
 @dataclass(frozen=True)
 class FolderExample:
     folder: Path
-    files: tuple[Path, ...]
+    source: Path
+    candidate: Path
+    mask: Path | None
     convention: MaskConvention | None
     fit: MaskFit | None
 
     def compare(self, contract: Contract) -> Comparison:
-        source, candidate, mask = self.files
+        convention, fit = (self.convention, self.fit) if self.mask else (None, None)
         return compare_inputs(
-            source, candidate, mask, contract, mask_convention=self.convention, mask_fit=self.fit, hints=False
+            self.source, self.candidate, self.mask, contract, mask_convention=convention, mask_fit=fit, hints=False
         )[0]
 
     def result(self, contract: Contract) -> EditResult:
@@ -39,7 +40,7 @@ class FolderExample:
 
 
 def find_examples(
-    folders: Sequence[Path], convention: MaskConvention | None, fit: MaskFit | None
+    folders: Sequence[Path], convention: MaskConvention | None, fit: MaskFit | None, *, maskless: bool
 ) -> list[FolderExample]:
     """Each folder is one example, or holds a folder for each."""
     examples: dict[Path, FolderExample] = {}
@@ -48,8 +49,9 @@ def find_examples(
             raise VerificationError(Code.MISSING_ARTIFACT, f"{folder} is not a folder. Name a folder of examples.")
         inner = sorted(entry for entry in folder.iterdir() if entry.is_dir() and not entry.name.startswith((".", "__")))
         for place in inner if inner and not _images(folder, "candidate") else [folder]:
-            files = tuple(_only_image(place, role) for role in _ROLES)
-            examples.setdefault(place.resolve(), FolderExample(place, files, convention, fit))
+            source, candidate = _only_image(place, "source"), _only_image(place, "candidate")
+            mask = None if maskless and not _images(place, "mask") else _only_image(place, "mask")
+            examples.setdefault(place.resolve(), FolderExample(place, source, candidate, mask, convention, fit))
     return list(examples.values())
 
 

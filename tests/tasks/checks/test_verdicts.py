@@ -115,6 +115,10 @@ def test_an_oracle_names_the_boundary_that_undid_the_job(tmp_path):
 
 
 def test_a_case_without_a_mask_rests_on_its_oracles(tmp_path):
-    suite = write_suite(tmp_path, {"same": CLEAN, "cut": [edited(), edited(), edited()[8:]]}, oracles=["restyle"])
+    suite = write_suite(
+        tmp_path,
+        {"same": CLEAN, "cut": [edited(), edited(), edited()[8:]]},
+        oracles=[{"name": "restyle", "min_restyled_fraction": 0}],
+    )
     rewrite(suite, lambda suite: [case.update(mask="none") for case in suite["cases"]])
     assert [case.status for case in judged(suite).values()] == ["PASS", "FAIL"]
