@@ -108,7 +108,9 @@ class Caller:
     def _call(self, slot: Slot, step: int, earlier: dict[str, File]) -> CallRecord:
         fixture, editor, entry = slot.order.case.fixture, self.plan.editors[step], self.plan.settings.steps[step]
         label = f"{slot.order.case.id}/{slot.request}/{slot.number}"
-        mask = editor.mask_file(stored_mask(self.store, fixture.mask)) if fixture.mask else None
+        mask = (
+            editor.mask_file(stored_mask(self.store, fixture.mask)) if fixture.mask and not fixture.mask.auto else None
+        )
         for retries in count():
             with self._prepared(slot, mask, earlier) as call:
                 sent = {key: getattr(call, key) for key in ("case", "release", "request", "attempt", "prompt", "seed")}
@@ -124,6 +126,7 @@ class Caller:
                 "request": self._keys.scrub(json.dumps(sent, indent=2).encode()),
                 "mask": mask,
                 "response": reply.raw and self._keys.scrub(reply.raw),
+                **reply.sent,
             }
             source = File(**fixture.source.model_dump(include={"name", "sha256", "size", "folder"}))
             return CallRecord(
@@ -166,6 +169,7 @@ class Caller:
                 attempt=slot.number,
                 boundaries=tuple(name for name in names if name not in earlier),
                 keys=dict(self._keys.values),
+                answer_size=next((order.size_at(b) for b in fixture.boundaries if b.name not in earlier), None),
             )
 
     def _checked(self, step: int, call: EditorCall) -> Reply:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture, as_completed
+from prefect.runtime import flow_run
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
@@ -48,28 +48,46 @@ def generate(
     repeats: int = 1,
     tier: str | None = None,
     cases: list[str] | None = None,
+    locked: bool = False,
     max_calls: int | None = None,
     store: str | Path = DEFAULT_STORE,
     out: str | Path | None = None,
     evidence: EvidenceLevel | None = None,
     resume: bool = False,
 ) -> RunSummary:
-    """Call a suite's editor and evaluate what it returns. The flow completes whatever the verdict: read `status`."""
+    """Call a suite's editor, store all that it returns, and evaluate it.
+
+    Args:
+        suite: A local suite file with a `generate` block.
+        release: The name of what is being tested.
+        repeats: Independent requests for each case.
+        tier: Only the cases of this tier.
+        cases: Only these cases.
+        locked: Refuse to run without a lock file.
+        max_calls: The most calls to the editor, in place of the suite's.
+        store: A folder or a URL.
+        out: A folder for the report and the other output files.
+        evidence: Which pixels the report in `out` shows.
+        resume: Go on with an unfinished generation, without repeating a finished call.
+
+    Returns:
+        The run's summary. The flow completes whatever the verdict, so read its `status`.
+
+    Raises:
+        VerificationError: The suite is invalid, or the editor can serve no more calls. Finished calls are kept.
+
+    Example:
+        >>> generate("manifests/generated.yaml", "v1", repeats=5).status  # doctest: +SKIP
+    """
     folder = OutputFolder(Path(out)) if out else None
     opened = Store.open(str(store), create=True)
-    choice = Choice(tier=tier, cases=cases or ())
+    choice = Choice(tier=tier, cases=cases or (), locked=locked)
     plan = GenerationPlan(str(suite), opened, release=release, repeats=repeats, choice=choice, max_calls=max_calls)
-    summary = _generate(plan, opened, resume=resume)
+    # A deployment may have retries of its own, and those must not pay again for finished calls.
+    summary = _generate(plan, opened, resume=resume or flow_run.run_count > 1)
     if folder:
         export_run(StoredRun(opened, summary), folder, evidence)
     return summary
-
-
-@pixelfence_flow("generate")
-def generate_plan(plan: Any, store: str, resume: bool) -> RunSummary:
-    """For the command, which makes its plan first so that a mistake in a suite is reported without waiting."""
-    assert isinstance(plan, GenerationPlan)
-    return _generate(plan, Store(store), resume=resume)
 
 
 def _generate(plan: GenerationPlan, store: Store, *, resume: bool) -> RunSummary:
@@ -78,7 +96,7 @@ def _generate(plan: GenerationPlan, store: Store, *, resume: bool) -> RunSummary
         generation = Generation.open(store, plan.subject.suite, plan.release, plan.sha256, resume=resume)
         orders = []
         for order in plan.orders:
-            orders.append(_checked_order(store, order))
+            orders.append(_checked_order(store, plan, order))
             report_progress("check fixtures", len(orders), len(plan.orders))
         try:
             _request_all(Caller(plan, generation, keys), orders, plan.orders)
@@ -96,13 +114,16 @@ def _generate(plan: GenerationPlan, store: Store, *, resume: bool) -> RunSummary
     return summary
 
 
-def _checked_order(store: Store, order: Order) -> Order:
+def _checked_order(store: Store, plan: GenerationPlan, order: Order) -> Order:
     """A copy whose fixture is ready to send, or which is halted. The original is tied to the very same bytes."""
     case = order.case
     fetch_cases(store, [case])
     for file in case.fixture.files().values():
         file.location = None
     measured = _measured(store, case, [])
+    if not measured.halted:
+        with caught(measured.problems.append):
+            plan.check(replace(order, case=measured))
     unfetched = [file.error for file in case.fixture.files().values()]  # the run reports these by itself
     case.problems = [problem for problem in measured.problems if problem not in unfetched]
     return replace(order, case=measured)

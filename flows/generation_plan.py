@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pydantic import JsonValue
 
-from ..evidence.records.cases import Case
+from ..evidence.records.cases import Boundary, Case
 from ..evidence.store.store import Store, sha256_of
 from ..evidence.store.urls import is_url, local_path
 from ..evidence.suites.plan import Choice, ChosenCases
@@ -15,6 +15,7 @@ from ..evidence.suites.suite_file import SuiteFile
 from ..verifier.outcomes import Code, VerificationError
 from .editors import EDITORS, Setup
 from .editors.keys import environment_keys
+from .editors.protocol import Job
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class Order:
     case: Case
     prompt: str | None
     parameters: dict[str, JsonValue]
+
+    def size_at(self, boundary: Boundary) -> tuple[int, int] | None:
+        """The size that an artifact is held to there, if any. The fixture must have been validated."""
+        fixture = self.case.fixture
+        media = fixture.source_and_mask(boundary)[0].media
+        pixel_for_pixel = boundary.contract and not boundary.contract.reframe
+        frame_for_frame = fixture.coverage and not fixture.coverage.allow_scaling
+        return media.size if media and boundary.compare and (pixel_for_pixel or frame_for_frame) else None
 
 
 class GenerationPlan:
@@ -53,6 +62,19 @@ class GenerationPlan:
         self.aborted = threading.Event()
         folder = local_path(location).absolute().parent
         self.editors = [EDITORS[step.adapter](Setup(step, settings, folder, self.aborted)) for step in settings.steps]
+
+    def check(self, order: Order) -> None:
+        """Raise for a case that some step could not serve. A step fills the next boundary, and the last ends them."""
+        fixture = order.case.fixture
+        still = not fixture.source.folder and (fixture.source.media is None or fixture.source.media.still)
+        for step, editor in enumerate(self.editors):
+            is_last = 0 < step == len(self.editors) - 1
+            boundary = fixture.boundaries[-1 if is_last else min(step, len(fixture.boundaries) - 1)]
+            editor.check(
+                Job(
+                    order.prompt, order.parameters, still, order.size_at(boundary) if fixture.weighs(boundary) else None
+                )
+            )
 
     def __repr__(self) -> str:
         return f"{self.subject.suite} {self.release} ({len(self.orders)} cases x {self.repeats})"

@@ -20,7 +20,9 @@ deployments:
   - name: evaluate
     entrypoint: pixelfence.flows.evaluation.evaluate
     work_pool: *pool
-    parameters: *store
+    parameters:
+      <<: *store
+      locked: false # with true, a suite without its lock file is an ERROR
 
   - name: bisect
     entrypoint: pixelfence.flows.evaluation.bisect

@@ -31,7 +31,8 @@ def image_server(answers):
                 for part in form.iter_parts()
             }
             authorization = self.headers["Authorization"]
-            requests.append(SimpleNamespace(path=self.path, authorization=authorization, fields=fields, at=time.time()))
+            seen = {"path": self.path, "headers": self.headers, "authorization": authorization, "fields": fields}
+            requests.append(SimpleNamespace(**seen, at=time.time()))
             answer = next(answers)
             if not isinstance(answer, tuple):
                 image = base64.b64encode(encode_png(answer)).decode()

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from ... import flows
 from ...evidence.analysis.attempts.rates import summarize_attempts
 from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
@@ -39,15 +40,23 @@ def command(
 
     with running.run_output(out) as folder:
         choice = Choice(tier=tier, cases=cases or (), locked=locked)
-        with redirect_stdout(sys.stderr):  # importing an editor may print
-            plan = GenerationPlan(
-                suite, Store.open(store), release=release, repeats=repeats, choice=choice, max_calls=max_calls
-            )
+        # A mistake in the suite is reported without waiting for Prefect. Importing an editor may print.
+        with redirect_stdout(sys.stderr):
+            GenerationPlan(suite, Store.open(store), release=release, repeats=repeats, choice=choice)
         opened = Store.open(store, create=True)
         with running.flow_session():
-            from ...flows.generation import generate_plan
-
-            run = StoredRun(opened, generate_plan(plan, opened.url, resume))
+            summary = flows.generate(
+                suite,
+                release,
+                repeats=repeats,
+                tier=tier,
+                cases=cases,
+                locked=locked,
+                max_calls=max_calls,
+                store=opened.url,
+                resume=resume,
+            )
+        run = StoredRun(opened, summary)
         if folder:
             export_run(run, folder, evidence)
 

@@ -25,6 +25,7 @@ class ListedRun(Record):
     complete: bool
     status: Status | None  # None until the run is complete
     counts: dict[Status, int] | None
+    waived: int = 0
 
 
 class RunList(Outcome):
@@ -46,7 +47,7 @@ def command(
         summary = None
         with suppress(DamagedRecordError):  # it is no result, and must not hide the others
             summary = opened.read(summary_key(info.run_id), RunSummary)
-        outcome = {"status": summary and summary.status, "counts": summary and summary.counts}
+        outcome = dict(summary) if summary else {"status": None, "counts": None}
         runs.append(ListedRun.model_validate({**dict(info), **outcome, "complete": summary is not None}))
 
     def show() -> None:
@@ -62,7 +63,8 @@ def command(
                     run.suite,
                     run.release,
                     run.lane + (", replay" if run.replay_of else ""),
-                    run.counts and ", ".join(f"{count:,} {status}" for status, count in run.counts.items() if count),
+                    run.counts
+                    and ", ".join(f"{n:,} {what}" for what, n in [*run.counts.items(), ("waived", run.waived)] if n),
                 ]
                 for run in runs
             ),

@@ -72,6 +72,7 @@ def fixture_hashes(fixture: Fixture) -> dict[str, str]:
         exclude_defaults=True,
         exclude={  # what is hashed above, or within the contracts; so a new field is hashed unless it is named here
             **dict.fromkeys(("source", "mask", "targets", "strict_regions"), True),
+            "coverage": {"face_model"},  # a path of this machine
             "oracles": {"__all__": {"files"}},
             "boundaries": {"__all__": {"source", "mask"}},
         },

@@ -82,5 +82,5 @@ def find_matching(literals: list[str]) -> list[str]:
         from . import remote
 
         pattern = re.compile("[^/]+".join(map(re.escape, literals)))
-        return sorted(url for url in remote.list_urls(literals[0]) if pattern.fullmatch(url))
+        return sorted(url for url in remote.list_entries(literals[0]) if pattern.fullmatch(url))
     return sorted(glob.glob("*".join(map(glob.escape, literals))))  # noqa: PTH207

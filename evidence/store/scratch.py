@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from ...verifier.outcomes import Code
+from .folders import StoreError
+
 _PREFIX = "pixelfence-scratch-"
 
 
@@ -22,6 +25,11 @@ def scratch_folder() -> Iterator[Path]:
             inner = Path(folder, "in-use")  # only now, so that a folder about to be locked is never swept
         inner.mkdir()
         yield inner
+
+
+def no_scratch(error: OSError) -> StoreError:
+    problem = f"the temporary folder cannot be used: {error.strerror or error}. Free some space, or set TMPDIR."
+    return StoreError(Code.STORE_ERROR, problem)
 
 
 def remove_abandoned_scratch() -> None:

@@ -18,7 +18,7 @@ from pydantic_core import from_json
 
 from ...verifier.outcomes import Code, VerificationError
 from .folders import Folder, LocalFolder, StoreError
-from .scratch import scratch_folder
+from .scratch import no_scratch, scratch_folder
 from .urls import absolute, is_url, local_path
 
 STORE_FORMAT = 1
@@ -199,10 +199,7 @@ class Store:
             with scratch_folder() as folder:
                 yield folder
         except OSError as error:
-            raise StoreError(
-                Code.STORE_ERROR,
-                f"the temporary folder cannot be used: {error.strerror or error}. Free some space, or set TMPDIR.",
-            ) from error
+            raise no_scratch(error) from error
 
     def damaged(self, key: str) -> DamagedRecordError:
         return DamagedRecordError(

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -47,6 +50,20 @@ def redact(text: str) -> str:
         # As typed, a password may hold a quote or a slash. A colon before digits is a port.
         text = re.sub(r"://([^/]*@|[^/:]*:(?!\d+/)[^@]*@)", "://", text)
     return _URL_IN_TEXT.sub(lambda url: re.sub(r"://[^/]*@", "://", url[0].partition("?")[0]), text)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a server asks to be left alone. RFC 9110 allows seconds or a date; OpenAI sends milliseconds."""
+    from email.utils import parsedate_to_datetime
+
+    for header, seconds in (
+        ("retry-after-ms", lambda text: float(text) / 1000),
+        ("retry-after", float),
+        ("retry-after", lambda text: parsedate_to_datetime(text).timestamp() - time.time()),
+    ):
+        with suppress(KeyError, ValueError):
+            return wait if (wait := seconds(headers[header])) >= 0 else None
+    return None
 
 
 def changed_while_read(name: str) -> VerificationError:

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from ...verifier.outcomes import Code, Finding, Outcome, Record, VerificationError, verdict
 from ..records.cases import Case, LockedCase
 from ..store.fetching import fetch_cases, fixture_hashes
+from ..store.reviews import require_signed
 from ..store.store import DamagedRecordError, Store, sha256_of
 from ..store.urls import is_url, redact
 from .lock_file import Lock, Version, lock_location, read_lock, write_lock
@@ -143,8 +144,8 @@ def update_lock(
     location = lock_location(suite.location)
     if write and is_url(location):
         raise VerificationError(Code.USAGE, f"{redact(location)} is remote. Lock a local copy, then upload both files.")
-    if accept and not (reviewer.strip() and reason.strip()):
-        raise VerificationError(Code.USAGE, "Accepting a change needs both --reviewer NAME and --reason TEXT.")
+    if accept:
+        require_signed(reviewer, reason, note_flag="--reason")
     lock = read_lock(suite) or Lock()
     removed = _removed_cases(lock, suite)
     for case_id in set(accept) - {"all", _RULES, *removed}:

@@ -19,7 +19,17 @@ from pydantic import JsonValue
 from ...verifier.imaging.masks import Mask
 from ...verifier.inputs.documents import suggest
 from ...verifier.inputs.files import read_file
-from .protocol import MAX_ARTIFACT_BYTES, EditorCall, Reply, Setup, encode_mask, invalid_editor, timed_out, wait_until
+from .protocol import (
+    MAX_ARTIFACT_BYTES,
+    EditorCall,
+    Job,
+    Reply,
+    Setup,
+    encode_mask,
+    invalid_editor,
+    timed_out,
+    wait_until,
+)
 
 _PLACEHOLDER = re.compile(r"\{\{|\{([a-z_]+(?:\.[\w-]+)?)\}")  # {{ is a literal {
 _OURS = ("python", "source", "mask", "previous", "out", "output", "seed", "request", "attempt")
@@ -42,6 +52,9 @@ class CommandEditor:
                 f"`{program}` is no program that can be run. Write the command as a list, such as "
                 '["{python}", edit.py, "{source}", "{mask}", "{output}"]; paths are relative to the suite.'
             )
+
+    def check(self, job: Job) -> None:
+        """Nothing is known of what a command takes."""
 
     def mask_file(self, mask: Mask) -> bytes:
         return encode_mask(mask, self._setup.entry.mask_convention)

@@ -38,6 +38,17 @@ class EditorCall:
     attempt: int
     boundaries: tuple[str, ...]  # those that have no artifact yet, in order
     keys: Mapping[str, str] = field(repr=False)
+    answer_size: tuple[int, int] | None = None  # that the next boundary's contract expects; None if any will do
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a case is going to ask of an editor."""
+
+    prompt: str | None
+    parameters: Mapping[str, JsonValue]
+    still: bool
+    required_size: tuple[int, int] | None  # an answer of another size would make the case an ERROR
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,7 @@ class Reply:
     failure: str | None = None
     transient: bool = False  # the editor never got to work, so sending the call again is no new attempt
     retry_after: float | None = None
+    sent: Mapping[str, bytes] = field(default_factory=dict)  # files that the adapter made to send, by role
 
 
 @dataclass(frozen=True)
@@ -61,6 +73,9 @@ class Setup:
 
 class Editor(Protocol):
     """Making one checks its settings. A `VerificationError` means that no call can succeed, and stops them all."""
+
+    def check(self, job: Job) -> None:
+        """Raise if the case cannot succeed. It is asked about every case before the first call."""
 
     def mask_file(self, mask: Mask) -> bytes: ...
 

@@ -20,7 +20,7 @@ from ...verifier.imaging.masks import Mask
 from ...verifier.inputs.files import read_file
 from ...verifier.media import encode_png
 from .keys import Keys
-from .protocol import MAX_ARTIFACT_BYTES, EditorCall, Reply, Setup, encode_mask, invalid_editor, reply_in_time
+from .protocol import MAX_ARTIFACT_BYTES, EditorCall, Job, Reply, Setup, encode_mask, invalid_editor, reply_in_time
 
 
 class PythonEditor:
@@ -30,6 +30,9 @@ class PythonEditor:
         self._function = _load(setup.entry.python, setup.folder)
         # A call that timed out is still running, and keeps its place until it ends.
         self._places = threading.Semaphore(setup.settings.concurrency)
+
+    def check(self, job: Job) -> None:
+        """Nothing is known of what a function takes."""
 
     def mask_file(self, mask: Mask) -> bytes:
         return encode_mask(mask, self._setup.entry.mask_convention)

@@ -85,7 +85,9 @@ runs:
         INPUT_EVIDENCE: ${{ inputs.evidence }}
         INPUT_UPLOAD: ${{ inputs.upload }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
-      run: exec "$PYTHON" -I "$GITHUB_ACTION_PATH/evaluate.py"
+      run: |
+        source "$GITHUB_ACTION_PATH/libraries.sh"
+        exec "$PYTHON" -I "$GITHUB_ACTION_PATH/evaluate.py"
 
     - id: upload
       name: Upload the evidence

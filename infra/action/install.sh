@@ -11,9 +11,17 @@ fi
 
 venv=$RUNNER_TEMP/pixelfence-venv
 cd "$(dirname "$0")/../.."
+# shellcheck source=infra/action/libraries.sh
+source infra/action/libraries.sh
 "$PYTHON" -m venv "$venv"
 "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --constraint constraints.txt ".${extras:+[$extras]}"
 
 mkdir -p "$venv/command"
-ln -sf "$venv/bin/pixelfence" "$venv/command/pixelfence"
+{
+  echo '#!/usr/bin/env bash'
+  # shellcheck disable=SC2016 # for the command to expand when it runs
+  [ -z "$libraries" ] || printf 'export LD_LIBRARY_PATH=%q${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}\n' "$libraries"
+  printf 'exec %q "$@"\n' "$venv/bin/pixelfence"
+} >"$venv/command/pixelfence"
+chmod +x "$venv/command/pixelfence"
 echo "$venv/command" >>"$GITHUB_PATH"

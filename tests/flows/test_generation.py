@@ -7,12 +7,16 @@ import time
 import psutil
 import pytest
 import yaml
+from prefect import flow
+from prefect.settings import PREFECT_FLOW_DEFAULT_RETRIES, temporary_settings
 
 from pixelfence import flows
 from pixelfence.evidence.store.runs import open_run
 from pixelfence.evidence.store.store import Store
+from pixelfence.flows.runtime.definition import pixelfence_flow
+from pixelfence.verifier import VerificationError
 from tests.image_server import KEY, image_server
-from tests.pipelines import LOGO, edited, mask, rewrite, save, source
+from tests.pipelines import LOGO, MASK_BOX, edited, mask, rewrite, save, source
 
 EXAMPLE = {"python": "pixelfence.flows.editors.example:edit"}
 SCRIPTED = {"python": "edit.py:edit"}
@@ -159,11 +163,18 @@ def test_a_rate_limit_is_waited_out_and_is_no_attempt_and_a_pipeline_goes_on(sui
     assert KEY.encode() not in all_stored_bytes(tmp_path)
 
 
-def test_a_refused_key_stops_every_call_and_is_not_repeated(suite, generate):
-    with image_server([(401, {}, {"error": {"message": f"Incorrect key {KEY}"}})]) as server:
+@pytest.mark.parametrize(
+    ("status", "error", "code"),
+    [
+        (401, {"message": f"Incorrect key {KEY}"}, "ACCESS_DENIED"),
+        (429, {"code": "insufficient_quota"}, "EDITOR_ERROR"),
+    ],
+)
+def test_a_refused_key_or_a_spent_quota_stops_every_call_and_is_not_repeated(suite, generate, status, error, code):
+    with image_server([(status, {}, {"error": error})]) as server:
         suite(["a", "b"], {"editor": {"openai": {"model": "m", "base_url": server.url}}, "concurrency": 1})
         done = generate()
-    assert (done.codes, len(server.requests)) == (["ACCESS_DENIED"], 1)
+    assert (done.codes, len(server.requests)) == ([code], 1)
     assert KEY not in done.out + done.err
 
 
@@ -199,3 +210,38 @@ def test_run_never_calls_the_editor(suite, cli, tmp_path):
     suite(["g"], {"editor": SCRIPTED})
     assert cli("run", "suite.yaml", "--json").codes == ["INVALID_SUITE"]
     assert calls(tmp_path) == []
+
+
+def test_prefects_default_retries_repeat_no_flow():
+    with temporary_settings({PREFECT_FLOW_DEFAULT_RETRIES: 2}):
+        assert (flow(lambda: None).retries, pixelfence_flow("any")(lambda: None).retries) == (2, 0)
+
+
+def test_a_deployments_own_retry_pays_for_no_call_twice(suite, tmp_path):
+    path = suite(["bbb"], {"editor": SCRIPTED, "max_attempts": 3})
+    with pytest.raises(VerificationError, match="2 are used"):
+        flows.generate.with_options(retries=2)(path, "v1", max_calls=2, store=tmp_path / "store")
+    assert len(calls(tmp_path)) == 2
+
+
+def test_the_flow_can_demand_a_lock(suite, tmp_path):
+    with pytest.raises(VerificationError, match=r"suite\.lock does not exist"):
+        flows.generate(suite(["g"], {"editor": SCRIPTED}), "v1", locked=True, store=tmp_path / "store")
+
+
+def test_a_size_that_the_model_cannot_return_is_paid_for_only_under_a_reframing_contract(suite, generate, tmp_path):
+    cases = [
+        "exact",
+        {"id": "boxes", "contract": "instruction", "mask": {"boxes": [MASK_BOX]}},
+        {"id": "auto", "contract": "instruction", "mask": "auto"},
+    ]
+    with image_server([edited()] * 2) as server:
+        editor = {"openai": {"model": "gpt-image-2.6-flare", "base_url": server.url}}
+        suite(cases, {"editor": editor, "concurrency": 1})
+        refused, *others = generate().json["cases"]
+    assert (refused["findings"][0]["code"], "`reframe`" in refused["findings"][0]["message"]) == ("SIZE_MISMATCH", True)
+    assert "ERROR" not in [case["status"] for case in others]
+    assert [("mask" in seen.fields, seen.fields["size"]) for seen in server.requests] == [
+        (True, b"1008x672"),  # the smallest with the source's shape
+        (False, b"1008x672"),
+    ]

@@ -48,10 +48,10 @@ def workspace(tmp_path):
 
 @pytest.fixture
 def step(tmp_path, workspace):
-    def run(name, **inputs):
+    def run(name, python=sys.executable, **inputs):
         context = {f"inputs.{key}": entry.get("default", "") for key, entry in ACTION["inputs"].items()}
         context |= {f"inputs.{key.replace('_', '-')}": value for key, value in inputs.items()}
-        context["steps.python.outputs.python-path"] = sys.executable
+        context["steps.python.outputs.python-path"] = python
         files = {name: tmp_path / name for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_PATH")}
         for file in files.values():
             file.write_text("")
@@ -79,6 +79,22 @@ def test_a_pass_succeeds_with_a_summary_and_uploads_nothing(step, workspace, pre
     assert "pixelfence PASS" in done.summary
     assert done.outputs["run-id"] in done.summary
     assert done.commands == []
+
+
+RELOCATED_PYTHON = """#!/bin/sh
+# As setup-python's build outside /opt/hostedtoolcache. It makes a `pixelfence` that has the same need.
+case "$LD_LIBRARY_PATH" in */tool/lib*) ;; *) echo "libpython3.12.so.1.0: cannot open" >&2; exit 127 ;; esac
+[ "$2" != venv ] || { mkdir -p "$3/bin"; cp "$0" "$3/bin/python"; cp "$0" "$3/bin/pixelfence"; }
+"""
+
+
+def test_python_finds_its_library_on_a_self_hosted_runner(step, tmp_path):
+    for file, text in {"bin/python": RELOCATED_PYTHON, "lib/libpython3.12.so.1.0": ""}.items():
+        (tmp_path / "tool" / file).parent.mkdir(parents=True)
+        (tmp_path / "tool" / file).write_text(text)
+    (python := tmp_path / "tool/bin/python").chmod(0o755)
+    assert [step(name, python).code for name in ("install", "evaluate")] == [0, 0]
+    assert subprocess.run([tmp_path / "pixelfence-venv/command/pixelfence"]).returncode == 0
 
 
 def test_a_failure_fails_the_step_and_uploads_neither_the_store_nor_pixels(step, workspace, tmp_path, prefect):

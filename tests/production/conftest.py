@@ -5,8 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from pixelfence.evidence.store.remote import forget_outages
-from pixelfence.evidence.store.remote import retries as patience
+from pixelfence.evidence.store.remote import faults, forget_outages
 from tests.production import servers
 
 
@@ -53,8 +52,8 @@ def bucket(minio, monkeypatch):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(patience, "PATIENCE_SECONDS", 1)
-    monkeypatch.setattr(patience, "SILENCE_SECONDS", 0.6)
+    monkeypatch.setattr(faults, "PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(faults, "SILENCE_SECONDS", 0.6)
 
 
 @pytest.fixture

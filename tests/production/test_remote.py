@@ -2,6 +2,7 @@
 
 import random
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import fsspec
@@ -10,8 +11,7 @@ import pytest
 from pixelfence.evidence.store.fetching import fetch_files, file_at
 from pixelfence.evidence.store.folders import StoreError
 from pixelfence.evidence.store.locations import find_matching, read_location
-from pixelfence.evidence.store.remote import list_names, s3, transfer
-from pixelfence.evidence.store.remote import web as web_service
+from pixelfence.evidence.store.remote import faults, list_names, s3
 from pixelfence.evidence.store.store import Store, blob_key
 from pixelfence.verifier.outcomes import Code, VerificationError
 from tests.production.servers import KEY, SECRET, Minio
@@ -34,8 +34,7 @@ def failure(action, *arguments):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    for module in (transfer, web_service):
-        monkeypatch.setattr(module, "CHUNK_BYTES", CHUNK)
+    monkeypatch.setattr(s3, "PART_BYTES", CHUNK)
 
 
 @pytest.fixture
@@ -47,13 +46,13 @@ def fake_s3(web, monkeypatch):
 @pytest.fixture
 def attempts(monkeypatch):
     """The S3 requests that were begun, whether or not they reached a server."""
-    made, call = [], s3.S3FileSystem._call_s3
+    made, call = [], s3.S3FileSystem.call_s3
 
-    async def counted(self, method, *arguments, **request):
+    def counted(self, method, **request):
         made.append(method)
-        return await call(self, method, *arguments, **request)
+        return call(self, method, **request)
 
-    monkeypatch.setattr(s3.S3FileSystem, "_call_s3", counted)
+    monkeypatch.setattr(s3.S3FileSystem, "call_s3", counted)
     return made
 
 
@@ -111,10 +110,11 @@ def test_listings_go_past_a_thousand_keys_and_are_never_stale(minio, bucket):
     assert find_matching([f"{bucket}/out/r", "/a.png"]) == [f"{bucket}/out/{name}/a.png" for name in names]
 
 
-@pytest.mark.parametrize("kind", ["s3", "memory", "local"])
+@pytest.mark.parametrize("kind", ["s3", "memory", "local", "real folders"])
 def test_every_kind_of_store_behaves_alike(kind, request, tmp_path):
     url = f"{request.getfixturevalue('bucket')}/x/" if kind == "s3" else f"memory://{tmp_path.name}"
-    store = Store.open(str(tmp_path / "store") if kind == "local" else url, create=True)
+    url = {"local": str(tmp_path / "store"), "real folders": f"local://{tmp_path}/store"}.get(kind, url)
+    store = Store.open(url, create=True)
     folder = store.folder
     (tmp_path / "file").write_bytes(NEW)
     for key, content in {"runs/a/1": b"one", "runs/a/b/2": b"", "runs/ab": tmp_path / "file"}.items():
@@ -163,7 +163,7 @@ def test_an_upload_that_a_server_never_takes_is_given_up(silent, impatient, monk
     assert (type(error), error.code) == (StoreError, Code.ENDPOINT_UNREACHABLE)
 
 
-@pytest.mark.parametrize(("status", "requests"), [(503, 3), (500, 3), (429, 3), (403, 1), (404, 1), (400, 1)])
+@pytest.mark.parametrize(("status", "requests"), [(503, 3), (520, 3), (429, 3), (403, 1), (404, 1), (400, 1)])
 @pytest.mark.parametrize("scheme", ["s3", "http"])
 def test_only_transient_faults_are_retried_and_by_one_layer(fake_s3, attempts, scheme, status, requests):
     fake_s3.answer = lambda request: request.reply(status) if len(fake_s3.requests) < 3 else request.reply(body=OLD)
@@ -191,13 +191,12 @@ def test_one_bad_file_does_not_condemn_its_server(web, impatient, fault):
 @pytest.mark.parametrize("second", ["same", "replaced", "replaced, and If-Match ignored"])
 def test_a_broken_s3_transfer_resumes_only_on_the_same_version(fake_s3, small_chunks, second):
     def answer(request):
-        if "Range" not in request.headers:
-            return request.reply(body=OLD, headers={"ETag": '"old"'}, cut=2 * CHUNK + 5)
-        start = int(request.headers["Range"].removeprefix("bytes=").rstrip("-"))
-        content, etag = (OLD, '"old"') if second == "same" else (NEW, '"new"')
-        if second == "replaced" and request.headers["If-Match"] != etag:
+        start, end = map(int, request.headers["Range"].removeprefix("bytes=").split("-"))
+        content, etag = (OLD, '"old"') if second == "same" or len(fake_s3.requests) < 3 else (NEW, '"new"')
+        if second == "replaced" and request.headers.get("If-Match", etag) != etag:
             return request.reply(412)
-        request.reply(206, content[start:], {"ETag": etag, "Content-Range": f"bytes {start}-{len(OLD) - 1}/{len(OLD)}"})
+        headers = {"ETag": etag, "Content-Range": f"bytes {start}-{min(end, len(OLD) - 1)}/{len(OLD)}"}
+        request.reply(206, content[start : end + 1], headers, cut=5 if len(fake_s3.requests) == 2 else None)
 
     fake_s3.answer = answer
     if second == "same":
@@ -206,14 +205,14 @@ def test_a_broken_s3_transfer_resumes_only_on_the_same_version(fake_s3, small_ch
         assert failure(read, "s3://any/a").code is Code.ARTIFACT_CHANGED
 
 
-def test_a_web_file_replaced_in_a_broken_transfer_is_stored_whole_or_not_at_all(web, small_chunks, tmp_path):
+def test_a_web_file_replaced_in_a_broken_transfer_is_stored_whole(web, tmp_path):
     def broken_then(content):
         web.requests.clear()
         web.answer = lambda r: r.reply(body=content) if web.requests[1:] else r.reply(body=OLD, cut=2 * CHUNK + 5)
         return f"{web.url}/a"
 
     assert read(broken_then(OLD)) == OLD
-    assert failure(read, broken_then(NEW)).code is Code.ARTIFACT_CHANGED
+    assert read(broken_then(NEW[:CHUNK])) == NEW[:CHUNK]
     store, file = Store(str(tmp_path)), file_at(broken_then(NEW))
     fetch_files(store, [(file, False)])
     assert (store.get(file.sha256), len(store.folder.walk("blobs"))) == (NEW, 1)
@@ -251,3 +250,48 @@ def test_other_schemes_go_through_fsspec_and_unknown_ones_are_refused(tmp_path):
     assert "Did you mean `s3`?" in failure(read, "ss3://bucket/a.png").message
     assert "unknown scheme" in failure(Store.open, "ss3://bucket/store").message
     assert "PIXELFENCE_STORE_ENDPOINT_URL" in failure(Store.open, "http://127.0.0.1:1/store").message
+
+
+def test_a_large_object_is_read_in_parts(minio, bucket, small_chunks, attempts):
+    minio.put(f"{bucket}/large", OLD)
+    assert (read(f"{bucket}/large"), len(attempts)) == (OLD, 4)
+
+
+def test_an_expired_token_is_a_denial_whatever_is_asked(fake_s3):
+    fake_s3.answer = lambda request: request.reply(400, b"<Error><Code>ExpiredToken</Code></Error>")
+    for error in (failure(read, "s3://any/a.png"), failure(Store("s3://any/store").has, "0" * 64)):
+        assert (error.code, "ExpiredToken" in error.message) == (Code.ACCESS_DENIED, True)
+
+
+@pytest.mark.parametrize("scheme", ["s3", "http"])
+def test_a_server_that_names_its_time_is_left_alone_until_then(fake_s3, impatient, monkeypatch, tmp_path, scheme):
+    base, times = "s3://any" if scheme == "s3" else fake_s3.url, []
+
+    def answer(request):
+        times.append(time.monotonic())
+        request.reply(body=OLD) if times[1:] else request.reply(429, headers={"Retry-After": 2})
+
+    fake_s3.answer = answer
+    assert read(f"{base}/a") == OLD
+    assert (len(times), times[1] - times[0] >= 2 > faults.PATIENCE_SECONDS) == (2, True)
+
+    fake_s3.answer = lambda request: request.reply(503, headers={"Retry-After": 3600})
+    assert {failure(read, f"{base}/{name}").code for name in "abc"} == {Code.ENDPOINT_UNREACHABLE}
+    assert len(fake_s3.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("entry", "url", "sent"),
+    [
+        ("default", "http://{}/a", False),
+        ("machine 127.0.0.1", "http://{}/a", True),
+        ("machine 127.0.0.1", "http://{}/a" + SIGNED, False),
+        ("default", "http://me:mine@{}/a", True),
+    ],
+)
+def test_a_password_goes_only_to_the_host_that_it_is_for(web, tmp_path, monkeypatch, entry, url, sent):
+    (tmp_path / "netrc").write_text(f"{entry} login me password mine")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    web.answer = lambda request: request.reply(body=OLD)
+    assert read(url.format(web.url.removeprefix("http://"))) == OLD
+    assert ("Authorization" in web.requests[0].headers) is sent

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from pixelfence.evidence.store.store import Store
-from pixelfence.tasks import normalize
+from pixelfence.tasks.checks import edit_normalizing as normalize
 from tests import pipelines
 from tests.production.runs import CASES, VERDICTS, suite_on_s3, verdicts
 from tests.production.servers import KEY, SECRET
@@ -53,7 +53,7 @@ def test_a_store_that_stays_down_ends_the_run_and_it_can_be_resumed(
     assert (stopped.code, stopped.codes) == (2, ["ENDPOINT_UNREACHABLE"])
     assert "--resume" in stopped.out
 
-    monkeypatch.setattr("pixelfence.evidence.store.remote.retries.SILENCE_SECONDS", 10)
+    monkeypatch.setattr("pixelfence.evidence.store.remote.faults.SILENCE_SECONDS", 10)
     resumed = cli(*command, "--resume")
     assert verdicts(resumed) == VERDICTS
     assert resumed.json["run_id"] in stopped.out

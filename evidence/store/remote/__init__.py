@@ -1,7 +1,7 @@
 """Files behind URLs: S3, the web, and whatever else fsspec reads."""
 
-from .files import list_entries, list_names, list_urls, reading
+from .faults import forget_outages
 from .folder import RemoteFolder
-from .retries import forget_outages
+from .reading import list_entries, list_names, reading
 
-__all__ = ["RemoteFolder", "forget_outages", "list_entries", "list_names", "list_urls", "reading"]
+__all__ = ["RemoteFolder", "forget_outages", "list_entries", "list_names", "reading"]

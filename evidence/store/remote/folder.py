@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import io
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ....verifier.outcomes import Code
 from ..folders import StoreError
 from ..urls import redact
-from .files import service_for
-from .service import Fault, Service
+from .faults import Fault
+from .reading import storage_for
+from .storages import Storage
 
 
 class RemoteFolder:
@@ -27,58 +29,41 @@ class RemoteFolder:
             )
 
     @contextmanager
-    def _service(self) -> Iterator[Service]:
+    def _storage(self, *, may_lack: bool = False) -> Iterator[Storage]:
         try:
-            yield service_for(self._root, for_store=True)
+            yield storage_for(self._root, for_store=True)
         except Fault as fault:
+            if may_lack and fault.code is Code.MISSING_ARTIFACT:
+                raise FileNotFoundError from None
             raise StoreError(fault.code, f"the store {self.name} {fault.problem}") from None
 
-    @contextmanager
-    def _at(self, key: str) -> Iterator[tuple[Service, str]]:
-        """For reading, where an absent key is no failure of the store."""
-        with self._service() as service:
-            try:
-                yield service, self._root + key
-            except Fault as fault:
-                if fault.code is Code.MISSING_ARTIFACT:
-                    raise FileNotFoundError(key) from None
-                raise
-
     def read(self, key: str) -> bytes:
-        with self._at(key) as (service, url):
-            return b"".join(service.chunks(url, lambda _: None))
-
-    def write(self, key: str, content: bytes | Path) -> None:
-        with self._service() as service:
-            service.write(self._root + key, content)
-
-    def size(self, key: str) -> int | None:
-        with suppress(FileNotFoundError), self._at(key) as (service, url):
-            return service.size(url)
-        return None
-
-    def children(self, key: str) -> list[str]:
-        with self._service() as service:
-            return sorted({name.rstrip("/") for name in service.names(self._folder(key))})
-
-    def walk(self, key: str) -> dict[str, int]:
-        with self._service() as service:
-            found = service.files(self._folder(key))
-        return {url.removeprefix(self._root): found[url].size for url in sorted(found)}
-
-    def delete(self, key: str) -> None:
-        with self._service() as service:
-            service.delete(self._root + key)
+        with self._storage(may_lack=True) as storage:
+            storage.download(self._root + key, file := io.BytesIO(), lambda _: None)
+        return file.getvalue()
 
     def as_path(self, key: str, scratch: Callable[[], Path]) -> Path:
-        path = scratch() / "blob"
-        with (
-            self._at(key) as (service, url),
-            closing(service.chunks(url, lambda _: None)) as chunks,
-            path.open("wb") as file,
-        ):
-            file.writelines(chunks)
+        with self._storage(may_lack=True) as storage, (path := scratch() / "blob").open("wb") as file:
+            storage.download(self._root + key, file, lambda _: None)
         return path
 
-    def _folder(self, key: str) -> str:
-        return (self._root + key).rstrip("/") + "/"
+    def size(self, key: str) -> int | None:
+        with suppress(FileNotFoundError), self._storage(may_lack=True) as storage:
+            return storage.size(self._root + key)
+        return None
+
+    def write(self, key: str, content: bytes | Path) -> None:
+        with self._storage() as storage:
+            storage.write(self._root + key, content)
+
+    def delete(self, key: str) -> None:
+        with self._storage() as storage:
+            storage.delete(self._root + key)
+
+    def children(self, key: str) -> list[str]:
+        return sorted({found.rstrip("/").rpartition("/")[2] for found in self.walk(key, deep=False)})
+
+    def walk(self, key: str, *, deep: bool = True) -> dict[str, int]:
+        with self._storage() as storage:
+            found = storage.entries((self._root + key).rstrip("/") + "/", deep=deep)
+        return {url.removeprefix(self._root): found[url].size for url in sorted(found)}

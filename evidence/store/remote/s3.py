@@ -1,29 +1,28 @@
-"""S3 through s3fs, one request for each operation.
-
-The calls are S3's own, since s3fs's file methods hide a missing bucket, cache listings and ask twice.
-"""
+"""S3 through s3fs. Reads and listings use its `call_s3`: its file methods hide a missing bucket, and ask twice."""
 
 from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Coroutine, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing, suppress
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
+from fsspec.asyn import sync
 from fsspec.config import conf
 from s3fs import S3FileSystem
 
 from ....verifier.outcomes import Code
 from ..urls import redact
-from . import retries as patience
-from .s3_faults import STORE_PREFIX, diagnose
-from .service import Entry, Fault, replaced
-from .transfer import Body, Transfer, begin
+from . import faults
+from .faults import Fault
+from .s3_faults import STORE_PREFIX, EmptyRangeFault, diagnose
+from .storages import Entry, Storage
 
+PART_BYTES = 16 * 2**20  # most images take one request, and a broken transfer loses at most this much
 _STORE_OPTIONS = {
     "ENDPOINT_URL": "endpoint_url",
     "ACCESS_KEY_ID": "key",
@@ -38,12 +37,12 @@ _connecting = threading.Lock()
 T = TypeVar("T")
 
 
-def s3_service(*, for_store: bool) -> S3:
+def s3_storage(*, for_store: bool) -> S3:
     """One client for each process and set of settings."""
     prefixes = ("AWS_", STORE_PREFIX) if for_store else ("AWS_",)
     settings = frozenset((name, os.environ.get(name)) for name in list(os.environ) if name.startswith(prefixes))
     with _connecting:
-        return _connected(for_store, os.getpid(), settings, patience.SILENCE_SECONDS)
+        return _connected(for_store, os.getpid(), settings, faults.SILENCE_SECONDS)
 
 
 @lru_cache(maxsize=16)
@@ -59,9 +58,8 @@ def _connected(for_store: bool, _process: int, _settings: object, silence: float
         "retries": {"total_max_attempts": 1},
         "max_pool_connections": _CONNECTIONS,
     }
-    options["client_kwargs"] = dict(configured.get("client_kwargs", {}))
-    if region := own.get("REGION"):
-        options["client_kwargs"]["region_name"] = region
+    region = {"region_name": own["REGION"]} if own.get("REGION") else {}
+    options["client_kwargs"] = configured.get("client_kwargs", {}) | region
     try:
         filesystem: Any = S3FileSystem(skip_instance_cache=True, use_listings_cache=False, **options)
         filesystem.retries = 1  # s3fs counts attempts
@@ -72,10 +70,8 @@ def _connected(for_store: bool, _process: int, _settings: object, silence: float
 
 def _split(url: str) -> tuple[str, str]:
     bucket, _, key = url.partition("://")[2].partition("/")
-    if "@" in url.partition("://")[2].partition("/")[0] or not bucket:
-        raise Fault(
-            Code.USAGE, "is not of the form s3://BUCKET/KEY. Credentials belong in the environment, not in the URL."
-        )
+    if "@" in bucket or not bucket:
+        raise Fault(Code.USAGE, "is not of the form s3://BUCKET/KEY. Credentials belong in the environment.")
     return bucket, key
 
 
@@ -87,116 +83,93 @@ def _object(url: str) -> dict[str, str]:
     return {"Bucket": bucket, "Key": key} | ({"VersionId": version} if version else {})
 
 
-class S3:
+class S3(Storage):
     def __init__(self, filesystem: Any, endpoint: str, for_store: bool) -> None:
-        self.filesystem, self.endpoint, self._for_store = filesystem, endpoint, for_store
+        self._filesystem, self._endpoint, self._for_store = filesystem, endpoint, for_store
 
-    def diagnose(self, error: Exception, url: str) -> Fault:
-        return diagnose(error, self.endpoint, _split(url)[0], for_store=self._for_store)
-
-    def chunks(self, url: str, announce: Callable[[int], None]) -> Generator[bytes]:
-        return _Download(self, url, announce).chunks()
+    def download(self, url: str, file: IO[bytes], allow: Callable[[int], None]) -> None:
+        """In parts, each under the first one's ETag, so that two versions are never joined."""
+        try:
+            data, size, etag = self._patiently(url, partial(self._part, url, 0, PART_BYTES, allow))
+        except EmptyRangeFault:
+            return
+        done = file.write(data)
+        while done < size:
+            data, *version = self._patiently(url, partial(self._part, url, done, PART_BYTES, allow, IfMatch=etag))
+            if version != [size, etag] or not data:
+                raise faults.replaced()
+            done += file.write(data)
+        if done > size:
+            raise faults.replaced()
 
     def size(self, url: str) -> int:
-        return self._call(url, "head_object", _object(url))["ContentLength"]
+        """With a GET, since the answer to a HEAD has no body to tell an expired token or a missing bucket by."""
+        with suppress(EmptyRangeFault):
+            return self._patiently(url, partial(self._part, url, 0, 1))[1]
+        return 0
 
     def write(self, url: str, content: bytes | Path) -> None:
-        path = "/".join(_split(url))
+        self._patiently(url, partial(self._upload, url, content))
 
-        def upload() -> None:
-            if isinstance(content, Path):
-                self._watch(url, self.filesystem._put_file(str(content), path))
-            else:
-                self._watch(url, self.filesystem._pipe_file(path, content))
-
-        self._patiently(url, upload)
-
-    def files(self, prefix: str) -> dict[str, Entry]:
-        root = f"{prefix.partition('://')[0]}://{_split(prefix)[0]}/"
-        return {
-            root + item["Key"]: Entry(item["Size"], f"{item.get('ETag')} {item.get('LastModified')}")
-            for page in self._pages(prefix, {})
-            for item in page.get("Contents", ())
-            if not item["Key"].endswith("/")  # what consoles create to show an empty folder
-        }
-
-    def names(self, folder: str) -> list[str]:
-        keys, start = [], len(_split(folder)[1])
-        for page in self._pages(folder, {"Delimiter": "/"}):
-            keys += [item["Key"] for item in page.get("Contents", ())]
-            keys += [item["Prefix"] for item in page.get("CommonPrefixes", ())]
-        return sorted(key[start:] for key in keys if key[start:])
-
-    def delete(self, url: str) -> None:
-        def delete_one(found: str) -> None:
-            self._call(found, "delete_object", _object(found))
-
-        with ThreadPoolExecutor(_DELETES_AT_ONCE) as pool:
-            list(pool.map(delete_one, self.files(f"{url}/")))
-        delete_one(url)
-
-    def _pages(self, prefix: str, options: dict[str, str]) -> Iterator[Any]:
+    def entries(self, prefix: str, *, deep: bool) -> dict[str, Entry]:
         bucket, key = _split(prefix)
-        request = {"Bucket": bucket, "Prefix": key, **options}
+        root, found = prefix.removesuffix(key).rstrip("/") + "/", {}
+        request = {"Bucket": bucket, "Prefix": key} | ({} if deep else {"Delimiter": "/"})
         while True:
             page = self._call(prefix, "list_objects_v2", request)
-            yield page
+            found |= {root + item["Prefix"]: Entry(0, "") for item in page.get("CommonPrefixes", ())}
+            for item in page.get("Contents", ()):
+                if not item["Key"].endswith("/"):  # what consoles create to show an empty folder
+                    found[root + item["Key"]] = Entry(item["Size"], f"{item.get('ETag')} {item.get('LastModified')}")
             if not page.get("IsTruncated"):
-                return
+                return found
             request["ContinuationToken"] = page["NextContinuationToken"]
 
-    def _call(self, url: str, method: str, request: dict[str, str]) -> Any:
-        return self._patiently(url, lambda: begin(self.filesystem._call_s3(method, **request)).result())
+    def delete(self, url: str) -> None:
+        urls = [*self.entries(f"{url}/", deep=True), url]
+        with ThreadPoolExecutor(_DELETES_AT_ONCE) as pool:
+            list(pool.map(lambda found: self._call(found, "delete_object", _object(found)), urls))
 
-    def _patiently(self, url: str, action: Callable[[], T]) -> T:
-        def attempt() -> T:
-            try:
-                return action()
-            except Exception as error:
-                raise self.diagnose(error, url) from None
+    def _part(
+        self, url: str, start: int, length: int, allow: Callable[[int], None] | None = None, **condition: str
+    ) -> tuple[bytes, int, str]:
+        """With the whole object's size and ETag."""
+        wanted = f"bytes={start}-{start + length - 1}"
+        answer = self._filesystem.call_s3("get_object", **_object(url), Range=wanted, **condition)
+        size = int(answer.get("ContentRange", "").rpartition("/")[2] or answer["ContentLength"])
 
-        return patience.patiently(self.endpoint, url, attempt)
+        async def read() -> bytes:
+            with closing(answer["Body"]) as body:
+                if allow:
+                    allow(size)
+                return await body.read()
 
-    def _watch(self, url: str, upload: Coroutine[Any, Any, object]) -> None:
+        data: Any = sync(self._filesystem.loop, read)
+        return data, size, answer.get("ETag", "")
+
+    def _upload(self, url: str, content: bytes | Path) -> None:
         """Sending has no timeout, and may rightly take long, so it goes on while the server answers other requests."""
-        sending = begin(upload)
-        try:
-            while not wait([sending], patience.SILENCE_SECONDS / 2).done:
-                with suppress(FileNotFoundError):
-                    begin(self.filesystem._call_s3("head_object", **_object(url))).result()
-            sending.result()
-        finally:
-            sending.cancel()
+        sent = Future[None]()
 
+        def send() -> None:
+            try:
+                if isinstance(content, Path):
+                    self._filesystem.put_file(str(content), "/".join(_split(url)))
+                else:
+                    self._filesystem.pipe_file("/".join(_split(url)), content)
+                sent.set_result(None)
+            except Exception as error:
+                sent.set_exception(error)
 
-class _Download(Transfer):
-    """One GET, which S3 answers from one version. After a break, the rest is asked for under the same ETag."""
+        threading.Thread(target=send, daemon=True).start()
+        while not wait([sent], faults.SILENCE_SECONDS / 2).done:
+            with suppress(FileNotFoundError):
+                self._filesystem.call_s3("head_object", **_object(url))
+        sent.result()
 
-    def __init__(self, service: S3, url: str, announce: Callable[[int], None]) -> None:
-        super().__init__(service.endpoint, url, announce)
-        self._service, self._etag = service, ""
-        self._stream: Any = None
+    def _call(self, url: str, method: str, request: dict[str, str]) -> Any:
+        return self._patiently(url, partial(self._filesystem.call_s3, method, **request))
 
-    async def connect(self) -> Body:
-        # From one byte earlier, since a range that starts at the very end is an error.
-        rest = {"Range": f"bytes={self.offset - 1}-", "IfMatch": self._etag} if self.offset else {}
-        answer = await self._service.filesystem._call_s3("get_object", **_object(self.url), **rest)
-        self._stream = answer["Body"]
-        if not self.offset:
-            self._etag = answer.get("ETag", "")
-            self.announce(answer.get("ContentLength", 0))
-        elif answer.get("ETag") == self._etag and answer.get("ContentRange", "").startswith(
-            f"bytes {self.offset - 1}-"
-        ):
-            await self._stream.read(1)
-        else:
-            raise replaced()
-        return self._stream
-
-    async def disconnect(self) -> None:
-        if self._stream is not None:
-            await self._stream.aclose()
-            self._stream = None
-
-    def diagnose(self, error: Exception) -> Fault:
-        return self._service.diagnose(error, self.url)
+    def _patiently(self, url: str, attempt: Callable[[], T]) -> T:
+        explain = partial(diagnose, endpoint=self._endpoint, bucket=_split(url)[0], for_store=self._for_store)
+        return faults.patiently(self._endpoint, url, attempt, explain)

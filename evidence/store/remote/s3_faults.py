@@ -8,13 +8,15 @@ import aiohttp
 from botocore import exceptions as boto
 from botocore.parsers import ResponseParserError
 
-from ....verifier.outcomes import Code
-from .service import TRANSIENT_STATUSES, Fault, no_answer, replaced
+from ....verifier.outcomes import Code, VerificationError
+from ..urls import retry_after
+from .faults import Fault, is_transient, no_answer, replaced
 
 STORE_PREFIX = "PIXELFENCE_STORE_"
 
 _TRANSIENT_CODES = {"RequestTimeout", "SlowDown", "IncompleteBody", "BadDigest", "OperationAborted", "NoSuchUpload"}
-_DENIED_CODES = {"ExpiredToken", "InvalidToken", "InvalidTokenId", "AuthorizationHeaderMalformed"}  # sent as 400
+# These come with a 400. In answer to a HEAD, which has no body, the status is all that there is.
+_DENIED_CODES = re.compile(r"400|.*Token.*|AuthorizationHeaderMalformed")
 _NO_ANSWER = (boto.ConnectionError, boto.HTTPClientError, aiohttp.ClientError, ConnectionError, TimeoutError)
 _BROKEN_ANSWER = (boto.IncompleteReadError, boto.FlexibleChecksumError, ResponseParserError)
 _NO_CREDENTIALS = (
@@ -27,8 +29,12 @@ _NO_CREDENTIALS = (
 )
 
 
-def diagnose(error: Exception, endpoint: str, bucket: str, *, for_store: bool) -> Fault:
-    if isinstance(error, Fault):
+class EmptyRangeFault(Fault):
+    """The object ends before the range begins. For the first range, that means it is empty."""
+
+
+def diagnose(error: Exception, endpoint: str, bucket: str, *, for_store: bool) -> Exception:
+    if isinstance(error, Fault | VerificationError):
         return error
 
     def settings(name: str) -> str:
@@ -62,23 +68,25 @@ def diagnose(error: Exception, endpoint: str, bucket: str, *, for_store: bool) -
 
 def _refusal(error: boto.ClientError, endpoint: str, bucket: str, endpoint_setting: str, key_setting: str) -> Fault:
     code = re.sub(r"\W", "", str(error.response.get("Error", {}).get("Code")))[:60]
-    status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    answer = error.response.get("ResponseMetadata", {})
+    status = answer.get("HTTPStatusCode", 0)
     if code in {"NoSuchBucket", "InvalidBucketName"}:
         return Fault(
             Code.MISSING_BUCKET,
             f"is in the bucket `{bucket}`, which {endpoint} does not have. "
             f"Check its name and {endpoint_setting}, or create it.",
         )
-    if status in TRANSIENT_STATUSES or code in _TRANSIENT_CODES:
+    if is_transient(status) or code in _TRANSIENT_CODES:
         problem = f"cannot be reached: {endpoint} keeps answering {code}. Check the server, then run again."
-        return Fault(Code.ENDPOINT_UNREACHABLE, problem, transient=True)
+        return Fault(Code.ENDPOINT_UNREACHABLE, problem, True, retry_after=retry_after(answer.get("HTTPHeaders", {})))
     if status == 404:
         return Fault(Code.MISSING_ARTIFACT, f"does not exist at {endpoint}. Check the key, or wait for its upload.")
     if status in {412, 416}:
-        return replaced()
-    if status in {401, 403} or code in _DENIED_CODES:
+        return replaced() if status == 412 else EmptyRangeFault(Code.ARTIFACT_CHANGED, replaced().problem)
+    if status in {401, 403} or _DENIED_CODES.fullmatch(code):
         return Fault(
             Code.ACCESS_DENIED,
-            f"is denied by {endpoint} ({code}). Check {key_setting} with its secret key, and the bucket's policy.",
+            f"is denied by {endpoint} ({code}). Check {key_setting} with its secret key, that no token has expired, "
+            "and the bucket's policy.",
         )
     return Fault(Code.ENDPOINT_UNREACHABLE, f"was refused by {endpoint} ({code}). Check the server and the URL.")

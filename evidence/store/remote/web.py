@@ -2,121 +2,99 @@
 
 from __future__ import annotations
 
-import atexit
-import hashlib
 import os
 import string
-from collections.abc import Callable, Generator
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable
+from functools import cache, partial
+from typing import IO, Any
 from urllib.parse import quote
 
 import aiohttp
+from aiohttp.helpers import netrc_from_env
+from fsspec.callbacks import Callback
+from fsspec.implementations.http import HTTPFileSystem
 from yarl import URL
 
-from ....verifier.outcomes import Code
-from . import retries as patience
-from .service import CHUNK_BYTES, TRANSIENT_STATUSES, Entry, Fault, no_answer, replaced
-from .transfer import Body, Transfer, begin, read_up_to
+from ....verifier.outcomes import Code, VerificationError
+from ..urls import retry_after
+from . import faults
+from .faults import Fault
+from .storages import Entry, Storage
 
 
-class Web:
-    def chunks(self, url: str, announce: Callable[[int], None]) -> Generator[bytes]:
-        download = _Download(url, announce)
-        for chunk in download.chunks():
-            download.digest.update(chunk)
-            yield chunk
+class Web(Storage):
+    def download(self, url: str, file: IO[bytes], allow: Callable[[int], None]) -> None:
+        """From the start each time: servers need not offer ranges, nor a way to tell two versions apart."""
+        try:
+            address = URL(quote(url, safe=string.punctuation), encoded=True)  # normalizing would break a signature
+            endpoint = str(address.origin())
+        except ValueError:
+            raise Fault(Code.USAGE, "is no valid URL. Check its host and port.") from None
 
-    def size(self, url: str) -> int:
-        raise _only_files()
+        def attempt() -> None:
+            file.seek(0)
+            file.truncate()
+            _filesystem(os.getpid(), faults.SILENCE_SECONDS).get_file(
+                str(address),
+                file,
+                callback=Callback(hooks={"limit": lambda size, done, **_: allow(max(size or 0, done))}),
+                middlewares=(partial(_without_stray_password, address),),
+            )
 
-    def write(self, url: str, content: bytes | Path) -> None:
-        raise _only_files()
+        faults.patiently(endpoint, url, attempt, partial(_diagnose, endpoint))
 
-    def files(self, prefix: str) -> dict[str, Entry]:
-        raise _only_files()
-
-    def names(self, folder: str) -> list[str]:
-        raise _only_files()
-
-    def delete(self, url: str) -> None:
-        raise _only_files()
+    def entries(self, prefix: str, *, deep: bool) -> dict[str, Entry]:
+        raise Fault(Code.USAGE, "is on a web server, which cannot be listed. Use s3:// or a folder.")
 
 
-def _only_files() -> Fault:
-    return Fault(Code.USAGE, "is on a web server, which cannot be listed or written. Use s3:// or a folder.")
+async def _without_stray_password(
+    asked: URL, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """aiohttp adds netrc's `default` entry for any host, and a host's own entry even to a URL that is signed."""
+    written = asked.user is not None and asked.origin() == request.url.origin()
+    if "Authorization" in request.headers and not written:
+        netrc = netrc_from_env()
+        if request.url.query_string or not (netrc and request.url.host in netrc.hosts.keys() - {"default"}):
+            del request.headers["Authorization"]
+    return await send(request)
 
 
 @cache
-def _session(_process: int) -> aiohttp.ClientSession:
-    """Call it on the loop's thread."""
-    session = aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0),  # the threads that fetch are the bound
-        cookie_jar=aiohttp.DummyCookieJar(),
-        headers={"Accept-Encoding": "identity"},
-        requote_redirect_url=False,
-        trust_env=True,  # proxies
-    )
+def _filesystem(_process: int, silence: float) -> Any:
+    async def session(**_: object) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),  # the threads that fetch are the bound
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"Accept-Encoding": "identity"},
+            timeout=aiohttp.ClientTimeout(connect=silence, sock_read=silence),
+            raise_for_status=True,
+            requote_redirect_url=False,
+            trust_env=True,  # proxies
+        )
 
-    @atexit.register
-    def close() -> None:
-        with suppress(TimeoutError):
-            begin(session.close()).result(1)
-
-    return session
+    return HTTPFileSystem(get_client=session, encoded=True, skip_instance_cache=True)
 
 
-class _Download(Transfer):
-    """Servers need not offer ranges or ETags, so after a break the start is read again and compared."""
-
-    def __init__(self, url: str, announce: Callable[[int], None]) -> None:
-        try:
-            # Sent as written, since normalizing the query would break its signature.
-            self._address = URL(quote(url, safe=string.punctuation), encoded=True)
-            endpoint = str(self._address.origin())
-        except ValueError:
-            raise Fault(Code.USAGE, "is no valid URL. Check its host and port.") from None
-        super().__init__(endpoint, url, announce)
-        self.digest = hashlib.sha256()
-        self._response: aiohttp.ClientResponse | None = None
-
-    async def connect(self) -> Body:
-        timeout = aiohttp.ClientTimeout(connect=patience.SILENCE_SECONDS, sock_read=patience.SILENCE_SECONDS)
-        self._response = response = await _session(os.getpid()).get(self._address, timeout=timeout)
-        if response.status != 200:
-            raise self._refusal(response.status)
-        self.announce(response.content_length or 0)
-        again = hashlib.sha256()
-        for _ in range(self.offset // CHUNK_BYTES):
-            again.update(await read_up_to(response.content, CHUNK_BYTES))
-        if again.digest() != self.digest.digest():
-            raise replaced()
-        return response.content
-
-    async def disconnect(self) -> None:
-        if self._response is not None:
-            self._response.release()
-            self._response = None
-
-    def diagnose(self, error: Exception) -> Fault:
-        if isinstance(error, aiohttp.ClientSSLError):
-            return Fault(
-                Code.ENDPOINT_UNREACHABLE,
-                f"cannot be reached: TLS failed with {self.endpoint}. "
-                "Check http or https, and name a private authority's certificate in SSL_CERT_FILE.",
-            )
-        if isinstance(error, aiohttp.ClientConnectionError | aiohttp.ClientPayloadError | TimeoutError):
-            return no_answer(self.endpoint, isinstance(error, TimeoutError), "Check the URL, and that it is up.")
-        return Fault(Code.ENDPOINT_UNREACHABLE, f"cannot be read ({type(error).__name__}). Check the URL.")
-
-    def _refusal(self, status: int) -> Fault:
+def _diagnose(endpoint: str, error: Exception) -> Exception:
+    if isinstance(error, Fault | VerificationError):
+        return error
+    if isinstance(error, aiohttp.ClientResponseError) and (status := error.status) >= 400:
         if status in {404, 410}:
             return Fault(Code.MISSING_ARTIFACT, f"does not exist (HTTP {status}). Check the URL.")
         if status in {401, 403}:
             return Fault(Code.ACCESS_DENIED, f"is denied (HTTP {status}). If its URL is signed, sign it again.")
+        wait = retry_after(error.headers or {})
+        advice = f"It asks for a wait of {wait:,.0f} s: run again later." if wait else "Check the URL and the server."
+        problem = f"cannot be read: {endpoint} answers HTTP {status}. {advice}"
+        return Fault(Code.ENDPOINT_UNREACHABLE, problem, faults.is_transient(status), retry_after=wait)
+    if isinstance(error, aiohttp.ClientSSLError):
         return Fault(
             Code.ENDPOINT_UNREACHABLE,
-            f"cannot be read: {self.endpoint} answers HTTP {status}. Check the URL and the server.",
-            transient=status in TRANSIENT_STATUSES,
+            f"cannot be reached: TLS failed with {endpoint}. "
+            "Check http or https, and name a private authority's certificate in SSL_CERT_FILE.",
         )
+    if isinstance(error, aiohttp.ClientConnectionError | aiohttp.ClientPayloadError | TimeoutError):
+        return faults.no_answer(endpoint, isinstance(error, TimeoutError), "Check the URL, and that it is up.")
+    if isinstance(error, OSError):  # of the file that it is written to
+        return error
+    return Fault(Code.ENDPOINT_UNREACHABLE, f"cannot be read ({type(error).__name__}). Check the URL.")

@@ -8,10 +8,10 @@ import numpy as np
 import psutil
 import pytest
 
+from pixelfence.evidence.store.urls import retry_after
 from pixelfence.evidence.suites.editor_settings import GenerateSettings
 from pixelfence.flows.editors import EDITORS, EditorCall, Setup
 from pixelfence.flows.editors.keys import Keys, environment_keys
-from pixelfence.flows.editors.openai_images import retry_after
 from pixelfence.flows.editors.protocol import encode_mask
 from pixelfence.verifier import VerificationError
 from pixelfence.verifier.imaging.masks import Mask, MaskConvention, convert_mask
@@ -121,12 +121,13 @@ def test_a_function_that_fails_says_why(editor, call, body, said, transient):
 def test_the_endpoint_gets_the_fields_of_the_api(editor, call):
     with image_server([edited()]) as server:
         adapter = editor(openai={"model": "m", "base_url": server.url})
-        call.mask.write_bytes(adapter.mask_file(FEATHERED))
+        feathered = Mask(np.resize(FEATHERED.levels, (64, 96)), "mask")
+        call.mask.write_bytes(adapter.mask_file(feathered))
         reply = adapter.edit(replace(call, parameters={"quality": "low"}))
     (seen,) = server.requests
     assert (seen.path, seen.authorization) == ("/v1/images/edits", f"Bearer {KEY}")
     sent_mask = decode(seen.fields.pop("mask"), "mask").pixels
-    assert np.array_equal(sent_mask[..., 3], np.where(FEATHERED.requested, 0, 255))
+    assert np.array_equal(sent_mask[..., 3], np.where(feathered.requested, 0, 255))
     assert seen.fields == {"model": b"m", "prompt": b"no cup", "quality": b"low", "image": call.source.read_bytes()}
     assert np.array_equal(decode(reply.artifacts["service"], "it").pixels, edited())
 
@@ -134,7 +135,8 @@ def test_the_endpoint_gets_the_fields_of_the_api(editor, call):
 @pytest.mark.parametrize(
     ("answer", "said", "transient"),
     [
-        ((503, {}, "busy"), "503", True),
+        ((520, {}, "busy"), "520", True),
+        ((429, {"x-should-retry": "false"}, "no"), "429", False),
         ((400, {}, {"error": {"message": "too large"}}), "400: too large", False),
         ((307, {"Location": "/v1/elsewhere"}, ""), "307", False),
         ((200, {}, {"data": [{"url": "/v1/files/1.png"}]}), "b64_json", False),
@@ -146,6 +148,19 @@ def test_the_sdk_neither_retries_nor_follows_anything(editor, call, answer, said
         reply = editor(openai={"model": "m", "base_url": server.url}).edit(call)
     assert said in reply.failure
     assert (reply.transient, len(server.requests)) == (transient, 1)
+
+
+@pytest.mark.parametrize("meant_for_it", [True, False])
+def test_the_environments_headers_go_only_to_the_environments_endpoint(editor, call, monkeypatch, meant_for_it):
+    monkeypatch.setenv("OPENAI_ORG_ID", "private-org")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "private-project")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: private-pass\nAuthorization: Basic private")
+    with image_server([edited()]) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url if meant_for_it else "")
+        assert editor(openai={"model": "m", "base_url": server.url}).edit(call).artifacts
+    (seen,) = server.requests
+    assert "private-org" in str(seen.headers) if meant_for_it else "private" not in str(seen.headers)
+    assert meant_for_it or seen.authorization == f"Bearer {KEY}"
 
 
 def test_retry_after_is_read_in_each_form():
