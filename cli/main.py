@@ -36,6 +36,7 @@ COMMANDS = (
     "report",
     "lock",
     "review",
+    "permit",
     "replay",
     "attempts",
     "history",

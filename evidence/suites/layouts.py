@@ -20,8 +20,8 @@ _FIXTURE_WORDS = {
     "targets": ("target", "annotation", "gt"),
 }
 # Only a first guess at the order of a pipeline; the suite asks the user to check it.
-_EARLY = ("raw", "model", "service", "editor", "candidate", "edit", "inpaint", "composite", "blend", "post")
-_LATE = ("export", "output", "result", "final", "deliver", "cdn")
+_EARLY = ("upload", "raw", "model", "service", "editor", "candidate", "edit", "inpaint", "composite", "blend", "post")
+_LATE = ("export", "output", "result", "final", "deliver", "cdn", "preview", "thumb")
 
 
 @dataclass
@@ -40,7 +40,11 @@ class FoundCase:
 
     @property
     def is_whole(self) -> bool:
-        return bool("source" in self.fixture and self.attempts and ("mask" in self.fixture or self.is_coverage))
+        return bool("source" in self.fixture and self.attempts)
+
+    @property
+    def is_maskless(self) -> bool:
+        return not ("mask" in self.fixture or self.is_coverage)
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,7 @@ class Layout:
     unused: list[Path]
 
 
-Reading = tuple[str, str, str]
+Filing = tuple[str, str, str]
 """A file's case, attempt and role."""
 
 
@@ -69,7 +73,7 @@ def find_cases(folder: Path) -> Layout:
     if not cases:
         raise VerificationError(
             Code.NO_CASES,
-            f"{folder} holds no source with a mask and an output. Lay files out in one of these ways:\n"
+            f"{folder} holds no source with an output. Lay files out in one of these ways; masks are optional:\n"
             "cup/source.png, cup/mask.png, cup/output.png\n"
             "cup.png, cup_mask.png, cup_output.png\n"
             "sources/cup.png, masks/cup.png, outputs/cup.png",
@@ -83,10 +87,14 @@ def find_cases(folder: Path) -> Layout:
     return Layout(cases, sorted({role for found in attempts for role in found}, key=_pipeline_order), unused)
 
 
-def _group(folder: Path, files: list[Path], read: Callable[[Path, set[Path]], Reading]) -> list[FoundCase]:
+def _group(folder: Path, files: list[Path], read: Callable[[Path, set[Path]], Filing]) -> list[FoundCase]:
     cases: dict[str, FoundCase] = {}
     stems = [path.relative_to(folder).with_suffix("") for path in files]
-    marked = {stem for stem in stems if _fixture_role(re.split(r"[-_. ]", stem.name)[-1]) in {"mask", "targets"}}
+    marked = {
+        stem
+        for stem in stems
+        if _fixture_role(re.split(r"[-_. ]", stem.name)[-1]) and re.search(r".[-_. ].", stem.name)
+    }
     fixtures = {stem.parent for stem in stems if _fixture_role(stem.name) == "source"}
     fixtures |= {stem.with_name(re.sub(r"[-_. ][^-_. ]*$", "", stem.name) or stem.name) for stem in marked}
     for path, stem in zip(files, stems, strict=True):
@@ -102,14 +110,14 @@ def _group(folder: Path, files: list[Path], read: Callable[[Path, set[Path]], Re
     return [case for case in cases.values() if case.is_whole]
 
 
-def _folder_per_case(stem: Path, fixtures: set[Path]) -> Reading:
+def _folder_per_case(stem: Path, fixtures: set[Path]) -> Filing:
     """cup/source.png, cup/mask.png, and cup/export.png or, with retries, cup/1/export.png."""
     if stem.parent not in fixtures and stem.parent.parent in fixtures:
         return stem.parent.parent.as_posix(), stem.parent.name, stem.name
     return stem.parent.as_posix(), "", stem.name
 
 
-def _role_in_name(stem: Path, fixtures: set[Path]) -> Reading:
+def _role_in_name(stem: Path, fixtures: set[Path]) -> Filing:
     """cup.png or cup_source.png, cup_mask.png and cup_export.png."""
     if stem in fixtures:
         return stem.as_posix(), "", "source"
@@ -119,7 +127,7 @@ def _role_in_name(stem: Path, fixtures: set[Path]) -> Reading:
     return stem.as_posix(), "", "source"
 
 
-def _folder_per_role(stem: Path, fixtures: set[Path]) -> Reading:
+def _folder_per_role(stem: Path, fixtures: set[Path]) -> Filing:
     """sources/cup.png, masks/cup.png and exports/cup.png."""
     role = stem.parent.name
     name = re.sub(rf"[-_. ]{re.escape(role.removesuffix('s'))}$", "", stem.name)

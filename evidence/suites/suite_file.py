@@ -53,10 +53,11 @@ def with_regions(contract: Contract, regions: tuple[StrictRegion, ...], case_id:
 
 
 class SuiteFile:
-    def __init__(self, location: str, release: str | None = None) -> None:
+    def __init__(self, location: str, release: str | None = None, *, data: bytes | None = None) -> None:
+        """`data` stands in for what the file holds."""
         self.location = location
         self.release = release
-        data = read_location(location, limit=MAX_DOCUMENT_BYTES)
+        data = data or read_location(location, limit=MAX_DOCUMENT_BYTES)
         self.document = Document.from_bytes(data, redact(location), Code.INVALID_SUITE)
         with extending(partial(load_beside, location)):
             self.suite = self.document.parse(Suite)

@@ -11,6 +11,7 @@ from ...verifier.imaging.masks import CUT
 from ...verifier.inputs.files import read_file
 from ...verifier.media import MAX_IMAGE_BYTES, load_picture, read_header
 from ...verifier.outcomes import VerificationError
+from .fitting import THUMBNAIL, Fit, fit_contracts
 from .layouts import FoundCase, Layout
 
 _HEAD = """\
@@ -18,18 +19,17 @@ _HEAD = """\
 schema_version: 1
 name: {name}
 
-# What an edit may and must change. These values are a strict start, not advice: they suit a pipeline that pastes
-# its edit onto the original and saves losslessly. For a generative editor or JPEG delivery, write `contract: drift`
-# below. `pixelfence calibrate` proposes values from examples that you have reviewed.
-contracts:
-  strict:
-    channel_tolerance: 0          # a pixel has changed when a channel differs by more than this
-    max_protected_fraction: 0     # the share of pixels outside the mask that may change
-    min_requested_fraction: 0.5   # the share of pixels inside the mask that must change
-contract: strict
-
+# What an edit may and must change. The contracts here were chosen from your files' sizes and formats:
+#   exact        the edit is pasted onto the original and saved losslessly, so no other pixel may change
+#   feathered    the same, blended in through a soft edge
+#   drift        the editor redraws the whole frame, or the file is a JPEG or a lossy WebP
+#   instruction  as drift, and the picture may come back at another size
+# `pixelfence calibrate` proposes values of your own from examples that you have reviewed.
+contract: {contract}
+{contracts}
 # In pipeline order. The last gives the verdict, and the earlier ones show where a fault began.
-boundaries: [{boundaries}]
+boundaries:
+{boundaries}
 
 # White in a mask marks what may change. For another convention (black, transparent, opaque or nonzero), write
 # mask: {{path: mask.png, convention: black}}
@@ -38,19 +38,40 @@ cases:
 
 
 def draft_suite(layout: Layout, name: str, base: Path) -> tuple[str, list[str]]:
-    """The text, and what the user has to check. Nothing that changes a verdict is guessed."""
-    notes = []
+    """The text, and what the user has to check."""
+    notes, fit = [], fit_contracts(layout)
     if len(layout.boundaries) > 1:
         notes.append(f"The order of the boundaries is a guess from their names: {', '.join(layout.boundaries)}.")
     if layout.unused:
         shown = ", ".join(str(path) for path in layout.unused[:5]) + (", ..." if layout.unused[5:] else "")
-        notes.append(f"Not in the suite, for want of a source, a mask or an output beside them: {shown}")
-    lines = [line for case in layout.cases for line in _case_lines(case, layout.boundaries, base, notes)]
-    head = _HEAD.format(name=_scalar(name), boundaries=", ".join(map(_scalar, layout.boundaries)))
+        notes.append(f"Not in the suite, for want of a source or an output beside them: {shown}")
+    lines = [line for case in layout.cases for line in _case_lines(case, layout.boundaries, fit, base, notes)]
+    notes += [
+        f"{boundary} is held to `{contract}`, since {why}." for boundary, (contract, why) in fit.by_boundary.items()
+    ]
+    if maskless := [case.id for case in layout.cases if case.is_maskless]:
+        shown = ", ".join(maskless[:5]) + (", ..." if maskless[5:] else "")
+        notes.append(
+            f"No mask was found for {shown}. A run lists what changed, and `pixelfence permit` makes a mask of it."
+        )
+    small = f"contracts:\n  {THUMBNAIL}: {{extend: instruction, reframe: {{min_resolution: {fit.thumbnail_side}}}}}\n"
+    head = _HEAD.format(
+        name=_scalar(name),
+        contract=fit.default,
+        contracts=small if fit.thumbnail_side else "",
+        boundaries="\n".join(_boundary_line(boundary, fit) for boundary in layout.boundaries),
+    )
     return head + "".join(f"  {line}\n" for line in lines), notes
 
 
-def _case_lines(case: FoundCase, boundaries: list[str], base: Path, notes: list[str]) -> list[str]:
+def _boundary_line(name: str, fit: Fit) -> str:
+    if name not in fit.by_boundary:
+        return f"  - {_scalar(name)}"
+    contract, why = fit.by_boundary[name]
+    return f"  - {{name: {_scalar(name)}, contract: {contract}}} # {why}"
+
+
+def _case_lines(case: FoundCase, boundaries: list[str], fit: Fit, base: Path, notes: list[str]) -> list[str]:
     def path_of(path: Path) -> str:
         relative = Path(os.path.relpath(path.parent.resolve() / path.name, base.resolve())).as_posix()
         return _scalar(relative.replace("{", "{{"))
@@ -64,11 +85,15 @@ def _case_lines(case: FoundCase, boundaries: list[str], base: Path, notes: list[
     if case.is_coverage:
         lines.append("  kind: coverage")
         lines += [f"  targets: {path_of(case.fixture['targets'])}"] if "targets" in case.fixture else []
+    elif case.is_maskless:
+        lines.append("  mask: auto")
     elif advice := _mask_advice(case):
         lines += ["  mask:", f"    path: {path_of(case.fixture['mask'])}", *(f"    # {line}" for line in advice)]
         notes.append(f"The mask of {case.id} needs a decision: see the comment under it.")
     else:
         lines.append(f"  mask: {path_of(case.fixture['mask'])}")
+    if case.id in fit.by_case:
+        lines.append(f"  contract: {fit.by_case[case.id]}")
     if list(case.attempts) == [""]:
         return [*lines, f"  artifacts: {artifacts(case.attempts[''])}"]
     lines.append("  attempts: # retries in order; the last was delivered")

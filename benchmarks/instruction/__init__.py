@@ -1,0 +1,1 @@
+"""The `instruction` contract on real instruction editors, beside two peers."""

@@ -1,0 +1,72 @@
+"""`pixelfence permit`: make some of the changes that a run found into a case's mask."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from ...evidence.analysis.wording import counted
+from ...evidence.records.cases import Case
+from ...evidence.store.runs import open_run
+from ...evidence.store.store import DEFAULT_STORE, Store
+from ...evidence.suites.suite_editing import write_mask_boxes
+from ...evidence.suites.suite_file import SuiteFile
+from ...verifier.edit.areas import Change
+from ...verifier.outcomes import Box, Code, Outcome, Status, VerificationError
+from .. import running, terminal
+
+
+class Permitted(Outcome):
+    suite: str
+    case: str
+    boxes: list[Box]
+
+
+def command(
+    run: running.RunArgument,
+    case: Annotated[str, typer.Option(metavar="ID", help="A case with `mask: auto`.")],
+    change: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="A change that was meant, by its number; repeatable.")
+    ] = None,
+    suite: Annotated[str | None, typer.Option(metavar="FILE", help="Default: the suite that was run.")] = None,
+    store: terminal.StoreOption = DEFAULT_STORE,
+    as_json: terminal.JsonOption = False,
+) -> None:
+    """Write chosen changes into the suite as the case's mask, so that the next release is judged unattended."""
+    stored = open_run(Store.open(store), run)
+    changes = _changes(stored.case(case))
+    if not change or not all(1 <= number <= len(changes) for number in change):
+        listed = "\n".join(f"{n}: {list(one.bbox)}, {one.area:,} px" for n, one in enumerate(changes[:20], 1))
+        raise VerificationError(Code.USAGE, f"Name each change of `{case}` that was meant, as in --change 1:\n{listed}")
+    location = suite or stored.summary.suite_location
+    if location is None:
+        raise VerificationError(Code.USAGE, f"run {stored.summary.run_id} had no suite. Name one with --suite.")
+    if not ((mask := SuiteFile(location).entry(case).mask) and mask.path == "auto"):
+        raise VerificationError(
+            Code.USAGE, f"case `{case}` of {location} is not `mask: auto`, and a mask is never replaced. Edit it there."
+        )
+    boxes = [changes[number - 1].bbox for number in dict.fromkeys(change)]
+    write_mask_boxes(location, case, boxes)
+
+    def show() -> None:
+        terminal.say(
+            f"Wrote {counted(len(boxes), 'place')} into {location} as the mask of {case}: {[*map(list, boxes)]}"
+        )
+        terminal.say(
+            "Widen a box there if the edit may land elsewhere next time. If the suite has a lock, lock it again."
+        )
+
+    terminal.finish(Permitted(status=Status.PASS, suite=location, case=case, boxes=boxes), as_json, show)
+
+
+def _changes(case: Case) -> tuple[Change, ...]:
+    """At the last boundary of what was delivered, as the report numbers them."""
+    delivered = [attempt for attempt in case.attempts if attempt.disposition == "delivered" and attempt.boundaries]
+    shown = max(delivered, key=lambda attempt: (attempt.status.severity, bool(attempt.origins)), default=None)
+    edit = shown and shown.boundaries[case.fixture.last_boundary].edit
+    if not (edit and edit.changes):
+        raise VerificationError(
+            Code.USAGE, f"the run lists no changes for `{case.id}`. Only a delivered case with `mask: auto` has them."
+        )
+    return edit.changes

@@ -1,0 +1,144 @@
+import cv2
+import numpy as np
+import pytest
+
+from pixelfence.verifier import Code, Contract, Status, check_edit
+from tests.pictures import codes, refusal, saved
+from tests.scenery import BOX, SIZE, SPOT, edited, overlap, redrawn, reframed, scene
+
+INSTRUCTION = Contract.from_file("instruction")
+FRAMINGS = {
+    "smaller": lambda image: reframed(image, (320, 240)),
+    "larger": lambda image: reframed(image, (832, 624)),
+    "another aspect ratio": lambda image: reframed(image, (512, 368)),
+    "cut to a multiple of 16": lambda image: image[:352],
+    "padded": lambda image: np.pad(image, ((4, 4), (0, 0), (0, 0))),
+    "zoomed by axis and shifted": lambda image: reframed(image, (640, 480), (9, 1, 477, 358)),
+    "as a JPEG": lambda image: saved(reframed(image, (400, 304), (0, 3, 474, 360)), "JPEG", quality=90),
+    "warped": lambda image: bent(image),
+}
+
+
+def bent(image):
+    y, x = np.indices(image.shape[:2], dtype=np.float32)
+    return cv2.remap(image, x + 2.5 * (y / 180 - 1) ** 2 - 1, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
+
+
+def check(candidate, boxes=(BOX,), source=None, **values):
+    contract = Contract.from_values({"extend": "instruction", **values})
+    return check_edit(scene() if source is None else source, candidate, None, contract, boxes=boxes, hints=False)
+
+
+def measured(result, rule):
+    return next(measure.value for measure in result.measures if measure.rule == rule)
+
+
+@pytest.mark.parametrize("frame", FRAMINGS.values(), ids=FRAMINGS)
+def test_under_every_framing_an_edit_passes_and_a_fault_or_a_no_op_does_not(frame):
+    assert check(frame(edited())).findings == ()
+    assert codes(check(frame(scene()))) == [Code.REQUESTED_UNCHANGED]
+    damaged = check(frame(edited(SPOT)))
+    assert (codes(damaged), (damaged.width, damaged.height)) == ([Code.LOCAL_CHANGE], SIZE)
+    assert damaged.local_changes[0].bbox == pytest.approx(SPOT, abs=14)
+    assert str(list(damaged.local_changes[0].bbox)) in damaged.findings[0].message
+
+
+@pytest.mark.parametrize("name", ["exact", "feathered", "drift"])
+def test_the_other_contracts_refuse_another_size_and_name_the_way_forward(name):
+    error = refusal(check_edit, scene(), edited()[:352], None, Contract.from_file(name), boxes=[BOX])
+    assert error.code is Code.SIZE_MISMATCH
+    assert "reframe" in error.message and "instruction" in error.message
+
+
+def test_a_crop_is_compared_sample_for_sample():
+    exact = Contract(channel_tolerance=0, max_protected_fraction=0, min_requested_fraction=0.5, reframe=True)
+    candidate = edited()
+    assert check_edit(scene(), candidate[8:], None, exact, boxes=[BOX]).status is Status.PASS
+    candidate[300, 20] ^= 1
+    assert check_edit(scene(), candidate[8:], None, exact, boxes=[BOX]).protected_bbox == (20, 300, 21, 301)
+
+
+def test_lost_source_and_added_canvas_are_measured_and_limited():
+    cropped, padded = check(edited()[:, 72:]), check(np.pad(edited(), ((0, 90), (0, 0), (0, 0))))
+    assert (codes(cropped), measured(cropped, "reframe.max_lost")) == ([Code.FRAME_CHANGED], 0.15)
+    assert (codes(padded), measured(padded, "reframe.max_added")) == ([Code.FRAME_CHANGED], 0.2)
+    assert check(edited()[:, 72:], reframe={"max_lost": 0.15}).status is Status.PASS
+
+
+@pytest.mark.parametrize("boxes", [(BOX,), ()])
+@pytest.mark.parametrize(
+    "candidate",
+    [scene(5), np.zeros((512, 512, 3), np.uint8), edited()[:, ::-1], reframed(edited(), (400, 400))],
+    ids=["another scene", "black", "mirrored", "squeezed"],
+)
+def test_a_scene_that_cannot_be_aligned_within_the_limits_fails_as_recomposed(candidate, boxes):
+    result = check(candidate, boxes)
+    assert (result.status, codes(result)[0]) == (Status.FAIL, Code.RECOMPOSED)
+
+
+def test_a_candidate_too_small_to_show_anything_does_not_pass():
+    assert Code.FRAME_CHANGED in codes(check(reframed(edited(), (64, 48))))
+
+
+@pytest.mark.parametrize("plain_backdrop", [False, True])
+def test_alignment_does_not_absorb_an_object_that_moved(plain_backdrop):
+    source = np.full_like(scene(), 235) if plain_backdrop else scene(1)
+    source[40:150, 20:130] = scene(2)[40:150, 20:130]
+    candidate = redrawn(source, BOX, inset=10)
+    source[230:330, 350:450] = candidate[230:330, 358:458] = scene(3)[:100, :100]
+    result = check(reframed(candidate, (640, 480)), source=source)
+    assert Code.LOCAL_CHANGE in codes(result)
+
+
+def test_a_product_on_a_plain_backdrop_needs_no_features_to_pass():
+    source = np.full_like(scene(), 235)
+    source[140:210, 200:280] = scene()[140:210, 200:280]
+    assert check(reframed(redrawn(source, BOX, inset=15), (512, 384)), source=source).findings == ()
+
+
+def test_a_strict_region_survives_resampling_but_not_a_change_or_a_crop():
+    price = [{"name": "price", "box": SPOT}]
+    assert check(reframed(edited(), (640, 480)), strict_regions=price).findings == ()
+    assert Code.STRICT_REGION_CHANGED in codes(check(reframed(edited(SPOT), (400, 300)), (), strict_regions=price))
+    edge = [{"name": "credit", "box": [470, 300, 480, 360]}]
+    assert codes(check(edited()[:, :464], strict_regions=edge)) == [Code.STRICT_REGION_CHANGED]
+
+
+def test_with_no_mask_the_changes_are_listed_largest_first_for_review():
+    result = check(reframed(edited(SPOT), (400, 300)), ())
+    assert (result.status, codes(result)) == (Status.REVIEW, [Code.UNEXPLAINED_CHANGES])
+    large, small = result.changes
+    assert large.bbox == pytest.approx((190, 130, 290, 220), abs=14) and overlap(small.bbox, SPOT)
+    assert large.area == pytest.approx(100 * 90, rel=0.6) and large.strength > INSTRUCTION.max_local_change
+    assert check(reframed(edited(SPOT), (400, 300)), [large.bbox, small.bbox]).status is Status.PASS
+
+
+def test_with_no_mask_a_contract_can_bound_the_changes():
+    bounds = {"max_count": 1, "max_fraction": 0.15}
+    assert check(edited(), (), changes=bounds).status is Status.PASS
+    assert check(edited(SPOT), (), changes=bounds).status is Status.FAIL
+    assert check(edited(), (), changes=bounds | {"max_fraction": 0.01}).status is Status.FAIL
+    assert codes(check(reframed(scene(), (400, 300)), (), changes=bounds)) == [Code.REQUESTED_UNCHANGED]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda image: cv2.add(image, (28, 0, 0, 0)),
+        lambda image: cv2.GaussianBlur(image, (0, 0), 3),
+        lambda image: saved(image, "JPEG", quality=8),
+        lambda image: np.clip(image + np.random.default_rng(0).normal(0, 18, image.shape), 0, 255).astype(np.uint8),
+    ],
+    ids=["cast", "blur", "compression", "noise"],
+)
+@pytest.mark.parametrize("boxes", [(BOX,), ()])
+def test_damage_to_the_whole_frame_fails_with_a_mask_or_without(damage, boxes):
+    assert check(damage(edited()), boxes).status is Status.FAIL
+
+
+def test_transparency_and_depth_survive_reframing():
+    alpha = np.full(SIZE[::-1], 255, np.uint8)
+    alpha[:, :60] = 0
+    source = np.dstack([scene(), alpha]) * np.uint16(257)
+    assert check(reframed(np.dstack([edited(), alpha]), (400, 300)), source=source).findings == ()
+    assert check(reframed(edited(), (400, 300)), source=source).status is Status.FAIL
