@@ -43,9 +43,7 @@ def report_verdicts(pairs: list[RealPair], contract: Contract, *, peers: bool) -
         good, bad = ([found[peer] for pair, found in scores.items() if pair.clean is side] for side in (True, False))
         cut = cuts[peer] = best_threshold(good, bad)
         missed, alarms = sum(score <= cut for score in bad), sum(score > cut for score in good)
-        print(
-            f"{peer}, at {abs(cut):.3g}: {len(clear) - missed - alarms} of {len(clear)} right, {missed} collateral passed"
-        )
+        print(f"{peer}, at {abs(cut):.3g}: {missed} with collateral passed, {alarms} clean failed")
     return cuts
 
 

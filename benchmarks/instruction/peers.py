@@ -10,7 +10,7 @@ _FEWEST_MATCHES = 4
 
 
 def sift_aligned(source: np.ndarray, candidate: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The candidate on the source by SIFT and an affine fit, and the pixels that it covers. With no fit, only resized."""
+    """The candidate on the source by SIFT and an affine fit, or only resized, and the pixels that it covers."""
     size, sift = source.shape[1::-1], cv2.SIFT.create()
     candidate = cv2.resize(candidate, size, interpolation=cv2.INTER_AREA)
     (to, wanted), (start, offered) = (

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...evidence.records.cases import BoundaryRange, Origin, Step
 from ...verifier.edit.comparison import Comparison
+from ...verifier.edit.normalization import framing_of
 from ...verifier.edit.rules import RULES
 from ...verifier.edit.surveying import delta_under
 from ...verifier.imaging.shapes import bounding_box, window
@@ -139,6 +140,7 @@ class PixelTrail:
         for change in self._open:
             known[change.place] |= change.pixels
         before, tolerance = self._previous.delta, now.result.contract.channel_tolerance
+        resampled = any(framing_of(side.result.transforms).get("resampled") for side in (self._previous, now))
         fresh = failing & np.where(known, (moved > tolerance) & (now.delta > before), moved > 0)
 
         def is_new(box: Box, pixels: np.ndarray) -> bool:
@@ -146,6 +148,8 @@ class PixelTrail:
             near = window(
                 (max(box[0] - _SURROUND, 0), max(box[1] - _SURROUND, 0), box[2] + _SURROUND, box[3] + _SURROUND)
             )
+            if resampled:  # each size shows a change with other pixels
+                return not known[near].any()
             return tolerance == 0 or not known[near].any() or moved[near].mean() > before[near].mean() / 2
 
         return [place for place in _places(fresh) if is_new(*place)]

@@ -91,7 +91,8 @@ def test_oracles_judge_an_artifact_of_another_size(tmp_path):
 SUITES = {
     "inherited": "name: s\r\nmask: auto # for all\r\ncontract: instruction\r\ncases:\r\n  - id: cup # é\r\n"
     "    source: source.png\r\n    artifacts: out.png\r\n",
-    "its own": "name: s\ncases:\n- {id: cup, mask: auto, contract: instruction, source: source.png, artifacts: out.png}\n",
+    "its own": "name: s\ncontract: instruction\n"
+    "cases:\n- {id: cup, mask: auto, source: source.png, artifacts: out.png}\n",
     "json": '{"name": "s", "mask": "auto", "contract": "instruction",\n'
     '"cases": [{"id": "cup", "source": "source.png", "artifacts": "out.png"}]}',
 }

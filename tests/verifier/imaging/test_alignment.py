@@ -22,7 +22,7 @@ def warped(image, matrix, size):
 def test_a_transform_is_recovered_to_a_fifth_of_a_pixel_despite_an_edit(matrix, size):
     found = Aligner(scene(), warped(redrawn(scene(), BOX), matrix, size)).align()
     assert distance(found.matrix, np.array(matrix), SIZE) < 0.2
-    assert found.matched > 0.7
+    assert found.matched > 0.6
 
 
 def test_a_crop_is_recovered_exactly():

@@ -54,8 +54,10 @@ class Aligner:
             return Alignment(self.plain, matched, 1.0)
         tiles, finest = judging, self._finest(matrix)
         while tiles.factor < finest:
-            tiles = self._tiles(matrix, tiles.factor * (2 if tiles.factor * 2.5 < finest else 2.5))
+            tiles, coarser = self._tiles(matrix, tiles.factor * (2 if tiles.factor * 2.5 < finest else 2.5)), tiles
             matrix = self._refined(tiles, matrix)
+            if coarser is judging:
+                matrix = self._uncompromised(judging, tiles, matrix)
         matrix, misfit = self._simplest(tiles, matrix)
         return Alignment(matrix, matched, misfit)
 
@@ -105,13 +107,25 @@ class Aligner:
         tiles = self._tiles(matrix, _JUDGING_SIDE / max(self._size))
         return self._refined(tiles, matrix), tiles
 
-    def _refined(self, tiles: Tiles, start: np.ndarray) -> np.ndarray:
+    def _uncompromised(self, coarse: Tiles, fine: Tiles, matrix: np.ndarray) -> np.ndarray:
+        """Two parts that moved apart look like one zoom while they are small. So a mere shift gets a try of its own."""
+        middle = center(self._size)
+        shifted = through(
+            stretched(self._size, self._candidate.size, turn_of(matrix))[:, :2], middle, matrix @ [*middle, 1]
+        )
+        if not _STILL < distance(shifted, matrix, self._size) * coarse.factor / np.hypot(*matrix[:, :2]).mean() < 8:
+            return matrix
+        shifted = self._refined(fine, self._refined(fine, self._refined(coarse, shifted, degree=0), degree=0))
+        return max(matrix, shifted, key=lambda found: _score(fine.match(found)))
+
+    def _refined(self, tiles: Tiles, start: np.ndarray, degree: int = 1) -> np.ndarray:
+        """Of degree 0, only the shift is."""
         matrix = start
         first = match = tiles.match(start)
         for _ in range(6):
             if not match.usable or match.misfit > 0.9:  # beyond what gradients can tell
                 break
-            weights = match.motion(self._powers(match.centers, 1), 1e-4)
+            weights = np.pad(match.motion(self._powers(match.centers, degree), 1e-4), ((0, 0), (0, 2 - 2 * degree)))
             step = through(weights[:, 1:] / (np.array(self._size) / 2), center(self._size), weights[:, 0])
             length = distance(step, 0 * step, self._size) * tiles.factor
             if length > 8:
