@@ -19,7 +19,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 
 
 def show_history(history: History, steps: Sequence[MeasureStep], *, every: bool) -> None:
-    """Measures that stepped come first. Unless `every`, only so many are shown."""
+    """Measures that stepped come first, and then those that got most worse. Unless `every`, only so many are shown."""
     for number, suite in enumerate(dict.fromkeys(release.suite for release in history.releases)):
         if number:
             say()
@@ -66,7 +66,8 @@ def _show_measures(history: History, suite: str, steps: Sequence[MeasureStep], *
     # A fault shows in many measures and at every later boundary, so each case's largest step goes before its others.
     weighing = {key for index, key in keys.items() if history.gauges[index].weighs}
     leading = {key[0]: key for key in sorted(stepped, key=lambda key: (key in weighing, -ranks[key]))}
-    order = sorted(keys, key=lambda i: (leading.get(keys[i][0]) != keys[i], ranks.get(keys[i], len(ranks))))
+    rise = _worsening(history)
+    order = sorted(keys, key=lambda i: (leading.get(keys[i][0]) != keys[i], ranks.get(keys[i], len(ranks)), -rise[i]))
     shown = order if every else order[:_MOST_ROWS]
     columns = [index for index, release in enumerate(history.releases) if release.suite == suite]
     names = {history.releases[index].name: index for index in columns}
@@ -76,16 +77,25 @@ def _show_measures(history: History, suite: str, steps: Sequence[MeasureStep], *
         own = sorted(stepped.get(keys[index], ()), key=lambda step: names[step.release])
         figures = map(_figure, (known[0], known[-1], history.gauges[index].limit))
         rows.append([*keys[index], trend_line(values, offset), *figures, "; ".join(map(_said, own[-2:])) or None])
-    say_table(["case", "boundary", "measure", "trend", "first", "last", "limit", "stepped"], rows)
+    say_table(["case", "boundary", "measure", "trend", "first", "last", "limit", "stepped in"], rows)
     if len(order) > len(shown):
         more = f"{counted(len(order) - len(shown), 'more measure')}, {max(len(stepped) - len(shown), 0):,} with a step"
         say(f"... and {more}. --case ID or --rule KEY shows all of its own.")
 
 
+def _worsening(history: History) -> np.ndarray:
+    """Of each series, from its first figure to its last."""
+    first, last = np.zeros((2, len(history.series)))
+    for earlier, later in zip(reversed(history.readings), history.readings, strict=True):
+        first[earlier.series], last[later.series] = earlier.values, later.values
+    offsets = offsets_of(history.gauges)
+    return scaled(last, offsets) - scaled(first, offsets)
+
+
 def _said(step: MeasureStep) -> str:
-    when = f"{'crept by' if step.gradual else 'in'} {step.release}"
-    note = ", new fixture or contract" if step.fixture_changed else ""
-    return f"{when}: {_figure(step.before)} to {_figure(step.after)} ({'worse' if step.worse else 'better'}{note})"
+    notes = {"slowly": step.gradual, "better": not step.worse, "new fixture or contract": step.fixture_changed}
+    head = ", ".join([step.release, *(note for note in notes if notes[note])])
+    return f"{head}: {_figure(step.before)} to {_figure(step.after)}"
 
 
 def _figure(value: float | None) -> str | None:

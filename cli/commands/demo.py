@@ -9,12 +9,14 @@ from typing import Annotated
 import typer
 
 from ... import flows
+from ...evidence.analysis.history.drifting import drifts_until
 from ...evidence.records.cases import CaseSummary
+from ...evidence.store.reviews import Decisions
 from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...reports.exports.run_files import export_run
 from ...reports.output_folder import OutputFolder
-from ...verifier.outcomes import Code, Finding, Outcome, verdict
+from ...verifier.outcomes import Code, Finding, Outcome, Status, verdict
 from .. import running, terminal
 from ..run_view import show_run
 
@@ -36,17 +38,21 @@ def command(
     as_json: terminal.JsonOption = False,
 ) -> None:
     """Plant faults in a small pipeline, find them, and write a report. Start here."""
-    from ..demo.planted import BASE, CANDIDATE, RELEASES, differences, write_demo
+    from ..demo.planted import BASE, CANDIDATE, DRIFTING_CASE, NIGHTS, RELEASES, differences, write_demo
 
     folder, opened = OutputFolder(out), Store.open(store, create=True)
-    terminal.say("Drawing a scene, and editing it with two releases of a small pipeline...", err=True)
-    suite = str(write_demo(OutputFolder(out, kind="demo")))
-    terminal.say("Evaluating both through Prefect...\n", err=True)
+    terminal.say("Drawing a scene, and editing it with several releases of a small pipeline...", err=True)
+    suite, nightly = map(str, write_demo(OutputFolder(out, kind="demo")))
+    terminal.say("Evaluating them through Prefect...\n", err=True)
     with running.flow_session():
+        nights = [flows.evaluate(nightly, name, store=opened.url) for name in NIGHTS]
         runs = {name: StoredRun(opened, flows.evaluate(suite, name, store=opened.url)) for name in RELEASES}
     run = runs[CANDIDATE]
     export_run(run, folder, base=runs[BASE])
     problems = [problem for name, stored in runs.items() for problem in differences(name, list(stored.cases()))]
+    drifts = drifts_until(opened, nights[-1], Decisions(opened))[NIGHTS[-1]]
+    if list(drifts) != [DRIFTING_CASE] or any(night.status is not Status.PASS for night in nights):
+        problems.append(f"every night should pass and {DRIFTING_CASE} drift, but in {NIGHTS[-1]} these do: {drifts}")
     findings = tuple(Finding(code=Code.INTERNAL_ERROR, message=problem) for problem in problems)
     result = DemoResult(
         status=verdict(findings),
@@ -60,6 +66,8 @@ def command(
     def show() -> None:
         show_run(run.summary)
         terminal.say()
+        for case, (drift, *_) in drifts.items():
+            terminal.say(f"{len(nights)} nightly releases passed, but `{case}` has drifted. {drift}\n")
         terminal.say_findings(findings)
         outcome = "did not find what it planted" if findings else "found exactly the faults that it planted"
         terminal.say_status(result.status, f"The demo {outcome}.")
@@ -69,6 +77,8 @@ def command(
             f"show {CANDIDATE} --case healed-then-broken",
             f"compare {BASE} {CANDIDATE}",
             f"attempts {CANDIDATE}",
+            "history --suite nightly",
+            "ui",
         ):
             terminal.say(f"  pixelfence {words}{where}")
 

@@ -24,9 +24,8 @@ def remove_cup(source: Image.Image, mask: Image.Image, faults: Collection[Fault]
     pixels = np.array(product_shot(logo="N0RIH") if "redraw logo" in faults else source)
     if "return input" not in faults:
         pixels[..., :3] = _inpaint(pixels[..., :3], np.asarray(mask) > 0)
-    if "drift" in faults:  # as a generative model's decoder does: a tone curve, and slightly other fine detail
-        noise = cv2.GaussianBlur(np.random.default_rng(3).normal(0, 3, pixels[..., :3].shape), (0, 0), 0.8)
-        pixels[..., :3] = np.clip(255 * (pixels[..., :3] / 255) ** 0.96 + noise + 0.5, 0, 255)
+    if "drift" in faults:
+        pixels[..., :3] = _regenerated(pixels[..., :3])
     service = Image.fromarray(pixels)
     composite = service if "skip paste-back" in faults else Image.composite(service, source, mask)
     export = composite.convert("RGB") if "drop alpha" in faults else composite
@@ -36,13 +35,26 @@ def remove_cup(source: Image.Image, mask: Image.Image, faults: Collection[Fault]
     return {name: png(image) for name, image in (("service", service), ("composite", composite), ("export", export))}
 
 
-def blur_plates(frames: list[tuple[np.ndarray, Box]], faults: Collection[Fault]) -> dict[str, bytes]:
+def remove_cup_warmly(source: Image.Image, mask: Image.Image, warmth: float) -> bytes:
+    """A model that redraws the whole frame, with so many levels more red and less blue."""
+    filled = _inpaint(np.asarray(source), np.asarray(mask) > 0)
+    return png(Image.fromarray(_regenerated(filled, curve=1, cast=(warmth, 0, -warmth))))
+
+
+def recolor_cup(faults: Collection[Fault]) -> dict[str, bytes]:
+    """An instruction editor, which returns a slightly cropped picture at its own size. Nothing is pasted back."""
+    shot = product_shot("S0UTH" if "redraw logo" in faults else "NORTH", cup=(58, 150, 84)).convert("RGB")
+    reframed = shot.resize((624, 416), Image.Resampling.LANCZOS, box=(6, 3, 717, 477))
+    return dict.fromkeys(("service", "composite", "export"), png(Image.fromarray(_regenerated(np.asarray(reframed)))))
+
+
+def cover_plates(frames: list[tuple[np.ndarray, Box]], faults: Collection[Fault]) -> dict[str, bytes]:
     """An H.264 file for each boundary."""
     service = []
     for frame, (left, top, right, bottom) in frames:
         place = window((left - 4, top - 4, right + 4, bottom + 4))
         service.append(frame.copy())
-        service[-1][place] = cv2.GaussianBlur(frame[place], (0, 0), 9)
+        service[-1][place] = 40  # blurred text can often be read again
     lost = EXPOSED_FRAMES if "lose blur" in faults else ()
     composite = [frames[index][0] if index + 1 in lost else frame for index, frame in enumerate(service)]
     return {"service": h264(service, 16), "composite": h264(composite, 18), "export": h264(composite, 26)}
@@ -62,6 +74,12 @@ def h264(frames: Iterable[np.ndarray], crf: int) -> bytes:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="rgb24")))
         container.mux(stream.encode())
     return buffer.getvalue()
+
+
+def _regenerated(rgb: np.ndarray, curve: float = 0.96, cast: tuple[float, float, float] = (0, 0, 0)) -> np.ndarray:
+    """As a generative model's decoder leaves it: with a tone curve, and slightly other fine detail."""
+    noise = cv2.GaussianBlur(np.random.default_rng(3).normal(0, 3, rgb.shape), (0, 0), 0.8)
+    return np.clip(255 * (rgb / 255) ** curve + cast + noise + 0.5, 0, 255).astype(np.uint8)
 
 
 def _inpaint(rgb: np.ndarray, hole: np.ndarray) -> np.ndarray:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from ...evidence.records.cases import Case
 from ...reports.output_folder import OutputFolder
 from ...verifier.outcomes import Code, Status
-from .pipeline import EXPOSED_FRAMES, Fault, blur_plates, h264, png, remove_cup
+from .pipeline import EXPOSED_FRAMES, Fault, cover_plates, h264, png, recolor_cup, remove_cup, remove_cup_warmly
 from .scene import cup_mask, product_shot, street_frames
 
 BASE, CANDIDATE = "demo-1", "demo-2"
-VIDEO_CASE = "blur-plate"
+VIDEO_CASE, INSTRUCTION_CASE, DRIFTING_CASE = "blur-plate", "make-cup-green", "slow-tint"
+NIGHTS = tuple(f"night-{number}" for number in range(1, 7))
+_WARMTH_A_NIGHT = 0.6  # in levels: too little to flag against the night before
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ RELEASES: dict[str, dict[str, list[Planted]]] = {
         "drift-only": [_DRIFT],
         "logo-under-drift": [_DRIFT],
         VIDEO_CASE: [_CLEAN],
+        INSTRUCTION_CASE: [_CLEAN],
     },
     CANDIDATE: {
         "remove-cup": [_CLEAN],
@@ -53,30 +56,41 @@ RELEASES: dict[str, dict[str, list[Planted]]] = {
         "drift-only": [_DRIFT],
         "logo-under-drift": [Planted((*_DRIFT.faults, "redraw logo"), (("service", Code.LOCAL_CHANGE, None),))],
         VIDEO_CASE: [Planted(("lose blur",), (("composite", Code.UNPROCESSED_FRAMES, None),))],
+        INSTRUCTION_CASE: [Planted(("redraw logo",), (("service", Code.LOCAL_CHANGE, None),))],
     },
 }
 
 
-def write_demo(folder: OutputFolder) -> Path:
-    """Run the pipeline for both releases. Returns the suite."""
+def write_demo(folder: OutputFolder) -> tuple[Path, Path]:
+    """Run the pipeline for every release. Returns the suite of the two releases, and that of the nights."""
     source, mask, frames = product_shot(), cup_mask(), list(street_frames())
     folder.write("scene/source.png", png(source))
+    folder.write("scene/photo.png", png(photo := source.convert("RGB")))
     folder.write("scene/mask.png", png(mask))
     folder.write("scene/street.mp4", h264((frame for frame, _ in frames), 14))
     rows = (f"{number},plate,{','.join(map(str, box))}\n" for number, (_, box) in enumerate(frames, 1))
     folder.write("scene/plates.csv", "frame_number,target_id,x1,y1,x2,y2\n" + "".join(rows))
 
     @cache
-    def outputs(suffix: str, faults: tuple[Fault, ...]) -> dict[str, bytes]:
-        return blur_plates(frames, faults) if suffix == "mp4" else remove_cup(source, mask, faults)
+    def removed(faults: tuple[Fault, ...]) -> dict[str, bytes]:
+        return remove_cup(source, mask, faults)
 
+    editors = {VIDEO_CASE: partial(cover_plates, frames), INSTRUCTION_CASE: recolor_cup}
     for release, cases in RELEASES.items():
         for case_id, attempts in cases.items():
             suffix = "mp4" if case_id == VIDEO_CASE else "png"
             for number, planted in enumerate(attempts, 1):
-                for boundary, content in outputs(suffix, planted.faults).items():
+                for boundary, content in editors.get(case_id, removed)(planted.faults).items():
                     folder.write(f"releases/{release}/{case_id}/{number}/{boundary}.{suffix}", content)
-    return folder.write("suite.yaml", Path(__file__).with_name("suite.yaml").read_bytes())
+    warmed = [remove_cup_warmly(photo, mask, number * _WARMTH_A_NIGHT) for number in range(len(NIGHTS))]
+    for night, content in zip(NIGHTS, warmed, strict=True):
+        folder.write(f"nights/{night}/steady.png", warmed[0])
+        folder.write(f"nights/{night}/{DRIFTING_CASE}.png", content)
+
+    def copied(name: str) -> Path:
+        return folder.write(name, Path(__file__).with_name(name).read_bytes())
+
+    return copied("suite.yaml"), copied("nightly.yaml")
 
 
 def differences(release: str, cases: list[Case]) -> list[str]:

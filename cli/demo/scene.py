@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
@@ -17,7 +18,8 @@ _SMOOTHING = 3  # drawn this much larger, then reduced
 _HORIZON = 250
 
 
-def product_shot(logo: str = "NORTH") -> Image.Image:
+@cache
+def product_shot(logo: str = "NORTH", cup: tuple[int, int, int] = (204, 66, 54)) -> Image.Image:
     """A cup to remove and a mug with a logo, on a card whose round corners are transparent."""
     picture = _room().resize((SIZE[0] * _SMOOTHING, SIZE[1] * _SMOOTHING))
     shadows = Image.new("L", picture.size)
@@ -26,9 +28,9 @@ def product_shot(logo: str = "NORTH") -> Image.Image:
     picture.paste((52, 32, 18), mask=shadows.filter(ImageFilter.GaussianBlur(4 * _SMOOTHING)))
     draw = ImageDraw.Draw(picture)
     draw.ellipse(_scaled(110, 342, 278, 378), fill=(226, 222, 214))
-    draw.ellipse(_scaled(228, 266, 282, 322), outline=(190, 58, 48), width=9 * _SMOOTHING)
-    draw.polygon(_scaled(130, 250, 254, 250, 228, 360, 156, 360), fill=(204, 66, 54))
-    draw.ellipse(_scaled(156, 350, 228, 368), fill=(204, 66, 54))
+    draw.ellipse(_scaled(228, 266, 282, 322), outline=tuple(level - 10 for level in cup), width=9 * _SMOOTHING)
+    draw.polygon(_scaled(130, 250, 254, 250, 228, 360, 156, 360), fill=cup)
+    draw.ellipse(_scaled(156, 350, 228, 368), fill=cup)
     draw.ellipse(_scaled(130, 234, 254, 266), fill=(244, 238, 230))
     draw.ellipse(_scaled(139, 240, 245, 262), fill=(84, 50, 30))
     draw.ellipse(_scaled(548, 226, 642, 344), outline=(24, 68, 108), width=16 * _SMOOTHING)

@@ -25,3 +25,8 @@ cases:
     source: scene/street.mp4
     targets: scene/plates.csv
     artifacts: releases/{release}/{case}/{attempt}/{boundary}.mp4
+  - id: make-cup-green # an editor that takes a sentence, and returns the whole picture at its own size
+    operation: recolor
+    contract: instruction
+    source: scene/photo.png
+    mask: {boxes: [[120, 226, 292, 376]]}

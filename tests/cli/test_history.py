@@ -78,7 +78,7 @@ def test_filters_narrow_it_and_a_mistyped_one_is_named(cli, store):
 def test_the_terminal_leads_with_what_stepped(cli, store):
     first = next(line for line in cli("history", *store).out.splitlines() if "▁" in line)
     assert first.split()[:4] == ["logo", "export", "max_protected_fraction", "▁▁██"]
-    assert "in v9: 0 to 0.0216 (worse)" in first
+    assert "v9: 0 to 0.0216" in first
 
 
 def test_a_slow_drift_is_a_gradual_step_and_one_bad_night_is_none(cli, tmp_path):

@@ -53,7 +53,7 @@ def test_compare_names_each_kind_of_change(cli, store):
         "loosened": "not_comparable",
         "retries": "retrying",
     }
-    assert (done.code, done.codes) == (1, ["REGRESSION", "TOO_MANY_ATTEMPTS"])
+    assert (done.code, done.codes) == (1, ["REGRESSION", "REGRESSION", "TOO_MANY_ATTEMPTS"])
     assert done.json["paired_test"] == {"pairs": 5, "newly_failing": 1, "fixed": 1, "p_value": 1}
     shown = cli("compare", "v1", "v2", *store).out
     assert "from service to export" in shown

@@ -1,9 +1,12 @@
+from xml.etree.ElementTree import fromstring
+
 import pytest
 from PIL import Image
 
+from pixelfence.reports.exports.junit import junit_xml
+from pixelfence.reports.exports.markdown import summary_markdown
 from tests.pipelines import LOGO, MASK_BOX, edited, judged, painted, rewrite, save, write_suite
-
-pytestmark = pytest.mark.usefixtures("prefect")
+from tests.stored_runs import run_release, run_suite
 
 SIGNED = ("--reviewer", "qa", "--note", "the cup is gone")
 
@@ -12,7 +15,7 @@ SIGNED = ("--reviewer", "qa", "--note", "the cup is gone")
 def suite(tmp_path, cli):
     cases = {"ask": [edited()] * 3, "bad": [edited(LOGO)] * 3, "broken": [edited(), None, edited()]}
     written = write_suite(tmp_path, cases, oracles=["human"])
-    assert [case["status"] for case in cli("run", written, "--json").json["cases"]] == ["REVIEW", "FAIL", "ERROR"]
+    assert [case.status for case in run_suite(written).cases()] == ["REVIEW", "FAIL", "ERROR"]
     return written
 
 
@@ -55,9 +58,26 @@ def test_a_decision_does_not_hold_under_another_profile_of_the_same_name(tmp_pat
     rewrite(written, lambda suite: suite["contracts"]["strict"].update(color="ignore"))
     profile = Image.open(data / "colour/adobe_rgb.jpg").info["icc_profile"]
     save(tmp_path / "0/1/export.png", edited(), icc_profile=profile)
-    cli("run", written)
+    run_suite(written)
     cli("review", "approve", "ask", *SIGNED)
     assert judged(written)["ask"].status == "PASS"
     swapped = profile.replace(b"rXYZ", b"____").replace(b"bXYZ", b"rXYZ").replace(b"____", b"bXYZ")
     save(tmp_path / "0/1/export.png", edited(), icc_profile=swapped)
     assert judged(written)["ask"].status == "REVIEW"
+
+
+def test_a_waived_case_is_shown_as_such_wherever_the_run_is(cli, tmp_path):
+    run_release(tmp_path, "v1", {"cup": edited(), "hat": edited()})
+    cases = {"cup": edited(LOGO), "hat": edited()}
+    run_release(tmp_path, "v2", cases)
+    assert "--run" in cli("review", "reject", "hat", *SIGNED).err
+    assert "1 FAIL (1 waived)" in cli("review", "waive", "cup", *SIGNED, "--expires", "2999-01-31").out
+    run = run_release(tmp_path, "v3", cases)
+    said = "waived until 2999-01-31 by qa: the cup is gone"
+    shown, compared = cli("show", "v3"), cli("compare", "v1", "v3")
+    assert (shown.code, compared.code) == (0, 0)
+    for text in (shown.out, compared.out, cli("show", "v3", "--case", "cup").out, summary_markdown(run.summary)):
+        assert said in text
+    junit = fromstring(junit_xml(run.summary))
+    assert (junit.get("failures"), junit.find(".//skipped").get("message")) == ("0", f"FAIL, {said}")
+    assert "waive until 2999-01-31" in cli("review", "log").out

@@ -1,5 +1,6 @@
 """Ticks of a schedule, in this process."""
 
+import numpy as np
 import pytest
 from prefect import flow
 from prefect.client.orchestration import get_client
@@ -7,12 +8,14 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.runtime import flow_run
 
 from pixelfence.evidence.analysis.releases.ledger import Ledger
+from pixelfence.evidence.analysis.reviews.deciding import decide
 from pixelfence.evidence.store.runs import list_runs
 from pixelfence.evidence.store.store import Store
 from pixelfence.evidence.suites.suite_file import SuiteFile
 from pixelfence.flows import evaluate, scheduling
 from tests.pipelines import LOGO, edited, rewrite
 from tests.production.runs import publish, release_suite
+from tests.stored_runs import LOOSE, run_suite
 
 pytestmark = pytest.mark.usefixtures("prefect")
 
@@ -160,3 +163,21 @@ def test_evaluate_is_a_subflow_of_a_users_own_flow(suite, tmp_path):
     with get_client(sync_client=True) as client:
         (child,) = client.read_flow_runs(flow_run_filter=FlowRunFilter(parent_flow_run_id={"any_": [parent]}))
     assert (summary.status, child.state_name, summary.run_id in child.name) == ("FAIL", "Completed", True)
+
+
+def test_a_tint_is_announced_and_neither_it_nor_a_waived_failure_becomes_the_base(cli, tick, tmp_path, monkeypatch):
+    suite, events = release_suite(tmp_path, contracts={"strict": LOOSE}), []
+    monkeypatch.setattr(scheduling, "emit_event", lambda name, **event: events.append((name, event["payload"])))
+    broken, tinted = edited((40, 0, 96, 64)), edited() + np.uint8(9)
+    for release, cup in {"rc1": edited(), "rc2": tinted, "rc3": broken}.items():
+        publish(tmp_path, release, cup=cup)
+        run = run_suite(suite, release)
+    decide(run, ["cup"], "waive", reviewer="qa", note="known", expires="7d")
+    publish(tmp_path, "rc4", cup=broken, hat=tinted)
+
+    assert statuses(tick()) == [("rc4", "REVIEW")]
+    [(name, payload)] = events
+    assert (name, payload["base_release"], payload["waived"]) == ("pixelfence.release.review", "rc1", 1)
+    assert [(case, drifts[0]["candidate"]) for case, drifts in payload["drifts"].items()] == [("hat", 9)]
+    assert "left the range" in payload["findings"][0]["message"]
+    assert {finding["gate"] for finding in payload["findings"]} == {"review", "report"}

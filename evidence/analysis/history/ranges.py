@@ -98,7 +98,8 @@ class Ranges:
         chance = 1 - _FALSE_ALARMS / len(series)
         moves = self._recent.moves(series[suspects])
         known = np.count_nonzero(~np.isnan(moves), axis=1)
-        own = np.sqrt(np.nansum(moves**2, axis=1) / np.maximum(2 * known, 1))
+        trend = np.nansum(moves, axis=1) / np.maximum(known, 1) * (known > 1)  # or a drift would pass for noise
+        own = np.sqrt(np.nansum((moves - trend[:, None]) ** 2, axis=1) / np.maximum(2 * known, 1))
         seen = _noise_downwards(self._seen.moves(series[suspects]))
         for rule in np.unique(rules[suspects]):
             shared = _noise_downwards(self._seen.moves(series[rules == rule]).reshape(1, -1))
