@@ -14,7 +14,7 @@ from pixelfence.verifier.edit.check import check_edit
 from pixelfence.verifier.edit.contract import Contract
 from pixelfence.verifier.outcomes import Hint, Status, VerificationError
 
-from .faults import FAULTS
+from .faults import CAUSES, FAULTS
 from .scenes import PICTURES, Scene, random_scene
 
 _PLACES = ("no_op", "mask_offset", "edge_band", "local_redraw")
@@ -43,9 +43,13 @@ class Trial:
         return [hint.cause for hint in self.hints]
 
     @property
+    def causes(self) -> list[str]:
+        return [CAUSES.get(fault, fault) for fault in self.planted]
+
+    @property
     def right(self) -> bool:
         """A single fault must be named first; of a double fault, both causes must be named."""
-        return self.named[:1] == [*self.planted] or (len(self.planted) > 1 and set(self.planted) <= set(self.named))
+        return self.named[:1] == self.causes or (len(self.planted) > 1 and set(self.causes) <= set(self.named))
 
 
 def plant(split: str, causes: Sequence[str], number: int, seed: int) -> tuple[Scene, int]:
@@ -83,7 +87,7 @@ def confusion_table(singles: Sequence[Trial]) -> Iterator[str]:
     for (cause,), group in itertools.groupby(singles, key=lambda trial: trial.planted):
         rows = list(group)
         wrong = Counter((trial.named or ["none"])[0] for trial in rows if not trial.right)
-        further = Counter(name for trial in rows for name in trial.named[1:] if name != cause)
+        further = Counter(name for trial in rows for name in trial.named[1:] if name not in trial.causes)
         yield f"| `{cause}` | {len(rows)} | {len(rows) - wrong.total()} | {_tally(wrong)} | {_tally(further)} |"
 
 
@@ -97,7 +101,7 @@ def doubles_table(doubles: Sequence[Trial]) -> Iterator[str]:
 
 
 def summary(what: str, rows: Sequence[Trial]) -> str:
-    right, stray = sum(trial.right for trial in rows), sum(bool({*trial.named} - {*trial.planted}) for trial in rows)
+    right, stray = sum(trial.right for trial in rows), sum(bool({*trial.named} - {*trial.causes}) for trial in rows)
     return f"{what}: {right} of {len(rows)} ({right / len(rows):.1%}); {stray} name a cause that was not planted"
 
 

@@ -8,8 +8,9 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-from PIL import Image, ImageEnhance, ImageFilter
+from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
+from pixelfence.verifier.imaging.shapes import bounding_box, padded, window
 from tests.support import DATA
 
 from .scenes import Scene, quantized
@@ -114,6 +115,42 @@ def color_shift(scene: Scene, rng: Rng) -> Scene:
     return replace(scene, candidate=quantized(changes[rng.integers(len(changes) - (not colorful))]()))
 
 
+def channels_swapped(scene: Scene, rng: Rng) -> Scene:
+    return replace(scene, candidate=scene.candidate[..., rng.choice([(2, 1, 0)] * 3 + [(1, 0, 2), (1, 2, 0)])].copy())
+
+
+def fewer_colors(scene: Scene, rng: Rng) -> Scene:
+    image = Image.fromarray(scene.candidate)
+    if rng.random() < 0.3:
+        return replace(scene, candidate=np.asarray(ImageOps.posterize(image, int(rng.integers(4, 7)))))
+    palette = image.quantize(int(rng.choice([32, 64, 128, 256, 256])), int(rng.choice([0, 2])))
+    dithered = image.quantize(palette=palette, dither=Image.Dither(int(rng.choice([0, 3]))))
+    return replace(scene, candidate=np.asarray(dithered.convert("RGB")))
+
+
+def rounding(scene: Scene, rng: Rng) -> Scene:
+    """Through floats and back, cut off and not rounded."""
+    floats = (scene.candidate / 127.5 - 1).astype(rng.choice([np.float16, np.float32])).astype(np.float32)
+    return replace(scene, candidate=((floats / 2 + 0.5) * 255).astype(np.uint8))
+
+
+def _round_the_mask(scene: Scene, margin: int) -> np.ndarray:
+    box = bounding_box(scene.mask) or (0, 0, 0, 0)
+    return scene.candidate[window(padded(box, margin, scene.mask.shape[::-1]))]
+
+
+def enlarged_crop(scene: Scene, rng: Rng) -> Scene:
+    part = _round_the_mask(scene, int(rng.integers(24, 64)))
+    size = np.array(part.shape[1::-1])
+    return replace(scene, candidate=_resized(part, size * max(1024 / size.max(), 1.5), int(rng.choice([0, 1, 2]))))
+
+
+def pasted_at_corner(scene: Scene, rng: Rng) -> Scene:
+    part, candidate = _round_the_mask(scene, int(rng.choice([0, 16, 32]))), scene.source.copy()
+    candidate[: part.shape[0], : part.shape[1]] = part
+    return replace(scene, candidate=candidate)
+
+
 def profile_dropped(scene: Scene, rng: Rng) -> Scene:
     tagged = Image.open(DATA / "colour" / rng.choice(["display_p3.jpg", "adobe_rgb.jpg"]))
     return replace(scene, source_profile=tagged.info["icc_profile"])
@@ -205,5 +242,7 @@ FAULTS: dict[str, Callable[[Scene, Rng], Scene]] = {
     for fault in (
         *(no_op, mask_inverted, mask_offset, edge_band, local_redraw, regenerated, resampled, color_shift),
         *(alpha_dropped, alpha_premultiplied, shift, scale, orientation, crop, resize, recompressed, profile_dropped),
+        *(channels_swapped, fewer_colors, rounding, enlarged_crop, pasted_at_corner),
     )
 }
+CAUSES = {"fewer_colors": "quantized", "enlarged_crop": "crop", "pasted_at_corner": "mask_offset"}  # where they differ

@@ -36,13 +36,6 @@ def fitted_size(box: Box, longest: int) -> tuple[int, int]:
     return max(1, round(width * factor)), max(1, round(height * factor))
 
 
-def scaled(box: Box, size: tuple[int, int], to: tuple[int, int]) -> Box:
-    """The same place in an image of another size."""
-    across, down = to[0] / size[0], to[1] / size[1]
-    right, bottom = min(math.ceil(box[2] * across), to[0]), min(math.ceil(box[3] * down), to[1])
-    return int(box[0] * across), int(box[1] * down), right, bottom
-
-
 def luma(rgb: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(np.ascontiguousarray(rgb, np.float32), cv2.COLOR_RGB2GRAY)
 

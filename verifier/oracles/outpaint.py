@@ -40,6 +40,7 @@ class Outpaint(Oracle):
     max_noise_fraction: Fraction = 0.25
 
     def judge(self, given: OracleInput) -> OracleVerdict:
+        given = given.as_delivered()
         (width, height), (left, top) = given.source.size, self.offset
         placed = (left, top, left + width, top + height)
         margins = {"left": left, "top": top, "right": self.canvas[0] - placed[2], "bottom": self.canvas[1] - placed[3]}

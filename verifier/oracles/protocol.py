@@ -56,6 +56,7 @@ class OracleInput:
         mask: The case's mask, with `requested` (booleans) and `levels` (0 to 255), or None.
         files: The bytes of each `OracleFile` setting, by the setting's name.
         targets: The id and the box of each target on this frame.
+        delivered: If the contract aligned or resized the pair, a function that returns it as it was before.
 
     Raises:
         VerificationError: When `source`, `candidate` or `picture()` is read and that image cannot be decoded.
@@ -76,9 +77,11 @@ class OracleInput:
         mask: Mask | None = None,
         files: Mapping[str, bytes] | None = None,
         targets: Iterable[tuple[str, Box]] = (),
+        delivered: Callable[[], tuple[Picture, Picture]] | None = None,
     ) -> None:
         self._source = source
         self._candidate = candidate
+        self._delivered = delivered
         self.candidate_sha256 = candidate_sha256
         self.mask = mask
         self.files = dict(files or {})
@@ -91,6 +94,20 @@ class OracleInput:
     @cached_property
     def candidate(self) -> Picture:
         return _picture(self._candidate, "candidate")
+
+    def as_delivered(self) -> OracleInput:
+        """The same input before any aligning or resizing, for an oracle that judges size or framing."""
+        if self._delivered is None:
+            return self
+        source, candidate = self._delivered()
+        return OracleInput(
+            source=source,
+            candidate=candidate,
+            candidate_sha256=self.candidate_sha256,
+            mask=self.mask,
+            files=self.files,
+            targets=self.targets,
+        )
 
     def picture(self, setting: str) -> Picture:
         """The image that a file setting names."""

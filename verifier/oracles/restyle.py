@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from ..imaging.filters import correlation, distance_to, fitted_size, resized, scaled, seen
-from ..imaging.shapes import WrittenBox, padded
+from ..imaging.filters import correlation, distance_to, fitted_size, resized, seen
+from ..imaging.shapes import WrittenBox, padded, resized_box
 from ..inputs.values import Fraction
 from ..outcomes import Box
 from .judging import Judging, cannot_run, require_inside
@@ -40,6 +40,7 @@ class Restyle(Oracle):
     text: Text | None = None
 
     def judge(self, given: OracleInput) -> OracleVerdict:
+        given = given.as_delivered()
         held = [key for key in ("size", "alpha") if getattr(self, key) != "any"]
         held += [f"logo `{name}`" for name in self.logos] + (["text"] if self.text else [])
         held += ["layout"] if self.min_layout_match else []
@@ -109,7 +110,7 @@ class Restyle(Oracle):
         else:
             judging.at_least(f"min_logo_match.{name}", match, self.min_logo_match, f"logo `{name}` is not in its place")
         if match < self.min_logo_match:
-            judging.point(f"logo {name}", scaled(box, given.source.size, given.candidate.size))
+            judging.point(f"logo {name}", resized_box(box, given.source.size, given.candidate.size))
 
 
 def _logo_match(given: OracleInput, box: Box, shift: int) -> float | None:
@@ -119,7 +120,7 @@ def _logo_match(given: OracleInput, box: Box, shift: int) -> float | None:
     factor = fitted_size(box, _LOGO_SIDE)[0] / (box[2] - box[0])
     view = (max(1, round((search[2] - search[0]) * factor)), max(1, round((search[3] - search[1]) * factor)))
     source = edges(resized(seen(given.source, search), view))
-    candidate = edges(resized(seen(given.candidate, scaled(search, size, given.candidate.size)), view))
+    candidate = edges(resized(seen(given.candidate, resized_box(search, size, given.candidate.size)), view))
     left, top, right, bottom = (
         round((edge - origin) * factor) for edge, origin in zip(box, search[:2] * 2, strict=True)
     )

@@ -8,8 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, StringConstraints, TypeAdapter, field_validator
 
 from ..imaging.delta import pixel_delta
-from ..imaging.filters import scaled
-from ..imaging.shapes import WrittenBox, window
+from ..imaging.shapes import WrittenBox, resized_box, window
 from ..media import Picture
 from ..outcomes import Box
 from .judging import Judging, cannot_run, require_inside, require_same_size
@@ -215,7 +214,7 @@ def _legible(lines: Sequence[Line]) -> list[Line]:
 
 
 def _in_candidate(box: Box, given: OracleInput) -> Box:
-    return scaled(box, given.source.size, given.candidate.size)
+    return resized_box(box, given.source.size, given.candidate.size)
 
 
 def _lies_on(line: Line, originals: Sequence[Line], given: OracleInput) -> bool:

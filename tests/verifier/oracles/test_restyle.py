@@ -2,6 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
+from pixelfence.verifier.media import load_picture
+from pixelfence.verifier.oracles import OracleInput, OracleSpec, run_oracle
 from tests.verifier.oracles.scenes import disc, judge, places, plain, texture
 
 LOGOS = {"brand": (20, 55, 140, 100)}
@@ -53,6 +55,12 @@ def test_a_result_that_is_no_restyling_fails(candidate, fault):
 
 def test_a_match_just_below_the_limit_goes_to_review():
     assert judge("restyle", SOURCE, REPAINTED, logos=LOGOS, min_logo_match=1).status == "REVIEW"
+
+
+def test_the_size_is_that_of_the_candidate_before_it_was_aligned():
+    delivered = load_picture(SOURCE), load_picture(cv2.resize(REPAINTED, (320, 320)))
+    given = OracleInput(source=SOURCE, candidate=REPAINTED, delivered=lambda: delivered)
+    assert "the size changed" in run_oracle(OracleSpec(name="restyle"), given).message
 
 
 def test_the_size_or_only_its_aspect_may_be_promised():

@@ -5,14 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from ...outcomes import Hint
-from .pair import Pair
+from .reconstruction import Reconstruction
 from .wording import percent
 
 _PARTIAL = (16, 240)  # outside these alphas a fringe is invisible, or too faint to tell from rounding
 _LEAST_PIXELS = 8
 
 
-def alpha_dropped(pair: Pair) -> Hint | None:
+def alpha_dropped(pair: Reconstruction) -> Hint | None:
     """Transparency inside the mask does not count: several editors take their mask from the source's alpha."""
     if pair.source.shape[2] == 3:
         return None
@@ -39,7 +39,7 @@ def alpha_dropped(pair: Pair) -> Hint | None:
     )
 
 
-def alpha_premultiplied(pair: Pair) -> Hint | None:
+def alpha_premultiplied(pair: Reconstruction) -> Hint | None:
     if pair.candidate.shape[2] == 3:
         return None
     view = pair.overview

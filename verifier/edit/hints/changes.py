@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...imaging.delta import pixel_delta
-from .pair import Pair, largest_channel
+from .reconstruction import Reconstruction, largest_channel
 
 _LEAST_CONTRAST = 10  # levels: a fainter change cannot be told from drift at a glance
 _ABOVE_DRIFT = 3.5  # times the ninth decile of equally textured pixels
@@ -26,8 +26,12 @@ class Changes:
     exact: bool
     stirred: float = 0  # the share of requested pixels that changed more than nine in ten of their kind outside
 
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.changed.shape[1], self.changed.shape[0]
 
-def exact_changes(pair: Pair, tolerance: int) -> Changes:
+
+def exact_changes(pair: Reconstruction, tolerance: int) -> Changes:
     if pair.matrix is not None or pair.opaque_only:
         return _on_overview(pair, pair.overview.delta[0] > tolerance, exact=True)
     delta = pixel_delta(pair.source, pair.candidate)
@@ -37,7 +41,7 @@ def exact_changes(pair: Pair, tolerance: int) -> Changes:
     return Changes(changed, pair.zones.requested, pair.zones.protected, 1, True)
 
 
-def changes_above_drift(pair: Pair, tolerance: int, *, smeared: bool, misfit: float) -> Changes:
+def changes_above_drift(pair: Reconstruction, tolerance: int, *, smeared: bool, misfit: float) -> Changes:
     """Drift is larger where there is more texture, so each pixel is held against pixels of its own kind.
 
     `smeared` says that a filter or a codec has run, and `misfit` is how many levels a colour fit may be out.
@@ -69,7 +73,7 @@ def changes_above_drift(pair: Pair, tolerance: int, *, smeared: bool, misfit: fl
     return replace(changes, stirred=float(stirred.mean()) if stirred.size else 0)
 
 
-def _on_overview(pair: Pair, changed: np.ndarray, *, exact: bool) -> Changes:
+def _on_overview(pair: Reconstruction, changed: np.ndarray, *, exact: bool) -> Changes:
     requested, protected = pair.overview.requested[0], pair.overview.protected[0]
     if pair.matrix is not None or pair.opaque_only:
         seen = requested | protected

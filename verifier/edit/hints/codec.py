@@ -9,7 +9,7 @@ import numpy as np
 
 from ...outcomes import Hint
 from .blocks import blocks, dct_basis
-from .pair import View, largest_channel
+from .reconstruction import Windows, largest_channel
 
 # ITU-T T.81 table K.1, its four lowest frequencies each way without the mean, which libjpeg scales by quality.
 _JPEG_STEPS = np.array([[16, 11, 10, 16], [12, 12, 14, 19], [14, 13, 16, 24], [14, 17, 22, 29]]).ravel()[1:]
@@ -26,7 +26,7 @@ class Jpeg:
     overshoot: float  # the share of coefficients that moved further than rounding to a step can move them
 
 
-def find_jpeg(tiles: View, *, resaved: bool) -> Jpeg | None:
+def find_jpeg(tiles: Windows, *, resaved: bool) -> Jpeg | None:
     """JPEG rounds each coefficient to a multiple of a step, and a PNG saved afterwards keeps that.
 
     With `resaved`, steps that the source has too count, as long as nothing has blurred them.
@@ -58,7 +58,7 @@ def find_jpeg(tiles: View, *, resaved: bool) -> Jpeg | None:
     return Jpeg(max(1, round(100 - scale / 2 if scale <= 100 else 5000 / scale)), float(overshoot))
 
 
-def block_grid(tiles: View, *, interpolated: bool) -> float:
+def block_grid(tiles: Windows, *, interpolated: bool) -> float:
     """How surely a codec such as WebP or AVIF left its blocks, in standard errors."""
     count, side = tiles.xs.shape
     basis = np.kron(dct_basis(4), dct_basis(4))[1:].T
@@ -88,15 +88,15 @@ def block_grid(tiles: View, *, interpolated: bool) -> float:
     return max(scores)
 
 
-def jpeg_hint(jpeg: Jpeg, tiles: View) -> Hint:
+def jpeg_hint(jpeg: Jpeg, tiles: Windows) -> Hint:
     return _hint(f"as JPEG, at about quality {jpeg.quality}", {"quality": jpeg.quality}, tiles)
 
 
-def block_codec_hint(grid: float, tiles: View) -> Hint:
+def block_codec_hint(grid: float, tiles: Windows) -> Hint:
     return _hint("by a lossy block codec such as WebP", {"grid_score": round(grid, 1)}, tiles)
 
 
-def _hint(how: str, evidence: dict[str, float], tiles: View) -> Hint:
+def _hint(how: str, evidence: dict[str, float], tiles: Windows) -> Hint:
     return Hint(
         cause="recompressed",
         message=f"The picture was compressed {how}.",

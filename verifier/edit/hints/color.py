@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...outcomes import Hint
-from .pair import View, largest_channel, luma
+from .reconstruction import Windows, largest_channel, luma
 
 _KNOTS = np.array([0, 6, 16, 36, 72, 112, 152, 192, 228, 255])  # closer in the shadows, where gamma curves bend
 _HATS = np.array([np.interp(np.arange(256), _KNOTS, row) for row in np.eye(len(_KNOTS))], np.float32).T
@@ -68,7 +68,7 @@ class ColorShift:
         return painted
 
 
-def fit_color(tiles: View, size: tuple[int, int], *, everywhere: bool) -> ColorShift | None:
+def fit_color(tiles: Windows, size: tuple[int, int], *, everywhere: bool) -> ColorShift | None:
     """None unless one change of colour explains most of how the block means differ.
 
     Only a change that shows `everywhere` may vary over the frame: otherwise a large redrawn area would pass for one.
@@ -126,7 +126,7 @@ def fit_color(tiles: View, size: tuple[int, int], *, everywhere: bool) -> ColorS
     return replace(shift, share=share, misfit=misfit)
 
 
-def color_hint(shift: ColorShift, tiles: View) -> Hint:
+def color_hint(shift: ColorShift, tiles: Windows) -> Hint:
     before, after = (stack.reshape(-1, 3)[::7].astype(np.float32) for stack in (tiles.source, tiles.candidate))
     red, green, blue = (round(float(mean), 1) for mean in (after - before).mean(axis=0))
     tones = [luma(colors) for colors in (before, after)]
@@ -166,7 +166,7 @@ def _powers(positions: np.ndarray, length: int) -> np.ndarray:
     return np.polynomial.legendre.legvander(positions / length * 2 - 1, _DEGREE).astype(np.float32)
 
 
-def _design(tiles: View, size: tuple[int, int]) -> np.ndarray:
+def _design(tiles: Windows, size: tuple[int, int]) -> np.ndarray:
     """Channel x block x column. Each term is averaged over a block, which is exact even for a curve."""
     count, side = tiles.xs.shape
     cells = side // _BLOCK

@@ -13,10 +13,11 @@ from ..zones import Zones
 from .alpha import alpha_dropped, alpha_premultiplied
 from .changes import Changes, changes_above_drift, exact_changes
 from .color import color_hint, fit_color
-from .masking import edge_band, mask_inverted, mask_offset, no_op, stands_still
-from .pair import Pair, View
+from .masking import edge_band, mask_inverted, mask_offset, no_op, pasted_at_corner, stands_still
 from .profile import conversion, lost_profile, profile_dropped, samples_converted
+from .reconstruction import Reconstruction, Windows
 from .redraw import local_redraw, redrawn_places, unexplained
+from .samples import channels_swapped, quantized, rounding
 from .texture import texture_hints
 
 _FEW_EXACT = 0.15  # of textured tiles: below this, the fault covers the frame
@@ -26,6 +27,11 @@ _INCIDENTAL_TINT = 8  # levels; Stable Diffusion and FLUX outputs show 3 to 6
 _UNDOING = 0.4  # levels of error that undoing a fault leaves, by rounding twice
 _UNRELATED = 20  # levels left in a typical tile, above which no place can stand out; heavy drift leaves 10
 _TOLERATED = 0.002  # of a typical tile over the tolerance: two pixels, so the fault is hardly what failed
+_NAMED_BY = {  # the rules for the whole frame, each with the causes that would break it
+    Code.COLOR_CHANGED: ("color_shift",),
+    Code.COMPRESSION_DAMAGE: ("recompressed", "quantized"),
+    Code.DETAIL_LOST: ("resampled", "recompressed"),
+}
 
 
 @dataclass
@@ -51,16 +57,20 @@ class Diagnosis:
         return Code.REQUESTED_UNCHANGED in self.codes
 
     def hints(self) -> tuple[Hint, ...]:
-        first, second = (self.local, self.frame_wide) if self.local_first else (self.frame_wide, self.local)
+        broken = {cause for code in self.codes for cause in _NAMED_BY.get(code, ())}
+        frame_wide = sorted(self.frame_wide, key=lambda hint: hint.cause not in broken)
+        first, second = (self.local, frame_wide) if self.local_first and not broken else (frame_wide, self.local)
         hints = [*self.structural, *self.missing_edit, *first, *second]
         if self.profile:
-            hints.insert(0 if self.converted or Code.COLOR_MISMATCH in self.codes else len(hints), self.profile)
+            shows = Code.COLOR_CHANGED in self.codes and not any(hint.cause == "color_shift" for hint in hints)
+            leads = self.converted or shows or Code.COLOR_MISMATCH in self.codes
+            hints.insert(0 if leads else len(hints), self.profile)
         return tuple(hints)
 
     def run(self) -> None:
         if lost_profile(self.source, self.candidate, strict=Code.COLOR_MISMATCH in self.codes):
             self.profile = profile_dropped(self.source, self.candidate, None)
-        pair = Pair(self.source.pixels, self.candidate.pixels, self.zones, self.source.size)
+        pair = Reconstruction(self.source.pixels, self.candidate.pixels, self.zones, self.source.size)
         same_size = self.source.size == self.candidate.size
         if alpha := alpha_dropped(pair) or (alpha_premultiplied(pair) if same_size else None):
             self.structural.append(alpha)
@@ -70,6 +80,9 @@ class Diagnosis:
             pair = self._undo_geometry(pair)
             if pair is None:
                 return
+        if swapped := channels_swapped(pair):
+            pair = swapped[1]
+            self.structural.append(self._with_remainder(swapped[0], pair.tiles))
         if self.profile:
             self.profile = profile_dropped(self.source, self.candidate, pair.tiles)
         mostly_exact = local_only or (_exact_share(pair.tiles) >= _MOST_EXACT and not pair.interpolated)
@@ -80,10 +93,10 @@ class Diagnosis:
         if changes and (same_size or self.zones):  # without a mask, the edit itself would pass for a redrawn place
             self._explain_places(changes)
 
-    def _undo_geometry(self, pair: Pair) -> Pair | None:
+    def _undo_geometry(self, pair: Reconstruction) -> Reconstruction | None:
         """None when there is nothing more to learn."""
         from .alignment import align
-        from .geometry import geometric_hints
+        from .geometry import explained_by_xmp, geometric_hints
 
         inverted = None
         if pair.size == pair.source_size:
@@ -102,15 +115,21 @@ class Diagnosis:
         if not aligned.opaque_only and (alpha := alpha_premultiplied(aligned)):
             self.structural.append(alpha)
             aligned = replace(aligned, opaque_only=True)
-        self.structural[:0] = [self._with_remainder(hint, aligned.tiles) for hint in geometric_hints(aligned)]
+        self.structural[:0] = [
+            self._with_remainder(explained_by_xmp(hint, self.source, self.candidate), aligned.tiles)
+            for hint in geometric_hints(aligned)
+        ]
         return aligned
 
-    def _undo_frame_wide(self, pair: Pair) -> Changes | None:
+    def _undo_frame_wide(self, pair: Reconstruction) -> Changes | None:
         """Names the faults of colour and texture, and returns what changed beyond them, if that can be told."""
         original = tiles = pair.tiles
         if not len(tiles):
             return None
         everywhere = _exact_share(tiles) < _FEW_EXACT
+        if everywhere and (fewer := quantized(tiles)):
+            self.frame_wide = [fewer]
+            return None  # what a palette leaves is as uneven as any redrawn place
         shift = fit_color(tiles, pair.size, everywhere=everywhere)
         if shift:
             pair, tiles = replace(pair, repaint=shift), replace(tiles, repaint=shift)
@@ -123,6 +142,11 @@ class Diagnosis:
             everywhere=everywhere,
             leftover=leftover,
         )
+        if not (pair.interpolated or any(hint.cause == "recompressed" for hint in self.frame_wide)) and (
+            rounded := rounding(original)
+        ):
+            self.frame_wide, self.local_first = [rounded], True
+            return exact_changes(replace(pair, repaint=None), max(self.tolerance, 1))
         remaining = float(np.median(tiles.delta.mean(axis=(1, 2))))
         smeared = pair.interpolated or bool(self.frame_wide) or remaining > 1
         if shift:
@@ -143,7 +167,9 @@ class Diagnosis:
 
     def _explain_places(self, changes: Changes) -> None:
         before = changes
-        offset, changes = mask_offset(changes)
+        offset, changes = pasted_at_corner(changes)
+        if not offset:
+            offset, changes = mask_offset(changes)
         if offset:
             self.local.append(offset)
         elif (self.edit_missing or self.edit_expected) and (missing := no_op(changes, edit_missing=self.edit_missing)):
@@ -158,7 +184,7 @@ class Diagnosis:
             rank = len(self.local) if changes.exact or offset else 0
             self.local.insert(rank, local_redraw(places, above_drift=not changes.exact))
 
-    def _with_remainder(self, hint: Hint, tiles: View) -> Hint:
+    def _with_remainder(self, hint: Hint, tiles: Windows) -> Hint:
         if not len(tiles):
             return hint
         remainder = {
@@ -168,7 +194,7 @@ class Diagnosis:
         return hint.model_copy(update={"evidence": {**hint.evidence, **remainder}})
 
 
-def _locally_changed(pair: Pair) -> bool:
+def _locally_changed(pair: Reconstruction) -> bool:
     """Whether most of the frame is exact, or all that is still opaque is: a cut-out is no fault of the whole frame."""
     if _exact_share(pair.tiles) >= _MOST_EXACT:
         return True
@@ -178,13 +204,13 @@ def _locally_changed(pair: Pair) -> bool:
     return len(solid) > 0 and _exact_share(solid) >= _MOST_EXACT
 
 
-def _faintly_scattered(tiles: View) -> bool:
+def _faintly_scattered(tiles: Windows) -> bool:
     """As when a JPEG is saved again with its own settings, which leaves most blocks exact."""
     means = tiles.delta.mean(axis=(1, 2))
     return bool(np.count_nonzero((means > 0) & (means < 1)) >= 4)
 
 
-def _exact_share(tiles: View) -> float:
+def _exact_share(tiles: Windows) -> float:
     """The share of textured tiles with no difference at all. With no tile to tell by, the fault counts as local."""
     if not len(tiles):
         return 1

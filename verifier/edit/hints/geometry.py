@@ -7,9 +7,10 @@ import math
 import numpy as np
 from pydantic import JsonValue
 
+from ...imaging.alignment import turn_of
+from ...media import Picture
 from ...outcomes import Hint
-from .alignment import turn_of
-from .pair import Pair
+from .reconstruction import Reconstruction
 from .wording import direction
 
 # Keyed by the turn from candidate to source: what was done, and the EXIF orientation that does the same.
@@ -24,10 +25,11 @@ _TURNS = {
 }
 _LEAST_MOVE = 0.2  # pixels; alignment reports nothing smaller
 _LEAST_ZOOM = 0.75  # pixels gained or lost across the frame: one whole pixel, less the estimate's scatter
+_ENLARGED = 1.5  # from this zoom on, nobody would call it the same picture a little larger
 _GRIDS = (64, 32, 16, 8)  # the multiples that diffusion pipelines cut sizes to
 
 
-def geometric_hints(pair: Pair) -> list[Hint]:
+def geometric_hints(pair: Reconstruction) -> list[Hint]:
     matrix = pair.matrix
     if matrix is None:
         return []
@@ -38,8 +40,12 @@ def geometric_hints(pair: Pair) -> list[Hint]:
     zoom = 1 / np.hypot(*linear)
     center = matrix @ [*(np.array(pair.size) - 1) / 2, 1] + 0.5
     hints = _orientation(turn, linear, np.minimum(frame, size))
+    box = np.concatenate([center - size / zoom / 2, center + size / zoom / 2])  # the part of the source that shows
+    closer = (frame * zoom / size).max()
+    if zoom.min() > 1.05 and closer >= _ENLARGED:
+        return [*hints, _enlarged_crop(box, zoom)]
     if (size != frame).any():
-        return hints + _size_change(pair, size, zoom, center)
+        return hints + _size_change(pair, size, zoom, box)
     move = (frame / 2 - center) * zoom
     growth = np.abs(zoom - 1) * frame
     if growth.max() >= _LEAST_ZOOM:
@@ -103,14 +109,37 @@ def _scale(zoom: np.ndarray, move: np.ndarray) -> Hint:
     return Hint(
         cause="scale",
         message=f"The picture is zoomed to {amount} inside the same frame.",
-        next_step="Look for a crop or a padding that is followed by a resize back to the original size.",
+        next_step="Look for a crop that is enlarged, or a padding that is shrunk, back to the original size.",
         evidence={**_zoom_evidence(zoom), "dx": _number(move[0]), "dy": _number(move[1])},
     )
 
 
-def _size_change(pair: Pair, size: np.ndarray, zoom: np.ndarray, center: np.ndarray) -> list[Hint]:
+def _enlarged_crop(box: np.ndarray, zoom: np.ndarray) -> Hint:
+    edges = [round(edge) for edge in box.tolist()]
+    return Hint(
+        cause="crop",
+        message=f"The candidate is an enlarged crop: it shows {edges} of the source, {zoom.mean():.1f} times as large.",
+        next_step="Look for a step that enlarges part of the picture for the editor, and does not paste it back.",
+        evidence={**dict(zip(("left", "top", "right", "bottom"), edges, strict=True)), **_zoom_evidence(zoom)},
+    )
+
+
+def explained_by_xmp(hint: Hint, source: Picture, candidate: Picture) -> Hint:
+    """Programs disagree on a file whose orientation is in XMP alone, which is then the likely reason for a turn."""
+    for picture in (source, candidate):
+        if "exif_orientation" in hint.evidence and picture.header.orientation == 1 != picture.header.xmp_orientation:
+            return Hint(
+                cause=hint.cause,
+                message=f"{hint.message} The orientation of {picture.name} is in XMP alone, which Pillow applies and "
+                "browsers and pixelfence ignore.",
+                next_step="Save that file with its pixels upright, or with the orientation in EXIF too.",
+                evidence={**hint.evidence, "xmp_orientation": picture.header.xmp_orientation},
+            )
+    return hint
+
+
+def _size_change(pair: Reconstruction, size: np.ndarray, zoom: np.ndarray, box: np.ndarray) -> list[Hint]:
     frame = np.array(pair.source_size)
-    box = np.concatenate([center - size / zoom / 2, center + size / zoom / 2])
     margins = np.concatenate([box[:2], frame - box[2:]])  # cut from the left, top, right and bottom
     resized = bool((np.abs(size - size / zoom) >= np.maximum(np.abs(size - frame).max() / 4, _LEAST_ZOOM)).any())
     grid = next((grid for grid in _GRIDS if not (size % grid).any() and (np.abs(frame - size) < grid).all()), None)

@@ -7,15 +7,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...imaging.shapes import bounding_box, window
-from ...outcomes import Box, Hint
+from ...imaging.shapes import bounding_box, padded, window
+from ...outcomes import Hint
 from .changes import Changes
-from .pair import View
+from .reconstruction import Windows
+from .redraw import redrawn_places
 from .wording import direction, percent
 
 _UNTOUCHED = 0.03  # of the requested area: what drift and a soft rim leave changed when no edit happened
 _PLAIN_EDIT = 12  # levels: most pixels of an edit change by more, and most pixels under drift by less
 _SEARCH_SIDE = 160  # cells along the longer side, for the first guess of an offset
+_CORNER = 3  # pixels from the frame's edges within which a patch starts at the corner
 _RIM_POINTS = 600
 _BAND_PIXELS = 1_500_000  # a larger neighbourhood is measured at every second or third pixel
 
@@ -39,7 +41,7 @@ def no_op(changes: Changes, *, edit_missing: bool) -> Hint | None:
     )
 
 
-def mask_inverted(overview: View, tolerance: int, *, edit_missing: bool) -> Hint | None:
+def mask_inverted(overview: Windows, tolerance: int, *, edit_missing: bool) -> Hint | None:
     """Without `edit_missing` the change must be strong, since pasting the source back also alters only the outside."""
     inside, outside = (overview.delta[zone] for zone in (overview.requested, overview.protected))
     if not (inside.size and outside.size):
@@ -60,7 +62,7 @@ def mask_inverted(overview: View, tolerance: int, *, edit_missing: bool) -> Hint
     )
 
 
-def stands_still(overview: View) -> bool:
+def stands_still(overview: Windows) -> bool:
     """Whether the requested area is textured and matches in place, which rules out a move of the whole picture."""
     inside = overview.requested[..., 1:]
     green = overview.source[..., 1].astype(np.int16)
@@ -73,7 +75,7 @@ def mask_offset(changes: Changes) -> tuple[Hint | None, Changes]:
     area, box = np.count_nonzero(requested), bounding_box(requested)
     if box is None or np.count_nonzero(changed) < 0.3 * area:
         return None, changes
-    box = _padded(box, 4, changed.shape)
+    box = padded(box, 4, changes.size)
     mask = requested[window(box)]
     inner, outer = _rim(mask, inward=True), _rim(mask, inward=False)
     if not inner.any() or changed[window(box)][inner].mean() > 0.9:
@@ -118,19 +120,46 @@ def mask_offset(changes: Changes) -> tuple[Hint | None, Changes]:
     return hint, replace(changes, requested=landed, protected=changes.protected & ~landed)
 
 
+def pasted_at_corner(changes: Changes) -> tuple[Hint | None, Changes]:
+    """A place at least as large as the mask changed at the top left corner, and the mask's own place did not."""
+    wanted = bounding_box(changes.requested)
+    if wanted is None or not (changes.changed[:_CORNER].any() and changes.changed[:, :_CORNER].any()):
+        return None, changes
+    patch = next((box for box in redrawn_places(changes) if max(box[:2]) < _CORNER * changes.stride), None)
+    if patch is None:
+        return None, changes
+    size, extent = np.array(patch[2:]) // changes.stride + 1, np.subtract(wanted[2:], wanted[:2])
+    rest = changes.changed.copy()
+    rest[: size[1], : size[0]] = False
+    if (size < 0.8 * extent).any() or rest[changes.requested].mean() > _UNTOUCHED:
+        return None, changes
+    # A crop is usually centred on the mask, as far as the frame allows.
+    home = np.clip(wanted[:2] - (size - 1 - extent) // 2, 0, changes.size - size + 1)
+    if not home.any():
+        return None, changes
+    dx, dy = (-home * changes.stride).tolist()
+    hint = Hint(
+        cause="mask_offset",
+        message=f"The patch was pasted at the top left corner, about {direction(dx, dy)} of the mask.",
+        next_step="Paste the edited crop back at the position that it was cut from, not at (0, 0).",
+        evidence={"dx": dx, "dy": dy, "corner": True},
+    )
+    return hint, replace(changes, changed=rest)
+
+
 def edge_band(changes: Changes, *, halo_counts: bool) -> tuple[Hint | None, Changes]:
     """Also returns the changes without the band."""
     changed, box = changes.changed, bounding_box(changes.requested)
     if box is None:
         return None, changes
-    near = window(_padded(box, 4, changed.shape))
+    near = window(padded(box, 4, changes.size))
     if not (changed[near] & _rim(changes.requested[near], inward=False)).any():
         return None, changes
     import cv2
 
     # Start close to the mask, where the band is measured at full resolution, and look further only if it goes on.
     for margin in (64, 256, max(changed.shape)):
-        around = _padded(box, margin, changed.shape)
+        around = padded(box, margin, changes.size)
         step = math.ceil(math.sqrt((around[2] - around[0]) * (around[3] - around[1]) / _BAND_PIXELS))
         near = np.s_[around[1] : around[3] : step, around[0] : around[2] : step]
         away = cv2.distanceTransform((~changes.requested[near]).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
@@ -171,15 +200,6 @@ def edge_band(changes: Changes, *, halo_counts: bool) -> tuple[Hint | None, Chan
         evidence={"reach": reach, "edge_fraction": round(peak, 3)},
     )
     return hint, replace(changes, changed=rest)
-
-
-def _padded(box: Box, margin: int, shape: tuple[int, ...]) -> Box:
-    return (
-        max(box[0] - margin, 0),
-        max(box[1] - margin, 0),
-        min(box[2] + margin, shape[1]),
-        min(box[3] + margin, shape[0]),
-    )
 
 
 def _rim(mask: np.ndarray, *, inward: bool) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...media import ColorSignal, Picture
 from ...outcomes import Hint, VerificationError
-from .pair import View
+from .reconstruction import Windows
 
 
 def lost_profile(source: Picture, candidate: Picture, *, strict: bool) -> bool:
@@ -17,7 +17,7 @@ def lost_profile(source: Picture, candidate: Picture, *, strict: bool) -> bool:
     return (strict and after == ColorSignal()) or (after.is_srgb and not before.is_srgb)
 
 
-def samples_converted(source: Picture, candidate: Picture, tiles: View) -> bool:
+def samples_converted(source: Picture, candidate: Picture, tiles: Windows) -> bool:
     """Whether the two look more alike through their own signalling than as stored."""
     from ...imaging.color import convert_pair
 
@@ -33,7 +33,7 @@ def samples_converted(source: Picture, candidate: Picture, tiles: View) -> bool:
     return _distance(before.rgb8(), after.rgb8()) < 0.8 * _distance(*stored)
 
 
-def profile_dropped(source: Picture, candidate: Picture, tiles: View | None) -> Hint:
+def profile_dropped(source: Picture, candidate: Picture, tiles: Windows | None) -> Hint:
     """`tiles` is None where the two pictures could not be matched, so that nothing is known of the samples."""
     fate = "dropped" if candidate.header.color == ColorSignal() else "replaced by sRGB"
     effect = "browsers still show it as sRGB" if source.header.color.is_srgb else "equal samples now look different"

@@ -9,7 +9,7 @@ import numpy as np
 from ...outcomes import Hint
 from .blocks import blocks, dct_basis
 from .codec import block_codec_hint, block_grid, find_jpeg, jpeg_hint
-from .pair import Pair, View
+from .reconstruction import Reconstruction, Windows
 
 _ROUNDING = 1 / 12  # the variance that rounding to whole levels adds
 _LOSSY_FORMATS = {"JPEG", "WEBP", "AVIF", "HEIC"}
@@ -56,13 +56,15 @@ class Texture:
 
 
 def texture_hints(
-    pair: Pair, tiles: View, *, tolerance: int, file_format: str, everywhere: bool, leftover: float
+    pair: Reconstruction, tiles: Windows, *, tolerance: int, file_format: str, everywhere: bool, leftover: float
 ) -> list[Hint]:
     """`leftover` is the error that undoing other faults may have left; `everywhere`, that no texture is exact."""
     peaks = tiles.delta.max(axis=(1, 2))
     if not peaks.any():
         return []
     texture = measure_texture(tiles if peaks.all() else tiles.only(peaks > 0))
+    if pair.interpolated and texture.repeated > _REPEATED:  # enlarged by copying pixels, which makes blocks of its own
+        return []
     plainly = texture.filtered > _PLAINLY_FILTERED
     if tiles.delta.mean() > leftover / 2 and (jpeg := find_jpeg(tiles, resaved=not leftover)):
         if pair.interpolated or (jpeg.overshoot < _OVERSHOOT * (1 + leftover) and not (plainly and texture.resampled)):
@@ -81,7 +83,9 @@ def texture_hints(
     if resampled and blocky:  # blocks of its own, which would pass for a codec's
         return resampled
 
-    grid = block_grid(tiles, interpolated=pair.interpolated)
+    # Resizing by a simple ratio leaves a grid as regular as a codec's, so only the file's format can tell them apart.
+    resized = bool(resampled) or (pair.interpolated and pair.size != pair.source_size)
+    grid = 0 if resized and file_format not in _LOSSY_FORMATS else block_grid(tiles, interpolated=pair.interpolated)
     doubtful = pair.interpolated or resampled or texture.roughened or not everywhere or len(tiles) < 20
     if grid > (_GRID_IN_DOUBT if doubtful else _GRID) / (2 if file_format in _LOSSY_FORMATS else 1):
         return [*(resampled if plainly else []), block_codec_hint(grid, tiles)]
@@ -96,7 +100,7 @@ def texture_hints(
     return [_regenerated(tiles, tolerance)]
 
 
-def measure_texture(tiles: View) -> Texture:
+def measure_texture(tiles: Windows) -> Texture:
     side = tiles.xs.shape[1]
     basis = dct_basis(side)
     before, after = (basis @ stack @ basis.T for stack in (tiles.source_luma, tiles.candidate_luma))
@@ -136,7 +140,7 @@ def measure_texture(tiles: View) -> Texture:
     )
 
 
-def _repeated(tiles: View) -> float:
+def _repeated(tiles: Windows) -> float:
     shares = []
     for before, after in ((tiles.source_luma, tiles.candidate_luma), (tiles.source_luma.mT, tiles.candidate_luma.mT)):
         had, has = (np.abs(np.diff(stack, axis=1)).mean(axis=2) for stack in (before, after))
@@ -146,7 +150,7 @@ def _repeated(tiles: View) -> float:
     return float(min(shares))
 
 
-def _aliased(tiles: View, weights: np.ndarray) -> float:
+def _aliased(tiles: Windows, weights: np.ndarray) -> float:
     """Fits each column as a mix of its neighbours on one half of a tile and tries it on the other; then the rows."""
     source = tiles.source_luma
     error = (tiles.candidate_luma - source)[:, 1:-1, 1:-1]
@@ -181,7 +185,7 @@ def _resampled(texture: Texture) -> Hint:
     )
 
 
-def _regenerated(tiles: View, tolerance: int) -> Hint:
+def _regenerated(tiles: Windows, tolerance: int) -> Hint:
     mean = float(tiles.delta.mean())
     return Hint(
         cause="regenerated",

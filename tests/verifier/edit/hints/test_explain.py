@@ -102,12 +102,12 @@ def test_odd_pictures_need_no_safety_net_and_give_plain_json(size, content, faul
 def test_a_local_change_is_explained_without_opencv():
     program = """
 import sys, numpy as np
-from pixelfence.verifier import Contract, check_edit
+from pixelfence.verifier.edit.hints import explain
+from pixelfence.verifier.media import load_picture
 source = np.random.default_rng(0).integers(0, 256, (200, 200, 3), np.uint8)
-mask = np.zeros((200, 200), bool); mask[80:120, 80:120] = True
-candidate = source.copy(); candidate[mask] ^= 128; candidate[5:15, 5:15] ^= 128
-contract = Contract(channel_tolerance=0, max_protected_fraction=0, min_requested_fraction=0.5)
-print(check_edit(source, candidate, mask, contract).hints[0].cause, "cv2" in sys.modules)
+candidate = source.copy(); candidate[5:15, 5:15] ^= 128
+hints = explain(load_picture(source), load_picture(candidate), None, tolerance=0, codes=())
+print(hints[0].cause, "cv2" in sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True, cwd=ROOT)
     assert done.stdout.split() == ["local_redraw", "False"]

@@ -1,7 +1,10 @@
+import io
+
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from tests.verifier.edit.hints.pictures import (
     EDITED,
@@ -85,6 +88,23 @@ def test_a_square_thumbnail_is_a_resize_and_a_crop():
     hints = hints_of(resized(EDITED[:, 41:284], (128, 128)))
     assert list(hints) == ["resize", "crop"]
     assert shown(hints["crop"]) == pytest.approx([41, 0, 284, HEIGHT], abs=1)
+
+
+@pytest.mark.parametrize("size", [(WIDTH, HEIGHT), (520, 388)], ids=["the source's size", "another"])
+def test_an_enlarged_crop_round_the_mask_is_named(size):
+    hints = hints_of(resized(EDITED[71:168, 90:220], size))
+    assert list(hints) == ["crop"]
+    assert "enlarged crop" in hints["crop"].message
+    assert shown(hints["crop"]) == pytest.approx([90, 71, 220, 168], abs=1)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP", "PNG"])
+def test_an_orientation_in_xmp_alone_is_said_to_be(kind):
+    packet, chunks = '<rdf:Description tiff:Orientation="6"/>', PngInfo()
+    chunks.add_itxt("XML:com.adobe.xmp", packet)
+    Image.fromarray(SOURCE).save(file := io.BytesIO(), kind, xmp=packet.encode(), pnginfo=chunks, quality=95)
+    hint = hints_of(np.rot90(EDITED, -1), file.getvalue())["orientation"]
+    assert ("XMP alone" in hint.message, hint.evidence["xmp_orientation"]) == (True, 6)
 
 
 @pytest.mark.parametrize(

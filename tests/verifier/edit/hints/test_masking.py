@@ -71,3 +71,12 @@ def test_the_source_itself_is_a_no_op_even_when_compression_meets_the_requested_
 )
 def test_an_edit_that_did_happen_is_no_no_op(candidate):
     assert "no_op" not in hints_of(candidate)
+
+
+@pytest.mark.parametrize("margin", [0, 8])
+def test_a_patch_pasted_at_the_corner_is_named_with_where_it_belongs(margin):
+    patch, candidate = EDITED[90 - margin : 150 + margin, 120 - margin : 190 + margin], SOURCE.copy()
+    candidate[: patch.shape[0], : patch.shape[1]] = patch
+    hints = hints_of(candidate)
+    assert list(hints) == ["mask_offset"]
+    assert hints["mask_offset"].evidence == {"dx": margin - 120, "dy": margin - 90, "corner": True}

@@ -57,6 +57,10 @@ def test_drift_that_was_then_saved_as_jpeg_is_both():
     assert list(hints_of(compressed(noisy(EDITED, 6), quality=90))) == ["regenerated", "recompressed"]
 
 
-def test_rounding_by_one_level_gets_no_hint():
-    flips = np.random.default_rng(0).integers(0, 2, EDITED.shape, np.uint8)
-    assert hints_of(EDITED ^ flips) == {}
+@pytest.mark.parametrize(("folder", "zoom"), [("city.png", 0.75), ("dog.png", 0.75), ("earth_night.jpg", 2)])
+def test_a_lossless_resize_by_a_simple_ratio_is_no_codec(data, folder, zoom):
+    source = np.asarray(Image.open(data / "photos" / folder).convert("RGB").crop((0, 0, 512, 512)))
+    mask = np.pad(np.ones((64, 64), bool), 224)
+    other = resized(source ^ mask[..., None] * np.uint8(128), (int(512 * zoom),) * 2, int(zoom < 1))
+    assert list(hints_of(other, source, mask)) == ["resize"]
+    assert "recompressed" not in hints_of(resized(other, (512, 512)), source, mask)

@@ -22,7 +22,7 @@ _GOLDEN = (math.sqrt(5) - 1) / 2  # multiples of it spread evenly and never fall
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Windows:
     """A stack of equal windows of the candidate's frame: count x height x width, then 8-bit channels."""
 
     source_samples: np.ndarray
@@ -58,10 +58,10 @@ class View:
     def __len__(self) -> int:
         return len(self.xs)
 
-    def only(self, kept: np.ndarray) -> View:
+    def only(self, kept: np.ndarray) -> Windows:
         stacks = (self.source_samples, self.candidate_samples, self.requested, self.protected, self.xs, self.ys)
         source, candidate, requested, protected, xs, ys = (stack[kept] for stack in stacks)
-        return View(source, candidate, requested, protected, xs, ys, self.repaint)
+        return Windows(source, candidate, requested, protected, xs, ys, self.repaint)
 
 
 Repaint = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -69,7 +69,7 @@ Repaint = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
+class Reconstruction:
     """A fault is undone by doing it to the source, which leaves the candidate's samples and block grid intact."""
 
     source: np.ndarray  # `Picture.pixels`, or a reduced copy of them
@@ -97,7 +97,7 @@ class Pair:
         return self.zones if self.matrix is not None and self.size == self.source_size else None
 
     @cached_property
-    def tiles(self) -> View:
+    def tiles(self) -> Windows:
         """Wholly protected squares at full resolution, spread over the frame and aligned with codec blocks."""
         views = []
         for side in _TILE_SIDES:
@@ -106,7 +106,7 @@ class Pair:
                 break
         return max(views, key=len)
 
-    def tiles_of(self, side: int) -> View:
+    def tiles_of(self, side: int) -> Windows:
         width, height = self.size
         step = side * max(1, max(width, height) // (side * 128))  # at most 256 cells a side to choose from
         if min(width, height) < 6 * side <= 96:  # in a very small frame, let them overlap
@@ -133,18 +133,18 @@ class Pair:
         return math.ceil(math.sqrt(math.prod(self.size) / _OVERVIEW_PIXELS))
 
     @cached_property
-    def overview(self) -> View:
+    def overview(self) -> Windows:
         """The whole frame as one window, of every `stride`th pixel."""
         return self._view(*(np.arange(0, length, self.stride)[None] for length in self.size))
 
-    def _view(self, xs: np.ndarray, ys: np.ndarray) -> View:
+    def _view(self, xs: np.ndarray, ys: np.ndarray) -> Windows:
         candidate = to_8bit(_cut(self.candidate, xs, ys))
         source = to_8bit(_cut(self.source, xs, ys) if self.matrix is None or not len(xs) else self._warp(xs, ys))
         requested, protected = self._zones_at(xs, ys, _cut)
         if self.opaque_only:
             solid = opaque(source) & opaque(candidate)
             requested, protected = requested & solid, protected & solid
-        return View(source, candidate, requested, protected, xs, ys, self.repaint)
+        return Windows(source, candidate, requested, protected, xs, ys, self.repaint)
 
     def _in_source(self, xs: np.ndarray, ys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         assert self.matrix is not None
