@@ -42,19 +42,22 @@ def _show_releases(history: History, suite: str) -> None:
     releases = [release for release in history.releases if release.suite == suite]
     latest = f", the latest {_MOST_RELEASES} shown" if releases[_MOST_RELEASES:] else ""
     say(f"{suite}: {counted(len(releases), 'release')}{latest}\n")
-    say_table(
-        ["release", "cases", "first attempts failing", "seconds a request", "cost a request"],
-        (
-            [
-                each.name,
-                counted_statuses(each.counts, each.waived),
-                None if each.first_attempt_violation_rate is None else f"{each.first_attempt_violation_rate:.1%}",
-                _figure(each.latency),
-                _figure(each.cost),
-            ]
-            for each in releases[-_MOST_RELEASES:]
-        ),
-    )
+    figures = [(each.first_attempt_violation_rate, each.latency, each.cost) for each in releases]
+    rows = [
+        [
+            each.name,
+            counted_statuses(each.counts, each.waived),
+            None if rate is None else f"{rate:.1%}",
+            *map(_figure, rest),
+        ]
+        for each, (rate, *rest) in zip(releases, figures, strict=True)
+    ]
+    trends = [
+        None if np.isnan(column).all() else trend_line(column, float(np.nanmean(column)) or 1)
+        for column in np.array(figures, float).T
+    ]
+    headings = ["release", "cases", "first attempts failing", "seconds a request", "cost a request"]
+    say_table(headings, [*rows[-_MOST_RELEASES:], ["trend", "", *trends]])
 
 
 def _show_measures(history: History, suite: str, steps: Sequence[MeasureStep], *, every: bool) -> None:

@@ -5,10 +5,9 @@ from datetime import UTC, datetime
 from pixelfence.evidence.records.cases import CaseBatch
 from pixelfence.evidence.records.runs import RunInfo
 from pixelfence.evidence.store.runs import StoredRun, new_run_id, stage_key, start_key
-from pixelfence.evidence.store.store import Store
-from pixelfence.evidence.suites.plan import plan_suite
 from pixelfence.tasks.aggregate import aggregate
-from tests.pipelines import EXACT, judged, write_suite
+from tests import staged
+from tests.pipelines import EXACT, write_suite
 
 LOOSE = EXACT | {"channel_tolerance": 40, "max_protected_fraction": 0.1}
 
@@ -25,9 +24,7 @@ def store_run(store, subject, cases, batch_size=2):
 
 def run_suite(suite, release=None, **options):
     """Into the default store beside the suite."""
-    cases = list(judged(suite, release=release, **options).values())
-    store = Store(str(suite.parent / ".pixelfence"))
-    return store_run(store, plan_suite(str(suite), store, release=release, **options).subject, cases)
+    return staged.run(suite, release=release, **options)
 
 
 def run_release(folder, release, cases, contract=EXACT, **settings):

@@ -140,7 +140,7 @@ def _add(
     groups: dict[tuple[str, Contract], _Group], run: StoredRun, case: Case, attempt: Attempt, label: Label
 ) -> set[object]:
     """A bad picture says nothing of the boundaries before it. Returns what identifies the attempt, if it is of use."""
-    fixture, added = case.fixture, set()
+    fixture, added = case.fixture, set[object]()
     for index, (boundary, result) in enumerate(zip(fixture.boundaries, attempt.boundaries, strict=True)):
         source, mask = fixture.source_and_mask(boundary)
         if result.edit and boundary.contract and mask and (label == "good" or index == fixture.last_boundary):
@@ -152,7 +152,7 @@ def _add(
             example = StoredExample(f"{case.id} in {name_of(run.summary)}", run.store, source, mask, result)
             group.examples[label][source.sha256, mask.converted, result.artifact.sha256] = example
             group.cases[case.id] = None
-            added = {(case.id, result.artifact.sha256)}
+            added = set[object]([(case.id, result.artifact.sha256)])
     return added
 
 

@@ -11,7 +11,7 @@ from ...records.cases import Case, Draft
 from ...store.folders import StoreError
 from ...store.reviews import seen_in
 from ...store.runs import is_complete, open_run
-from ...store.store import Store, sha256_of
+from ...store.store import DamagedRecordError, Store, sha256_of
 from .figures import Gauge, delivered_attempts, figures_of
 
 REMOVED_RUNS = "history"  # where `store gc` leaves a run's digest and its start.json
@@ -71,13 +71,14 @@ def digest_of(store: Store, run_id: str, *, cache: bool = True) -> Digest | None
     """None for an unfinished run. A run without one gets it from its cases, and keeps it unless `cache` is off."""
     if not is_complete(store, run_id):
         return store.read(digest_key(run_id, REMOVED_RUNS), Digest)
-    digest = store.read(digest_key(run_id), Digest)
-    if digest is None:
-        digest = Digest()
-        digest.add(open_run(store, run_id).cases())
-        if cache:
-            with suppress(StoreError):  # reading history needs no right to write
-                store.write(digest_key(run_id), digest)
+    with suppress(DamagedRecordError):
+        if digest := store.read(digest_key(run_id), Digest):
+            return digest
+    digest = Digest()
+    digest.add(open_run(store, run_id).cases())
+    if cache:
+        with suppress(StoreError):  # reading history needs no right to write
+            store.write(digest_key(run_id), digest)
     return digest
 
 

@@ -61,7 +61,7 @@ class Watch:
                 self._ranges.restart(series[[position]])
                 continue
             good[owner] = False
-            gauge, offset = self._columns.gauges[number], self._offsets[number]
+            gauge, offset = self._columns.gauges[number], float(self._offsets[number])
             drifts.setdefault(part.cases[owner].id, []).append(
                 Drift(
                     boundary=gauge.boundary,

@@ -62,6 +62,7 @@ def _measures(result: BoundaryResult) -> Iterator[tuple[str, float, float, bool]
         contract, targets = coverage.contract, [target for target in coverage.targets if target.required]
         yield "failed_frames", len(coverage.failed_frames), 0, False
         if targets:
+            yield "failed_target_frames", sum(target.failed_frames for target in targets), 0, False
             yield "min_covered_ratio", min(t.min_covered_ratio for t in targets), contract.min_covered_ratio, True
         if details := [target.max_visible_detail for target in targets if target.max_visible_detail is not None]:
             yield "max_visible_detail", max(details), contract.max_visible_detail, False

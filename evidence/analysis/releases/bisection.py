@@ -15,6 +15,7 @@ from ...store.runs import StoredRun, is_complete, list_runs, open_run
 from ...store.store import Store
 from ...suites.plan import Choice, ChosenCases, Plan, plan_suite, unpack
 from ...suites.suite_file import SuiteFile
+from ..reviews.decided import decided
 from ..wording import case_reason
 
 
@@ -152,7 +153,7 @@ class ReleaseProber:
         for info in runs:
             if case.id in info.selection.left_out or not is_complete(self._store, info.run_id):
                 continue
-            run = open_run(self._store, info.run_id)
+            run = decided(open_run(self._store, info.run_id))
             if any(entry.id == case.id and entry.status in (Status.PASS, Status.FAIL) for entry in run.summary.cases):
                 earlier = run.case(case.id)
                 # Artifacts may have been cleaned away since, but not replaced or added to.

@@ -70,7 +70,7 @@ class Ledger:
 
     def last_good(self, drifts: Mapping[str, Drifts], decisions: Decisions) -> StoredRun | None:
         """Of these releases, oldest first, the latest that passes today with no waiver and no case out of range."""
-        for release in reversed(drifts):
+        for release in reversed(list(drifts)):
             summary = self._newest(release)
             if summary and (summary.drift_gate == "report" or not drifts[release]):
                 run = decided(StoredRun(self._store, summary), decisions)

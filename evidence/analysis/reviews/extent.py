@@ -27,6 +27,8 @@ def failure_of(case: Case) -> Failure:
         for boundary, result in zip(case.fixture.boundaries, attempt.boundaries, strict=True):
             if case.fixture.weighs(boundary):
                 faults |= {f"{f.code} at {boundary.name}" for f in result.all_findings if f.status is not Status.PASS}
+                targets = result.coverage.targets if result.coverage else ()
+                faults |= {f"target `{each.id}`" for each in targets if each.required and each.failed_frames}
                 # An oracle that fails on no measure has only its reasons to tell one failure from another.
                 faults |= {
                     f"oracle `{oracle.name}`: {re.sub(r'[0-9][0-9.,]*', 'N', reason)}"
