@@ -10,6 +10,7 @@ import numpy as np
 
 from ..outcomes import Code
 from . import appearance, drift
+from . import frame_rules as frame
 from . import pixel_rules as pixels
 from .survey import Asked, Observation, Survey
 
@@ -38,6 +39,39 @@ class Rule:
 
 # In the order in which they are measured and reported. The lambdas put off importing OpenCV.
 RULES = (
+    Rule(
+        "reframe.min_matched",
+        Code.RECOMPOSED,
+        "Scene found again",
+        "fraction",
+        frame.matched,
+        at_least=True,
+        calibrated=False,
+    ),
+    Rule("reframe.max_stretch", Code.RECOMPOSED, "Stretch", "fraction", frame.stretch, tightest=0.01),
+    Rule("reframe.max_warp", Code.RECOMPOSED, "Tilt and warp", "fraction", frame.warp, calibrated=False),
+    Rule("reframe.max_lost", Code.FRAME_CHANGED, "Source no longer shown", "fraction", frame.lost, tightest=0.01),
+    Rule("reframe.max_added", Code.FRAME_CHANGED, "Added canvas", "fraction", frame.added, tightest=0.01),
+    Rule(
+        "reframe.min_resolution",
+        Code.FRAME_CHANGED,
+        "Resolution",
+        "count",
+        frame.resolution,
+        at_least=True,
+        calibrated=False,
+    ),
+    Rule(
+        "unchanged_fraction",
+        Code.RECOMPOSED,
+        "Frame left as it was",
+        "fraction",
+        frame.unchanged_fraction,
+        at_least=True,
+        follows="max_protected_fraction",
+    ),
+    Rule("changes.max_count", Code.UNEXPLAINED_CHANGES, "Separate changes", "count", frame.change_count),
+    Rule("changes.max_fraction", Code.UNEXPLAINED_CHANGES, "Frame changed", "fraction", frame.change_fraction),
     Rule(
         "max_protected_fraction",
         Code.PROTECTED_CHANGED,

@@ -64,7 +64,7 @@ def divide(mask: Mask, contract: Zoning) -> Zones:
     for region in regions:
         protected[window(region.bbox)] |= region.inside
     requested = requested & ~protected
-    if not requested.any():
+    if not requested.any() and mask.stated:
         raise VerificationError(
             Code.MASK_ONE_SIDED, f"strict regions cover all that {mask.name} lets change. Move them, or the mask."
         )
@@ -106,7 +106,7 @@ def _joined(pixels: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     import cv2
 
     count, labels = cv2.connectedComponents(pixels.view(np.uint8))
-    seeded = np.zeros(count, bool)
+    seeded, labels = np.zeros(count, bool), np.asarray(labels, np.int32)
     seeded[labels[seeds & pixels]] = True
     return seeded[labels]
 

@@ -65,7 +65,7 @@ def _displayed(survey: Survey) -> list[tuple[np.ndarray, np.ndarray]]:
 
 
 def _as_srgb(colors: np.ndarray, picture: Picture) -> np.ndarray:
-    from ...imaging.color import _reader as srgb_reader
+    from ...imaging.color import srgb_reader
 
     try:
         swatches = replace(picture, pixels=np.rint(colors[None] * 255).astype(np.uint8), inks=None)
