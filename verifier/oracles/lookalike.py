@@ -43,7 +43,7 @@ def find_again(patch: Patch, body: np.ndarray) -> tuple[float, str]:
     best = 0.0, ""
     for zoom, (how, (down, across)) in itertools.product(_ZOOMS, _FLIPS.items()):
         detail, weight = (
-            cv2.resize(np.float32(image[window(box)][::down, ::across]), None, fx=zoom, fy=zoom)
+            cv2.resize(image[window(box)][::down, ::across].astype(np.float32), None, fx=zoom, fy=zoom)
             for image in (before, body)
         )
         had, has = (_match(scene, detail, weight) for scene in scenes)

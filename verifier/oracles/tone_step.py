@@ -62,6 +62,6 @@ def _parts(step: np.ndarray, around: np.ndarray) -> np.ndarray:
 
 def _agreed(readings: list[np.ndarray]) -> tuple[float, float, float]:
     """The median, unless a quarter of the edge steps the other way; of several readings, the least."""
-    low, middle, high = np.moveaxis([np.quantile(parts, (0.25, 0.5, 0.75), axis=0) for parts in readings], 1, 0)
+    low, middle, high = np.stack([np.quantile(parts, (0.25, 0.5, 0.75), axis=0) for parts in readings], axis=1)
     least = np.clip(0, middle.min(axis=0), middle.max(axis=0)) * (low[-1] * high[-1] > 0)
     return float(least[0]), float(least[1]), float(np.abs(least[2:]).max())

@@ -47,7 +47,7 @@ def _parts(pair: Reconstruction) -> Iterator[Box]:
     """The whole source, then ever less of it round the mask: many pipelines enlarge that part for the editor."""
     width, height = pair.source_size
     yield 0, 0, width, height
-    box = (pair.zones and bounding_box(pair.zones.requested)) or (width // 2, height // 2) * 2
+    box = (pair.zones and bounding_box(pair.zones.requested)) or (width // 2, height // 2, width // 2, height // 2)
     longest, extent = max(width, height), max(box[2] - box[0], box[3] - box[1])
     margins = {round(max(longest / _CLOSER**power - extent, extent / 2, 48) / 2) for power in (1, 2)}
     for margin in sorted(margins, reverse=True):

@@ -60,8 +60,12 @@ def quantized(tiles: Windows) -> Hint | None:
 
 
 def rounding(tiles: Windows) -> Hint | None:
-    """Samples differ over most of the frame, and none is more than one level out."""
-    if tiles.delta.any(axis=(1, 2)).mean() < 0.5 or (tiles.delta > 0).mean() < 0.01 or (tiles.delta > 1).mean() > 0.001:
+    """Samples differ over most of the frame, and but for a few places by one level."""
+    if (
+        tiles.delta.any(axis=(1, 2)).mean() < 0.5
+        or (tiles.delta > 0).mean() < 0.01
+        or (tiles.delta.max(axis=(1, 2)) > 1).mean() > 0.1
+    ):
         return None
     lower, higher = (float(side.mean()) for side in (tiles.candidate < tiles.source, tiles.candidate > tiles.source))
     truncated = higher < 0.1 * lower
