@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ...evidence.analysis.reviews.decided import decided
 from ...evidence.analysis.wording import counted_cases
 from ...evidence.store.runs import open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
@@ -49,6 +50,8 @@ def command(
 
     def show() -> None:
         terminal.say_status(summary.status, f"{summary.suite}, {counted_cases(summary)}")
+        if (now := decided(stored).summary).status is not summary.status:
+            terminal.say(f"With today's decisions and waivers it is {now.status}, which report.html shows.")
         terminal.say(f"Report: {result.report}")
 
     terminal.finish(result, as_json, show)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import shlex
 
-from ...evidence.records.cases import Case
 from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE
 from ...verifier.outcomes import Status
 from ..file_names import safe_name
-from .page_data import Command
+from .page_data import CasePage, Command
 
 
 def run_commands(run: StoredRun) -> list[Command]:
@@ -19,23 +18,25 @@ def run_commands(run: StoredRun) -> list[Command]:
     ]
 
 
-def case_commands(run: StoredRun, case: Case, *, pictured: bool) -> list[Command]:
-    summary = run.summary
+def case_commands(run: StoredRun, page: CasePage, *, pictured: bool = True) -> list[Command]:
+    summary, case = run.summary, page.case
     chosen = _option("--case", case.id)
     export = ["show", summary.run_id, *chosen, "--export", f"export-{safe_name(case.id)}"]
     commands = [] if pictured else [_command(run, "Write its pictures", ["report", summary.run_id, *chosen])]
     commands += [_command(run, "Export the exact files", export), run_commands(run)[0]]
     if summary.suite_location and summary.lane == "stored":
-        again = ["run", *_option("--case", case.id), *_option("--release", summary.release)]
+        again = ["run", *chosen, *_option("--release", summary.release)]
         commands.append(_command(run, "Run this case from its files", again, summary.suite_location))
-    several = len({attempt.request for attempt in case.attempts}) > 1
-    for attempt in case.attempts:
-        if attempt.status is Status.REVIEW and attempt.disposition == "delivered":
-            request = _option("--request", attempt.request if several else None)
-            for decision in ("approve", "reject"):
-                words = ["review", decision, "--run", summary.run_id, *request, "--reviewer", "NAME", "--note", "TEXT"]
-                purpose = decision.capitalize() + (f" request {attempt.request}" if several else "")
-                commands.append(_command(run, purpose, words, case.id))
+    # Of many requests that passed, one shows how to reject.
+    shown = {
+        None,
+        *(one.request for at, one in enumerate(case.attempts) if one.status is not Status.PASS or at == page.attempt),
+    }
+    for offer in (offer for offer in page.offers if offer.request in shown):
+        words = ["review", offer.action, "--run", summary.run_id, *_option("--request", offer.request)]
+        words += ["--reviewer", "NAME", "--note", "TEXT", *(["--expires", "14d"] if offer.action == "waive" else [])]
+        purpose = offer.action.capitalize() + (f" request {offer.request}" if offer.request else "")
+        commands.append(_command(run, purpose, words, case.id))
     return commands
 
 

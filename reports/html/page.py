@@ -5,14 +5,16 @@ from __future__ import annotations
 import base64
 import hashlib
 import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from ...evidence.store.urls import redact
+from ...verifier.outcomes import Record
 from ..output_folder import OutputFolder
 from .bundles import Bundles
-from .page_data import CasePage, Overview, Reference
+from .page_data import CasePage, Overview, Reference, Terms
 
 REPORT = "report.html"
 
@@ -22,45 +24,63 @@ _LAST_SCRIPT = "main.js"  # the others only declare
 _UNSHOWN = {"case": {"attempts": {"__all__": {"stages"}}, "fixture": {"oracles": {"__all__": {"spec"}}}}}
 
 
-def add_case(bundles: Bundles, page: CasePage) -> Reference:
+def case_json(page: CasePage) -> str:
     shown = page.case
     if page.level == "none":
         shown = shown.model_copy(deep=True)
         for _, result in shown.results():
             result.edit = result.edit and result.edit.model_copy(update={"worst_pixel": None})
     text = page.model_copy(update={"case": shown}).model_dump_json(exclude=_UNSHOWN, exclude_none=True)
-    return bundles.add(_without_secrets(text))
+    return _without_secrets(text)
+
+
+def page_json(record: Record) -> str:
+    return _without_secrets(record.model_dump_json(exclude_none=True))
+
+
+def add_case(bundles: Bundles, page: CasePage) -> Reference:
+    return bundles.add(case_json(page))
 
 
 def write_page(folder: OutputFolder, overview: Overview, bundles: Bundles, name: str = REPORT) -> Path:
+    inline = {f"bundle-{number}": json.dumps(texts) for number, texts in bundles.finish().items()}
+    title = f"{overview.status} · {redact(overview.title)}"
+    pieces = render_page(title, {"overview": page_json(overview), **inline}, folder=bundles.folder_name)
+    with folder.creating(name) as path, path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
+        file.writelines(pieces)
+    return path
+
+
+def render_page(
+    title: str, data: Mapping[str, str], *, folder: str | None = None, app: Path | None = None
+) -> Iterator[str]:
+    """`data` is JSON by element id. The files of an `app` join ours or replace them, and it may call its server."""
     from jinja2 import Environment, StrictUndefined
     from markupsafe import Markup
 
-    def data(text: str) -> Markup:
-        """JSON that cannot end its script element, or open a comment in it."""
-        return Markup(text.replace("<", "\\u003c"))
+    def joined(pattern: str) -> str:
+        files = {file.name: file for root in filter(None, (_PAGE, app)) for file in sorted(root.glob(pattern))}
+        return "\n".join(
+            files[name].read_text("utf-8") for name in sorted(files, key=lambda name: name == _LAST_SCRIPT)
+        )
 
-    inline = bundles.finish()
-    style = "\n".join(file.read_text("utf-8") for file in sorted((_PAGE / "styles").glob("*.css")))
-    files = sorted((_PAGE / "scripts").glob("*.js"), key=lambda file: (file.name == _LAST_SCRIPT, file.name))
-    script = '(() => {\n"use strict";\n' + "\n".join(file.read_text("utf-8") for file in files) + "})();"
+    style, script = joined("styles/*.css"), '(() => {\n"use strict";\n' + joined("scripts/*.js") + "})();"
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(
         (_PAGE / "report.html.j2").read_text("utf-8")
     )
-    pieces = template.generate(
-        title=redact(overview.title),
-        status=overview.status,
-        overview=data(_without_secrets(overview.model_dump_json(exclude_none=True))),
-        bundles=((number, data(json.dumps(texts))) for number, texts in inline.items()),
-        folder=bundles.folder_name or "",
+    return template.generate(
+        title=title,
+        # So escaped, JSON cannot end its script element, or open a comment in it.
+        data=(
+            (name, Markup(text.replace("<", "\\u003c"))) for name, text in {**data, "terms": page_json(Terms())}.items()
+        ),
+        folder=folder or "",
+        served=app is not None,
         style=Markup(style),
         script=Markup(script),
         style_hash=_hash(style),
         script_hash=_hash(script),
     )
-    with folder.creating(name) as path, path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
-        file.writelines(pieces)
-    return path
 
 
 def _hash(text: str) -> str:
@@ -75,6 +95,6 @@ def _without_secrets(text: str) -> str:
             return {redact(key): clean(item) for key, item in value.items()}
         if isinstance(value, list):
             return [clean(item) for item in value]
-        return redact(value) if isinstance(value, str) else value
+        return redact(value) if isinstance(value, str) and "://" in value else value
 
     return json.dumps(clean(json.loads(text)), separators=(",", ":")) if "://" in text else text

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import SerializeAsAny
 
 from ...evidence.records.cases import Case
+from ...evidence.records.decisions import Action
 from ...evidence.records.evidence_level import EvidenceLevel
 from ...verifier.coverage.results import TargetMeasurement
 from ...verifier.edit.rules import RULES, Unit
@@ -74,6 +75,7 @@ class FrameView(Record):
     targets: list[TargetMeasurement] = []
     regions: list[Box] = []  # accepted as processing
     protected_bbox: Box | None = None
+    suspect_boxes: list[Box] = []  # where a target probably is that nothing declares on this frame
     view: View | None = None
 
 
@@ -90,12 +92,29 @@ class Command(Record):
     line: str
 
 
+class Offer(Record):
+    """A decision that a person could make."""
+
+    action: Action
+    request: str | None = None  # where the case has several
+
+
+class BaseExhibits(Record):
+    """The same case in another run, by boundary."""
+
+    name: str
+    exhibits: dict[str, Exhibit]
+
+
 class CasePage(Record):
     case: Case
     level: EvidenceLevel
     attempt: int | None  # the position of the one that the verdict comes from
     exhibits: list[list[Exhibit]]  # by attempt, then by boundary
     commands: list[Command] = []
+    offers: list[Offer] = []
+    settled: list[str] = []  # the findings that a person's decision has answered
+    base: BaseExhibits | None = None
 
 
 class Cell(Record):
@@ -110,16 +129,19 @@ class Row(Record):
     id: str
     status: Status
     operation: str | None
-    cells: dict[str, Cell]
+    cells: dict[str, Cell] | None = None  # None until the review app has asked for them
     attempts: int
     bad_attempts: int
+    retried: bool
+    decided: Literal["approved", "rejected", "waived"] | None
     origin: str
     cause: str
     advice: str
+    hints: str  # for the search
     codes: list[str]
     reason: str
-    page: Reference
-    thumbnail: Reference | None
+    page: Reference | None = None  # the review app asks its server for these two
+    thumbnail: Reference | None = None
 
 
 class RuleLabel(Record):
@@ -127,6 +149,11 @@ class RuleLabel(Record):
     label: str
     unit: Unit
     at_least: bool
+
+
+class Terms(Record):
+    rules: list[RuleLabel] = [RuleLabel.model_validate(rule, from_attributes=True) for rule in RULES]
+    error_codes: list[Code] = [code for code in Code if code.is_error]
 
 
 class Overview(Record):
@@ -140,6 +167,4 @@ class Overview(Record):
     rows: list[Row]
     statistics: SerializeAsAny[Record] | None = None
     changes: SerializeAsAny[Record] | None = None
-    rules: list[RuleLabel] = [RuleLabel.model_validate(rule, from_attributes=True) for rule in RULES]
-    error_codes: list[Code] = [code for code in Code if code.is_error]
     commands: list[Command] = []

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ...evidence.analysis.wording import case_reason
-from ...evidence.records.cases import Attempt, Case, telling_origins
-from ...verifier.outcomes import Status
+from ...evidence.records.cases import Attempt, Case, CaseSummary, telling_origins
+from ...verifier.outcomes import Hint, Status
 from .page_data import CasePage, Cell, Reference, Row
 from .views.protocol import CheckView
 from .views.table import VIEWS
+
+BAD_STATUSES = (Status.FAIL, Status.ERROR)
+"""Of an attempt that is not clean. One that waits for a review may yet be."""
 
 
 def telling_attempt(case: Case) -> int | None:
@@ -22,31 +27,59 @@ def telling_attempt(case: Case) -> int | None:
 
 
 def bad_attempts(case: Case) -> int:
-    return sum(attempt.status is not Status.PASS for attempt in case.attempts)
+    return sum(attempt.status in BAD_STATUSES for attempt in case.attempts)
 
 
-def row_of(page: CasePage, reference: Reference) -> Row:
-    case, index = page.case, page.attempt
+def brief_row(case: CaseSummary, *, attempts: int = 1, bad_attempts: int = 0, retried: bool = False) -> Row:
+    """All that a run's summary and its table of attempts know."""
     origins = telling_origins(case.origins)
     hint = next((origin.hints[0] for origin in origins if origin.hints), None)
-    views = [] if index is None else [exhibit.view for exhibit in page.exhibits[index]]
-    pictured = [*views[case.fixture.last_boundary :][:1], *reversed(views)]
     findings = sorted(case.findings, key=lambda finding: -finding.status.severity)
     return Row(
         id=case.id,
         status=case.status,
         operation=case.operation,
-        cells={} if index is None or case.halted else _cells(VIEWS[case.fixture.kind], case.attempts[index]),
-        attempts=len(case.attempts),
-        bad_attempts=0 if case.halted else bad_attempts(case),
+        attempts=attempts,
+        bad_attempts=bad_attempts,
+        retried=retried,
+        decided="waived" if case.waiver else None,
         origin=origins[0].place if origins else "",
         cause=hint.cause if hint else "",
         advice=hint.next_step if hint else "",
+        hints=_said(hint for origin in case.origins for hint in origin.hints),
         codes=list(dict.fromkeys(finding.code.value for finding in findings)),
         reason=case_reason(case).partition(": ")[2],
-        page=reference,
-        thumbnail=next((view.thumbnail for view in pictured if view.thumbnail), None),
     )
+
+
+def row_of(page: CasePage, reference: Reference | None = None) -> Row:
+    case, index = page.case, page.attempt
+    retried = any(attempt.number > 1 for attempt in case.attempts)
+    brief = brief_row(
+        case, attempts=len(case.attempts), bad_attempts=0 if case.halted else bad_attempts(case), retried=retried
+    )
+    views = [exhibit.view for exhibit in page.exhibits[index]] if index is not None and page.exhibits else []
+    pictured = [*views[case.fixture.last_boundary :][:1], *reversed(views)]
+    review = None if index is None else case.attempts[index].review
+    hints = [hint for attempt in case.attempts for one in (*attempt.origins, *attempt.boundaries) for hint in one.hints]
+    return brief.model_copy(
+        update={
+            "cells": {} if index is None or case.halted else _cells(VIEWS[case.fixture.kind], case.attempts[index]),
+            "decided": brief.decided or (review and ("approved" if review.decision == "approve" else "rejected")),
+            "reason": brief.reason or (f"approved by {review.signature}" if review else ""),
+            "hints": _said(hints),
+            "page": reference,
+            "thumbnail": next((view.thumbnail for view in pictured if view.thumbnail), None),
+        }
+    )
+
+
+def worst_first(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: (-row.status.severity, bool(row.decided), not row.origin, not row.bad_attempts))
+
+
+def _said(hints: Iterable[Hint]) -> str:
+    return " ".join(dict.fromkeys(text for hint in hints for text in (hint.cause, hint.message, hint.next_step)))
 
 
 def _cells(view: type[CheckView], attempt: Attempt) -> dict[str, Cell]:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from ...evidence.analysis.wording import counted, selection_note
+from ...evidence.analysis.reviews.decided import decided
+from ...evidence.analysis.wording import counted, counted_cases, selection_note
 from ...evidence.records.cases import Case
 from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
 from ...evidence.records.runs import RunSummary
@@ -13,11 +14,12 @@ from ...evidence.store.runs import StoredRun
 from ...verifier.outcomes import Record, Status
 from ..output_folder import OutputFolder
 from .bundles import Bundles
+from .case_page import case_page
 from .commands import case_commands, run_commands
 from .page import add_case, write_page
-from .page_data import CasePage, Exhibit, Overview, View
+from .page_data import Exhibit, Overview, Row, View
 from .places import FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS, places_of
-from .rows import bad_attempts, row_of, telling_attempt
+from .rows import bad_attempts, row_of, worst_first
 from .views.protocol import size_of
 from .views.table import VIEWS
 
@@ -39,40 +41,49 @@ def write_run_report(
     pictured: Collection[str] = (),
 ) -> Path:
     """Without a `level`, anonymization cases show no pixels and others show all. `pictured` limits the pictures."""
-    summary = run.summary
+    ended, run = run.summary, decided(run)
     costs = _affordable(run.cases(), pictured)
-    bundles = Bundles(folder, inline=len(summary.cases) <= _INLINE_CASES)
+    bundles = Bundles(folder, inline=len(ended.cases) <= _INLINE_CASES)
     whole = FEW_WHOLE_PIXELS if sum(costs.values()) <= _FEW_PIXELS else MANY_WHOLE_PIXELS
     views = {kind: view(run.store, bundles, whole) for kind, view in VIEWS.items()}
     rows, boundaries = [], {}
     for case in run.cases():
         case_level = level_in_force(level, conceals=case.fixture.conceals)
-        page = CasePage(
-            case=case,
-            level=case_level,
-            attempt=telling_attempt(case),
-            exhibits=views[case.fixture.kind].exhibits(case, case_level) if case.id in costs else _unpictured(case),
-            commands=case_commands(run, case, pictured=case.id in costs),
-        )
+        exhibits = views[case.fixture.kind].exhibits(case, case_level) if case.id in costs else _unpictured(case)
+        page = case_page(run.store, case, case_level, exhibits)
+        page = page.model_copy(update={"commands": case_commands(run, page, pictured=case.id in costs)})
         rows.append(row_of(page, add_case(bundles, page)))
         boundaries |= dict.fromkeys(boundary.name for boundary in case.fixture.boundaries)
-    notes = [selection_note(summary)]
+    overview = run_overview(run, ended, rows, list(boundaries))
     if unpictured := len(rows) - len(costs):
-        notes.append(f"Pictures of {counted(unpictured, 'case')} are left out; each gives the command for its own.")
-    overview = Overview(
+        overview.notes.append(
+            f"Pictures of {counted(unpictured, 'case')} are left out; each gives the command for its own."
+        )
+    return write_page(folder, overview.model_copy(update={"changes": base and _changes(base, run)}), bundles)
+
+
+def run_overview(run: StoredRun, ended: RunSummary, rows: list[Row], boundaries: list[str]) -> Overview:
+    """`run` has today's decisions, and `ended` is its summary as stored."""
+    summary = run.summary
+    notes = [selection_note(summary), _since(ended, summary)]
+    return Overview(
         kind="run",
         title=summary.suite,
         status=summary.status,
         facts=_facts(summary),
         notes=[note for note in notes if note],
         findings=summary.run_findings,
-        boundaries=list(boundaries),
-        rows=sorted(rows, key=lambda row: (-row.status.severity, not row.origin, not row.bad_attempts)),
+        boundaries=boundaries,
+        rows=worst_first(rows),
         statistics=_statistics(run),
-        changes=base and _changes(base, run),
         commands=run_commands(run),
     )
-    return write_page(folder, overview, bundles)
+
+
+def _since(ended: RunSummary, now: RunSummary) -> str:
+    if (ended.status, counted_cases(ended)) == (now.status, counted_cases(now)):
+        return ""
+    return f"This counts today's decisions and waivers. The run ended as {ended.status}, with {counted_cases(ended)}."
 
 
 def _affordable(cases: Iterable[Case], pictured: Collection[str]) -> dict[str, int]:
@@ -81,7 +92,7 @@ def _affordable(cases: Iterable[Case], pictured: Collection[str]) -> dict[str, i
         (
             case.status.severity + (case.status is not Status.PASS or bool(case.origins or bad_attempts(case))),
             case.id,
-            _cost(case),
+            picture_cost(case),
         )
         for case in cases
         if not pictured or case.id in pictured
@@ -95,7 +106,7 @@ def _affordable(cases: Iterable[Case], pictured: Collection[str]) -> dict[str, i
     return costs
 
 
-def _cost(case: Case) -> int:
+def picture_cost(case: Case) -> int:
     width, height = size_of(case.fixture.source)
     distinct = {result.artifact.sha256: result for _, result in case.results()}
     pictures = 1 + sum(map(VIEWS[case.fixture.kind].pictures, distinct.values()))

@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
-SETTLED = ".overview, .viewer[aria-busy=false], .case:not(:has(.viewer)), .notice"
+SETTLED = (
+    "main:not([aria-busy=true]) :is(.overview, .page, .viewer[aria-busy=false], .case:not(:has(.viewer)), .notice)"
+)
 
 
 @contextmanager

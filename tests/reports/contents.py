@@ -7,8 +7,15 @@ import zlib
 
 import numpy as np
 
+from tests import footage
+
 HOSTILE = "</script><img src=x onerror=alert(1)><!-- 'a' $(b) & #c"
 PICTURES = ("source", "candidate", "stored_source", "stored_candidate", "delta", "failing", "drift")
+
+
+def photograph():
+    """Large and smooth enough to be aligned, with room to be painted brighter."""
+    return footage.texture(1, 320, 240) // 2
 
 
 class Contents:
@@ -16,6 +23,7 @@ class Contents:
         html = (folder / "report.html").read_text()
         data = dict(re.findall(r'<script type="application/json" id="([^"]+)">(.*?)</script>', html, re.DOTALL))
         self.overview = json.loads(data.pop("overview"))
+        del data["terms"]
         self.bundles = {int(name.removeprefix("bundle-")): json.loads(text) for name, text in data.items()}
         for file in folder.glob("report-files/*.js"):
             self.bundles[int(file.stem)] = json.loads(file.read_text().partition(",")[2].rstrip(");\n"))

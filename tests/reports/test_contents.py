@@ -154,6 +154,7 @@ def test_the_commands_to_copy_work_in_a_shell(planted, report, cli, tmp_path, mo
 
     def follow(case, purpose):
         [line] = [command["line"] for command in found.page(case)["commands"] if command["purpose"].startswith(purpose)]
+        line = line.replace("NAME", "Ada").replace("TEXT", "'looks right'")
         words = subprocess.check_output(["sh", "-c", f'pixelfence() {{ printf "%s\\0" "$@"; }}; {line}'], text=True)
         return cli(*words.split("\0")[:-1])
 

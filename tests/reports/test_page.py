@@ -1,7 +1,7 @@
 """The page, in a real Chromium."""
 
-import base64
-import io
+import json
+import re
 import shutil
 from urllib.parse import urlencode
 
@@ -10,56 +10,17 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from pixelfence.reports.html import bundles
+from pixelfence.reports.html import bundles, write_run_report
+from pixelfence.reports.output_folder import OutputFolder
 from pixelfence.verifier.media import encode_png
-from tests.pipelines import LOGO, edited, mask, painted, save, source
+from tests import footage
+from tests.pipelines import LOGO, PRICE, edited, mask, painted, save, source
 from tests.reports.browser import settle
-from tests.reports.contents import HOSTILE
+from tests.reports.contents import HOSTILE, Contents, photograph
+from tests.reports.driving import canvas, click, color_at, fits, focused, link_of, names, point_at, press, samples
+from tests.stored_runs import run_release
 
 MIDDLE = (66, 15)  # of LOGO
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-        settle(page)
-
-
-def click(page, selector):
-    page.locator(selector).first.click()
-    settle(page)
-
-
-def names(page):
-    return page.locator(".name b").all_inner_texts()
-
-
-def samples(page, role):
-    return [int(text) for text in page.locator(f'[data-samples="{role}"] td').all_inner_texts()]
-
-
-def canvas(page):
-    data = page.evaluate("document.querySelector('canvas').toDataURL().split(',')[1]")
-    return np.asarray(Image.open(io.BytesIO(base64.b64decode(data))).convert("RGB")).astype(int)
-
-
-def on_canvas(page, x, y, size=(96, 64)):
-    """Where a pixel's centre is while the picture is fitted."""
-    box, zoom = page.locator("canvas").bounding_box(), int(page.inner_text(".zoom").rstrip("%")) / 100
-    return round(box["width"] / 2 + (x + 0.5 - size[0] / 2) * zoom), round(
-        box["height"] / 2 + (y + 0.5 - size[1] / 2) * zoom
-    )
-
-
-def color_at(page, x, y):
-    across, down = on_canvas(page, x, y)
-    return canvas(page)[down, across].tolist()
-
-
-def point_at(page, x, y, *, clicking=False):
-    position = dict(zip("xy", on_canvas(page, x, y), strict=True))
-    (page.locator("canvas").click if clicking else page.locator("canvas").hover)(position=position)
-    settle(page)
 
 
 def test_the_overview_puts_the_worst_first_and_marks_origins(planted, visit):
@@ -86,8 +47,8 @@ def test_filters_narrow_the_grid_and_live_in_the_address(planted, visit):
     click(page, "[data-status=FAIL]")
     assert set(names(page)) == {"logo", "faces", HOSTILE}
     press(page, "/", *"logo")
-    assert names(page) == ["logo"]
-    assert names(visit(planted / "out", "#" + page.url.partition("#")[2])) == ["logo"]
+    assert names(page) == ["logo", HOSTILE]  # whose hint speaks of a logo
+    assert names(visit(planted / "out", "#" + page.url.partition("#")[2])) == ["logo", HOSTILE]
     click(page, "text=Clear filters")
     click(page, "[data-change=newly_failing]")
     assert names(page) == ["logo"]
@@ -209,6 +170,10 @@ def test_the_drift_view_shows_the_score_that_failed(cli, tmp_path, visit):
     done = cli("check", *files, "--contract", "drift", "--out", "out", "--json")
     page = visit(tmp_path / "out", "#view=drift")
     assert color_at(page, *MIDDLE)[0] == 255 and color_at(page, 85, 55)[0] < 70
+    left, top, right, bottom = done.json["local_changes"][0]["bbox"]
+    x, y = (int(part.split()[1]) for part in page.inner_text(".position b").split(","))
+    assert left <= x < right and top <= y < bottom  # it opens there, and not on the noise
+    assert page.locator(".place b").all_inner_texts() == ["Local change 1"]
     point_at(page, *MIDDLE)
     score = float(page.locator(".position span:has-text('drift')").inner_text().split()[1])
     assert done.json["contract"]["max_local_change"] < score <= done.json["local_changes"][0]["score"] + 0.1
@@ -252,11 +217,10 @@ def test_markup_in_names_is_text_and_commands_are_copied(planted, visit):
 def test_every_kind_of_case_opens_and_fits_a_phone(planted, visit):
     page = visit(planted / "out", width=375)
     listed = names(page)
-    fits = "document.documentElement.scrollWidth <= innerWidth"
-    assert page.evaluate(fits)
+    assert fits(page)
     click(page, ".name")
     for name in listed:
-        assert (page.inner_text("h1"), page.evaluate(fits)) == (name, True)
+        assert (page.inner_text("h1"), fits(page)) == (name, True)
         press(page, "[", "j")
     assert "no case" in visit(planted / "out", "#case=absent").inner_text(".notice")
 
@@ -292,3 +256,131 @@ def test_a_large_report_loads_from_its_folder_and_says_when_that_is_lost(report,
     assert "Keep the folder report-files beside this file" in visit(out, "#case=logo").inner_text(".notice")
     assert all("ERR_FILE_NOT_FOUND" in complaint for complaint in visit.complaints)
     visit.complaints.clear()
+
+
+def test_search_reads_hints_and_the_words_of_rows_and_retried_cases_have_a_filter(planted, visit):
+    page = visit(planted / "out")
+    for search, found in {
+        "3 attempts, 2 not clean": ["retried"],
+        "newly failing": ["logo"],
+        "origin?": ["gap"],
+    }.items():
+        page.fill("[type=search]", search)
+        assert names(page) == found
+    page.fill("[type=search]", "added mark")  # only in the advice of a hint
+    assert {"logo", "healed"} <= set(names(page)) and "clean" not in names(page)
+    click(page, "text=Clear filters")
+    click(page, "[data-only=retried]")
+    assert names(page) == ["retried"]
+
+
+def test_a_link_keeps_the_zoom_and_the_previous_boundary_which_the_inspector_then_reads(planted, visit):
+    page = visit(planted / "out", "#case=healed&boundary=composite&view=side")
+    page.get_by_label("Against service").check()
+    settle(page)
+    press(page, "+", "+")
+    page.locator(".stage canvas").press("Shift+ArrowLeft")
+    page.mouse.move(0, 0)
+    page.locator(".stage canvas").blur()
+    link = link_of(page)
+    drawn = page.inner_text(".zoom"), canvas(page)
+    page = visit(planted / "out", link)
+    assert page.inner_text(".zoom") == drawn[0] and np.abs(canvas(page) - drawn[1]).mean() < 1
+    press(page, "0", "2")
+    point_at(page, 25, 52, clicking=True)  # in PRICE, which the service changed and the composite restored
+    assert page.inner_text("[data-samples=source] th") == "service"
+    assert (samples(page, "source")[:3], page.inner_text("[data-delta]")) == (
+        edited(PRICE)[52, 25].tolist(),
+        "delta 100",
+    )
+    press(page, "5")  # the map is of the source
+    assert (page.inner_text("[data-samples=source] th"), page.inner_text("[data-delta]")) == ("source", "delta 0")
+
+
+def test_the_keyboard_keeps_its_place_on_next_case_and_show_more(planted, visit, tmp_path):
+    page = visit(planted / "out", "#case=logo")
+    page.get_by_label("Next case").focus()
+    seen = set()
+    for _ in range(8):  # past the last case
+        press(page, "Enter")
+        seen.add(page.inner_text("h1"))
+        assert focused(page) == "Next case"
+    assert {"-ask me", "clean"} <= seen
+    html = (planted / "out" / "report.html").read_text()
+    overview = Contents(planted / "out").overview
+    many = overview | {"rows": [overview["rows"][-1] | {"id": f"case-{number}"} for number in range(103)]}
+    data = json.dumps(many).replace("<", "\\u003c")
+    (tmp_path / "report.html").write_text(re.sub(r'(?<=id="overview">).*?(?=</script>)', lambda _: data, html))
+    page = visit(tmp_path)
+    page.locator(".more").press("Enter")
+    press(page, "Tab")
+    assert focused(page).startswith("case-101")
+
+
+def test_on_a_phone_an_origin_brings_its_picture_into_sight_and_a_long_id_leaves_the_status_there(tmp_path, visit):
+    long, bad = "catalogue_" * 25, [edited(), edited(LOGO), edited(LOGO)]
+    run = run_release(tmp_path, "v1", {long: [bad, bad, bad], "other": edited()})
+    write_run_report(run, OutputFolder(tmp_path / "out"))
+    page = visit(tmp_path / "out", width=375)
+    for shown in (*page.locator(".name .chip").all(), *page.locator(".cell").all()):
+        shown.scroll_into_view_if_needed()
+        box = shown.bounding_box()
+        assert (
+            box["x"] + box["width"] <= 375 and page.evaluate("document.querySelector('.grid .scrolls').scrollLeft") == 0
+        )
+    click(page, ".name")
+    page.set_viewport_size({"width": 375, "height": 600})
+    expect(page.locator(".title .chip")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".stage canvas")).not_to_be_in_viewport()
+    click(page, "button.birth")
+    expect(page.locator(".stage canvas")).to_be_in_viewport(ratio=0.95)
+
+
+def test_the_timeline_takes_the_keyboard_stays_in_the_clip_and_says_why_a_frame_has_no_picture(report, visit):
+    page = visit(report("--evidence", "crops", "--case", "faces"), "#case=faces&frame=9999")
+    assert page.inner_text("[data-frame]") == "Frame 8 of 8"
+    assert "Frame 8 has no picture" in page.inner_text(".stage .reason")
+    page.get_by_role("slider", name="Frame").focus()
+    press(page, "ArrowLeft")
+    assert (page.inner_text("[data-frame]"), page.locator(".reason").is_visible()) == ("Frame 7 of 8", False)
+    press(page, "Home", "ArrowLeft", "ArrowRight")
+    assert (page.inner_text("[data-frame]"), focused(page)) == ("Frame 2 of 8", "Frame")
+
+
+def test_a_gap_in_a_track_opens_in_the_gap_and_can_be_stepped_through(cli, tmp_path, visit):
+    frames = footage.scene()
+    media = (
+        footage.write_video(tmp_path / "a.mp4", frames),
+        footage.write_video(tmp_path / "b.mp4", footage.blurred(frames)),
+    )
+    targets = footage.write_rows(tmp_path / "faces.csv", footage.rows([1, 2, 3, 6, 7, 8]))
+    assert cli("cover", *media, "--targets", targets, "--max-gap", 0, "--out", "out", "--json").codes == ["TARGET_GAP"]
+    page = visit(tmp_path / "out")
+    stepped = []
+    for _ in range(3):
+        stepped.append(page.get_attribute("[data-frame]", "data-frame"))
+        press(page, ".")
+    assert stepped == ["4", "5", "4"] and page.locator(".lane").first.locator("path.REVIEW").count() == 1
+
+
+def test_a_case_without_a_mask_shows_its_changes_as_numbered_crops(cli, tmp_path, visit):
+    before, after = photograph(), painted(photograph(), (30, 40, 110, 120), (200, 150, 230, 180))
+    done = cli(
+        "check", save("a.png", before), save("b.png", after), "--contract", "instruction", "--out", "out", "--json"
+    )
+    page = visit(tmp_path / "out")
+    assert page.locator(".change .number").all_inner_texts() == ["1", "2"]
+    assert f"{done.json['changes'][1]['area']:,} px" in page.locator(".change").nth(1).inner_text()
+    middle = "one => [...one.getContext('2d').getImageData(one.width / 2, one.height / 2, 1, 1).data]"
+    for name, pixels in {"before": before, "after": after}.items():
+        found = page.get_by_label(f"Change 2, {name}").evaluate(middle)
+        assert np.abs(found[:3] - pixels[155:175, 205:225].mean(axis=(0, 1))).max() < 45
+    fitted = page.inner_text(".zoom")
+    click(page, ".crops:has-text('2')")
+    assert int(page.inner_text(".zoom")[:-1]) > 2 * int(fitted[:-1])
+
+
+def test_a_pass_says_what_it_did_not_check(cli, tmp_path, visit):
+    files = save("a.png", source()), save("b.png", edited()), save("m.png", mask())
+    done = cli("check", *files, "--contract", "exact", "--out", "out", "--json")
+    assert done.json["not_checked"][0].replace("`", "") in visit(tmp_path / "out").inner_text(".unchecked")

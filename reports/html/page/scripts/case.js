@@ -1,11 +1,7 @@
 // One case: what happened, where, and the pixels that show it.
 
-const RINGED_PLACES = 12;
+const RESTING_MILLISECONDS = 200;
 const SHOWN_ORIGINS = 2;
-const LEVEL_NOTES = {
-  none: "Evidence level none: this report holds no pixels of this case, only outlines. `--evidence crops` or `full` adds them.",
-  crops: "Evidence level crops: this report holds only the places that findings point at.",
-};
 
 function originPlace({ boundary, range }) {
   return boundary === undefined ? `after ${range.after ?? "the source"}, by ${range.by}` : `at ${boundary}`;
@@ -15,44 +11,50 @@ function likelyCause(hint) {
   return el("span", null, el("b", null, `Likely cause: ${words(hint.cause)}. `), prose(hint.next_step));
 }
 
+/** Where the lasting fault was born; else the worst boundary, and the last among equals. */
+function tellingBoundary(attempt) {
+  if (!attempt) return 0;
+  const origin = attempt.origins.find((one) => one.healed_at === undefined) ?? attempt.origins[0];
+  if (origin) return birthplace(attempt, origin);
+  const last = (status) => attempt.boundaries.findLastIndex((one) => one.status === status);
+  return STATUSES.map(last).find((at) => at >= 0) ?? 0;
+}
+
+function birthplace(attempt, origin) {
+  return attempt.boundaries.findIndex(({ boundary }) => boundary === (origin.boundary ?? origin.range.by));
+}
+
 class CaseView {
-  /** `link` holds what the address asks for: an attempt, a boundary, a view and a frame. */
+  /** `link` holds what the address asks for: an attempt, a boundary, a frame, and the viewer's part. */
   constructor(page, link) {
-    this.page = page;
-    this.mode = link.get("view") ?? undefined;
-    this.viewer = new Viewer(this.mode, {
-      onMode: (mode) => {
-        this.mode = mode;
-        this.remember();
-      },
-      onPick: (pixel) => this.pick(pixel),
-    });
-    [this.story, this.strips, this.side, this.film, this.below] = [
-      "div.story",
-      "div.filmstrip",
-      "div.side",
-      "div.film",
-      "div.below",
-    ].map((tag) => el(tag));
-    const { attempts, fixture, findings } = page.case;
-    const single = overview.kind !== "run";
+    this.stored = page;
+    this.address = location.hash;
+    this.viewer = new Viewer(link, { onChange: (soon) => this.remember(soon), onPick: (pixel) => this.pick(pixel) });
+    for (const name of ["top", "story", "filmstrip", "side", "film", "below"]) this[name] = el(`div.${name}`);
+    const { attempts, fixture } = page.case;
     const asked = Number(link.get("attempt")) - 1;
     const attempt = attempts[asked]?.boundaries.length ? asked : page.attempt;
     this.bench = el("div.bench", null, el("div.main", null, this.viewer.node, this.film), this.side);
-    const head = this.heading();
     this.node = el(
       "article.case",
       null,
-      head,
-      findingList(findings),
+      this.top,
       this.story,
-      !single && this.strips,
+      overview.kind === "run" && this.filmstrip,
       attempt !== undefined && this.bench,
       this.below,
     );
-    this.frame = Number(link.get("frame")) || undefined;
+    this.frame = Math.trunc(link.get("frame")) || undefined;
     const boundary = fixture.boundaries.findIndex(({ name }) => name === link.get("boundary"));
-    this.choose(attempt, boundary >= 0 ? boundary : this.tellingBoundary(attempt), false);
+    this.chosen = { attempt, boundary: boundary >= 0 ? boundary : tellingBoundary(attempts[attempt]) };
+    this.tools = host.caseTools?.(this);
+    this.show(page, false);
+  }
+
+  /** Another verdict on the same files leaves the viewer where it is. */
+  show(page, remember = true) {
+    this.page = page;
+    return this.choose(this.chosen.attempt, this.chosen.boundary, remember);
   }
 
   heading() {
@@ -62,61 +64,62 @@ class CaseView {
       version && `version ${version}`,
       ...tiers,
       reused && "reused",
-      this.page.level !== "full" && `evidence: ${this.page.level}`,
+      this.stored.level !== "full" && `evidence: ${this.stored.level}`,
     ];
+    const link = () => (this.remember(), location.href);
     return el(
       "header.heading",
       null,
-      chip(status),
-      el("h1", null, id),
+      el("div.title", null, chip(status), el("h1", { title: id }, id)),
       tags.map((tag) => tag && el("span.tag", null, tag)),
       el("span.spacer"),
-      overview.kind === "run" && [copyButton(() => location.href, "Copy link"), caseStepper(id)],
-    );
-  }
-
-  /** Where the lasting fault was born; else the worst boundary, and the last among equals. */
-  tellingBoundary(index) {
-    const attempt = this.page.case.attempts[index];
-    if (!attempt) return 0;
-    const origin = attempt.origins.find((one) => one.healed_at === undefined) ?? attempt.origins[0];
-    if (origin)
-      return attempt.boundaries.findIndex(({ boundary }) => boundary === (origin.boundary ?? origin.range.by));
-    return (
-      STATUSES.map((status) => attempt.boundaries.findLastIndex((one) => one.status === status)).find(
-        (at) => at >= 0,
-      ) ?? 0
+      this.tools?.buttons(),
+      overview.kind === "run" && [copyButton(link, "Copy link"), caseStepper(id)],
     );
   }
 
   async choose(attempt, boundary, remember = true) {
     this.chosen = { attempt, boundary };
-    const { page } = this;
+    const { page, tools } = this;
+    replace(this.top, this.heading(), tools?.notes(), decisionNotes(page), findingList(page.case.findings));
     const tried = page.case.attempts[attempt];
     const result = tried?.boundaries[boundary];
     const [lone] = tried?.origins.length === 0 && result?.status !== "PASS" ? (result?.hints ?? []) : [];
-    replace(this.story, this.origins(tried), lone && el("p.birth.card", null, likelyCause(lone)));
     replace(
-      this.strips,
+      this.story,
+      this.origins(tried),
+      lone && el("p.birth.card", null, likelyCause(lone)),
+      result && notChecked(result),
+    );
+    replace(
+      this.filmstrip,
       filmstrip(page, this.chosen, (...where) => this.choose(...where)),
     );
     if (!result) return replace(this.below, commandCard(page.commands), filesCard(page.case));
     const exhibit = page.exhibits[attempt][boundary];
     const { edit, coverage } = result;
-    if (coverage) this.frame ??= coverage.worst_frames[0]?.frame ?? exhibit.frames[0]?.frame ?? 1;
+    if (coverage) this.frame = clamp(this.frame ?? openingFrame(coverage, exhibit.frames), ...frameSpan(coverage));
     const frame = exhibit.frames.find((one) => one.frame === this.frame);
     this.places = [...framePlaces(frame), ...exhibit.places];
+    const changes = this.stored.case.attempts[attempt].boundaries[boundary].edit?.changes ?? [];
     this.place = this.viewer.stage.selected = undefined;
     const own = [...result.findings, ...result.oracles.flatMap((oracle) => oracle.findings)];
     const untold = own.filter(({ message }) => !page.case.findings.some((told) => told.message.endsWith(message)));
     replace(
       this.side,
+      tools?.trial.card(),
+      cropsCard(
+        changes,
+        this.stored.exhibits[attempt][boundary].view,
+        (box) => this.viewer.visit(box),
+        tools?.trial.picker(changes),
+      ),
       untold.length > 0 && card(`Findings at ${result.boundary}`, findingList(untold)),
       measuresCard(result),
       page.level !== "none" && card("Pixel", this.viewer.inspector),
       placesCard(this.places, edit, (index) => this.visit(index)),
+      carriedCard(result),
       oracleCards(result),
-      reviewCard(tried),
       !edit && hintsCard(result.hints),
     );
     replace(
@@ -136,51 +139,10 @@ class CaseView {
       commandCard(page.commands),
       filesCard(page.case, tried),
     );
+    this.bench.classList.toggle("decided", Boolean(tried.review));
     this.bench.classList.toggle("moving", this.film.childElementCount > 0);
     if (remember) this.remember();
-    await this.viewer.show(this.subject(result, exhibit, frame));
-  }
-
-  subject(result, exhibit, frame) {
-    const { page, chosen } = this;
-    const { edit, coverage } = result;
-    const viewOf = (one) =>
-      (coverage ? one.frames.find(({ frame: number }) => number === this.frame)?.view : one.view) ?? {};
-    const view = viewOf(exhibit);
-    const earlier = page.exhibits[chosen.attempt].slice(0, chosen.boundary).map(viewOf);
-    const before = earlier.findLastIndex(
-      ({ candidate }) =>
-        candidate && candidate.width === view.candidate?.width && candidate.height === view.candidate.height,
-    );
-    const unpictured =
-      coverage &&
-      !frame?.view &&
-      page.level === "full" &&
-      "This frame is not among those pictured. The export command gives the whole video.";
-    const ringed = exhibit.places.filter((place) => place.failing).slice(0, RINGED_PLACES);
-    const inner = ({ bbox }) =>
-      ringed.some(
-        ({ bbox: outer }) =>
-          outer !== bbox &&
-          [0, 1].every((axis) => outer[axis] <= bbox[axis] && outer[axis + 2] >= bbox[axis + 2]) &&
-          String(outer) !== String(bbox),
-      );
-    const measured = edit ?? coverage;
-    // Failing pixels show themselves, unless they are too few to notice.
-    const ring = ({ bbox, painted }) => ({ bbox, color: INK.failing, onlySmall: painted && page.level === "full" });
-    return {
-      view,
-      edit,
-      name: result.boundary,
-      sourceName: coverage ? "reference" : "source",
-      isCoverage: Boolean(coverage),
-      size: measured && [measured.width, measured.height],
-      previous: before >= 0 ? { view: earlier[before], name: page.case.fixture.boundaries[before].name } : undefined,
-      rings: [...frameRings(frame), ...ringed.filter((place) => !inner(place)).map(ring)],
-      pixel: edit?.worst_pixel && [edit.worst_pixel.x, edit.worst_pixel.y],
-      note:
-        exhibit.view.note || unpictured || (measured || overview.kind === "run" ? LEVEL_NOTES[page.level] : undefined),
-    };
+    await this.viewer.show(subjectOf(page, this.chosen, this.frame, changes));
   }
 
   origins(attempt) {
@@ -189,10 +151,8 @@ class CaseView {
       const [hint] = origin.hints;
       const visit = async () => {
         this.frame = origin.frames[0] ?? this.frame;
-        await this.choose(
-          this.chosen.attempt,
-          attempt.boundaries.findIndex(({ boundary }) => boundary === (origin.boundary ?? origin.range.by)),
-        );
+        await this.choose(this.chosen.attempt, birthplace(attempt, origin));
+        this.viewer.stage.canvas.scrollIntoView({ block: "nearest" });
         const boxes = group.map(({ bbox }) => bbox).filter(Boolean);
         if (boxes.length > 0)
           this.viewer.visit(
@@ -230,7 +190,6 @@ class CaseView {
     this.place = index;
     this.side.querySelectorAll(".place").forEach((button, at) => button.setAttribute("aria-pressed", at === index));
     this.viewer.visit(this.places[index].bbox);
-    this.viewer.stage.canvas.scrollIntoView({ block: "nearest" });
   }
 
   /** A click holds a pixel. On the whole picture, a click on a failing place also zooms to it. */
@@ -247,7 +206,8 @@ class CaseView {
 
   seek(frame) {
     this.frame = frame;
-    this.choose(this.chosen.attempt, this.chosen.boundary);
+    this.choose(this.chosen.attempt, this.chosen.boundary, false);
+    this.remember(true);
   }
 
   stepFrame(direction) {
@@ -272,16 +232,22 @@ class CaseView {
       this.choose(scored.at((scored.indexOf(this.chosen.attempt) + direction) % scored.length), this.chosen.boundary);
   }
 
-  /** Keep the address a link to what is on screen. */
-  remember() {
+  /** Keep the address a link to what is on screen. Browsers limit how often, so a gesture waits until it rests. */
+  remember(soon = false) {
+    clearTimeout(this.timer);
+    if (soon) return void (this.timer = setTimeout(() => this.remember(), RESTING_MILLISECONDS));
+    if (openCase !== this || location.hash !== this.address) return; // the reader has moved on
     const { attempts, fixture, id } = this.page.case;
     const link = {
       case: overview.kind === "run" ? id : undefined,
       attempt: attempts.length > 1 ? this.chosen.attempt + 1 : undefined,
       boundary: fixture.boundaries.length > 1 ? fixture.boundaries[this.chosen.boundary].name : undefined,
-      view: this.mode,
+      view: this.viewer.wanted,
+      against: this.viewer.against,
       frame: this.frame,
+      zoom: this.viewer.stage.link,
     };
     replaceAddress(link);
+    this.address = location.hash;
   }
 }

@@ -5,7 +5,7 @@ const GATED = { block: "FAIL", review: "REVIEW", report: "KEPT" };
 /** A measure's row in the table of rules. An oracle's measure has none, and is read from its name. */
 function ruleOf(key) {
   const [, region, name] = /^strict_regions\.(.*)\.(\w+)$/s.exec(key) ?? [];
-  const rule = overview.rules.find((rule) => rule.key === (name ? `strict_regions.*.${name}` : key));
+  const rule = TERMS.rules.find((rule) => rule.key === (name ? `strict_regions.*.${name}` : key));
   if (rule) return { ...rule, label: rule.label.replace("*", () => region) };
   return { label: words(key), unit: /fraction$|ratio$/.test(key) ? "fraction" : "score", at_least: /^min_/.test(key) };
 }
@@ -60,6 +60,15 @@ function coverageMeasures({ targets, contract, policy }) {
   ].filter(Boolean);
 }
 
+/** A PASS vouches only for what its contract looks at. */
+function notChecked({ status, edit }) {
+  const left = status === "PASS" ? (edit?.not_checked ?? []) : [];
+  return (
+    left.length > 0 &&
+    el("p.birth.card.unchecked", null, el("span", null, el("b", null, "Not checked: "), prose(left.join("; "))))
+  );
+}
+
 function measuresCard({ edit, coverage }) {
   if (edit)
     return card(
@@ -72,7 +81,51 @@ function measuresCard({ edit, coverage }) {
     coverage.kind === "image"
       ? `Processing was found in ${counted(coverage.tracks.length, "region")}.`
       : `${whole(coverage.processed_frames)} of ${counted(coverage.frame_count, "frame")} show processing.`;
-  return card("Measures", measureTable(coverageMeasures(coverage)), el("p.quiet", null, frames));
+  const found = ({ detector, type, tracks, doubtful_tracks: doubtful, frames: count }) =>
+    `${detector} found ${counted(tracks, type)} on ${counted(count, "frame")}` +
+    (doubtful ? `, and ${whole(doubtful)} that it is unsure of.` : ".");
+  return card(
+    "Measures",
+    measureTable(coverageMeasures(coverage)),
+    [frames, ...(coverage.found ?? []).map(found)].map((text) => el("p.quiet", null, text)),
+  );
+}
+
+function carriedCard({ coverage }) {
+  const statuses = { exposed: "FAIL", redacted: "PASS", unexplained: "REVIEW" };
+  const item = ({ where, state, message }) =>
+    el("li", null, chip(statuses[state], state), el("span", null, prose(message || where)));
+  const carried = coverage?.carried ?? [];
+  return carried.length > 0 && card("Other pictures in the file", el("ul.findings", null, carried.map(item)));
+}
+
+const DECIDED = { approve: ["PASS", "Approved"], reject: ["FAIL", "Rejected"], waive: ["KEPT", "Waived"] };
+
+function day(time) {
+  return time.slice(0, 10);
+}
+
+/** What people decided, with what they were asked. */
+function decisionNotes({ case: { attempts, waiver }, settled }) {
+  const several = new Set(attempts.map(({ request }) => request)).size > 1;
+  const note = ({ decision, reviewer, note: text, decided, expires }, request) => {
+    const [status, verb] = DECIDED[decision];
+    return el(
+      `p.birth.card.decision.${status}`,
+      null,
+      el(
+        "span",
+        null,
+        el("b", null, `${verb}${request ? ` (request ${request})` : ""} by ${reviewer}`),
+        el("span.quiet", null, ` on ${day(decided)}${expires ? `, until ${day(expires)}` : ""} `),
+        el("q", null, text),
+      ),
+      expires
+        ? el("span.quiet", null, "It stays a FAIL, but blocks nothing unless it gets worse.")
+        : settled.map((question) => el("span.quiet", null, "In question: ", prose(question))),
+    );
+  };
+  return [attempts.map(({ review, request }) => review && note(review, several && request)), waiver && note(waiver)];
 }
 
 function hintsCard(hints) {
@@ -109,6 +162,7 @@ function oracleCards({ oracles }) {
     card(
       `Oracle: ${oracle.name}`,
       el("p", null, chip(oracle.status), " ", prose(oracle.message)),
+      oracle.content?.length > 0 && pairs(oracle.content.map(({ label, text }) => [label, el("q.read", null, text)])),
       measureTable(oracle.measures),
       el(
         "details",
@@ -123,16 +177,6 @@ function oracleCards({ oracles }) {
       ),
     );
   return oracles.map(one);
-}
-
-function reviewCard({ review }) {
-  const said = review && [
-    ["reviewer", review.reviewer],
-    ["decision", review.decision],
-    ["note", review.note],
-    ["decided", review.decided],
-  ];
-  return review && card("Review", pairs(said));
 }
 
 function comparisonCard({ edit, coverage, step }, boundary) {

@@ -1,6 +1,7 @@
 // Building blocks. Text only ever enters the page as a text node or an attribute, so markup in a name stays text.
 
 const SVG = "http://www.w3.org/2000/svg";
+const TERMS = JSON.parse(document.getElementById("terms").textContent);
 const STATUSES = ["ERROR", "FAIL", "REVIEW", "PASS"];
 const GLYPHS = {
   PASS: "M3.5 8.5l3 3 6-7",
@@ -44,7 +45,10 @@ function svg(tag, attributes, ...children) {
 function replace(node, ...children) {
   const focused = node.contains(document.activeElement) && document.activeElement.dataset.focus;
   node.replaceChildren(...present(children));
-  if (focused) [...node.querySelectorAll("[data-focus]")].find((one) => one.dataset.focus === focused)?.focus();
+  if (focused)
+    [...node.querySelectorAll("[data-focus]")]
+      .find((one) => one.dataset.focus === focused)
+      ?.focus({ preventScroll: true });
 }
 
 function icon(name) {
@@ -53,6 +57,16 @@ function icon(name) {
 
 function iconButton(name, label, onclick) {
   return el("button.square", { "aria-label": label, title: label, "data-focus": label, onclick }, icon(name));
+}
+
+function checkbox(label, checked, onchange, focus = label) {
+  const attributes = { type: "checkbox", "data-focus": focus, checked: checked ? "" : null };
+  return el(
+    "label.rule",
+    null,
+    el("input", { ...attributes, onchange: ({ target }) => onchange(target.checked) }),
+    label,
+  );
 }
 
 /** A status by colour, by shape and by word. Without one, the artifact was only kept. */
@@ -110,7 +124,7 @@ function pairs(entries) {
 function findingList(findings) {
   const gated = { review: "REVIEW", report: "KEPT" };
   const item = (finding) => {
-    const status = overview.error_codes.includes(finding.code) ? "ERROR" : (gated[finding.gate] ?? "FAIL");
+    const status = TERMS.error_codes.includes(finding.code) ? "ERROR" : (gated[finding.gate] ?? "FAIL");
     const suffix = status === "KEPT" ? " (reported only)" : "";
     return el("li", null, chip(status, finding.code), el("span", null, prose(finding.message + suffix)));
   };
@@ -134,7 +148,7 @@ function copyButton(text, label) {
     announce("Copied");
     setTimeout(() => (button.textContent = label), 1500);
   };
-  return el("button.copy", { onclick: copy }, label);
+  return el("button.copy", { onclick: copy, "data-focus": label === "Copy" ? null : label }, label);
 }
 
 function commandCard(commands) {
@@ -147,6 +161,19 @@ function commandCard(commands) {
       copyButton(() => line, "Copy"),
     );
   return commands.length > 0 && card("Commands", commands.map(item));
+}
+
+function openDialog(title, ...children) {
+  const close = el("button", { onclick: () => dialog.close() }, "Close");
+  const dialog = el(
+    "dialog",
+    { "aria-label": title, onclose: () => dialog.remove() },
+    el("div.heading", null, el("h2", null, title), el("span.spacer"), close),
+    children,
+  );
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
 }
 
 function announce(text) {

@@ -11,9 +11,17 @@ function originTags(attempt, name, order) {
 }
 
 function resultFigure({ status, edit, coverage, findings }) {
+  const broken = (code) => findings.some((finding) => finding.code === code);
   if (edit && findings[0]?.code === "REQUESTED_UNCHANGED")
     return `${percent(edit.requested_changed_fraction, 2)} of mask edited`;
-  if (edit) return `${whole(edit.protected_changed)} px outside`;
+  if (edit?.changes?.length > 0) return counted(edit.changes.length, "change");
+  if (edit?.local_changes.length > 0) return `${counted(edit.local_changes.length, "place")} above drift`;
+  // Under drift, a count of changed pixels is a count of codec noise.
+  if (edit?.contract.max_local_change && !broken("PROTECTED_CHANGED"))
+    return findings[0] ? words(findings[0].code.toLowerCase()) : "only drift outside";
+  if (edit) return `${whole(edit.protected_changed + (broken("HALO_CHANGED") ? edit.halo.changed : 0))} px outside`;
+  if (coverage?.failed_frames.length === 0 && status !== "PASS" && findings[0])
+    return words(findings[0].code.toLowerCase());
   if (coverage?.kind === "image")
     return `${coverage.targets.filter((one) => one.failed_frames).length} of ${counted(coverage.targets.length, "target")} fail`;
   if (coverage) return `${whole(coverage.failed_frames.length)} of ${counted(coverage.frame_count, "frame")} fail`;

@@ -20,13 +20,26 @@ function sampleRow(name, role, layer, [x, y]) {
   );
 }
 
-function inspection({ name, sourceName, isCoverage }, layers, pixel) {
+/** The largest difference between two pictures' pixels as they show over black and over white, in 8-bit levels. */
+function renderedDelta(pictures, [x, y]) {
+  const [first, second] = pictures.map((layer) => {
+    const [red, green, blue, alpha = 1] = sampleAt(layer, x, y)?.map((value) => value / (2 ** layer.depth - 1)) ?? [];
+    return [0, 1].flatMap((backdrop) => [red, green, blue].map((value) => value * alpha + backdrop * (1 - alpha)));
+  });
+  const delta = Math.round(255 * Math.max(...first.map((value, at) => Math.abs(value - second[at]))));
+  return Number.isNaN(delta) ? undefined : delta;
+}
+
+/** With a `rival` on screen in place of the source, it is read in place of the source. */
+function inspection({ name, sourceName, isCoverage, edit }, loaded, rival, pixel) {
+  const layers = rival ? { ...loaded, source: rival.shown, stored_source: rival.stored, drift: undefined } : loaded;
+  if (rival) sourceName = rival.name;
   if (!layers.source && !layers.candidate) return el("p.quiet", null, "This report holds no samples of this artifact.");
   if (!pixel) return el("p.quiet", null, "Point at the picture to read its samples, and click to hold one.");
   const [x, y] = pixel;
   const [bits] = sampleAt(layers.zones, x, y) ?? [];
   const zone = ["strict", "requested", "halo", "protected"].find((one) => bits & ZONES[one]);
-  const [delta] = sampleAt(layers.delta, x, y) ?? [];
+  const delta = rival ? renderedDelta([layers.source, layers.candidate], pixel) : sampleAt(layers.delta, x, y)?.[0];
   const [drift] = sampleAt(layers.drift, x, y, DRIFT_CELL) ?? [];
   const inks = layers.stored_source?.inks && layers.stored_candidate?.inks; // then the inks are what was compared
   const rows = [
@@ -35,6 +48,7 @@ function inspection({ name, sourceName, isCoverage }, layers, pixel) {
     !inks && layers.stored_source && sampleRow(`${sourceName}, compared`, "compared source", layers.source, pixel),
     !inks && layers.stored_candidate && sampleRow(`${name}, compared`, "compared candidate", layers.candidate, pixel),
   ].filter(Boolean);
+  const aligned = !layers.stored_candidate && edit?.transforms.some(({ kind }) => kind === "reframe");
   const channels = [...(inks ? "CMYK" : "RGBA")].map((channel) => el("th", null, channel));
   return [
     el(
@@ -51,7 +65,12 @@ function inspection({ name, sourceName, isCoverage }, layers, pixel) {
       ? el(
           "table.samples",
           null,
-          el("tr", null, el("th.quiet", null, isCoverage ? "As decoded" : "As stored"), channels),
+          el(
+            "tr",
+            null,
+            el("th.quiet", null, isCoverage ? "As decoded" : aligned ? "As aligned" : "As stored"),
+            channels,
+          ),
           rows,
         )
       : el("p.quiet", null, "This report holds no samples of this pixel."),

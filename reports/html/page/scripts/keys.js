@@ -6,10 +6,10 @@ const EVERYWHERE_KEYS = [
   [
     ["j", "k"],
     "Next or previous case",
-    (index) => (openCase ? stepCase(openCase.page.case.id, sign(index)) : grid?.step(sign(index))),
+    (index) => (openCase ? stepCase(openCase.page.case.id, sign(index)) : (grid ?? host).step(sign(index))),
   ],
-  [["/"], "Search", () => grid && (backToOverview(), grid.search.focus())],
-  [["Escape"], "Back to the overview", () => grid && backToOverview()],
+  [["/"], "Search", () => (backToOverview(), main.querySelector("[type=search]")?.focus())],
+  [["Escape"], "Back to the overview", () => backToOverview()],
   [["t"], "Light or dark", () => switchTheme()],
   [["?"], "This list", () => showKeys()],
 ];
@@ -35,7 +35,8 @@ const CASE_KEYS = [
 ];
 
 function onKey(event) {
-  const typing = event.target.matches("input[type=search], select");
+  const typing = event.target.matches("input:not([type=checkbox], [type=range]), select, textarea");
+  if (event.defaultPrevented) return;
   const altGraph = event.getModifierState("AltGraph"); // which many layouts need for brackets
   if (((event.ctrlKey || event.metaKey) && !altGraph) || document.querySelector("dialog[open]")) return;
   if (typing) {
@@ -47,7 +48,7 @@ function onKey(event) {
   }
   const key = event.key === "=" ? "+" : event.key;
   const [keys, , act] =
-    [...EVERYWHERE_KEYS, ...(openCase ? CASE_KEYS : [])].find(([listed]) => listed.includes(key)) ?? [];
+    [...EVERYWHERE_KEYS, ...host.keys, ...(openCase ? CASE_KEYS : [])].find(([listed]) => listed.includes(key)) ?? [];
   if (!act) return;
   event.preventDefault();
   act(keys.indexOf(key));
@@ -57,32 +58,18 @@ function showKeys() {
   const entries = [
     ...EVERYWHERE_KEYS,
     ...CASE_KEYS,
+    ...host.keys,
+    [["←", "→"], "On the timeline: one frame back or on"],
     [["←", "↑", "→", "↓"], "On the picture: move the inspected pixel; with Shift, pan"],
     [["Wheel"], "Zoom, with Ctrl or once the picture is clicked"],
   ];
-  const dialog = el(
-    "dialog",
-    { "aria-label": "Keys", onclose: () => dialog.remove() },
+  const item = ([keys, text]) => [
     el(
-      "div.heading",
+      "dt",
       null,
-      el("h2", null, "Keys"),
-      el("span.spacer"),
-      el("button", { onclick: () => dialog.close() }, "Close"),
+      keys.map((key) => el("kbd", null, key)),
     ),
-    el(
-      "dl.pairs",
-      null,
-      entries.map(([keys, text]) => [
-        el(
-          "dt",
-          null,
-          keys.map((key) => el("kbd", null, key)),
-        ),
-        el("dd", null, text),
-      ]),
-    ),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
+    el("dd", null, text),
+  ];
+  openDialog("Keys", el("dl.pairs", null, entries.map(item)));
 }

@@ -87,18 +87,25 @@ const thumbnailWatcher = new IntersectionObserver(
   (entries) => {
     for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       thumbnailWatcher.unobserve(target);
-      loadText(target.reference).then(
-        (text) => target.append(el("img", { src: `data:image/jpeg;base64,${text}`, alt: "" })),
+      target.load(target).then(
+        (text) =>
+          text
+            ? target.append(el("img", { src: `data:image/jpeg;base64,${text}`, alt: "" }))
+            : target.classList.add("blank"),
         (error) => (target.title = error.message),
       );
     }
   },
-  { rootMargin: "1000px" },
+  { rootMargin: "400px" },
 );
 
-/** Loaded when it scrolls into sight. */
-function thumbnail(reference) {
-  const frame = el(reference ? "span.thumbnail" : "span.thumbnail.blank");
-  if (reference) thumbnailWatcher.observe(Object.assign(frame, { reference }));
+/** Loaded when it scrolls into sight. `load` gives a JPEG in base64, or nothing. */
+function lazyThumbnail(load) {
+  const frame = Object.assign(el("span.thumbnail"), { load });
+  thumbnailWatcher.observe(frame);
   return frame;
+}
+
+function thumbnail(reference) {
+  return reference ? lazyThumbnail(() => loadText(reference)) : el("span.thumbnail.blank");
 }

@@ -2,11 +2,14 @@
 
 const SHOWN_GROUPS = 4;
 const SHOWN_CHANGES = 200;
+const OPEN_CHANGES = 12; // more would push the grid out of sight
 const CHANGE_STATUS = {
   error: "ERROR",
   missing: "ERROR",
   newly_failing: "FAIL",
+  worse: "FAIL",
   needs_review: "REVIEW",
+  drifting: "REVIEW",
   fixed: "PASS",
 };
 
@@ -23,13 +26,25 @@ function verdictHeader() {
   const counts = groupBy(rows, (row) => row.status);
   const phrases = { ERROR: "could not be evaluated", FAIL: "failed", REVIEW: "need a review", PASS: "passed" };
   const present = STATUSES.filter((one) => counts.has(one));
+  const waived = rows.filter((row) => row.decided === "waived").length;
   const phrase = (one) =>
     `${whole(counts.get(one).length)} ${counts.get(one).length === 1 ? phrases[one].replace("need", "needs") : phrases[one]}`;
   return el(
     "header.verdict",
     null,
-    el("div.heading", null, chip(status), el("h1", null, overview.title)),
-    el("p.tally", null, `${counted(rows.length, "case")}: ${present.map(phrase).join(", ")}`),
+    el(
+      "div.heading",
+      null,
+      el("div.title", null, chip(status), el("h1", null, overview.title)),
+      el("span.spacer"),
+      host.runTools?.(),
+    ),
+    el(
+      "p.tally",
+      null,
+      `${counted(rows.length, "case")}: ${present.map(phrase).join(", ")}`,
+      waived > 0 && `. ${whole(waived)} of the failures ${waived === 1 ? "is" : "are"} waived.`,
+    ),
     el(
       "div.shares",
       { "aria-hidden": true },
@@ -61,7 +76,7 @@ function groupsCard(grid) {
     return el(
       "button.group",
       { "data-group": key, onclick: () => grid.filter({ group: grid.filters.group === key ? "" : key }, true) },
-      el("b.count", null, whole(rows.length)),
+      el(`b.count.${rows[0].status}`, null, whole(rows.length)),
       el(
         "span.text",
         null,
@@ -76,7 +91,7 @@ function groupsCard(grid) {
 }
 
 function changesCard(grid) {
-  const { base, counts, cases, paired_test: test } = overview.changes;
+  const { base, counts, cases, findings, paired_test: test } = overview.changes;
   const kind = ([change, count]) =>
     count > 0 &&
     el(
@@ -93,7 +108,7 @@ function changesCard(grid) {
   const changed = cases.filter(({ change }) => change !== "unchanged" && change !== "still_failing");
   const row = (one) => [
     one.candidate_status ? el("a", { href: addressOf({ case: one.id }) }, one.id) : one.id,
-    words(one.change),
+    words(one.change) + (one.waived ? " (waived)" : ""),
     el(
       "span.rule",
       null,
@@ -108,6 +123,7 @@ function changesCard(grid) {
     changed.length > SHOWN_CHANGES ? `The gravest ${SHOWN_CHANGES} changes` : counted(changed.length, "change");
   return card(
     `Since ${base.release ?? "run"} (${base.run_id})`,
+    findingList(findings.filter(({ code }) => ["REGRESSION", "NOT_COMPARABLE"].includes(code))),
     el(
       "div.filters",
       null,
@@ -118,7 +134,7 @@ function changesCard(grid) {
     changed.length > 0 &&
       el(
         "details.changes",
-        null,
+        { open: host.scope.base && changed.length <= OPEN_CHANGES ? "" : null },
         el("summary", null, listed),
         table(["Case", "Change", "Status", "Detail"], changed.slice(0, SHOWN_CHANGES).map(row)),
       ),
@@ -132,8 +148,8 @@ function overviewPage(grid) {
     "div.overview",
     null,
     verdictHeader(),
-    el("div.cards", null, cards),
     changes && changesCard(grid),
+    el("div.cards", null, cards),
     grid.node,
     commandCard(commands),
   );

@@ -6,6 +6,7 @@ const INK = {
   mask: "#00c8ff",
   halo: "#8fe3c0",
   strict: "#ffdc00",
+  doubt: "#ff9d2e",
   good: "#2fd6a2",
   plain: "#ffffff",
 };

@@ -43,6 +43,7 @@ class Stage {
 
   show(scene) {
     this.scene = scene;
+    if (scene && this.linked) [this.camera, this.linked] = [this.linked, undefined];
     this.draw();
   }
 
@@ -86,6 +87,17 @@ class Stage {
 
   get isFitted() {
     return !this.cameras.has(this.scene.key);
+  }
+
+  /** The camera as an address has it: the point in the middle, and the zoom. */
+  get link() {
+    const camera = this.linked ?? this.cameras.get(this.scene?.key);
+    return camera && [camera.x.toFixed(2), camera.y.toFixed(2), camera.zoom.toPrecision(4)].map(Number).join("_");
+  }
+
+  set link(text) {
+    const [x, y, zoom] = (text ?? "").split("_").map(Number);
+    if (Number.isFinite(x + y) && zoom > 0) this.linked = { x, y, zoom: Math.min(zoom, MOST_ZOOM) };
   }
 
   fit() {
@@ -138,7 +150,7 @@ class Stage {
   }
 
   onWipe([x]) {
-    return this.scene.mode === "wipe" && Math.abs(x - this.wipe * this.canvas.clientWidth) < WIPE_GRIP;
+    return this.scene.mode === "wipe" && !this.pen && Math.abs(x - this.wipe * this.canvas.clientWidth) < WIPE_GRIP;
   }
 
   /** A plain wheel scrolls the page until the picture has been clicked, so that it never traps a reader. */
@@ -171,11 +183,28 @@ class Stage {
     this.pointers.set(event.pointerId, point);
     if (other) this.zoomBy(distance(point, other) / (distance(last, other) || 1), other);
     else if (this.gesture.wiping) this.wipeTo(point[0] / this.canvas.clientWidth);
+    else if (this.pen) this.sketchTo(point);
     else this.pan(last[0] - point[0], last[1] - point[1]);
   }
 
   release(event) {
     if (this.pointers.delete(event.pointerId) && !this.gesture.moved) this.onPick(this.pixelAt(this.point(event)));
+    const box = this.sketch;
+    this.sketch = undefined;
+    if (box && box[0] < box[2] && box[1] < box[3]) this.pen?.onBox(box);
+    this.draw();
+  }
+
+  /** While there is a `pen`, a drag draws a box and does not pan. */
+  sketchTo(point) {
+    const { start } = this.gesture;
+    const ends = this.toPicture(start).map((from, axis) =>
+      [from, from + (point[axis] - start[axis]) / this.camera.zoom].map((at) =>
+        clamp(Math.round(at), 0, this.scene.size[axis]),
+      ),
+    );
+    this.sketch = [...ends.map((pair) => Math.min(...pair)), ...ends.map((pair) => Math.max(...pair))];
+    this.draw();
   }
 
   wipeTo(share) {
@@ -226,6 +255,8 @@ class Stage {
       if (this.scene.hasStrict) pane.outline(layers.zones, ZONES.strict, INK.strict);
       this.scene.rings.forEach((ring) => pane.ring(ring));
     }
+    this.marks?.forEach((mark) => pane.ring(mark));
+    if (this.sketch) pane.ring({ bbox: this.sketch, color: this.pen?.color, gap: 0 });
     if (this.selected) pane.ring({ bbox: this.selected, color: INK.plain, dashed: true });
     if (this.pinned && pane.zoom >= 4)
       pane.ring({ bbox: [...this.pinned, ...this.pinned.map((at) => at + 1)], color: INK.plain, gap: 1 });

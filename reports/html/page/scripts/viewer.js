@@ -14,13 +14,15 @@ const UNAVAILABLE = {
   drift: "Needs a contract with max_local_change",
 };
 const BACKDROPS = ["chequered", "black", "white"];
+const PAIRED_MODES = ["wipe", "blink", "side"];
 const GAINS = [1, 2, 4, 8, 16, 32, 64, 255];
 const PAN_STEP = 60;
-const viewerSettings = { backdrop: "chequered", outlines: true, previous: false }; // kept from case to case
+const viewerSettings = { backdrop: "chequered", outlines: true }; // kept from case to case
 
 class Viewer {
-  constructor(mode, { onMode, onPick }) {
-    Object.assign(this, { wanted: mode, onMode });
+  /** `onChange` hears of whatever an address holds; its argument says that more may follow at once. */
+  constructor(link, { onChange, onPick }) {
+    Object.assign(this, { wanted: link.get("view"), against: link.get("against"), onChange });
     this.zoomLabel = el("button.zoom", {
       title: "Show at 100%",
       onclick: () => this.stage.scene && this.stage.zoomBy(1 / this.stage.camera.zoom),
@@ -31,11 +33,13 @@ class Viewer {
       onDraw: ({ zoom }) => {
         this.zoomLabel.textContent = `${Math.round(zoom * 100)}%`;
         this.node.setAttribute("aria-busy", Boolean(this.loading));
+        if (this.drawnLink !== (this.drawnLink = this.stage.link)) onChange(true);
       },
     });
+    this.stage.link = link.get("zoom");
     this.stage.canvas.addEventListener("keydown", (event) => this.arrow(event));
     [this.toolbar, this.legend, this.message] = [el("div.toolbar"), el("div.legend"), el("p.message")];
-    this.inspector = el("div.inspector");
+    [this.inspector, this.reason] = [el("div.inspector"), el("p.reason")];
     const zooming = el(
       "div.zooming",
       null,
@@ -44,11 +48,11 @@ class Viewer {
       iconButton("plus", "Zoom in", () => this.stage.zoomBy(2)),
       el("button", { onclick: () => this.stage.fit() }, "Fit"),
     );
-    const stage = el("div.stage", null, this.stage.canvas, zooming);
+    const stage = el("div.stage", null, this.stage.canvas, this.reason, zooming);
     this.node = el("section.viewer", { "aria-label": "Viewer" }, this.toolbar, this.message, stage, this.legend);
   }
 
-  /** `subject` is a view with its name, its size, its edit result, its rings and the view before it. */
+  /** `subject` is a view with its name, its size, its edit result, its rings, and `rivals`: what else it can be shown against. */
   async show(subject) {
     this.loading = subject;
     this.node.setAttribute("aria-busy", true);
@@ -56,13 +60,17 @@ class Viewer {
     let note = subject.note;
     try {
       layers = await loadLayers(subject.view);
-      if (viewerSettings.previous) layers.previous = await loadLayer(subject.previous?.view.candidate);
+      const rival = subject.rivals.get(this.against);
+      if (rival) {
+        const [shown, stored] = await Promise.all([rival.view.candidate, rival.view.stored_candidate].map(loadLayer));
+        layers.rival = shown && { name: rival.name, shown, stored };
+      }
     } catch (error) {
       note = error.message;
     }
     if (this.loading !== subject) return;
     Object.assign(this, { subject, layers, note, loading: undefined });
-    if (!this.picked) this.stage.pinned = subject.pixel;
+    if (!this.picked) this.stage.pinned = subject.place ? this.strongest(subject.place) : subject.pixel;
     this.update();
   }
 
@@ -86,7 +94,7 @@ class Viewer {
     if (mode === "blink" && this.mode === mode) this.stage.flip(true);
     else this.stage.held = false;
     this.wanted = mode;
-    this.onMode(mode);
+    this.onChange();
     this.update();
   }
 
@@ -95,8 +103,19 @@ class Viewer {
     if (this.subject) this.show(this.subject);
   }
 
+  showAgainst(name) {
+    this.against = name;
+    this.onChange();
+    this.show(this.subject);
+  }
+
+  /** What stands in for the source. The maps are always measured from the source. */
+  get rival() {
+    return PAIRED_MODES.includes(this.mode) ? this.layers.rival : undefined;
+  }
+
   update() {
-    const { subject, layers, mode } = this;
+    const { subject, layers, mode, rival } = this;
     const { edit } = subject;
     const sizes = [
       subject.size,
@@ -109,8 +128,8 @@ class Viewer {
     const scene = {
       mode,
       layers,
-      before: layers.previous ?? layers.source,
-      names: [layers.previous ? subject.previous.name : subject.sourceName, subject.name],
+      before: rival?.shown ?? layers.source,
+      names: [rival?.name ?? subject.sourceName, subject.name],
       size: [0, 1].map((axis) => Math.max(...sizes.map((size) => size[axis]))),
       key: String(sizes[0]),
       palette: palettes[mode],
@@ -123,10 +142,11 @@ class Viewer {
     Object.assign(this.node.dataset, { mode, drawable: Boolean(drawable) });
     const preview =
       layers.candidate?.patches[0].step > 1 && "A large picture: a preview, with true samples round the places listed.";
-    replace(
-      this.message,
-      (this.note && prose(this.note)) || preview || (!drawable && "There is no picture to show here."),
-    );
+    const said =
+      (this.note && prose(this.note)) || preview || (mode === "outline" && "There is no picture to show here.");
+    const blank = drawable && mode === "outline"; // then the reason stands where the picture would
+    replace(this.message, !blank && said);
+    replace(this.reason, blank && said);
     replace(this.toolbar, this.controls(mode));
     replace(this.legend, drawable && this.key(scene, gain, limit));
     this.inspect();
@@ -166,16 +186,6 @@ class Viewer {
     );
   }
 
-  toggle(name, label) {
-    const attributes = { type: "checkbox", "data-focus": name, checked: viewerSettings[name] ? "" : null };
-    return el(
-      "label",
-      null,
-      el("input", { ...attributes, onchange: ({ target }) => this.set(name, target.checked) }),
-      label,
-    );
-  }
-
   key({ mode, layers, hasHalo, hasStrict, rings }, gain, limit) {
     const entry = (color, label, solid) =>
       el("span", null, el(solid ? "i.solid" : "i", { style: { "--ink": color } }), label);
@@ -187,7 +197,7 @@ class Viewer {
     const setGain = ({ target }) => ((this.gain = Number(target.value)), this.update());
     const wipe = { type: "range", "aria-label": "Wipe position", value: this.stage.wipe * 100, "data-focus": "wipe" };
     return [
-      this.toggle("outlines", "Outlines"),
+      checkbox("Outlines", viewerSettings.outlines, (on) => this.set("outlines", on)),
       layers.zones && entry(INK.mask, "mask"),
       hasHalo && entry(INK.halo, "halo"),
       hasStrict && entry(INK.strict, "strict region"),
@@ -207,15 +217,16 @@ class Viewer {
         scale(BELOW_LIMIT, "0", `limit ${figure(limit)}`),
         scale(ABOVE_LIMIT, "", `${figure(2 * limit)}+`),
       ],
-      ["wipe", "blink", "side"].includes(mode) &&
-        this.subject.previous &&
-        this.toggle("previous", `Against ${this.subject.previous.name}`),
+      PAIRED_MODES.includes(mode) &&
+        [...this.subject.rivals].map(([key, { name }]) =>
+          checkbox(`Against ${name}`, this.against === key, (on) => this.showAgainst(on ? key : undefined)),
+        ),
       mode === "wipe" && el("input", { ...wipe, oninput: ({ target }) => this.stage.wipeTo(target.value / 100) }),
     ];
   }
 
   inspect(pixel = this.stage.pinned) {
-    if (this.subject) replace(this.inspector, inspection(this.subject, this.layers, pixel));
+    if (this.subject) replace(this.inspector, inspection(this.subject, this.layers, this.rival, pixel));
   }
 
   pin(pixel) {
@@ -229,6 +240,11 @@ class Viewer {
   visit(box) {
     this.stage.selected = box;
     this.stage.frame(box);
+    this.pin(this.strongest(box));
+    this.stage.canvas.scrollIntoView({ block: "nearest" });
+  }
+
+  strongest(box) {
     let best = [-1];
     for (const { box: part, step, samples, columns } of this.layers?.delta?.patches ?? []) {
       for (let y = Math.max(box[1], part[1]); step === 1 && y < Math.min(box[3], part[3]); y++) {
@@ -238,7 +254,7 @@ class Viewer {
         }
       }
     }
-    this.pin(best[0] < 0 ? box.slice(0, 2) : best.slice(1));
+    return best[0] < 0 ? box.slice(0, 2) : best.slice(1);
   }
 
   arrow(event) {
