@@ -1,4 +1,5 @@
 import shutil
+from contextlib import ExitStack
 
 import pytest
 
@@ -7,6 +8,7 @@ from tests import footage
 from tests.pipelines import EXACT, LOGO, PRICE, edited, rewrite, save, write_suite
 from tests.reports.browser import chromium, settle
 from tests.reports.contents import HOSTILE
+from tests.reports.serving import serving
 from tests.support import unavailable
 
 
@@ -67,6 +69,13 @@ def report(planted, cli, tmp_path):
     return write
 
 
+@pytest.fixture
+def serve():
+    """Start the review app on the store in a folder."""
+    with ExitStack() as stack:
+        yield lambda folder, **options: stack.enter_context(serving(folder / ".pixelfence", **options))
+
+
 @pytest.fixture(scope="module")
 def tab():
     """Not for the session: while Playwright runs, its event loop is in the way of other tests."""
@@ -77,8 +86,8 @@ def tab():
 
 
 @pytest.fixture
-def visit(tab):
-    """Open a folder's report from disk. Any console message, or request for anything outside it, fails the test."""
+def visit(tab, serve):
+    """Open a folder's report, or a served app. Any console message, or request for anything else, fails the test."""
     complaints, opened = [], []
 
     def on_request(request):
@@ -94,11 +103,12 @@ def visit(tab):
     for event, listener in listeners.items():
         tab.on(event, listener)
 
-    def open_report(folder, link="", *, width=1280):
-        opened.append(folder.as_uri())
+    def open_report(place, link="", *, width=1280):
+        served = getattr(place, "url", None)
+        opened.append(served.partition("?")[0] if served else place.as_uri())
         tab.goto("about:blank")
         tab.set_viewport_size({"width": width, "height": 900})
-        tab.goto(f"{folder.as_uri()}/report.html{link}")
+        tab.goto((served or f"{place.as_uri()}/report.html") + link)
         settle(tab)
         return tab
 
@@ -106,4 +116,5 @@ def visit(tab):
     yield open_report
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
+    tab.goto("about:blank")  # before its server stops
     assert complaints == []

@@ -1,0 +1,96 @@
+"""One case with its pictures, drawn when it is asked for."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from contextlib import suppress
+
+from ...evidence.analysis.history.timeline import name_of
+from ...evidence.analysis.reviews.decided import with_decisions
+from ...evidence.records.cases import Case
+from ...evidence.records.evidence_level import EvidenceLevel
+from ...evidence.store.runs import StoredRun
+from ...evidence.store.store import Store
+from ...evidence.store.stored_media import stored_picture
+from ...verifier.media import decode
+from ...verifier.outcomes import VerificationError
+from ..html.bundles import Bundles, Shelf
+from ..html.case_page import case_page
+from ..html.commands import case_commands
+from ..html.layers import Framing, Layers
+from ..html.page import case_json
+from ..html.page_data import BaseExhibits, CasePage, Exhibit, Reference
+from ..html.places import FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS
+from ..html.rows import row_of, telling_attempt
+from ..html.run_report import picture_cost
+from ..html.views.table import VIEWS
+from .open_store import OpenStore
+
+# In decoded pixels, of which about 30 million take a second: see docs/benchmarks/report.md.
+_WHOLE_COST = 40_000_000  # up to here, large photographs are sent whole
+_THUMBNAIL_COST = 30_000_000  # the most that is spent on the thumbnail of a video, or of crops
+_numbers = itertools.count()
+
+
+class Parcel(Bundles):
+    """The texts of one answer, as one bundle. No two have the same number, so the page may keep what it has decoded."""
+
+    def __init__(self) -> None:
+        self._number = next(_numbers)
+        self.texts: dict[str, int] = {}
+
+    def add(self, text: str, shelf: Shelf = "cases") -> Reference:
+        return self._number, self.texts.setdefault(text, len(self.texts))
+
+    def exhibits(self, store: Store, case: Case, level: EvidenceLevel) -> list[list[Exhibit]]:
+        whole = FEW_WHOLE_PIXELS if picture_cost(case) <= _WHOLE_COST else MANY_WHOLE_PIXELS
+        return VIEWS[case.fixture.kind](store, self, whole).exhibits(case, level)
+
+    def answer(self, page: CasePage, **more: object) -> str:
+        rest = json.dumps({"bundle": self._number, "texts": list(self.texts), **more})
+        return f'{{"page":{case_json(page)},{rest[1:]}'
+
+
+def case_answer(opened: OpenStore, run_id: str, case_id: str, base_id: str | None, *, pictures: bool) -> str:
+    run, parcel = opened.stored(run_id), Parcel()
+    opened.decisions_state()
+    case = run.case(case_id)
+    if opened.decisions.of(case_id):
+        case = with_decisions(run.summary.suite, case, opened.decisions)
+    level = opened.level_of(run, case)
+    page = case_page(run.store, case, level, parcel.exhibits(run.store, case, level) if pictures else [])
+    base = _in_base(opened, opened.stored(base_id), case_id, parcel) if base_id and pictures else None
+    return parcel.answer(page.model_copy(update={"commands": case_commands(run, page), "base": base}))
+
+
+def _in_base(opened: OpenStore, base: StoredRun, case_id: str, parcel: Parcel) -> BaseExhibits | None:
+    case = base.case(case_id) if any(case.id == case_id for case in base.summary.cases) else None
+    if not (case := case and _telling_part(case)):
+        return None
+    [exhibits] = parcel.exhibits(base.store, case, opened.level_of(base, case))
+    names = (boundary.name for boundary in case.fixture.boundaries)
+    return BaseExhibits(name=name_of(base.summary), exhibits=dict(zip(names, exhibits, strict=False)))
+
+
+def _telling_part(case: Case) -> Case | None:
+    index = telling_attempt(case)
+    return None if index is None else case.model_copy(update={"attempts": [case.attempts[index]]})
+
+
+def thumbnail_of(opened: OpenStore, run_id: str, case_id: str) -> str | None:
+    """Of what was delivered, as a JPEG in base64."""
+    run, parcel = opened.stored(run_id), Parcel()
+    case = _telling_part(run.case(case_id))
+    if case is None or case.halted or (level := opened.level_of(run, case)) == "none":
+        return None
+    result, reference = case.attempts[0].boundaries[case.fixture.last_boundary], None
+    if level == "full" and (media := result.artifact.media) and media.still:
+        with suppress(VerificationError):  # the case's own page says why
+            pixels, marked = stored_picture(run.store, result.artifact).pixels, result.outputs.get("failing")
+            failing = decode(run.store.get(marked), "the failing pixels").pixels[..., 0] > 0 if marked else None
+            fits = failing is not None and failing.shape == pixels.shape[:2]
+            reference = Layers(parcel, Framing(pixels.size)).thumbnail(pixels, failing if fits else None)
+    elif picture_cost(case) <= _THUMBNAIL_COST:
+        reference = row_of(case_page(run.store, case, level, parcel.exhibits(run.store, case, level))).thumbnail
+    return reference and list(parcel.texts)[reference[1]]

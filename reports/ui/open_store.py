@@ -1,0 +1,79 @@
+"""A store that stays open: what was read once is kept for as long as it is true."""
+
+from __future__ import annotations
+
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Hashable
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from ...evidence.analysis.history.timeline import Release, releases_in
+from ...evidence.analysis.reviews.decided import decided
+from ...evidence.records.cases import Case
+from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
+from ...evidence.store.reviews import Decisions
+from ...evidence.store.runs import StoredRun, is_complete, open_run, run_ids
+from ...evidence.store.store import Store
+
+Value = TypeVar("Value")
+
+_KEPT_OF_A_KIND = 3  # two runs that are compared, and one more. A run of 10,000 cases takes about 20 MB
+
+
+class OpenStore:
+    """It never keeps a picture, or text read from one: those must not outlive a purge."""
+
+    def __init__(self, store: Store, *, level: EvidenceLevel | None = None, read_only: bool = False) -> None:
+        self.store, self.read_only = store, read_only
+        self.level: EvidenceLevel | None = level
+        self.decisions = Decisions(store)
+        self.deciding = threading.Lock()  # held while the log is read or added to
+        self._finished: frozenset[str] = frozenset()
+        self._kept: dict[str, OrderedDict[Hashable, tuple[object, Any]]] = defaultdict(OrderedDict)
+        self._making: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def kept(
+        self, kind: str, key: Hashable, state: object, make: Callable[[], Value], most: int = _KEPT_OF_A_KIND
+    ) -> Value:
+        """Made again whenever `state` differs."""
+        with self._making[kind]:
+            kept = self._kept[kind]
+            if key not in kept or kept[key][0] != state:
+                kept[key] = state, make()
+            kept.move_to_end(key)
+            while len(kept) > most:
+                kept.popitem(last=False)
+            return kept[key][1]
+
+    def runs_state(self) -> tuple[frozenset[str], frozenset[str]]:
+        """Every run in the store, and those that have finished."""
+        every, known = frozenset(run_ids(self.store)), self._finished
+        finished = self._finished = frozenset(one for one in every if one in known or is_complete(self.store, one))
+        return every, finished
+
+    def decisions_state(self) -> tuple[int, int]:
+        """Reads what others have decided meanwhile. It changes with each decision, and as each waiver expires."""
+        with self.deciding:
+            self.decisions.refresh()
+        now, made = datetime.now(UTC), list(self.decisions)
+        return len(made), sum(decision.expires < now for decision in made if decision.expires)
+
+    def releases(self) -> list[Release]:
+        return self.kept("releases", None, self.runs_state(), lambda: releases_in(self.store))
+
+    def stored(self, run_id: str) -> StoredRun:
+        """As it ended. A name such as `latest` may come to mean another run, so runs are asked for by id."""
+        return self.kept("stored", run_id, None, lambda: open_run(self.store, run_id))
+
+    def decided(self, run_id: str) -> StoredRun:
+        """With today's decisions."""
+
+        def make() -> StoredRun:
+            _, earlier = self._kept["decided"].get(run_id) or (None, self.stored(run_id))
+            return decided(earlier, self.decisions)
+
+        return self.kept("decided", run_id, self.decisions_state(), make)
+
+    def level_of(self, run: StoredRun, case: Case) -> EvidenceLevel:
+        return level_in_force(self.level or run.summary.evidence, conceals=case.fixture.conceals)
