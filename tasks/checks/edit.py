@@ -61,16 +61,23 @@ def scenes(store: Store, fixture: Fixture) -> Callable[[Boundary, BoundaryResult
     def scene(boundary: Boundary, result: BoundaryResult) -> Generator[Scene]:
         mask = baselines.mask(boundary)
 
+        def files() -> tuple[Picture, Picture]:
+            return baselines.source(boundary), candidate(result)
+
         @cache
         def pictures() -> tuple[Picture, Picture]:
-            files = baselines.source(boundary), candidate(result)
             if not (mask and framing_of(result.transforms)):
-                return files
-            pair = stored_pair(store, result, *files)
+                return files()
+            pair = stored_pair(store, result, *files())
             return aligned_scene(pair.source, pair.candidate, mask)
 
         drawn = mask and mask_for_oracles(mask, result.edit)
-        yield None, partial(OracleInput, source=lambda: pictures()[0], candidate=lambda: pictures()[1], mask=drawn)
+        yield (
+            None,
+            partial(
+                OracleInput, source=lambda: pictures()[0], candidate=lambda: pictures()[1], mask=drawn, delivered=files
+            ),
+        )
 
     return scene
 
@@ -132,7 +139,9 @@ class _Edits:
         attempt.origins = trail.origins
 
     def _measure(self, boundary: Boundary, result: BoundaryResult) -> _Measured | None:
-        source, mask, zones, contract = self._baselines.of(boundary)
+        if (baseline := self._baselines.of(boundary, result)) is None:
+            return None
+        source, mask, zones, contract = baseline
         artifact = result.artifact
         key = (artifact.sha256, id(source), id(zones))
         if key not in self._measured:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...evidence.records.cases import Boundary, Fixture
+from ...evidence.records.cases import Boundary, BoundaryResult, Fixture
 from ...evidence.store.store import Store
 from ...evidence.store.stored_media import stored_mask, stored_picture
 from ...verifier.edit.contract import Contract
 from ...verifier.edit.zones import Zones, divide
 from ...verifier.imaging.masks import Mask
 from ...verifier.media import Picture
+from ...verifier.outcomes import VerificationError
 
 
 class Baseline(NamedTuple):
@@ -41,10 +42,14 @@ class Baselines:
             self._masks[file.converted] = stored_mask(self._store, file)
         return file and self._masks[file.converted]
 
-    def of(self, boundary: Boundary) -> Baseline:
-        """Only for a boundary that has a contract."""
+    def of(self, boundary: Boundary, result: BoundaryResult) -> Baseline | None:
+        """For a boundary that has a contract. If its halo or regions do not fit its size, `result` gets the error."""
         file, mask, contract = self._fixture.source_and_mask(boundary)[1], self.mask(boundary), boundary.contract
         assert file and mask and contract
         if (file.converted, contract) not in self._zones:
-            self._zones[file.converted, contract] = divide(mask, contract)
+            try:
+                self._zones[file.converted, contract] = divide(mask, contract)
+            except VerificationError as error:
+                result.findings = [error.finding]
+                return None
         return Baseline(self.source(boundary), mask, self._zones[file.converted, contract], contract)

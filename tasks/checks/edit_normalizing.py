@@ -32,7 +32,8 @@ def normalize(store: Store, case: Case) -> None:
             and not result.artifact.error
             and not _is_normal(store, source, result.artifact, boundary.contract)
         ):
-            _normalize_pair(store, baselines.of(boundary), result)
+            if baseline := baselines.of(boundary, result):
+                _normalize_pair(store, baseline, result)
 
 
 def _turn_upright(store: Store, case: Case) -> None:

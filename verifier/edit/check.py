@@ -23,7 +23,7 @@ from .comparison import Comparison, compare_pictures
 from .contract import Contract
 from .normalization import require_same_size
 from .notebook import overlay_png
-from .oracle_calls import OracleChoice, aligned_scene, oracle_specs, with_oracles
+from .oracle_calls import OracleChoice, oracle_specs, with_oracles
 from .results import EditResult
 from .zones import Zones, divide
 
@@ -186,11 +186,8 @@ def compare_inputs(
         raise
     comparison = compare_pictures(before, after, converted, contract, hints=hints)
     if specs:
-        scene = (
-            aligned_scene(comparison.source, comparison.candidate, converted) if contract.reframe else (before, after)
-        )
         sha256 = hashlib.sha256(candidate.data).hexdigest() if isinstance(candidate, Encoded) else ""
-        comparison = replace(comparison, result=with_oracles(comparison.result, specs, scene, converted, sha256))
+        comparison = replace(comparison, result=with_oracles(comparison, specs, (before, after), converted, sha256))
     return comparison, converted
 
 

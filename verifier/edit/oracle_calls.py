@@ -17,6 +17,7 @@ from ..media import MAX_IMAGE_BYTES, Picture
 from ..oracles import OracleInput, OracleSpec, needs_pixels, run_oracle
 from ..outcomes import Code, VerificationError, verdict
 from .blind_spots import WITHOUT_ORACLE
+from .comparison import Comparison
 from .results import EditResult
 
 OracleChoice = str | Mapping[str, Any] | OracleSpec
@@ -55,10 +56,16 @@ def mask_for_oracles(mask: Mask, result: EditResult | None) -> Mask | None:
 
 
 def with_oracles(
-    result: EditResult, specs: list[OracleSpec], scene: tuple[Picture, Picture], mask: Mask, sha256: str
+    comparison: Comparison, specs: list[OracleSpec], files: tuple[Picture, Picture], mask: Mask, sha256: str
 ) -> EditResult:
+    """`files` is the source and the candidate as they were decoded."""
+    result = comparison.result
+    source, candidate = (
+        aligned_scene(comparison.source, comparison.candidate, mask) if result.contract.reframe else files
+    )
+    drawn = mask_for_oracles(mask, result)
     given = partial(
-        OracleInput, source=scene[0], candidate=scene[1], candidate_sha256=sha256, mask=mask_for_oracles(mask, result)
+        OracleInput, source=source, candidate=candidate, candidate_sha256=sha256, mask=drawn, delivered=lambda: files
     )
     judged = tuple(
         run_oracle(

@@ -195,6 +195,3 @@ def _linear_to_srgb(light: np.ndarray) -> np.ndarray:
     """Mirrored below zero, as in CSS Color 4."""
     size = np.abs(light)
     return np.copysign(np.where(size <= 0.0031308, size * 12.92, 1.055 * size ** (1 / 2.4) - 0.055), light)
-
-
-_reader = srgb_reader

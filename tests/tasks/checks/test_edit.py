@@ -6,7 +6,7 @@ import yaml
 
 from pixelfence.evidence.store.store import Store
 from pixelfence.verifier.media import decode
-from tests.pipelines import EXACT, codes, judged, save
+from tests.pipelines import EXACT, codes, judged, rewrite, save
 from tests.scenery import BOX, SPOT, edited, overlap, reframed, scene
 from tests.stored_runs import run_suite
 
@@ -111,3 +111,20 @@ def test_permit_makes_chosen_changes_the_mask_and_touches_nothing_else(cli, tmp_
     save(tmp_path / "out.png", reframed(edited(), (512, 384)))
     assert judged(suite)["cup"].status == "PASS"
     assert cli("permit", "latest", "--case", "cup", "--change", "2", "--json").codes == ["USAGE"]
+
+
+def test_a_halo_too_wide_for_one_boundary_names_it_and_leaves_the_others_measured(tmp_path):
+    contracts = {"own": EXACT, "wide": EXACT | {"halo": 900}}
+    boundaries = ["out", {"name": "thumbnail", "contract": "wide"}]
+    suite = one_case(tmp_path, edited(), contracts=contracts, contract="own", boundaries=boundaries)
+    suite.write_text(suite.read_text().replace("out.png", "{out: out.png, thumbnail: out.png}"))
+    case = judged(suite)["cup"]
+    assert [result.status for _, result in case.results()] == ["PASS", "ERROR"]
+    assert case.findings[0].message.startswith("at thumbnail: the halo")
+
+
+def test_strict_regions_without_a_mask_are_pointed_to_auto(cli, tmp_path):
+    suite = one_case(tmp_path, edited(), oracles=["restyle"])
+    rewrite(suite, lambda s: s["cases"][0].update(mask="none", strict_regions=[{"name": "a", "box": list(SPOT)}]))
+    said = cli("run", suite).err
+    assert "mask: auto" in said and "write `mask: none`" not in said
