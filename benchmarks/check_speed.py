@@ -32,6 +32,9 @@ PHOTO = Path(__file__).resolve().parents[2] / "shared/data/photos/canyon.jpg"
 SIZES = {"1mp": (1024, 1024), "12mp": (4000, 3000), "100mp": (11_648, 8_736)}
 EXACT = Contract(channel_tolerance=0, max_protected_fraction=0, min_requested_fraction=0.5)
 EXPECTED = {"contained": Status.PASS, "spill": Status.FAIL, "jpeg": Status.FAIL, "noise": Status.FAIL}
+LENIENT = Contract(channel_tolerance=8, max_protected_fraction=0.01, min_requested_fraction=0.5)
+COMMAND = Path(sys.executable).with_name("pixelfence")
+PAUSE = 3  # seconds, in which the system takes freed memory back
 CANDIDATES = 6
 BARE_IMPORT = "import numpy, PIL.Image, scipy.ndimage, pydantic"
 
@@ -72,6 +75,13 @@ def write_inputs(folder: Path, size: tuple[int, int], extra: int) -> None:
     save("mask", mask)
 
 
+def write_jpeg_pair(folder: Path) -> None:
+    """Saved alike, so that only the blocks on the mask's edge differ outside it."""
+    for name in ("source", "contained"):
+        if not (folder / f"{name}.jpg").exists():
+            Image.open(folder / f"{name}.png").save(folder / f"{name}.jpg", quality=92)
+
+
 def find_odiff() -> str:
     """The native program where it can be found, so that the start of npm's Node.js wrapper is not counted."""
     wrapper = shutil.which("odiff") or sys.exit("odiff is not on the PATH. Install it: npm install -g odiff-bin")
@@ -92,9 +102,11 @@ def check(folder: Path, kind: str, hints: bool) -> None:
         sys.exit(f"{kind} gave {result.status}")
 
 
-def race(label: str, ours: Callable[[], object], peer: Callable[[], object], rounds: int, target: float) -> None:
+def race(
+    label: str, ours: Callable[[], object], peer: Callable[[], object], rounds: int, target: float, pause: float = 0
+) -> None:
     """Medians of alternating runs, after one of each to warm up."""
-    wall, cpu = np.median([[timed(ours), timed(peer)] for _ in range(rounds + 1)][1:], axis=0).T
+    wall, cpu = np.median([[timed(ours, pause), timed(peer, pause)] for _ in range(rounds + 1)][1:], axis=0).T
     ratio = wall[0] / wall[1]
     print(
         f"{label:<44} {wall[0]:6.3f} s against {wall[1]:6.3f} s  ratio {ratio:.2f}  in CPU time {cpu[0] / cpu[1]:.2f}  "
@@ -102,12 +114,13 @@ def race(label: str, ours: Callable[[], object], peer: Callable[[], object], rou
     )
 
 
-def timed(work: Callable[[], object]) -> np.ndarray:
+def timed(work: Callable[[], object], pause: float) -> np.ndarray:
     """Wall time, and the CPU time of this process and its children."""
 
     def now() -> np.ndarray:
         return np.array([time.perf_counter(), time.process_time() + sum(os.times()[2:4])])
 
+    time.sleep(pause)
     start = now()
     work()
     return now() - start
@@ -141,6 +154,21 @@ def measure(inputs: Path, rounds: int, skip_100mp: bool) -> None:
         if status is not Status.PASS:
             race("  with hints=False", partial(check, large, kind, False), peer, rounds, 1)
 
+    pngs, jpegs = ([large / f"{name}.{kind}" for name in ("source", "contained")] for kind in ("png", "jpg"))
+    race(
+        "check_edit / odiff, 12mp, after a pause",
+        partial(check, large, "contained", True),
+        partial(odiff, *pngs),
+        rounds,
+        1,
+        PAUSE,
+    )
+    write_jpeg_pair(large)
+    ours = partial(check_edit, jpegs[0], jpegs[1], large / "mask.png", LENIENT)
+    race("check_edit / odiff, 12mp, JPEG pair", ours, partial(odiff, *jpegs), rounds, 1.2)
+    ours = partial(run, COMMAND, "check", *pngs, large / "mask.png", "--contract", "exact")
+    race("pixelfence check / odiff, 12mp", ours, partial(odiff, *pngs), rounds, 1.8)
+
     candidates = sorted(large.glob("contained*.png"))
     race(
         f"check_edits / {len(candidates)} odiff calls, 12mp",
@@ -151,7 +179,7 @@ def measure(inputs: Path, rounds: int, skip_100mp: bool) -> None:
     )
     for kind, status in EXPECTED.items():
         files = (small / f"{name}.png" for name in ("source", kind, "mask"))
-        command = (Path(sys.executable).with_name("pixelfence"), "check", *files, "--contract", "exact")
+        command = (COMMAND, "check", *files, "--contract", "exact")
         ours, bare = partial(run, *command, exits=[status.exit_code]), partial(run, sys.executable, "-c", BARE_IMPORT)
         race(f"pixelfence check / import, 1mp, {kind}", ours, bare, rounds, 1.5)
 

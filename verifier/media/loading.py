@@ -25,6 +25,7 @@ from .header import (
     require_pixels,
     sniff,
 )
+from .jpeg import jpeg_samples
 from .picture import Picture
 from .png import png_samples
 from .samples import array_samples, as_picture, pillow_samples, unpremultiplied, upright, widen
@@ -78,6 +79,8 @@ def decode(data: bytes, name: str) -> Picture:
     with decoding(name, header.format):
         if header.format == "PNG":
             samples = upright(png_samples(data), header.orientation)
+        elif header.format == "JPEG" and (samples := jpeg_samples(data)) is not None:
+            samples = upright(samples, header.orientation)
         elif header.format == "HEIC":
             file = open_heic(data, name)
             samples = widen(np.array(file), header.depth)

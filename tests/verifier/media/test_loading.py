@@ -84,6 +84,20 @@ def test_a_tiff_of_any_mode_equals_its_png(mode, compression):
     assert np.array_equal(pixels(saved(image, "TIFF", compression=compression)), pixels(saved(image, "PNG")))
 
 
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"subsampling": 0}, {"subsampling": 1}, {"keep_rgb": True}], ids=str
+)
+def test_a_jpeg_has_the_samples_that_pillow_gives(mode, options):
+    file = saved(Image.fromarray(RGB[:23, :31]).convert(mode), "JPEG", **options)
+    assert np.array_equal(pixels(file), np.asarray(Image.open(io.BytesIO(file)).convert("RGB")))
+
+
+def test_a_thumbnails_end_does_not_pass_for_that_of_a_jpeg_that_is_cut_short():
+    file = saved(RGB, "JPEG", comment=saved(RGB, "JPEG"))
+    assert refusal(pixels, file[:-200]).code == Code.UNREADABLE_MEDIA
+
+
 def test_a_jpeg_compressed_tiff_is_read():
     for mode in ("RGB", "YCbCr"):
         file = saved(Image.fromarray(BLOCKS).convert(mode), "TIFF", compression="jpeg", quality=95)
