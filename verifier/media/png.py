@@ -19,6 +19,7 @@ _MAX_PROFILE_BYTES = 16 * 2**20  # the largest printer profiles are a few MiB
 _FIXED_POINT = 100_000
 _CODECS: Any = imagecodecs  # it takes any buffer, though its type stubs name only bytes
 _CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}  # by colour type
+_PALETTE = 3
 _BLOCK = 65_535  # the most that a stored deflate block holds
 # Inflating apart needs a second copy of the pixels, which pays from 1 MiB and is too dear beyond 128 MiB.
 _INFLATED_APART = range(2**20, 2**27)
@@ -39,7 +40,13 @@ def png_samples(data: bytes) -> np.ndarray:
     width, height, depth, color, _, _, interlaced = struct.unpack_from(">IIBBBBB", data, 16)
     size = height * (1 + (width * depth * _CHANNELS.get(color, 0) + 7) // 8)
     stored = _as_stored(data, size) if size in _INFLATED_APART and not interlaced else None
-    return _CODECS.png_decode(data if stored is None else stored.data)
+    if stored is None:
+        return _CODECS.png_decode(data)
+    if depth < 8 or color == _PALETTE or "tRNS" in read_chunks(data):  # the pixels outgrow their scanlines
+        return _CODECS.png_decode(stored.data)
+    # Each row is written behind the place that libpng has read to, so the pixels can take the file's own memory.
+    shape = (height, width, _CHANNELS[color]) if _CHANNELS[color] > 1 else (height, width)
+    return _CODECS.png_decode(stored.data, out=stored[: size - height].view(f"u{depth // 8}").reshape(shape))
 
 
 def _as_stored(data: bytes, size: int) -> np.ndarray | None:
