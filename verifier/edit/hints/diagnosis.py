@@ -17,7 +17,7 @@ from .masking import edge_band, mask_inverted, mask_offset, no_op, pasted_at_cor
 from .profile import conversion, lost_profile, profile_dropped, samples_converted
 from .reconstruction import Reconstruction, Windows
 from .redraw import local_redraw, redrawn_places, unexplained
-from .samples import channels_swapped, quantized, rounding
+from .samples import channels_swapped, depth_reduced, quantized, rounding
 from .texture import texture_hints
 
 _FEW_EXACT = 0.15  # of textured tiles: below this, the fault covers the frame
@@ -87,7 +87,9 @@ class Diagnosis:
             self.profile = profile_dropped(self.source, self.candidate, pair.tiles)
         mostly_exact = local_only or (_exact_share(pair.tiles) >= _MOST_EXACT and not pair.interpolated)
         if mostly_exact and not _faintly_scattered(pair.tiles):
-            changes = exact_changes(pair, self.tolerance)
+            if not self.tolerance and (rounded := depth_reduced(pair)):
+                self.frame_wide, self.local_first = [rounded], True
+            changes = exact_changes(pair, 1 if self.frame_wide else self.tolerance)
         else:
             changes = self._undo_frame_wide(pair)
         if changes and (same_size or self.zones):  # without a mask, the edit itself would pass for a redrawn place

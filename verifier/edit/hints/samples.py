@@ -77,3 +77,15 @@ def rounding(tiles: Windows) -> Hint | None:
         next_step="Round before converting to 8 bits, or allow a `channel_tolerance` of 1.",
         evidence={"lower_fraction": round(lower, 4), "higher_fraction": round(higher, 4)},
     )
+
+
+def depth_reduced(pair: Reconstruction) -> Hint | None:
+    """For a pair that is equal at 8 bits."""
+    if pair.source.itemsize <= pair.candidate.itemsize or not (pair.source[:: pair.stride, :: pair.stride] % 257).any():
+        return None
+    return Hint(
+        cause="rounding",
+        message="The source's 16-bit samples were rounded to 8 bits.",
+        next_step="Keep 16 bits through the pipeline, or allow a `channel_tolerance` of 1.",
+        evidence={"bits": 8},
+    )

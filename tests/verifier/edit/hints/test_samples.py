@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.verifier.edit.hints.pictures import EDITED, box, compressed, hints_of, painted
+from tests.verifier.edit.hints.pictures import EDITED, SOURCE, box, compressed, hints_of, painted
 
 
 @pytest.mark.parametrize(("order", "name"), [((2, 1, 0), "BGR"), ((1, 2, 0), "GBR")])
@@ -42,3 +42,7 @@ def test_truncation_is_told_from_rounding_both_ways():
 def test_a_redrawn_place_comes_before_rounding():
     flips = np.random.default_rng(0).integers(0, 2, EDITED.shape, np.uint8)
     assert list(hints_of(painted(box(20, 30, 28, 38), EDITED ^ flips))) == ["local_redraw", "rounding"]
+
+
+def test_sixteen_bits_saved_as_eight_are_rounding():
+    assert list(hints_of(EDITED, SOURCE * np.uint16(257) ^ np.uint16(20))) == ["rounding"]
