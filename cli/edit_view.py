@@ -59,7 +59,10 @@ def _pixel_figures(result: EditResult) -> list[tuple[str, str]]:
     protected = f"{share(result.protected_changed, result.protected_pixels)} {over}"
     requested = f"{share(result.requested_changed, result.requested_pixels)} {over}"
     rows = [
-        ("protected", f"{protected}; at most {contract.max_protected_fraction:g} may"),
+        (
+            "protected",
+            protected + f"; at most {contract.max_protected_fraction:g} may" * (contract.max_protected_fraction < 1),
+        ),
         ("requested", f"{requested}; at least {contract.min_requested_fraction:g} must"),
     ]
     for area in filter(None, (result.halo, *result.strict_regions)):

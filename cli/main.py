@@ -34,6 +34,7 @@ COMMANDS = (
     "runs",
     "show",
     "report",
+    "ui",
     "lock",
     "review",
     "permit",
@@ -65,7 +66,20 @@ class _LazyCommands(TyperGroup):
             app.command(cmd_name)(module.command)
         command = typer.main.get_command(app)
         command.name = cmd_name
+        for each in (command, *getattr(command, "commands", {}).values()):
+            _show_switches_bare(each, ctx)
         return command
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        _show_switches_bare(self, ctx)
+        super().format_help(ctx, formatter)
+
+
+def _show_switches_bare(command: Any, ctx: Any) -> None:
+    """Typer writes `<bool>` after a switch, as if it took a value."""
+    for parameter in command.get_params(ctx):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
 
 
 app = typer.Typer(cls=_LazyCommands, add_completion=False, pretty_exceptions_enable=False)

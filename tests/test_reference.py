@@ -24,3 +24,9 @@ def test_every_public_name_exists_and_is_listed(package):
 def test_every_command_answers_a_usage_error_with_one_json_document(cli, command):
     done = cli(command, "--no-such-flag", "--json")
     assert (done.code, done.json["status"], done.codes) == (2, "ERROR", ["USAGE"])
+
+
+@pytest.mark.parametrize("command", [(), ("check",), ("store", "gc")])
+def test_help_shows_a_switch_without_a_value(cli, command):
+    said = cli(*command, "--help").out
+    assert "--help" in said and "<bool>" not in said

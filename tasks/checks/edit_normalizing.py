@@ -27,13 +27,12 @@ def normalize(store: Store, case: Case) -> None:
     baselines = Baselines(store, case.fixture)
     for boundary, result in case.results():
         source = case.fixture.source_and_mask(boundary)[0]
-        if (
-            boundary.contract
-            and not result.artifact.error
-            and not _is_normal(store, source, result.artifact, boundary.contract)
+        if boundary.contract is None or result.artifact.error:
+            continue
+        if not _is_normal(store, source, result.artifact, boundary.contract) and (
+            baseline := baselines.of(boundary, result)
         ):
-            if baseline := baselines.of(boundary, result):
-                _normalize_pair(store, baseline, result)
+            _normalize_pair(store, baseline, result)
 
 
 def _turn_upright(store: Store, case: Case) -> None:

@@ -18,9 +18,9 @@ def protected_fraction(survey: Survey, asked: Asked) -> Observation:
     return Observation(found.fraction, f"protected region changed: {_beyond(found.changed, found.pixels, asked)}")
 
 
-def requested_fraction(survey: Survey, asked: Asked) -> Observation:
+def requested_fraction(survey: Survey, asked: Asked) -> Observation | None:
     if survey.changes is not None:
-        return Observation(float(bool(survey.changes)), "no place changed, so nothing was edited")
+        return None if survey.changes else Observation(0, "no place changed, so nothing was edited")
     found = survey.requested
     below = f"{share(found.changed, found.pixels)} is below {asked.limit:.6f}"
     return Observation(found.fraction, f"requested region changed too little: {below}")
