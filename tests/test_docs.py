@@ -33,7 +33,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 LEFT_TO_CI = re.compile(
     r"(\S*/)?(make|pip3?|git|uv|npm)\b|(bash )?\.ci/run|(source|\.) \S*activate|.*python3? -m (pip|venv|benchmarks)\b"
 )
-NEEDS_MORE = re.compile(r"pixelfence (server|schedule)\b(?!.*--(help|once))|\w://|^(docker|prefect)\b")
+NEEDS_MORE = re.compile(r"pixelfence (server|schedule|ui)\b(?!.*--(help|once))|\w://|^(docker|prefect)\b")
 COMMAND = re.compile(r"^[^\n]*<<-?'?(\w+)'?[^\n]*\n.*?^\1$|^[^\n]+", re.MULTILINE | re.DOTALL)
 NEEDS_A_SHELL = re.compile(r"[|&;<>$`*~]")
 SECONDS = 300  # for one command; only so that one that hangs is named

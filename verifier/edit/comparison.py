@@ -174,6 +174,8 @@ def _hold(survey: Survey, contract: Contract) -> tuple[Ruling, list[LocalChange]
             if not ruling.measures[-1].held:
                 survey.broken.add(rule.code)
                 places += found.places
+                if key == "reframe.min_matched" and gate == "block":
+                    return ruling, places  # the pair is not aligned, so every other rule would only say so again
     if survey.changes and not contract.changes:
         count = len(survey.changes)
         message = f"{count} place{'s' * (count != 1)} changed, and no mask says what was meant to change"

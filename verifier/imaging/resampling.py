@@ -44,12 +44,17 @@ def moved_back(
     if warp is not None:
         moves = cv2.resize(warp, source.size, interpolation=cv2.INTER_LINEAR)
         x, y = x + moves[..., 0], y + moves[..., 1]
-    across, down = (row[0] * x + (row[1] * y + row[2]) for row in matrix.astype(np.float32))
+    (xx, xy, dx), (yx, yy, dy) = matrix.tolist()
+    # Without tilt or warp, these stay one row and one column.
+    across, down = xx * x + dx + (xy * y if xy else 0), yy * y + dy + (yx * x if yx else 0)
     seen = _inside(across, candidate.width) & _inside(down, candidate.height)
 
     def move(samples: np.ndarray) -> np.ndarray:
         kind = cv2.INTER_NEAREST if whole else cv2.INTER_CUBIC
-        return cv2.remap(np.ascontiguousarray(samples), across, down, kind, borderMode=cv2.BORDER_REPLICATE)
+        samples, edge = np.ascontiguousarray(samples), cv2.BORDER_REPLICATE
+        if warp is None:
+            return cv2.warpAffine(samples, matrix, source.size, flags=kind | cv2.WARP_INVERSE_MAP, borderMode=edge)
+        return cv2.remap(samples, across, down, kind, borderMode=edge)
 
     pixels = move(candidate.pixels)
     if candidate.has_transparency and not whole:  # weighted by alpha, so that hidden colour does not bleed into view
@@ -66,7 +71,7 @@ def moved_back(
 
 def _inside(places: np.ndarray, length: int) -> np.ndarray:
     """With all that interpolation reads."""
-    margin = _KERNEL_REACH if (places[:: max(1, len(places) // 8)] % 1).any() else 0
+    margin = _KERNEL_REACH if (places.ravel()[:64] % 1).any() else 0
     return (places >= margin) & (places <= length - 1 - margin)
 
 
