@@ -27,6 +27,7 @@ _INCIDENTAL_TINT = 8  # levels; Stable Diffusion and FLUX outputs show 3 to 6
 _UNDOING = 0.4  # levels of error that undoing a fault leaves, by rounding twice
 _UNRELATED = 20  # levels left in a typical tile, above which no place can stand out; heavy drift leaves 10
 _TOLERATED = 0.002  # of a typical tile over the tolerance: two pixels, so the fault is hardly what failed
+_OF_PLACES = {Code.LOCAL_CHANGE, Code.HALO_CHANGED, Code.REQUESTED_UNCHANGED, Code.UNEXPLAINED_CHANGES}
 _NAMED_BY = {  # the rules for the whole frame, each with the causes that would break it
     Code.COLOR_CHANGED: ("color_shift",),
     Code.COMPRESSION_DAMAGE: ("recompressed", "quantized"),
@@ -51,18 +52,26 @@ class Diagnosis:
     frame_wide: list[Hint] = field(default_factory=list)
     local: list[Hint] = field(default_factory=list)
     local_first: bool = False
+    recolored: bool = False  # the samples changed colour by more than an editor's incidental tint
 
     @property
     def edit_missing(self) -> bool:
         return Code.REQUESTED_UNCHANGED in self.codes
 
+    @property
+    def frame_accepted(self) -> bool:
+        """Whether only a place failed, so that the contract allows whatever happened to the whole frame."""
+        return bool(self.codes) and set(self.codes) <= _OF_PLACES
+
     def hints(self) -> tuple[Hint, ...]:
+        if self.frame_accepted and (self.missing_edit or self.local) and not self.converted:
+            return (*self.structural, *self.missing_edit, *self.local)
         broken = {cause for code in self.codes for cause in _NAMED_BY.get(code, ())}
         frame_wide = sorted(self.frame_wide, key=lambda hint: hint.cause not in broken)
         first, second = (self.local, frame_wide) if self.local_first and not broken else (frame_wide, self.local)
         hints = [*self.structural, *self.missing_edit, *first, *second]
         if self.profile:
-            shows = Code.COLOR_CHANGED in self.codes and not any(hint.cause == "color_shift" for hint in hints)
+            shows = Code.COLOR_CHANGED in self.codes and not self.recolored
             leads = self.converted or shows or Code.COLOR_MISMATCH in self.codes
             hints.insert(0 if leads else len(hints), self.profile)
         return tuple(hints)
@@ -156,7 +165,8 @@ class Diagnosis:
             if self.profile and samples_converted(self.source, self.candidate, original):
                 self.profile, color = None, conversion(color)
             # An editor that generates the whole frame again also tints it a little, and one remedy serves both.
-            tint = shift.levels < _INCIDENTAL_TINT and any(hint.cause == "regenerated" for hint in self.frame_wide)
+            self.recolored = shift.levels >= _INCIDENTAL_TINT
+            tint = not self.recolored and any(hint.cause == "regenerated" for hint in self.frame_wide)
             self.frame_wide.insert(len(self.frame_wide) if tint or shift.share < 0.3 else 0, color)
         failing = (original.delta > self.tolerance).mean(axis=(1, 2)) > _TOLERATED
         accepted = not any(code is Code.PROTECTED_CHANGED or code.is_error for code in self.codes)

@@ -19,7 +19,7 @@ def test_the_fault_that_failed_the_contract_comes_first():
     assert list(hints_of(noisy(DAMAGED))) == ["regenerated", "local_redraw"]
     assert list(hints_of(noisy(DAMAGED), channel_tolerance=20)) == ["local_redraw", "regenerated"]
     drift = {"max_protected_fraction": 1, "max_local_change": 4}
-    assert list(hints_of(compressed(DAMAGED), **drift)) == ["local_redraw", "recompressed"]
+    assert list(hints_of(compressed(DAMAGED), **drift)) == ["local_redraw"]
 
 
 def test_a_redrawn_logo_on_a_blank_page_is_local():
