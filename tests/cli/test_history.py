@@ -76,7 +76,7 @@ def test_filters_narrow_it_and_a_mistyped_one_is_named(cli, store):
 
 
 def test_the_terminal_leads_with_what_stepped(cli, store):
-    first = next(line for line in cli("history", *store).out.splitlines() if "▁" in line)
+    first = next(line for line in cli("history", *store).out.splitlines() if " export " in line)
     assert first.split()[:4] == ["logo", "export", "max_protected_fraction", "▁▁██"]
     assert "v9: 0 to 0.0216" in first
 

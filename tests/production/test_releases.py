@@ -4,6 +4,7 @@ import random
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 
 from pixelfence.evidence.analysis.releases.discovery import find_releases, look_at, release_order
@@ -11,8 +12,10 @@ from pixelfence.evidence.analysis.releases.ledger import Ledger
 from pixelfence.evidence.store.store import Store
 from pixelfence.evidence.suites.suite_file import SuiteFile
 from pixelfence.verifier.outcomes import Code, VerificationError
+from tests import staged
 from tests.pipelines import LOGO, edited
 from tests.production.runs import publish, release_suite
+from tests.stored_runs import LOOSE
 
 
 def test_candidates_sort_by_number_and_before_their_final_release():
@@ -94,3 +97,18 @@ def test_of_ticks_that_start_together_at_most_one_holds_the_claim(tmp_path):
         assert sum(pool.map(tick, range(3))) <= 1
     with Ledger(store, suite, None).claim() as claimed, Ledger(store, suite, "pr").claim() as other_tier:
         assert (claimed, other_tier) == (True, True)
+
+
+def test_history_ranges_and_waivers_work_on_s3_and_outlive_gc(cli, tmp_path, bucket):
+    suite, store = release_suite(tmp_path, contracts={"strict": LOOSE}), ("--store", f"{bucket}/store")
+    for release, cup in {"rc1": edited(), "rc2": edited() + np.uint8(9)}.items():
+        publish(tmp_path, release, cup=cup, hat=edited((40, 0, 96, 64)))
+        staged.run(suite, store[1], release=release)
+    signed = ("--run", "rc2", "--reviewer", "qa", "--note", "known", *store)
+    assert cli("review", "waive", "hat", "--expires", "7d", *signed).code == 0
+    assert cli("compare", "rc1", "rc2", *store).code == 3
+    assert cli("store", "gc", "--older-than", "0d", *store).code == 0
+    assert [each["stored"] for each in cli("history", "--json", *store).json["releases"]] == [False, False]
+    publish(tmp_path, "rc3", cup=edited() + np.uint8(9))
+    staged.run(suite, store[1], release="rc3")
+    assert [entry["case"] for entry in cli("review", "--json", *store).json["waiting"]] == ["cup"]

@@ -3,6 +3,8 @@ import shutil
 import numpy as np
 import pytest
 
+from benchmarks.history.figures import USUAL
+from benchmarks.history.watching import flagged
 from pixelfence.evidence.analysis.releases.run_comparison import compare_runs
 from pixelfence.evidence.analysis.reviews.deciding import decide
 from pixelfence.evidence.analysis.reviews.queue import review_queue
@@ -74,3 +76,11 @@ def test_a_failure_that_got_much_worse_or_gained_an_origin_is_a_regression(tmp_p
     worse = [case.id for case in comparison.cases if case.change == "worse"]
     assert (comparison.status, worse) == ("FAIL", ["grows", "gains", "late"])
     assert compare_runs(candidate, base, regressions_only=True).status == "PASS"
+
+
+@pytest.mark.parametrize(("rule", "value"), [("min_detail_kept", 0.4), ("max_color_change", 2)])
+def test_a_noisy_editor_is_rarely_flagged_and_a_fault_in_one_of_its_cases_is(rule, value):
+    values = np.array(list(USUAL.values())) * np.random.default_rng(0).lognormal(0, 0.05, (41, 20, len(USUAL)))
+    values[-1, 7, [gauge.rule for gauge in USUAL].index(rule)] = value
+    *steady, last = flagged(tuple(USUAL), values.tolist())
+    assert (sum(map(bool, steady)) <= 2, last) == (True, {"7"})

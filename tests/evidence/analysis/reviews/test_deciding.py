@@ -8,9 +8,12 @@ from pixelfence.evidence.analysis.reviews.decided import decided
 from pixelfence.evidence.analysis.reviews.deciding import actions_for, decide
 from pixelfence.evidence.analysis.reviews.queue import review_queue
 from pixelfence.evidence.store.reviews import all_decisions
+from pixelfence.evidence.store.runs import StoredRun
+from pixelfence.evidence.store.store import Store
 from pixelfence.verifier.outcomes import VerificationError
-from tests.pipelines import EXACT, LOGO, MASK_BOX, PRICE, codes, edited, painted
-from tests.stored_runs import LOOSE, run_release
+from tests.footage import blurred, rows, scene, write_rows
+from tests.pipelines import EXACT, LOGO, MASK_BOX, PRICE, codes, edited, painted, save
+from tests.stored_runs import LOOSE, run_release, run_suite
 
 SIGNED = {"reviewer": "qa", "note": "seen"}
 
@@ -142,3 +145,17 @@ def test_a_waiver_needs_a_name_a_reason_and_a_day_to_come(tmp_path, given, said)
         decide(
             run_release(tmp_path, "v1", {"cup": edited(LOGO)}), ["cup"], "waive", **SIGNED | {"expires": "1d"} | given
         )
+
+
+def test_a_waiver_on_a_clip_ends_when_another_frame_is_exposed(tmp_path):
+    def run(exposed):
+        for folder, frames in {"reference": scene(), "export": blurred(scene(), exposed)}.items():
+            for number, frame in enumerate(frames, 1):
+                save(tmp_path / folder / f"{number}.png", frame)
+        return run_suite(tmp_path / "suite.yaml").summary
+
+    write_rows(tmp_path / "targets.csv", rows())
+    case = "{id: clip, source: reference, targets: targets.csv, artifacts: export}"
+    (tmp_path / "suite.yaml").write_text(f"name: frames\ncases: [{case}]")
+    waive(StoredRun(Store(str(tmp_path / ".pixelfence")), run({2})), "clip")
+    assert [run(exposed).waived for exposed in ({2}, {5}, {2, 5})] == [1, 0, 0]
