@@ -201,14 +201,14 @@ def _places(marked: np.ndarray) -> list[tuple[Box, np.ndarray]]:
     whole = bounding_box(marked)
     if whole is None:
         return []
-    from scipy import ndimage
+    import cv2
 
     inside = marked[window(whole)]
     cell = max(2, max(marked.shape) // _CELLS)
     cells = np.logical_or.reduceat(inside, np.arange(0, inside.shape[0], cell), axis=0)
     cells = np.logical_or.reduceat(cells, np.arange(0, inside.shape[1], cell), axis=1)
-    labelled: Any = ndimage.label(cells, structure=np.ones((3, 3)))
-    labels, count = labelled
+    found, labels = cv2.connectedComponents(cells.view(np.uint8))
+    count = found - 1
     # Stray specks beside one change that spans the frame belong to it.
     if count == 1 or count > _MOST_PLACES or np.count_nonzero(cells) * cell**2 > marked.size / 4:
         return [(whole, inside.copy())]

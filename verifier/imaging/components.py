@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from ..media.strips import map_strips
 from ..outcomes import Box, Record
-from .shapes import bounding_box, window
 
 MAX_COMPONENTS = 50  # drift makes tens of thousands, and nobody reads past the largest
 _BAND_PIXELS = 2**19  # labels take four bytes a pixel, so a frame is labelled in bands that are then joined
-# scipy.ndimage labels a busy band three times faster than joining its runs does, but takes 0.3 s to import.
-_FEW_RUNS = 4000  # a band with no more is joined sooner than scipy has read it
-_SMALL_FRAME = 2**22  # pixels; even pure noise is joined sooner than scipy is imported
 
 
 class Component(Record):
@@ -40,8 +34,7 @@ def find_components(marked: np.ndarray, *, most: int = MAX_COMPONENTS) -> tuple[
     """The largest components, largest first and then in reading order, and how many there are in all."""
     if not marked.any():
         return (), 0
-    few = _FEW_RUNS if marked.size > _SMALL_FRAME or "scipy.ndimage" in sys.modules else marked.size
-    bands = map_strips(lambda rows: _label_band(marked[rows], rows.start, most, few), marked.shape, _BAND_PIXELS)
+    bands = map_strips(lambda rows: _label_band(marked[rows], rows.start, most), marked.shape, _BAND_PIXELS)
     roots, owners = np.unique(_join(bands), return_inverse=True)
     areas = np.bincount(owners, np.concatenate([band.areas for band in bands]))
     boxes = _enclose(np.concatenate([band.boxes for band in bands], axis=1), owners, roots.size)
@@ -50,49 +43,31 @@ def find_components(marked: np.ndarray, *, most: int = MAX_COMPONENTS) -> tuple[
     return components, roots.size + sum(band.others for band in bands)
 
 
-def _label_band(marked: np.ndarray, top: int, most: int, few: int) -> _Band:
+def _label_band(marked: np.ndarray, top: int, most: int) -> _Band:
     seams = np.full((2, marked.shape[1]), -1, np.intp)
-    box = bounding_box(marked)
-    if box is None:
+    if not marked.any():
         return _Band(np.zeros(0), np.zeros((4, 0), np.intp), seams[0], seams[1], 0)
-    inside = np.pad(marked[window(box)], ((0, 0), (1, 1)))  # so that no run continues into the next row
-    flat, width = inside.ravel(), inside.shape[1]
-    starts, stops = (np.flatnonzero(flat[1:] != flat[:-1]) + 1).reshape(-1, 2).T.copy()  # of each horizontal run
-    owners, lengths = _label_runs(inside, starts, stops, few), stops - starts
-    areas = np.bincount(owners, lengths)
+    import cv2
 
-    edges = slice(np.searchsorted(starts, width)), slice(np.searchsorted(starts, flat.size - width), None)
+    used = marked.any(axis=0)
+    used[1:] |= used[:-1].copy()  # of each stretch of empty columns, one is enough to keep its neighbours apart
+    columns = np.flatnonzero(used)
+    inside = np.ascontiguousarray(marked if used.all() else marked.take(columns, axis=1)).view(np.uint8)
+    # Wu's algorithm numbers the pieces in reading order.
+    _, labels, extents, _ = cv2.connectedComponentsWithStatsWithAlgorithm(inside, 4, cv2.CV_32S, cv2.CCL_WU)
+    edges, extents = np.asarray(labels[[0, -1]], np.intp), extents.astype(np.intp)
+    areas = extents[:, cv2.CC_STAT_AREA]
     kept = np.zeros(areas.size, bool)
-    kept[owners[edges[0]]] = kept[owners[edges[1]]] = True
+    kept[edges] = kept[0] = True
     inner = areas * ~kept
     cut = np.partition(inner, -most)[-most] if inner.size > most else 0
     kept[inner > cut] = kept[np.flatnonzero(inner == cut)[:most]] = True
+    kept[0] = False  # the background
     number = np.cumsum(kept) - 1
-    for side, touches in ((0, box[1] == 0), (-1, box[3] == len(marked))):
-        if touches:
-            seams[side, marked[side]] = np.repeat(number[owners[edges[side]]], lengths[edges[side]])
-
-    runs = np.flatnonzero(kept[owners])
-    y, x = np.divmod(starts[runs], width)
-    x, y = x + box[0] - 1, y + box[1] + top
-    pieces = int(np.count_nonzero(kept))
-    boxes = _enclose(np.stack([x, y, x + lengths[runs], y + 1]), number[owners[runs]], pieces)
-    return _Band(areas[kept], boxes, seams[0], seams[1], areas.size - pieces)
-
-
-def _label_runs(inside: np.ndarray, starts: np.ndarray, stops: np.ndarray, few: int) -> np.ndarray:
-    """The component of each run, numbered from 0 in reading order."""
-    if starts.size > few:
-        from scipy import ndimage
-
-        labelled: Any = ndimage.label(inside)
-        return labelled[0].ravel()[starts].astype(np.intp) - 1
-    width = inside.shape[1]
-    first = np.searchsorted(stops, starts - width, side="right")  # of the runs that each touches in the row above
-    touched = np.searchsorted(starts, stops - width) - first
-    below = np.repeat(np.arange(starts.size), touched)
-    above = first[below] + np.arange(below.size) - (np.cumsum(touched) - touched)[below]
-    return np.unique(_first_linked(starts.size, np.stack([above, below])), return_inverse=True)[1]
+    seams[:, columns] = number[edges]
+    x, y, width, height = extents[kept, :4].T
+    boxes = np.stack([columns[x], y + top, columns[x + width - 1] + 1, y + top + height])
+    return _Band(areas[kept], boxes, seams[0], seams[1], int((~kept).sum()) - 1)
 
 
 def _enclose(boxes: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:

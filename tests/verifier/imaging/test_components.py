@@ -12,11 +12,9 @@ def test_diagonal_neighbours_are_apart_and_the_largest_is_first():
     assert find_components(np.zeros((3, 3), bool)) == ((), 0)
 
 
-@pytest.mark.parametrize("few_runs", [0, 10_000])
 @pytest.mark.parametrize("band_rows", [1, 3, 16, 100])
 @pytest.mark.parametrize("density", [0.005, 0.2, 0.55, 0.9, 1])
-def test_labelling_in_bands_equals_labelling_the_whole_frame(band_rows, density, few_runs, monkeypatch):
-    monkeypatch.setattr(components, "_FEW_RUNS", few_runs)
+def test_labelling_in_bands_equals_labelling_the_whole_frame(band_rows, density, monkeypatch):
     monkeypatch.setattr(components, "_BAND_PIXELS", band_rows * 70)
     marked = np.random.default_rng(band_rows).random((60, 70)) < density
     labels, count = ndimage.label(marked)
