@@ -66,8 +66,8 @@ def write_rows(path, table):
 def write_video(
     path, frames, *, codec="libx264", crf=23, rate=10, pixels="yuv420p", ticks=None, full=False, matrix=6, **more
 ):
-    """`ticks` are milliseconds. `matrix` is an H.273 code; `more` may hold `rotation` and the container's `options`."""
-    with av.open(str(path), "w", options=more.get("options", {})) as container:
+    """`ticks` are milliseconds. `matrix` is an H.273 code; `more` may hold `rotation`, `format` and `options`."""
+    with av.open(path, "w", more.get("format"), options=more.get("options", {})) as container:
         quiet = {"libx265": {"x265-params": "log-level=none"}, "libvpx-vp9": {"cpu-used": "8"}}.get(codec, {})
         stream = container.add_stream(codec, rate, options={"crf": str(crf), **quiet})
         stream.height, stream.width = frames[0].shape[:2]

@@ -1,119 +1,74 @@
-"""Exposed frames found and good frames failed, on seeded H.264 clips and on a real anonymizer's stills.
+"""Exposed frames found and good frames failed, on real footage through the real deface and FFmpeg.
 
-python -m benchmarks.coverage --cache DIR [--peer PYTHON] [--split tuning]
+python -m benchmarks.coverage --cache DIR --peer PYTHON [--take first] [--verbose]
 """
 
 from __future__ import annotations
 
 import argparse
 from collections import Counter, defaultdict
-from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
 
-from pixelfence.verifier import check_coverage
-from pixelfence.verifier.coverage.check import measure_coverage
+from pixelfence.verifier import CoverageContract, Status
+from pixelfence.verifier.coverage.check import Coverage, measure_coverage
+from tests.support import DATA
 
 from . import tools
-from .clips import CONDITIONS, CRFS, FRAMES, MISMATCHES, Clip, faulty_clips, mismatched_clips
-from .scenes import DATA, FACES
-from .treatments import FAULTS
-from .varied import VariedClip, varied_clips
+from .anonymized import TAKES, anonymized_clips
 
-Tools = dict[str, tools.Tool]
-
-
-def _table(headings: list[str], rows: list[list[object]]) -> None:
-    print(f"\n| {' | '.join(headings)} |\n|---|{'--:|' * (len(headings) - 1)}")
-    for row in rows:
-        print(f"| {' | '.join(map(str, row))} |")
+_FIND = CoverageContract(find=("faces",), face_model=str(DATA / "models/yunet_n_dynamic.onnx"))
+_OURS = ("targets", "--find faces", "neither")
+_PEERS = ("peer with targets", "peer without")
 
 
-def score_frames(clips: list[Clip], chosen: Tools, with_targets: bool) -> None:
-    """Without targets, only a skipped frame can be known to be exposed."""
-    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for clip in clips:
-        good = set(range(1, FRAMES + 1)) - set(clip.faults)
-        exposed = {number for number, fault in clip.faults.items() if with_targets or fault == "skipped"} - clip.erased
-        failed = {
-            name: tool(clip.reference, clip.candidate, clip.targets if with_targets else None)[1]
-            for name, tool in chosen.items()
-        }
-        for group in (clip.condition, f"CRF {clip.crf}", "all"):
-            counts[group].update(good=len(good), exposed=len(exposed))
-            for name, frames in failed.items():
-                counts[group].update({f"{name} found": len(frames & exposed), f"{name} failed": len(frames & good)})
-        for number in exposed:
-            counts[clip.faults[number]].update(["exposed", *(f"{n} found" for n in chosen if number in failed[n])])
-    columns = ["exposed", *(f"{name} found" for name in chosen), "good", *(f"{name} failed" for name in chosen)]
-    groups = [*CONDITIONS, *(f"CRF {crf}" for crf in CRFS), "all"]
-    title = "with targets" if with_targets else "without targets"
-    _table([title, *columns], [[group, *(counts[group][column] for column in columns)] for group in groups])
-    if with_targets:
-        columns = columns[: columns.index("good")]
-        _table(["fault", *columns], [[fault, *(counts[fault][column] for column in columns)] for fault in FAULTS])
-
-
-def score_varied(clips: list[VariedClip]) -> None:
-    """By target and frame. The peer names failing frames, not targets, so it is left out."""
-    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for clip in clips:
-        subjects = {subject.id: subject for subject in clip.subjects}
-        for frame in measure_coverage(clip.reference, clip.candidate, clip.targets).tables:
-            for target in frame.targets:
-                subject, fails = subjects[target.id], bool(target.state != "covered" or frame.misalignment)
-                if frame.frame not in subject.erased:
-                    exposed = frame.frame in subject.faults
-                    tally = {"exposed": 1, "found": fails} if exposed else {"good": 1, "failed": fails}
-                    for group in (subject.content, f"CRF {clip.crf}", "all"):
-                        counts[group].update({name: int(count) for name, count in tally.items()})
-    columns = ["exposed", "found", "good", "failed"]
-    groups = sorted(counts, key=lambda group: (group == "all", group.startswith("CRF"), group))
-    _table(["varied", *columns], [[group, *(counts[group][column] for column in columns)] for group in groups])
-
-
-def score_mismatches(clips: list[Clip], chosen: Tools) -> None:
-    passed: Counter[tuple[str, str]] = Counter()
-    for clip in clips:
-        for name, tool in chosen.items():
-            for targets in (clip.targets, None):
-                passed[clip.method, name] += tool(clip.reference, clip.candidate, targets)[0] == "PASS"
-    runs = 2 * len(clips) // len(MISMATCHES)
-    rows = [[kind, runs, *(passed[kind, name] for name in chosen)] for kind in MISMATCHES]
-    _table(["candidate", "runs", *(f"{name} passed" for name in chosen)], rows)
-
-
-def score_stills() -> None:
-    keys = ("frame_number", "target_id", "x1", "y1", "x2", "y2")
-    targets = [dict(zip(keys, (1, f"face-{index}", *box), strict=True)) for index, box in enumerate(FACES, 1)]
-    rows = []
-    for candidate in sorted((DATA / "anonymized").glob("*.jpg")):
-        result = check_coverage(DATA / "anonymized/city.jpg", candidate, targets)
-        failing = [target.id for target in result.targets if target.failed_frames]
-        rows.append([candidate.name, result.status, len(failing), " ".join(failing)])
-    _table(["candidate", "verdict", f"of {len(FACES)} faces failing", "which"], rows)
+def _flagged(coverage: Coverage) -> tuple[set[int], set[int]]:
+    """The frames that fail, and those that are sent to review."""
+    ranges = (one for one in coverage.result.exposures if one.status is Status.REVIEW)
+    return set(coverage.result.failed_frames), {n for one in ranges for n in range(one.first_frame, one.last_frame + 1)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, required=True, help="where generated clips are kept")
-    parser.add_argument("--peer", help="a Python that has visual-verifier")
-    parser.add_argument("--split", choices=["scoring", "tuning"], default="scoring")
+    parser.add_argument("--peer", required=True, help="a Python that has visual-verifier, deface and scikit-video")
+    parser.add_argument("--take", choices=list(TAKES), help="only this one")
+    parser.add_argument("--verbose", action="store_true", help="name every frame that pixelfence gets wrong")
     options = parser.parse_args()
     options.cache.mkdir(parents=True, exist_ok=True)
     cv2.setNumThreads(1)
-    clips = list(faulty_clips(options.cache, options.split))
-    print(f"{len(clips)} clips; the encoder erased {sum(len(clip.erased) for clip in clips)} planted faults")
-    with ExitStack() as stack:
-        chosen: Tools = {"pixelfence": tools.ours}
-        if options.peer:
-            chosen["peer"] = stack.enter_context(tools.peer(options.peer))
-        score_frames(clips, chosen, with_targets=True)
-        score_frames(clips, chosen, with_targets=False)
-        score_mismatches(list(mismatched_clips(options.cache, options.split)), chosen)
-    score_varied(list(varied_clips(options.cache, options.split)))
-    score_stills()
+    counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    found = {}
+    with tools.peer(options.peer) as peer:
+        for clip in anonymized_clips(options.cache, options.peer, [options.take] if options.take else list(TAKES)):
+            media = clip.reference, clip.candidate
+            searched = measure_coverage(*media, None, _FIND, found=found.get(clip.reference))
+            found[clip.reference] = searched.found
+            runs = measure_coverage(*media, clip.targets), searched, measure_coverage(*media)
+            answers = dict(zip(_OURS, map(_flagged, runs), strict=True))
+            for way, targets in zip(_PEERS, (clip.targets, None), strict=True):
+                answers[way] = peer(*media, targets)[1], set()
+            for way, (failed, reviewed) in answers.items():
+                for group in ("all", clip.method, f"{clip.take} take"):
+                    counts[way, group].update(
+                        {
+                            "exposed": len(clip.exposed),
+                            "found": len(clip.exposed & failed),
+                            "exposed, to review": len(clip.exposed & reviewed),
+                            "good": len(clip.good),
+                            "failed": len(clip.good & failed),
+                            "good, to review": len(clip.good & reviewed),
+                        }
+                    )
+                wrong = clip.exposed - failed - reviewed, clip.good & failed, clip.good & reviewed
+                if options.verbose and way in _OURS and any(wrong):
+                    print(clip.candidate.name, way, "missed, failed, to review:", *map(sorted, wrong), flush=True)
+    columns = list(counts[_OURS[0], "all"])
+    tools.table(["given", *columns], [[way, *counts[way, "all"].values()] for way in (*_OURS, *_PEERS)])
+    for way in _OURS[:2]:
+        groups = sorted(group for other, group in counts if other == way and group != "all")
+        tools.table([way, *columns], [[group, *counts[way, group].values()] for group in groups])
 
 
 if __name__ == "__main__":

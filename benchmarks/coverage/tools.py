@@ -28,6 +28,12 @@ for line in sys.stdin:
 """
 
 
+def table(headings: list[str], rows: list[list[object]]) -> None:
+    print(f"\n| {' | '.join(headings)} |\n|---|{'--:|' * (len(headings) - 1)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |")
+
+
 def ours(reference: Path, candidate: Path, targets: Path | None) -> Verdict:
     try:
         result = check_coverage(reference, candidate, targets)

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from pathlib import Path
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path, PurePosixPath
 from typing import Annotated
 
 import typer
 
 from ...evidence.records.evidence_level import level_in_force
+from ...evidence.store.urls import is_url, local_path, redact
 from ...reports.output_folder import OutputFolder
-from ...verifier.coverage.contract import CoverageContract, Requirement
-from ...verifier.coverage.results import CoverageResult, Exposure
+from ...verifier.coverage.contract import CoverageContract, PairBy, Requirement
+from ...verifier.coverage.results import CoverageResult, Exposure, FoundCount
 from ...verifier.coverage.targets import TargetFormat
-from ...verifier.outcomes import Code, VerificationError
+from ...verifier.outcomes import Code, Status, VerificationError
 from .. import terminal
 
 _SHOWN_ROWS = 8
@@ -23,9 +26,18 @@ def command(
     reference: Annotated[str, typer.Argument(help="The video, image or folder of frames before processing.")],
     candidate: Annotated[str, typer.Argument(help="The same after processing.")],
     targets: Annotated[
-        str | None, typer.Option(metavar="FILE", help="What must be processed: CSV, MOT, CVAT video XML or COCO.")
+        str | None,
+        typer.Option(metavar="PATH", help="What must be processed: CSV, MOT, CVAT, COCO, Label Studio or YOLO labels."),
     ] = None,
     targets_format: Annotated[TargetFormat | None, typer.Option(help="Default: told from the content.")] = None,
+    find: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WHAT", help="Find targets in the reference: faces, text or package.module:Class."),
+    ] = None,
+    face_model: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Default: PIXELFENCE_FACE_MODEL, or `pixelfence models download`."),
+    ] = None,
     contract: Annotated[
         str | None, typer.Option(metavar="FILE", help="A coverage contract. Flags override its values.")
     ] = None,
@@ -47,11 +59,14 @@ def command(
     max_gap: Annotated[
         int | None, typer.Option(metavar="N", help="The most missing frames of a target to interpolate. Default: 5.")
     ] = None,
+    pair_by: Annotated[
+        PairBy | None, typer.Option(help="`time` suits a changed frame rate or a trimmed clip. Default: order.")
+    ] = None,
     frame_offset: Annotated[
         int | None, typer.Option(metavar="N", help="Compare reference frame n with candidate frame n + N.")
     ] = None,
     allow_scaling: Annotated[
-        bool, typer.Option("--allow-scaling", help="Scale a candidate of another size to the reference's.")
+        bool, typer.Option("--allow-scaling", help="Scale a candidate of another size, or a letterboxed one.")
     ] = False,
     out: terminal.OutOption = None,
     evidence: terminal.EvidenceOption = None,
@@ -68,6 +83,9 @@ def command(
     cv2.setNumThreads(1)  # frames are already measured side by side, and OpenCV's idle threads spin
     flags = {
         "require": require,
+        "find": ",".join(find) if find else None,
+        "face_model": face_model,
+        "pair_by": pair_by,
         "allow_unprocessed": allow_unprocessed or None,
         "min_covered_ratio": min_covered_ratio,
         "concealment": False if no_concealment else None,
@@ -83,17 +101,18 @@ def command(
             raise VerificationError(Code.USAGE, "--video needs a folder to write to. Add --out DIR.")
         if video:
             require_video_allowed(level_in_force(evidence, conceals=limits.concealment))
-        coverage = measure_coverage(reference, candidate, targets, limits, targets_format=targets_format)
-        if folder:  # the result goes last, so that one is never found beside half of its evidence
-            from ...reports.html import write_cover_report
+        with ExitStack() as stack:
+            media = stack.enter_context(_local(reference)), stack.enter_context(_local(candidate))
+            declared = None if targets is None else stack.enter_context(_local(targets))
+            names = redact(reference), redact(candidate), targets and redact(targets)
+            coverage = measure_coverage(*media, declared, limits, targets_format=targets_format, names=names)
+            if folder:  # the result goes last, so that one is never found beside half of its evidence
+                from ...reports.html import write_cover_report
 
-            written = write_coverage_evidence(folder, coverage, reference, candidate, level=evidence, video=video)
-            written.append(
-                write_cover_report(
-                    coverage, folder, level=evidence, reference=reference, candidate=candidate, targets=targets
-                )
-            )
-            written.insert(0, folder.write_result(coverage.result))
+                written = write_coverage_evidence(folder, coverage, *media, level=evidence, video=video)
+                paths = {"reference": reference, "candidate": candidate, "targets": targets}
+                written.append(write_cover_report(coverage, folder, level=evidence, media=media, **paths))
+                written.insert(0, folder.write_result(coverage.result))
     except VerificationError as error:
         if folder:
             from ...reports.html import write_cover_error_report
@@ -103,7 +122,26 @@ def command(
             with suppress(VerificationError):  # the first error is the one to report
                 folder.write_result(error.result)
         raise
-    terminal.finish(coverage.result, as_json, lambda: _show(coverage.result, candidate, written))
+    terminal.finish(coverage.result, as_json, lambda: _show(coverage.result, redact(candidate), written))
+
+
+@contextmanager
+def _local(location: str) -> Iterator[str | Path]:
+    """A path as it is, or a copy of the file or folder behind a URL, since a video is read more than once."""
+    if not is_url(location):
+        yield local_path(location) if location.startswith("file:") else location
+        return
+    from ...evidence.store.locations import list_folder, reading
+    from ...evidence.store.scratch import remove_abandoned_scratch, scratch_folder
+
+    remove_abandoned_scratch()
+    files = list_folder(location)
+    with scratch_folder() as scratch:
+        for url in [location] if files is None else files:
+            path = Path(scratch, "download" if files is None else PurePosixPath(url).name)
+            with reading(url, redact(url)) as stream, path.open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+        yield Path(scratch, "download" if files is None else "")
 
 
 def _contract(file: str | None, flags: dict[str, object]) -> CoverageContract:
@@ -116,30 +154,51 @@ def _contract(file: str | None, flags: dict[str, object]) -> CoverageContract:
 
 
 def _show(result: CoverageResult, name: str, written: list[Path]) -> None:
+    from ...verifier.coverage.summary import labelled
+
     still = result.kind == "image"
     length = "" if still else f", {result.frame_count:,} frames"
     terminal.say_status(result.status, f"{name} ({result.width}x{result.height}{length})")
     terminal.say_findings(result.findings)
     processed = f"{result.processed_frames:,} of {result.frame_count:,} frames"
     rows = [("regions", f"{len(result.tracks)} accepted") if still else ("processed", processed)]
+    rows += [("found", _found(count, result)) for count in result.found]
     if not still:
         rows += [("exposure", _exposure(exposure)) for exposure in result.exposures[:_SHOWN_ROWS]]
     for target in result.targets[:_SHOWN_ROWS]:
         frames = "" if still else f"fails on {target.failed_frames:,} of {target.frames:,} frames; at worst "
         detail = "" if target.max_visible_detail is None else f", visible detail {target.max_visible_detail:.2f}"
         optional = "" if target.required else " (not required)"
-        rows.append(("target", f"{target.id}{optional}: {frames}covered {target.min_covered_ratio:.2f}{detail}"))
+        rows.append(
+            (
+                "target",
+                f"{labelled(target.id, target.type)}{optional}: {frames}covered {target.min_covered_ratio:.2f}{detail}",
+            )
+        )
     if len(result.targets) > _SHOWN_ROWS or len(result.exposures) > _SHOWN_ROWS:
         rows.append(("more", "--json and --out list the rest"))
     if result.policy == "generic_change_every_frame":
-        rows.append(("policy", "any change in a frame counts; --targets checks that the right things were hidden"))
+        rows.append(("policy", "any change in a frame counts; --find or --targets checks the right things"))
+    rows += [
+        ("in file", f"{item.where}: redacted") for item in result.carried[:_SHOWN_ROWS] if item.state == "redacted"
+    ]
     rows += [("applied", transform.message) for transform in result.transforms]
     for label, text in rows + [("note", note) for note in result.notes]:
         terminal.say_labelled(f"  {label:<9}", text)
+    if result.status is Status.PASS:
+        terminal.say(f"Not checked: {'; '.join(result.not_checked)}")
     if written:
         folder = written[0].parent
         names = dict.fromkeys(file.relative_to(folder).parts[0] for file in written)
         terminal.say(f"Wrote {', '.join(names)} to {folder}")
+
+
+def _found(count: FoundCount, result: CoverageResult) -> str:
+    noun = "text line" if count.type == "text" else count.type
+    text = f"{count.tracks:,} {noun}{'' if count.tracks == 1 else 's'}"
+    if count.tracks and result.kind != "image":
+        text += f", on {count.frames:,} frames"
+    return text + (f"; {count.doubtful_tracks:,} doubtful" if count.doubtful_tracks else "")
 
 
 def _exposure(exposure: Exposure) -> str:

@@ -45,7 +45,7 @@ def write_coverage_evidence(
     level: EvidenceLevel | None = None,
     video: bool = False,
 ) -> list[Path]:
-    """The three tables always; crops from level `crops`; whole frames, and the video if asked for, at `full`."""
+    """Tables and found targets always; crops from level `crops`; whole frames, and any video, at `full`."""
     result = coverage.result
     level = level_in_force(level, conceals=result.contract.concealment)
     if video:
@@ -54,6 +54,10 @@ def write_coverage_evidence(
     for table in TABLE_NAMES:
         with out.creating(f"per-{table.removesuffix('s')}.csv") as path, path.open("wb") as file:
             file.writelines(coverage.tables.csv_chunks(table))
+        written.append(path)
+    if coverage.found:
+        with out.creating(out.free_name("found-targets.csv")) as path, path.open("wb") as file:
+            file.writelines(coverage.found.csv_chunks())
         written.append(path)
     for _, name, picture in worst_frame_pictures(result, reference, candidate, level):
         written.append(out.write(f"worst/{name}.png", encode_png(picture)))
@@ -86,6 +90,8 @@ def annotate(rgb: np.ndarray, frame: FrameMeasurement) -> np.ndarray:
     for region in frame.regions:
         if not region.rejected:
             _outline(canvas, region.bbox, _REGION, scale)
+    for box in frame.suspect_boxes:
+        _outline(canvas, box, _OPTIONAL, 2 * scale)
     if frame.protected_bbox:
         _outline(canvas, frame.protected_bbox, _BAD, scale)
     for target in frame.targets:
@@ -101,6 +107,7 @@ def _places(frame: FrameMeasurement, result: CoverageResult) -> list[Box]:
     """What the findings point at. A frame that merely lacks processing has no such place, unless a track skips it."""
     failing = [target for target in frame.targets if target.required and target.state != "covered"]
     boxes = [target.bbox for target in sorted(failing, key=lambda target: target.covered_ratio)]
+    boxes += frame.suspect_boxes
     if frame.protected_bbox:
         boxes.append(frame.protected_bbox)
     if not boxes:

@@ -12,9 +12,13 @@ from ...evidence.store.folders import StoreError
 from ...evidence.store.store import Store
 from ...evidence.store.stored_media import stored_path
 from ...verifier.oracles import OracleInput
-from ...verifier.outcomes import Code, Status, VerificationError
+from ...verifier.outcomes import Box, Code, Status, VerificationError
 from .headers import describe_files, still_media
 from .protocol import Scene, Symptom
+
+_FAULTS_OF_THE_CASE = {Code.INVALID_TARGETS, Code.MISSING_MODEL, Code.DETECTOR_ERROR}
+_OF_THE_FILE = (Code.HIDDEN_ORIGINAL, Code.UNEXPLAINED_DATA, Code.LOCATION_KEPT, Code.SOUND_KEPT, Code.SOUND_LOST)
+_TRACED_ELSEWHERE = {*_OF_THE_FILE, Code.TARGET_GAP, Code.FRAME_COUNT_MISMATCH}
 
 
 def validate(store: Store, case: Case) -> None:
@@ -29,10 +33,12 @@ def normalize(store: Store, case: Case) -> None:
 
 def compare(store: Store, case: Case) -> None:
     from ...verifier.coverage.check import measure_coverage
+    from ...verifier.coverage.detectors.finding import FoundTargets
     from ...verifier.coverage.tables import TableName
 
     fixture = case.fixture
     measured: dict[tuple[str | None, str | None], BoundaryResult] = {}
+    found: dict[str | None, FoundTargets | None] = {}  # by reference, so that it is searched once
     with ExitStack() as stack:
         sources = {file.sha256: file for file in (fixture.source_and_mask(entry)[0] for entry in fixture.boundaries)}
         references = {sha256: stack.enter_context(stored_path(store, file)) for sha256, file in sources.items()}
@@ -54,19 +60,23 @@ def compare(store: Store, case: Case) -> None:
                         fixture.coverage,
                         targets_format=fixture.targets_format,
                         names=names,
+                        found=found.get(source.sha256),
                     )
             except VerificationError as error:
-                if isinstance(error, StoreError) or error.code is Code.INVALID_TARGETS:
+                if isinstance(error, StoreError) or error.code in _FAULTS_OF_THE_CASE:
                     raise
                 result.findings, result.hints = [error.finding], error.hints
                 continue
             result.coverage, result.findings = covered.result, list(covered.result.findings)
             result.outputs = {name: _keep_table(store, covered.tables.csv_chunks(name)) for name in get_args(TableName)}
+            if covered.found:
+                found[source.sha256] = covered.found
+                result.outputs["found"] = _keep_table(store, covered.found.csv_chunks())
             measured[source.sha256, result.artifact.sha256] = result
 
 
 def scenes(store: Store, fixture: Fixture) -> Callable[[Boundary, BoundaryResult], Generator[Scene]]:
-    return lambda _, result: _frames(store, fixture, result.artifact)
+    return lambda _, result: _frames(store, fixture, result)
 
 
 def asks_oracles(fixture: Fixture, boundary: Boundary, result: BoundaryResult) -> bool:
@@ -80,33 +90,30 @@ def owes_measurement(boundary: Boundary) -> bool:
 
 def symptoms(result: BoundaryResult) -> Iterator[Symptom]:
     if result.coverage:
-        broken = (f for f in result.findings if f.status is not Status.PASS and f.code is not Code.TARGET_GAP)
-        finding = next(broken, None)
-        yield Symptom("frames", frozenset(result.coverage.failed_frames or [""]) if finding else frozenset(), finding)
+        broken = {finding.code: finding for finding in result.findings if finding.status is not Status.PASS}
+        if Code.FRAME_COUNT_MISMATCH not in broken:  # after which the frames are out of step
+            finding = next((one for code, one in broken.items() if code not in _TRACED_ELSEWHERE), None)
+            frames = frozenset(result.coverage.failed_frames or [""]) if finding else frozenset()
+            yield Symptom("frames", frames, finding)
+        yield from (Symptom(code, frozenset([""] * (code in broken)), broken.get(code)) for code in _OF_THE_FILE)
 
 
-def _frames(store: Store, fixture: Fixture, artifact: File) -> Generator[Scene]:
-    """The frames that have a required target, or every frame when the case has no targets."""
+def _frames(store: Store, fixture: Fixture, result: BoundaryResult) -> Generator[Scene]:
+    """The frames that had a required target, declared or found, or every frame when the case has no targets."""
     from ...verifier.coverage.pairing import read_pairs
-    from ...verifier.coverage.targets import load_targets
+    from ...verifier.coverage.tables import read_targets
 
-    assert fixture.coverage and fixture.source.media
+    assert fixture.coverage
+    boxes: dict[int, list[tuple[str, Box]]] = {}
     with ExitStack() as stack:
-        reference, candidate = (stack.enter_context(stored_path(store, file)) for file in (fixture.source, artifact))
-        targets = fixture.targets and load_targets(
-            stack.enter_context(stored_path(store, fixture.targets)),
-            width=fixture.source.media.width,
-            height=fixture.source.media.height,
-            frame_count=1 if fixture.source.media.still else None,
-            max_gap=fixture.coverage.max_gap,
-            format=fixture.targets_format,
-            name=fixture.targets.name,
-            reference_name=fixture.source.name,
-        )
-        for number, before, after in read_pairs(reference, candidate, fixture.coverage):
-            boxes = [] if targets is None else [(t.id, t.box) for t in targets.on_frame(number) if t.required]
-            if boxes or targets is None:
-                yield number, partial(OracleInput, source=before, candidate=after, targets=boxes)
+        table = stack.enter_context(store.local_file(result.outputs["targets"], "the table of targets"))
+        for number, target in read_targets(stack.enter_context(table.open(encoding="utf-8", newline=""))):
+            if target.required:
+                boxes.setdefault(number, []).append((target.id, target.bbox))
+        media = [stack.enter_context(stored_path(store, file)) for file in (fixture.source, result.artifact)]
+        wanted = boxes if fixture.targets or fixture.coverage.find else None
+        for number, before, after in read_pairs(media[0], media[1], fixture.coverage, wanted):
+            yield number, partial(OracleInput, source=before, candidate=after, targets=boxes.get(number, []))
 
 
 def _keep_table(store: Store, chunks: Iterable[bytes]) -> str:

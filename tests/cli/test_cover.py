@@ -1,6 +1,9 @@
 import json
 import subprocess
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import av
 import numpy as np
@@ -93,3 +96,18 @@ def test_cover_stays_off_the_heavy_imports(inputs, tmp_path):
     )
     command = [sys.executable, "-c", code, *inputs, "--out", tmp_path]
     assert subprocess.run(command, capture_output=True, text=True).stdout.endswith("1 set()\n")
+
+
+def test_urls_are_read_and_their_signatures_are_written_nowhere(cli, inputs, tmp_path):
+    handler = partial(SimpleHTTPRequestHandler, directory=inputs[1].parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        names = "reference.mp4", "candidate.mp4", "targets.csv", "absent.mp4"
+        first, second, targets, absent = (f"http://127.0.0.1:{server.server_port}/{name}?sig=s3cret" for name in names)
+        done = cli("cover", first, second, "--targets", targets, "--out", "a", "--evidence", "crops")
+        failed = cli("cover", first, absent, "--out", "b", "--json")
+        server.shutdown()
+    assert (done.code, failed.codes) == (1, ["MISSING_ARTIFACT"])
+    assert "frame-000005-crop-1.png" in files(tmp_path)
+    assert "s3cret" not in done.out + failed.out
+    assert not any(b"s3cret" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())

@@ -3,27 +3,35 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
 
 from ..media import ImageInput
 from ..media.strips import usable_cores
 from ..outcomes import Code, Finding, VerificationError, verdict
+from .boxes import overlap
 from .contract import CoverageContract
-from .following.tracks import MAX_TRACKS, Tracker
-from .inspection import Rules, inspect_pair
+from .detectors.finding import FoundTargets, find_targets
+from .following.hindsight import Hindsight
+from .following.tracks import MAX_TRACKS
+from .inspection import inspect_pair
 from .pairing import FramePair, Pairing
 from .results import CoverageResult, FrameMeasurement
-from .sources import open_source
+from .rules import Rules
+from .sources import Source, open_source
 from .summary import Summary
 from .tables import Tables
-from .targets import TargetFormat, TargetSet, TargetsInput, load_targets
+from .targets import Target, TargetFormat, TargetSet, TargetsInput, load_targets
+from .whole_file.check import WholeFile, check_whole_file
 
 _MAX_WORKERS = 3  # about a third of the work holds the GIL
 _RATE_TOLERANCE = 0.0005  # half the step from 30 to 29.97
 _CLOCK_TICK = 0.001  # seconds: Matroska rounds every timestamp to this
+_DECLARED = 0.5  # a found box that shares this much with a declared one is the same target
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,7 @@ class Coverage:
     result: CoverageResult
     tables: Tables
     """Iterates every frame's measurements; `tables.csv("frames")`, `"regions"` and `"targets"` give CSV."""
+    found: FoundTargets | None = None
 
 
 def check_coverage(
@@ -44,9 +53,9 @@ def check_coverage(
     """Check that `candidate` is `reference` with processing in every frame, and over every target if there are any.
 
     Media are paths to videos, animations, stills or folders of frames; a still may also be bytes, a Pillow image or
-    an array. `targets` is a file, or rows with the CSV's columns. Inputs that cannot be read or paired raise
-    `VerificationError`. Frames that do not correspond give a result whose `status` is ERROR, with the other frames'
-    measurements.
+    an array. `targets` is a file, a folder of YOLO labels, or rows with the CSV's columns; the contract's `find` adds
+    what detectors see. Inputs that cannot be read raise `VerificationError`. Frames that do not correspond, or are
+    left over, give a result whose `status` is ERROR, with the other frames' measurements.
     """
     return measure_coverage(reference, candidate, targets, contract, targets_format=targets_format).result
 
@@ -59,58 +68,86 @@ def measure_coverage(
     *,
     targets_format: TargetFormat | None = None,
     names: tuple[str | None, str | None, str | None] = (None, None, None),
+    found: FoundTargets | None = None,
 ) -> Coverage:
-    """`check_coverage` with its tables. `names` stand for the three inputs in messages."""
+    """`check_coverage` with its tables.
+
+    `names` stand for the three inputs in messages. `found` is from an earlier call with this reference and contract.
+    """
     contract = contract or CoverageContract()
-    if targets is None and (contract.containment or contract.require == "targets"):
+    has_targets = targets is not None or bool(contract.find)
+    if not has_targets and (contract.containment or contract.require == "targets"):
         setting = "containment" if contract.containment else "require: targets"
         raise VerificationError(
             Code.INVALID_CONTRACT, f"`{setting}` needs targets, and none were given. Give some, or drop the setting."
         )
     source = open_source(reference, names[0], "reference")
-    declared = None
-    if targets is not None:
-        declared = load_targets(
-            targets,
-            width=source.info.width,
-            height=source.info.height,
-            frame_count=source.frame_count,
-            max_gap=contract.max_gap,
-            format=targets_format,
-            name=names[2],
-            reference_name=source.name,
-        )
+    declared = None if targets is None else _declared(source, targets, contract, targets_format, names[2])
     pairing = Pairing(source, open_source(candidate, names[1], "candidate"), contract)
-    rules = Rules(contract, has_targets=declared is not None, still=source.info.kind == "image")
-    summary, tracker, tables = Summary(rules), Tracker(), Tables()
-    for measured in _measurements(pairing, declared, rules):
-        frame = tracker.link(measured)
+    found = found or (find_targets(source, contract) if contract.find else None)
+    on_frame = partial(_targets_on, declared, found and found.targets)
+    rules = Rules(contract, has_targets, still=source.info.kind == "image")
+    hindsight, summary, tables = Hindsight(rules, declared), Summary(rules), Tables()
+    for pair, measured in _measurements(pairing, on_frame, rules):
+        hindsight.add(pair, measured)
+    for frame in hindsight.frames():
         summary.add(frame)
         tables.append(frame)
     if declared is not None:
         declared.require_frames(pairing.reference_clock.count)
-    pairing.require_equal_length(summary.first_misaligned.frame if summary.first_misaligned else None)
-    if rules.judges_targets and not summary.saw_required_target:
+    mismatch = pairing.count_mismatch(summary.first_misaligned.frame if summary.first_misaligned else None)
+    if mismatch and not pairing.compared:
+        raise VerificationError(mismatch.code, mismatch.message)
+    if rules.judges_targets and not (summary.saw_required_target or found or mismatch):
         raise VerificationError(
             Code.INVALID_TARGETS,
-            f"With a frame offset of {contract.frame_offset}, none of the frames that were compared has a required "
-            "target. Check the offset, and number the targets by the reference's frames.",
+            f"Frames {pairing.first:,} to {pairing.last:,} were compared, and none of the frames has a required "
+            "target. Check the frame offset, and number the targets by the reference's frames.",
         )
-    return Coverage(_result(pairing, summary, tracker, declared), tables)
+    whole = check_whole_file(pairing, on_frame, tables, rules) if contract.concealment else WholeFile()
+    return Coverage(_result(pairing, summary, hindsight, declared, found, whole, mismatch), tables, found)
 
 
-def _measurements(pairing: Pairing, targets: TargetSet | None, rules: Rules) -> Iterator[FrameMeasurement]:
+def _declared(
+    reference: Source, targets: TargetsInput, contract: CoverageContract, format: TargetFormat | None, name: str | None
+) -> TargetSet:
+    folder = reference.files if reference.info.kind == "frames" else ()
+    return load_targets(
+        targets,
+        width=reference.info.width,
+        height=reference.info.height,
+        frame_count=reference.frame_count,
+        max_gap=contract.max_gap,
+        format=format,
+        name=name,
+        reference_name=reference.name,
+        frame_names=[file.name for file in folder if isinstance(file, Path)],
+        counter=lambda: sum(1 for _ in reference.frames()),
+    )
+
+
+def _targets_on(declared: TargetSet | None, found: TargetSet | None, number: int) -> Sequence[Target]:
+    """What a person declared has the last word, so that a face can be marked as not required."""
+    given, seen = (() if targets is None else targets.on_frame(number) for targets in (declared, found))
+    new = [one for one in seen if all(overlap(one.box, other.box) < _DECLARED for other in given)]
+    taken = declared.ids if declared else ()
+    return [*given, *(replace(one, id=f"found-{one.id}") if one.id in taken else one for one in new)]
+
+
+def _measurements(
+    pairing: Pairing, on_frame: Callable[[int], Sequence[Target]], rules: Rules
+) -> Iterator[tuple[FramePair, FrameMeasurement]]:
     """In order. Cores that decoding leaves over measure frames side by side, but only a few are ever waiting."""
 
-    def measure(pair: FramePair) -> FrameMeasurement:
-        return inspect_pair(pair, () if targets is None else targets.on_frame(pair.number), rules)
+    def measure(pair: FramePair) -> tuple[FramePair, FrameMeasurement]:
+        return pair, inspect_pair(pair, on_frame(pair.number), rules)
 
     workers = min(usable_cores() - 1, _MAX_WORKERS)
     with closing(pairing.pairs()) as pairs:
         if workers < 2:
             yield from map(measure, pairs)
             return
-        waiting: deque[Future[FrameMeasurement]] = deque()
+        waiting: deque[Future[tuple[FramePair, FrameMeasurement]]] = deque()
         with ThreadPoolExecutor(workers) as pool:
             for pair in pairs:
                 waiting.append(pool.submit(measure, pair))
@@ -119,13 +156,28 @@ def _measurements(pairing: Pairing, targets: TargetSet | None, rules: Rules) -> 
             yield from (future.result() for future in waiting)
 
 
-def _result(pairing: Pairing, summary: Summary, tracker: Tracker, targets: TargetSet | None) -> CoverageResult:
+def _result(
+    pairing: Pairing,
+    summary: Summary,
+    hindsight: Hindsight,
+    declared: TargetSet | None,
+    found: FoundTargets | None,
+    whole: WholeFile,
+    mismatch: Finding | None,
+) -> CoverageResult:
     rules, info, clock = summary.rules, pairing.reference.info, pairing.reference_clock
-    findings = (*summary.findings(targets), *_rate_findings(pairing, rules.contract))
-    notes = [*(() if targets is None else targets.notes), *summary.notes()]
-    if tracker.count > MAX_TRACKS:
-        notes.append(f"`tracks` lists the longest {MAX_TRACKS} of {tracker.count:,}.")
-    last_compared = pairing.compared + max(-pairing.offset, 0)
+    gaps, notes = (declared.gaps, list(declared.notes)) if declared else ((), [])
+    findings = (
+        *filter(None, [mismatch]),
+        *summary.findings(gaps),
+        *whole.findings,
+        *_rate_findings(pairing, rules),
+    )
+    timelines = summary.timelines(gaps)
+    if len(timelines) < summary.target_count:
+        notes.append(f"`targets` lists {len(timelines):,} of {summary.target_count:,}. The others break no rule.")
+    if hindsight.tracker.count > MAX_TRACKS:
+        notes.append(f"`tracks` lists the longest {MAX_TRACKS} of {hindsight.tracker.count:,}.")
     return CoverageResult(
         status=verdict(findings),
         findings=findings,
@@ -141,21 +193,40 @@ def _result(pairing: Pairing, summary: Summary, tracker: Tracker, targets: Targe
         contract=rules.contract,
         transforms=tuple(pairing.transforms()),
         notes=tuple(notes),
-        exposures=summary.exposures(round(last_compared / clock.rate, 4) if clock.rate else None),
-        targets=() if targets is None else summary.timelines(targets),
-        tracks=tracker.tracks(),
+        exposures=summary.exposures(1 / clock.rate if clock.rate else None),
+        targets=timelines,
+        tracks=hindsight.tracker.tracks(),
         worst_frames=summary.worst_frames(),
+        first_frame=pairing.first,
+        last_frame=pairing.last,
+        found=found.counts if found else (),
+        carried=whole.items,
+        not_checked=tuple(_not_checked(rules, found)),
     )
 
 
-def _rate_findings(pairing: Pairing, contract: CoverageContract) -> Iterator[Finding]:
+def _not_checked(rules: Rules, found: FoundTargets | None) -> Iterator[str]:
+    if not rules.judges_targets:
+        yield "whether the right things were processed"
+    elif found:
+        yield f"any {' or '.join(count.type for count in found.counts)} that was not detected"
+    else:
+        yield "anything that is not a target"
+    if rules.contract.concealment:
+        yield "what clothes or surroundings give away" if rules.still else "what sound, clothes or gait give away"
+    else:
+        yield "whether anything is hidden"
+    if not rules.contract.containment:
+        yield "changes elsewhere in the picture"
+
+
+def _rate_findings(pairing: Pairing, rules: Rules) -> Iterator[Finding]:
     before, after = pairing.reference_clock, pairing.candidate_clock
     if not (before.rate and after.rate and before.last_seconds):
         return
     if abs(after.rate / before.rate - 1) > _RATE_TOLERANCE + _CLOCK_TICK / before.last_seconds:
-        yield Finding(
-            code=Code.FRAME_RATE_CHANGED,
-            message=f"the candidate plays at {after.rate:g} frames a second and the reference at {before.rate:g}; "
-            "frames were paired in order, and times are the reference's",
-            gate=contract.gates.frame_rate,
+        yield rules.finding(
+            Code.FRAME_RATE_CHANGED,
+            f"the candidate plays at {after.rate:g} frames a second and the reference at {before.rate:g}; frames were "
+            f"paired {'by time' if pairing.by_time else 'in order'}, and times are the reference's",
         )

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from ..inputs.files import StrPath, read_file
 from ..inputs.values import Fraction
 from ..outcomes import Code, Gate, Settings
 
 Requirement = Literal["both", "targets", "generic"]
+PairBy = Literal["order", "time"]
+DetectorName = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+def _listed(value: object) -> object:
+    return [name.strip() for name in value.split(",")] if isinstance(value, str) else value
 
 
 class RegionLimits(Settings):
@@ -40,6 +46,14 @@ class CoverageGates(Settings):
     concealment: Gate = Field(default="block", description="TARGET_STILL_VISIBLE.")
     containment: Gate = Field(default="block", description="PROTECTED_CHANGED.")
     target_gap: Gate = Field(default="review", description="TARGET_GAP: frames on which a target went unchecked.")
+    hidden_original: Gate = Field(default="block", description="HIDDEN_ORIGINAL.")
+    unexplained_data: Gate = Field(default="review", description="UNEXPLAINED_DATA.")
+    recoverable_text: Gate = Field(default="review", description="TEXT_RECOVERABLE.")
+    lost_track: Gate = Field(default="review", description="TRACK_LOST.")
+    doubtful_target: Gate = Field(default="review", description="DOUBTFUL_TARGET.")
+    location: Gate = Field(default="report", description="LOCATION_KEPT.")
+    sound_kept: Gate = Field(default="report", description="SOUND_KEPT.")
+    sound_lost: Gate = Field(default="report", description="SOUND_LOST.")
     frame_rate: Gate = Field(default="report", description="FRAME_RATE_CHANGED.")
 
 
@@ -49,6 +63,12 @@ class CoverageContract(Settings):
     require: Requirement = Field(
         default="both",
         description="With targets, which rules decide: `targets`, `generic` (a change in every frame) or `both`.",
+    )
+    find: Annotated[tuple[DetectorName, ...], BeforeValidator(_listed, json_schema_input_type=str | list[str])] = Field(
+        default=(), description="Detectors that find targets: `faces`, `text`, or your own as `package.module:Class`."
+    )
+    face_model: str | None = Field(
+        default=None, description="YuNet's ONNX file. Default: PIXELFENCE_FACE_MODEL, or else the downloaded one."
     )
     allow_unprocessed: bool = Field(
         default=False, description="Permit frames without an accepted region. They are still reported."
@@ -68,8 +88,13 @@ class CoverageContract(Settings):
     max_gap: int = Field(
         default=5, ge=0, description="The most missing frames between two boxes of a target that are interpolated."
     )
+    pair_by: PairBy = Field(
+        default="order", description="`time` pairs frames by their timestamps, for a changed rate or a trimmed clip."
+    )
     frame_offset: int = Field(default=0, description="Reference frame n is compared with candidate frame n + this.")
-    allow_scaling: bool = Field(default=False, description="Scale a candidate of another size to the reference's.")
+    allow_scaling: bool = Field(
+        default=False, description="Scale a candidate of another size to the reference's, without its letterbox."
+    )
     gates: CoverageGates = Field(default_factory=CoverageGates, description="What breaking each rule does.")
 
     @classmethod

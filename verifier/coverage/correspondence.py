@@ -27,6 +27,8 @@ _FOUND = 0.7  # correlation at which a landmark is recognised
 _ALIKE = 0.02  # of correlation: along an edge, every position fits about as well
 _MIN_SHIFTS = 3  # a starved codec drags one or two landmarks along
 _EXACT = 0.97  # but never this faithfully
+_EDGE = 6  # levels from one pixel to the next, which is well over a codec's noise
+_IN_PLACE, _MOST = 0.35, 0.6  # pixels by which an edge may seem to have moved, and the share of edges that must not
 _SLIP_LEVELS = 10  # on thumbnails: movement that no codec's lag explains
 _MIN_SLIP_CELLS = 12
 _SLIP_SHARE, _AROUND = 0.25, np.ones((15, 15), np.uint8)  # a real slip explains most of what differs round it
@@ -34,6 +36,7 @@ _SLIP_ODDS = 4  # how many times better another frame must fit
 _NEAR_SLIP = 3  # frames; further off, a target may just have been where its padded blur is now
 _COARSE = (24, 16)  # what is left of a frame that was blurred or pixelated all over
 _COARSE_MATCH = 0.8
+_UNFILLED = 0.4  # of the frame: with less left beside the fills, two plain scenes are shaded alike by chance
 _SAME_LEVELS = 4  # banding
 _BLANK_LEVELS = 1  # a codec rounds a flat area one way here and the other way there
 _FLATTENED = 0.5  # of the contrast: a grade that takes more makes any dark frame fit another
@@ -70,7 +73,7 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings) ->
     if slip:
         return f"the candidate shows the reference's frame {pair.number + slip} (an offset of {-slip:+})"
     marks = _landmarks(graded, pair.candidate, surroundings)
-    if marks.moved:
+    if marks.moved and not _edges_stayed(graded, pair.candidate, surroundings):
         x, y = np.median(marks.shifts, axis=0).round().astype(int).tolist()
         return f"the picture moved by ({x}, {y}) px" if x or y else "the picture was zoomed or turned"
     if marks.in_place >= max(marks.lost / 2, 2) or not free.any():
@@ -80,7 +83,8 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings) ->
         return f"the picture moved by about ({shift[0] * scale:.0f}, {shift[1] * scale:.0f}) px"
     if np.ptp(after) <= _SAME_LEVELS < np.ptp(pair.reference.thumbnail[free]):
         return BLANK
-    if _coarse_match(before, after, free):
+    unfilled = free & ~_fills(before, after)
+    if _coarse_match(before, after, free) or (unfilled.mean() > _UNFILLED and _coarse_match(before, after, unfilled)):
         return None
     # A page whose only details were redacted is mostly the same. So are two night scenes, but each has its own lights.
     foreign = marks.lost >= _ENOUGH and _landmarks(pair.candidate, graded, surroundings).lost >= _ENOUGH
@@ -157,6 +161,22 @@ def _landmarks(reference: Planes, candidate: Planes, surroundings: Surroundings)
     return _Landmarks(in_place, lost, exact, shifts, widespread)
 
 
+def _edges_stayed(reference: Planes, candidate: Planes, surroundings: Surroundings) -> bool:
+    """Whether most edges that both frames have, upright and level alike, are in the same place.
+
+    Before a plain wall, the few landmarks are on people, where a blur's rim or a codec's lag can drag them along.
+    """
+    before, after = (frame.luma_in(np.s_[:, :]) for frame in (reference, candidate))
+    free = cv2.resize(surroundings.grid, reference.size, interpolation=cv2.INTER_NEAREST) > 0
+    error = cv2.absdiff(*(cv2.blur(one, (3, 3)) for one in (before, after)))
+    for order in ((1, 0), (0, 1)):
+        had, has = (cv2.convertScaleAbs(cv2.Sobel(one, cv2.CV_16S, *order), alpha=1 / 8) for one in (before, after))
+        shared = free & (had >= _EDGE) & (cv2.dilate(has, np.ones((_REACH + 1,) * 2, np.uint8)) >= had // 2)
+        if np.count_nonzero(shared) < _PATCH or np.mean(error[shared] < _IN_PLACE * had[shared]) < _MOST:
+            return False
+    return True
+
+
 def _emptied(reference: Planes, candidate: Planes, places: list[tuple[int, int]]) -> bool:
     """Whether the detail between these landmarks is gone. Had it only been moved or zoomed, it would still be there."""
     (left, top), (right, bottom) = np.min(places, axis=0), np.max(places, axis=0) + _PATCH
@@ -214,10 +234,19 @@ def _large_shift(before: np.ndarray, after: np.ndarray) -> tuple[float, float] |
 
 def _coarse_match(before: np.ndarray, after: np.ndarray, free: np.ndarray) -> bool:
     """The same layout with its detail gone, as after a blur of the whole frame."""
-    first, second, kept = (
-        cv2.resize(one.astype(np.float32), _COARSE, interpolation=cv2.INTER_AREA) for one in (before, after, free)
+    weight = free.astype(np.float32)
+    share, first, second = (
+        cv2.resize(one * weight, _COARSE, interpolation=cv2.INTER_AREA) for one in (weight, before, after)
     )
-    return _correlation(first[kept > 0], second[kept > 0]) >= _COARSE_MATCH
+    kept = share > share.max() / 2
+    return _correlation(first[kept] / share[kept], second[kept] / share[kept]) >= _COARSE_MATCH
+
+
+def _fills(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Where the candidate is one flat color that the reference is not. A large box outweighs a plain wall."""
+    square = np.ones((5, 5), np.uint8)
+    flat = cv2.morphologyEx(after, cv2.MORPH_GRADIENT, square) <= 2 * _BLANK_LEVELS
+    return cv2.dilate((flat & (cv2.absdiff(before, after) > _SLIP_LEVELS)).view(np.uint8), square, iterations=2) > 0
 
 
 def _mostly_same(pair: FramePair, graded: np.ndarray, free: np.ndarray) -> bool:
@@ -229,12 +258,7 @@ def _mostly_same(pair: FramePair, graded: np.ndarray, free: np.ndarray) -> bool:
     blank = [np.abs(cv2.blur(one, (5, 5))[same] - np.median(one[same])) <= _BLANK_LEVELS for one in (own, after)]
     if np.mean(blank[0] & blank[1]) > _NEARLY_ALL:
         return True
-    weight = same.astype(np.float32)
-    share, first, second = (
-        cv2.resize(one * weight, _COARSE, interpolation=cv2.INTER_AREA) for one in (weight, own, after)
-    )
-    kept = share > share.max() / 2
-    return _correlation(first[kept] / share[kept], second[kept] / share[kept]) >= _COARSE_MATCH
+    return _coarse_match(own, after, same)
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:

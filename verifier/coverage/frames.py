@@ -13,6 +13,7 @@ from ..outcomes import Box
 
 STEP = 2  # change is mapped at half size: video keeps its colour there, and most codec noise averages out
 BT601 = "bt601"  # the matrix of OpenCV's YCrCb
+YCGCO = "ycgco"
 _THUMBNAIL_SIDE = 320  # a car's movement in one frame still shows, and comparing two takes microseconds
 # Limited range spends 219 levels on luma from 16, and 224 on chroma round 128 (ITU-R BT.601).
 _LUMA_GAIN, _CHROMA_GAIN = 255 / 219, 255 / 224
@@ -102,6 +103,12 @@ class Planes:
     def resized(self, size: tuple[int, int]) -> Planes:
         half = ((size[0] + 1) // STEP, (size[1] + 1) // STEP)
         return Planes(resize(self.luma, size), resize(self.red, half), resize(self.blue, half), self.limited)
+
+    def cropped(self, box: Box) -> Planes:
+        left, top, right, bottom = box
+        x, y = left // STEP, top // STEP
+        half = np.s_[y : y + (bottom - top + 1) // STEP, x : x + (right - left + 1) // STEP]
+        return Planes(self.luma[top:bottom, left:right], self.red[half], self.blue[half], self.limited)
 
     def _luma_by(self, step: int) -> np.ndarray:
         if step > 1 and step not in self._reduced:

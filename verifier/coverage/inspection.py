@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from ..outcomes import Box, Code, Gate
+from ..outcomes import Box, Code
 from .changes.change import Change, map_change
 from .changes.covering import covered_ratio
 from .changes.regions import Regions, find_regions
@@ -20,49 +20,13 @@ from .contract import CoverageContract
 from .correspondence import BLANK, misalignment, washed_out
 from .frames import STEP
 from .pairing import FramePair
-from .results import FrameMeasurement, TargetMeasurement
+from .results import FrameMeasurement, TargetMeasurement, TargetState
+from .rules import Rules, in_order
 from .targets import Target
 
 _CLEARLY = 0.85  # of the limit on detail: a target that is barely hidden and barely changed may be just codec noise
+_BARE = 0.5  # a doubtful target that is covered less than this was left bare; more, and only its box is off
 _MAX_GLOBAL_CHANGE = 4.0  # levels; each conversion between RGB and YUV can cost a level or two
-
-
-@dataclass(frozen=True)
-class Rules:
-    """The contract as it applies to these inputs."""
-
-    contract: CoverageContract
-    has_targets: bool
-    still: bool
-
-    @property
-    def absence(self) -> Code:
-        return Code.NO_PROCESSING_DETECTED if self.still else Code.UNPROCESSED_FRAMES
-
-    @property
-    def judges_targets(self) -> bool:
-        return self.has_targets and self.contract.require != "generic"
-
-    @property
-    def judges_absence(self) -> bool:
-        return not self.has_targets or self.contract.require != "targets"
-
-    def gate(self, code: Code) -> Gate:
-        gates = self.contract.gates
-        by_code: dict[Code, Gate] = {
-            self.absence: "report" if self.contract.allow_unprocessed else gates.processing,
-            Code.UNCOVERED_TARGETS: gates.coverage,
-            Code.TARGET_STILL_VISIBLE: gates.concealment,
-            Code.PROTECTED_CHANGED: gates.containment,
-        }
-        return by_code.get(code, "block")
-
-    def broken_by(self, target: TargetMeasurement) -> list[Code]:
-        broken = {
-            Code.UNCOVERED_TARGETS: target.covered_ratio < self.contract.min_covered_ratio,
-            Code.TARGET_STILL_VISIBLE: target.state == "visible",
-        }
-        return [code for code, is_broken in broken.items() if is_broken and target.required and self.judges_targets]
 
 
 def inspect_pair(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
@@ -83,10 +47,7 @@ def _inspect(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameM
     hidden = {target: one.hidden_odds for target, one in seen.items() if _is_hidden(change, target, one, contract)}
     settled = pair.reference.step > STEP or 0 < len(hidden) == len(targets)  # no faint region could move the verdict
     regions = find_regions(change, contract.regions, hidden, faint=not settled)
-    measured = tuple(
-        _measure_target(change, regions, target, seen[target].visible_detail if seen else None, contract)
-        for target in targets
-    )
+    measured = tuple(_measure_target(change, regions, target, seen.get(target), contract) for target in targets)
     problem = misalignment(pair, tone.graded, surroundings)
     fraction, leak = _protected_change(pair, tone, change, targets, contract) if contract.containment else (None, None)
     if problem == BLANK and leak and contract.gates.containment == "block":
@@ -98,18 +59,26 @@ def _inspect(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameM
         codes.add(Code.PROTECTED_CHANGED)
     if problem:
         codes.add(Code.FRAMES_MISALIGNED)
+    if pair.busy_bars and contract.concealment:
+        codes.add(Code.UNEXPLAINED_DATA)
     return FrameMeasurement(
         frame=pair.number,
         seconds=None if pair.seconds is None else round(pair.seconds, 4),
-        codes=tuple(code for code in Code if code in codes) if codes else (),
+        codes=in_order(codes),
         noise=round(change.typical_noise, 2),
         brightness_change=round(tone.brightness_change, 2),
+        contrast=round(_contrast(pair), 3),
         misalignment=problem,
         protected_changed_fraction=fraction,
         protected_bbox=leak,
         regions=tuple(regions.found),
         targets=measured,
     )
+
+
+def _contrast(pair: FramePair) -> float:
+    before, after = (cv2.meanStdDev(frame.thumbnail)[1][0, 0] for frame in (pair.reference, pair.candidate))
+    return float(after / before) if before > _MAX_GLOBAL_CHANGE else 1
 
 
 def _is_hidden(change: Change, target: Target, seen: Concealment, contract: CoverageContract) -> bool:
@@ -124,21 +93,25 @@ def _measure_target(
     change: Change,
     regions: Regions,
     target: Target,
-    detail: float | None,
+    seen: Concealment | None,
     contract: CoverageContract,
 ) -> TargetMeasurement:
     shape = target.shape()
     ratio = round(covered_ratio(change, regions.accepted, target.box, shape), 4)
-    visible = detail is not None and detail > contract.max_visible_detail
+    state: TargetState = "recoverable" if seen and seen.matchable else "covered"
+    if seen and seen.visible_detail > contract.max_visible_detail:
+        state = "visible"
+    elif ratio < (_BARE if target.doubtful else contract.min_covered_ratio):
+        state = "uncovered"
     return TargetMeasurement(
         id=target.id,
         type=target.type,
         required=target.required,
         interpolated=target.interpolated,
         bbox=target.box,
-        state="visible" if visible else "uncovered" if ratio < contract.min_covered_ratio else "covered",
+        state="doubtful" if target.doubtful and state in {"visible", "uncovered"} else state,
         covered_ratio=ratio,
-        visible_detail=detail,
+        visible_detail=seen and seen.visible_detail,
     )
 
 

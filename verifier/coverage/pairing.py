@@ -1,4 +1,4 @@
-"""Pair the reference's frames with the candidate's: in order, and only as the contract declares."""
+"""Pair the reference's frames with the candidate's, in order or by time, and only as the contract declares."""
 
 from __future__ import annotations
 
@@ -7,15 +7,18 @@ from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import groupby, islice, zip_longest
 
+import cv2
 import numpy as np
 
 from ..media import ImageInput
-from ..outcomes import Code, Transform, VerificationError
+from ..outcomes import Code, Finding, Transform, VerificationError
 from .contract import CoverageContract
-from .frames import Frame, Planes, resize
+from .frames import YCGCO, Frame, Planes, resize
+from .letterbox import Letterboxed, picture_box
 from .sources import Source, open_source
+from .timing import Match, find_start, matches, timed
 
 _MAX_REACH = 12  # frames either way in which a slipped frame is recognised: half a second of most video
 _MIN_REACH = 2
@@ -31,6 +34,8 @@ class FramePair:
     candidate: Planes
     neighbors: dict[int, Planes]
     """The reference's frames before and after this one, by their distance from it."""
+    busy_bars: bool = False
+    """Whether the bars of a letterboxed candidate show something."""
 
 
 @dataclass
@@ -57,8 +62,9 @@ class Pairing:
 
     def __init__(self, reference: Source, candidate: Source, contract: CoverageContract) -> None:
         self.reference, self.candidate, self.offset = reference, candidate, contract.frame_offset
+        self.by_time = contract.pair_by == "time" and reference.info.kind != "image"
         self.reference_clock, self.candidate_clock = Clock(), Clock()
-        self.compared = 0
+        self.compared = self.first = self.last = 0
         self.scaled = reference.info.size != candidate.info.size
         if self.scaled and not contract.allow_scaling:
             turned = reference.info.size == candidate.info.size[::-1]
@@ -68,75 +74,105 @@ class Pairing:
                 + ("One may have lost its rotation tag. " if turned else "")
                 + "Export both at one size, or declare the scaling with --allow-scaling (`allow_scaling: true`).",
             )
+        self.inside_bars = picture_box(reference, candidate) if self.scaled else None
 
-    def frames(self) -> Generator[tuple[int, Frame, Frame]]:
-        with closing(_ahead(self.reference)) as first, closing(_ahead(self.candidate)) as second:
-            references = islice(self.reference_clock.watch(first), max(-self.offset, 0), None)
-            candidates = islice(self.candidate_clock.watch(second), max(self.offset, 0), None)
-            for before, after in zip_longest(references, candidates):
-                if before is not None and after is not None:
-                    self.compared += 1
-                    yield self.reference_clock.count, before, after
+    def frames(self) -> Generator[Match]:
+        """By time, a reference frame may come twice or not at all."""
+        start = self._start() if self.by_time else 0
+        with closing(decoded_ahead(self.reference)) as first, closing(decoded_ahead(self.candidate)) as second:
+            references = self.reference_clock.watch(first)
+            candidates = self._pictures(self.candidate_clock.watch(second))
+            if self.by_time:
+                found = matches(timed(references, self.reference), timed(candidates, self.candidate), start)
+            else:
+                both = zip_longest(islice(references, max(-self.offset, 0), None), candidates)
+                found = ((self.reference_clock.count, before, after) for before, after in both if before and after)
+            for match in found:
+                self.compared, self.first, self.last = self.compared + 1, self.first or match[0], match[0]
+                yield match
+            deque(references, 0)
+
+    def _pictures(self, frames: Iterator[Frame]) -> Iterator[Frame]:
+        kept = islice(frames, max(self.offset, 0), None)
+        return (Letterboxed(frame, self.inside_bars) for frame in kept) if self.inside_bars else kept
+
+    def _start(self) -> float:
+        with closing(decoded_ahead(self.reference)) as first, closing(decoded_ahead(self.candidate)) as second:
+            references = timed(first, self.reference)
+            if self.offset < 0:
+                return next(islice(references, -self.offset, None), (np.inf,))[0]
+            return find_start(references, timed(self._pictures(second), self.candidate))
 
     def pairs(self) -> Generator[FramePair]:
         width, height = self.reference.info.size
         reach = min(max(_REACH_PIXELS // (width * height), _MIN_REACH), _MAX_REACH)
         references: dict[int, Planes] = {}
-        waiting: deque[tuple[int, float | None, Planes]] = deque()
+        waiting: deque[tuple[int, float | None, Planes, bool]] = deque()
 
         def oldest() -> FramePair:
-            number, seconds, candidate = waiting.popleft()
-            references.pop(number - reach - 1, None)
+            number, seconds, candidate, busy_bars = waiting.popleft()
+            for passed in [other for other in references if other < number - reach]:
+                del references[passed]
             neighbors = {other - number: planes for other, planes in references.items() if other != number}
-            return FramePair(number, seconds, references[number], candidate, neighbors)
+            return FramePair(number, seconds, references[number], candidate, neighbors, busy_bars)
 
         with closing(self.frames()) as frames:
             for number, before, after in frames:
                 references[number], candidate = self._planes(before, after)
-                waiting.append((number, before.seconds, candidate))
+                waiting.append((number, before.seconds, candidate, isinstance(after, Letterboxed) and after.busy_bars))
                 if len(waiting) > reach:
                     yield oldest()
         while waiting:
             yield oldest()
 
     def _planes(self, before: Frame, after: Frame) -> tuple[Planes, Planes]:
-        if before.matrix and after.matrix and before.matrix != after.matrix:
+        if before.matrix and after.matrix and before.matrix != after.matrix and not _only_relabelled(before, after):
             reference, candidate = Planes.from_rgb(before.rgb()), Planes.from_rgb(after.rgb())
         else:
             reference, candidate = before.planes(), after.planes()
         if reference.limited != candidate.limited:  # neighbouring frames are compared as they are stored
             reference, candidate = reference.in_full_range(), candidate.in_full_range()
-        if not self.scaled:
+        if after.size == before.size:
             return reference, candidate
         # The reference makes the same round trip, or the detail that scaling loses would pass for a blur.
         return reference.resized(after.size).resized(before.size), candidate.resized(before.size)
 
-    def require_equal_length(self, first_misaligned: int | None = None) -> None:
+    def count_mismatch(self, first_misaligned: int | None = None) -> Finding | None:
         """A declared offset explains that many frames at the start, and as many at the end if the lengths agree."""
         expected, found = self.reference_clock.count, self.candidate_clock.count
-        if self.compared and found - expected in {0, self.offset}:
-            return
+        left_over = found - max(self.offset, 0) - self.compared
+        if self.compared and (not left_over if self.by_time else found - expected in {0, self.offset}):
+            return None
+        advice = (
+            "Pair a changed frame rate or a trimmed clip with --pair-by time, or declare frames added or dropped at "
+            "the start with --frame-offset."
+        )
         if not self.compared:
             where = f"A frame offset of {self.offset} leaves nothing to compare."
+        elif self.by_time:
+            where, advice = f"Its last {left_over:,} come after the reference's end.", "Cut them off."
         elif first_misaligned is not None:
             where = f"They part at frame {first_misaligned:,}."
         else:
             longer = self.candidate if found - self.offset > expected else self.reference
-            last = self.compared + max(-self.offset, 0)
-            where = f"No slip was seen up to frame {last:,}, after which only {longer.name} goes on."
-        raise VerificationError(
-            Code.FRAME_COUNT_MISMATCH,
-            f"{self.candidate.name} has {found:,} frames but {self.reference.name} has {expected:,}. {where} "
-            "Export every frame once, or declare frames added or dropped at the start with --frame-offset.",
-        )
+            where = f"No slip was seen up to frame {self.last:,}, after which only {longer.name} goes on."
+        counts = f"{self.candidate.name} has {found:,} frames but {self.reference.name} has {expected:,}."
+        return Finding(code=Code.FRAME_COUNT_MISMATCH, message=f"{counts} {where} {advice}")
 
     def transforms(self) -> Iterator[Transform]:
-        if self.offset:
+        if self.by_time:
+            yield Transform(
+                kind="pair_by_time",
+                message=f"{self.compared:,} of the candidate's {self.candidate_clock.count:,} frames were paired by "
+                f"time with the reference's frames {self.first:,} to {self.last:,} of {self.reference_clock.count:,}.",
+                parameters={"paired_frames": self.compared, "first_frame": self.first, "last_frame": self.last},
+            )
+        elif self.offset:
             unpaired = self.reference_clock.count - self.compared, self.candidate_clock.count - self.compared
             yield Transform(
                 kind="frame_offset",
                 message=f"Reference frame n was compared with candidate frame n{self.offset:+}. That left "
-                f"{unpaired[0]} of the reference's frames and {unpaired[1]} of the candidate's unchecked.",
+                f"{unpaired[0]} of the reference's frames and {unpaired[1]} of the candidate's unpaired.",
                 parameters={
                     "frames": self.offset,
                     "unchecked_reference_frames": unpaired[0],
@@ -144,10 +180,12 @@ class Pairing:
                 },
             )
         if self.scaled:
+            inside = f", inside its bars at {list(self.inside_bars)}," if self.inside_bars else ""
             yield Transform(
                 kind="scale",
-                message=f"The candidate was scaled from {_size(self.candidate)} to {_size(self.reference)}.",
-                parameters={"from": list(self.candidate.info.size), "to": list(self.reference.info.size)},
+                message=f"The candidate{inside} was scaled from {_size(self.candidate)} to {_size(self.reference)}.",
+                parameters={"from": list(self.candidate.info.size), "to": list(self.reference.info.size)}
+                | ({"inside": list(self.inside_bars)} if self.inside_bars else {}),
             )
 
 
@@ -157,22 +195,31 @@ def read_pairs(
     contract: CoverageContract | None = None,
     numbers: Iterable[int] | None = None,
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """The reference's frame number and both frames as 8-bit RGB, under the contract's offset and scaling."""
+    """The reference's frame number and both frames as 8-bit RGB, paired and scaled as the contract says.
+
+    Of several candidate frames that show one reference frame, this gives the one that was changed least.
+    """
     sources = open_source(reference, role="reference"), open_source(candidate, role="candidate")
-    pairing = Pairing(*sources, contract or CoverageContract())
     wanted = None if numbers is None else set(numbers)
-    with closing(pairing.frames()) as frames:
-        for number, before, after in frames:
+    with closing(Pairing(*sources, contract or CoverageContract()).frames()) as frames:
+        for number, group in groupby(frames, key=lambda match: match[0]):
             if wanted is None or number in wanted:
-                yield number, before.rgb(), resize(after.rgb(), before.size) if pairing.scaled else after.rgb()
-            if wanted is not None:
-                wanted.discard(number)
-                if not wanted:
-                    return
-    pairing.require_equal_length()
+                both = ((before.rgb(), resize(after.rgb(), before.size)) for _, before, after in group)
+                yield number, *min(both, key=lambda pair: cv2.norm(*pair))
+            if wanted is not None and number >= max(wanted, default=0):
+                return
 
 
-def _ahead(source: Source) -> Generator[Frame]:
+def _only_relabelled(before: Frame, after: Frame) -> bool:
+    """FFmpeg tags a stream as YCgCo without converting it, and the wrong colours would all pass for processing."""
+    if YCGCO not in {before.matrix, after.matrix}:
+        return False
+    stored, shown = [one.planes() for one in (before, after)], [Planes.from_rgb(one.rgb()) for one in (before, after)]
+    errors = [cv2.norm(first.blue, resize(second.blue, first.blue.shape[::-1])) for first, second in (stored, shown)]
+    return errors[0] < errors[1]
+
+
+def decoded_ahead(source: Source) -> Generator[Frame]:
     """Decoded in a thread of its own, a few frames before they are wanted."""
     with closing(source.frames()) as frames, ThreadPoolExecutor(1) as decoder:
         coming = deque(decoder.submit(next, frames, None) for _ in range(_AHEAD))

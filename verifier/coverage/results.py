@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Literal
 
-from ..outcomes import Box, Code, Outcome, Record, Transform
+from ..outcomes import Box, Code, Outcome, Record, Status, Transform
 from .contract import CoverageContract
 
 Policy = Literal["generic_change_every_frame", "target_coverage_every_frame"]
 MediaKind = Literal["image", "video", "frames"]
-TargetState = Literal["covered", "uncovered", "visible", "gap"]
-"""`visible`: the reference's detail survives, however much is covered. `gap`: undeclared, so unchecked."""
+TargetState = Literal["covered", "uncovered", "visible", "recoverable", "doubtful", "gap"]
+"""`visible`: the reference's detail survives, however much is covered. `recoverable`: text that could be matched back.
+`doubtful`: bare, and perhaps no target at all. `gap`: undeclared, so unchecked."""
 
 
 class FrameRange(Record):
@@ -24,6 +25,7 @@ class Exposure(FrameRange):
     start_seconds: float | None
     end_seconds: float | None
     codes: tuple[Code, ...]
+    status: Status = Status.FAIL
 
 
 class StateRange(FrameRange):
@@ -86,10 +88,34 @@ class FrameMeasurement(Record):
     protected_bbox: Box | None
     regions: tuple[Region, ...]
     targets: tuple[TargetMeasurement, ...]
+    contrast: float = 1
+    """The candidate's, as a share of the reference's."""
+    suspect_boxes: tuple[Box, ...] = ()
+    """Where a lost track is, and about where a target in a gap is."""
 
     @property
     def processed(self) -> bool:
         return any(not region.rejected for region in self.regions)
+
+
+class FoundCount(Record):
+    """What one detector found. A track is one thing, for as long as it stays in sight."""
+
+    detector: str
+    type: str
+    tracks: int
+    doubtful_tracks: int
+    frames: int
+
+
+class CarriedItem(Record):
+    """A picture, or data of a picture's size, that the candidate's file holds beside what it shows."""
+
+    where: str
+    state: Literal["exposed", "redacted", "unexplained"]
+    message: str
+    frame: int | None = None
+    """The reference's frame that it is most like."""
 
 
 class CoverageResult(Outcome):
@@ -112,3 +138,10 @@ class CoverageResult(Outcome):
     targets: tuple[TargetTimeline, ...] = ()
     tracks: tuple[Track, ...] = ()
     worst_frames: tuple[FrameMeasurement, ...] = ()
+    first_frame: int | None = None
+    last_frame: int | None = None
+    """The first and last of the reference's frames that were compared."""
+    found: tuple[FoundCount, ...] = ()
+    carried: tuple[CarriedItem, ...] = ()
+    not_checked: tuple[str, ...] = ()
+    """What even a PASS says nothing about."""

@@ -10,6 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -45,6 +46,8 @@ class Source:
     frame_count: int | None
     """None when only decoding can tell."""
     read: Callable[[], Generator[Frame]]
+    files: tuple[Path | bytes, ...] = ()
+    """What it is read from, unless that is pixels in memory: a video's path, an image's bytes or a folder's paths."""
 
     def frames(self) -> Generator[Frame]:
         with closing(self.read()) as frames:
@@ -96,7 +99,7 @@ def open_source(media: ImageInput, name: str | None = None, role: str = "image")
 
     with closing(video_frames(path, name)) as frames:
         size = next(frames).size
-    return Source(name, MediaInfo("video", *size), None, lambda: video_frames(path, name))
+    return Source(name, MediaInfo("video", *size), None, lambda: video_frames(path, name), (path,))
 
 
 def _head(path: Path) -> bytes:
@@ -114,8 +117,8 @@ def _denied(path: Path, error: OSError) -> VerificationError:
 def _image_source(data: bytes, name: str) -> Source:
     header = read_header(data, name)
     if header.frames > 1 and header.format in {"GIF", "PNG", "WEBP", "AVIF", "TIFF"}:
-        return Source(name, MediaInfo("video", *header.size), None, lambda: _animation(data, header, name))
-    return Source(name, MediaInfo("image", *header.size), 1, lambda: _still(decode(data, name).rgb8))
+        return Source(name, MediaInfo("video", *header.size), None, lambda: _animation(data, header, name), (data,))
+    return Source(name, MediaInfo("image", *header.size), 1, lambda: _still(decode(data, name).rgb8), (data,))
 
 
 def _still(samples: Callable[[], np.ndarray]) -> Generator[Frame]:
@@ -128,13 +131,16 @@ def _animation(data: bytes, header: Header, name: str) -> Generator[Frame]:
 
     seconds = 0.0
     with decoding(name, header.format), Image.open(io.BytesIO(data), formats=[header.format]) as image:
-        for index in count():
+        # An APNG may begin with a default image, for viewers that cannot animate. It is no frame.
+        for index in count(int(bool(image.info.get("default_image")))):
             try:
                 image.seek(index)
             except EOFError:
-                if index < header.frames:
+                if index < image.n_frames:  # pyright: ignore[reportAttributeAccessIssue]
                     raise
                 return
+            if header.format == "TIFF" and is_preview(image):
+                continue
             if image.mode.startswith(("I", "F")):
                 raise ValueError("pages deeper than 8 bits are read only from a folder of frames")
             samples = np.ascontiguousarray(np.asarray(image.convert("RGBA"))[..., :3])
@@ -143,7 +149,12 @@ def _animation(data: bytes, header: Header, name: str) -> Generator[Frame]:
             seconds += image.info.get("duration", 0) / 1000
 
 
-def _folder_source(folder: Path, name: str) -> Source:
+def is_preview(page: Any) -> bool:
+    """Whether a TIFF's page is a small copy of another, which bit 0 of its NewSubfileType says."""
+    return bool(page.tag_v2.get(254, 0) & 1)
+
+
+def _frame_files(folder: Path, name: str) -> list[Path]:
     """Images in natural order, so that frame 10 follows frame 9. Hidden files and sidecars are no frames."""
     try:
         visible = [file for file in folder.iterdir() if not file.name.startswith(".") and not file.is_dir()]
@@ -154,14 +165,18 @@ def _folder_source(folder: Path, name: str) -> Source:
         raise VerificationError(
             Code.UNREADABLE_MEDIA, f"{name} is a folder with no frames in it. Name the folder that holds the images."
         )
-    files.sort(key=_natural_order)
+    return sorted(files, key=_natural_order)
+
+
+def _folder_source(folder: Path, name: str) -> Source:
+    files = _frame_files(folder, name)
 
     def read() -> Generator[Frame]:
         for file in files:
             yield RgbFrame(decode(read_file(file, limit=MAX_IMAGE_BYTES), f"{name}/{file.name}").rgb8())
 
     header = read_header(read_file(files[0], limit=MAX_IMAGE_BYTES), f"{name}/{files[0].name}")
-    return Source(name, MediaInfo("frames", *header.size), len(files), read)
+    return Source(name, MediaInfo("frames", *header.size), len(files), read, tuple(files))
 
 
 def _natural_order(file: Path) -> tuple[list[str | int], str]:

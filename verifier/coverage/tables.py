@@ -6,11 +6,12 @@ import csv
 import io
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 from ..inputs.tables import as_cell
-from .results import FrameMeasurement
+from ..outcomes import Box
+from .results import FrameMeasurement, TargetMeasurement
 
 TableName = Literal["frames", "regions", "targets"]
 TABLE_NAMES: tuple[TableName, ...] = ("frames", "regions", "targets")
@@ -51,6 +52,23 @@ class Tables:
             yield text.getvalue().encode()
 
 
+def read_targets(lines: Iterable[str]) -> Iterator[tuple[int, TargetMeasurement]]:
+    """The table of targets read back, with each row's frame."""
+    for row in csv.DictReader(lines):
+        named = {"id": _unquoted(row["target_id"]), "type": _unquoted(row["target_type"]), "bbox": box_of(row)}
+        detail = {"visible_detail": row["visible_detail"] or None}
+        yield int(row["frame_number"]), TargetMeasurement.model_validate(row | named | detail)
+
+
+def box_of(row: dict[str, str]) -> Box:
+    return int(row["x1"]), int(row["y1"]), int(row["x2"]), int(row["y2"])
+
+
+def _unquoted(cell: str) -> str:
+    """The tables put a quote before what a spreadsheet would take for a formula."""
+    return cell[1:] if cell[:1] == "'" and cell[1:].lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+
+
 def _frame_rows(frame: FrameMeasurement) -> _Rows:
     accepted = sum(not region.rejected for region in frame.regions)
     yield (
@@ -66,6 +84,7 @@ def _frame_rows(frame: FrameMeasurement) -> _Rows:
         frame.brightness_change,
         frame.protected_changed_fraction,
         frame.misalignment,
+        " ".join(",".join(map(str, box)) for box in frame.suspect_boxes),
     )
 
 
@@ -84,7 +103,7 @@ def _target_rows(frame: FrameMeasurement) -> _Rows:
 _TABLES: dict[TableName, tuple[str, Callable[[FrameMeasurement], _Rows]]] = {
     "frames": (
         "frame_number,seconds,codes,processed,accepted_regions,rejected_regions,targets,covered_targets,"
-        "noise,brightness_change,protected_changed_fraction,misalignment",
+        "noise,brightness_change,protected_changed_fraction,misalignment,suspect_boxes",
         _frame_rows,
     ),
     "regions": (

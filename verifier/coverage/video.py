@@ -2,32 +2,37 @@
 
 from __future__ import annotations
 
+import heapq
 import os
 import struct
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 import av
+import cv2
 import numpy as np
 from av.container import InputContainer
 from av.error import FFmpegError
 from av.sidedata.sidedata import Type as SideData
 from av.video.plane import VideoPlane
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from ..media.header import require_pixels
 from ..media.loading import upright
 from ..media.strips import usable_cores
 from ..outcomes import Code, VerificationError
-from .frames import BT601, Planes
+from .frames import BT601, YCGCO, Planes
 
 # Containers that hold their own frames. Playlists, concat scripts and manifests name other files, and are refused.
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,ogg,asf,mxf,ivf,obu,nut,dv,yuv4mpegpipe,h264,hevc,m4v"
 _OPTIONS = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "none"}
-_MATRICES = {1: "bt709", 5: BT601, 6: BT601, 9: "bt2020"}  # ITU-T H.273
+_MATRICES = {1: "bt709", 5: BT601, 6: BT601, 8: YCGCO, 9: "bt2020"}  # ITU-T H.273
+_CONVERTIBLE = {0, 1, 2, 4, 5, 6, 7, 9}  # by FFmpeg. The others are shown as BT.709, and compared as they are stored
+_FROM_YCGCO = np.array([[1, 1, -1, 0], [1, 0, 1, -128], [1, -1, -1, 256]], np.float32)  # Y, Co and Cg to RGB
+_LONGEST_STEP = 10  # seconds between frames of a transport stream, past which FFmpeg too takes it for a join
 # The signs of a display matrix's a, b, c and d, and the EXIF orientation that does the same.
 _ORIENTATIONS = {
     (-1, 0, 0, 1): 2,
@@ -61,7 +66,11 @@ class VideoFrame:
         return self.decoded.format.name.startswith("yuv")
 
     def rgb(self) -> np.ndarray:
-        converted = self.reformatter.reformat(self.decoded, format="rgb24", threads=1)
+        if self.matrix == YCGCO:
+            planes = self.planes().in_full_range()
+            colors = (cv2.resize(plane, planes.size) for plane in (planes.red, planes.blue))
+            return cv2.transform(cv2.merge([planes.luma, *colors]), _FROM_YCGCO)
+        converted = self._converted("rgb24")
         return np.ascontiguousarray(upright(converted.to_ndarray(), self.orientation))
 
     def planes(self) -> Planes:
@@ -71,11 +80,14 @@ class VideoFrame:
         full = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
         if frame.format.name not in {"yuv420p", "yuvj420p"}:
             kept = ColorRange.JPEG if full else ColorRange.MPEG
-            frame = self.reformatter.reformat(
-                frame, format="yuv420p", src_color_range=kept, dst_color_range=kept, threads=1
-            )
+            frame = self._converted("yuv420p", src_color_range=kept, dst_color_range=kept)
         luma, blue, red = (upright(_samples(plane), self.orientation) for plane in frame.planes)
         return Planes(luma, red, blue, limited=not full)
+
+    def _converted(self, format: str, **settings: Any) -> av.VideoFrame:
+        if self.decoded.colorspace not in _CONVERTIBLE:
+            settings |= {"src_colorspace": Colorspace.ITU709, "dst_colorspace": Colorspace.ITU709}
+        return self.reformatter.reformat(self.decoded, format=format, threads=1, **settings)
 
 
 def _samples(plane: VideoPlane) -> np.ndarray:
@@ -83,28 +95,53 @@ def _samples(plane: VideoPlane) -> np.ndarray:
     return np.frombuffer(cast(memoryview, plane), np.uint8).reshape(plane.height, -1)[:, : plane.width]
 
 
+class _Timestamps:
+    """Seconds since the first frame, which never run backwards."""
+
+    def __init__(self, demuxer: str) -> None:
+        self.joinable = demuxer in {"mpegts", "mpeg"}  # such files are joined end to end, and their clocks restart
+        self._in_coding_order = demuxer == "avi"  # which stores no time of display
+        self._slots: list[float] = []
+        self._origin: float | None = None
+        self._last = self._step = 0.0
+
+    def note(self, packet: av.Packet) -> None:
+        if self._in_coding_order and packet.dts is not None and packet.size and packet.time_base:
+            heapq.heappush(self._slots, float(packet.dts * packet.time_base))
+
+    def seconds(self, frame: av.VideoFrame) -> float | None:
+        time = heapq.heappop(self._slots) if self._slots else None if frame.pts is None else frame.time
+        if time is None:
+            return None
+        if self._origin is None:
+            self._origin = time
+        step = time - self._origin - self._last
+        if step < 0 or (self.joinable and step > _LONGEST_STEP):
+            self._origin, step = self._origin + step - self._step, self._step
+        self._last, self._step = time - self._origin, step
+        return self._last
+
+
 def video_frames(path: Path, name: str) -> Generator[VideoFrame]:
     """Every frame in display order. Damage is an error: a frame that FFmpeg patched up is not the file's."""
-    count, start, reformatter = 0, None, VideoReformatter()
+    count, orientation, reformatter = 0, 1, VideoReformatter()
     with path.open("rb") as file:
-        missing = _missing_bytes(file)
+        missing = max(declared_size(file) - file.seek(0, os.SEEK_END), 0)
         try:
-            with _container(file) as container:
-                stream = _only_stream(container, name)
+            with open_container(file) as container:
+                stream, clock = only_stream(container, name), _Timestamps(container.format.name)
                 # Frame threads cost a third more CPU, which two cores, busy measuring, cannot spare.
                 stream.thread_type = "AUTO" if usable_cores() > 2 else "NONE"
                 for packet in container.demux(stream):
-                    if packet.is_corrupt:
+                    if packet.is_corrupt and not clock.joinable:  # a join breaks a counter; real damage shows below
                         raise _unreadable(name, count, missing, "a packet is incomplete")
+                    clock.note(packet)
                     for frame in packet.decode():
                         if frame.is_corrupt:
                             raise _unreadable(name, count, missing, "a frame is damaged")
                         require_pixels(frame.width, frame.height, name)
-                        time = None if frame.pts is None else frame.time
-                        start = time if start is None else start
-                        seconds = None if time is None or start is None else time - start
-                        count += 1
-                        yield VideoFrame(frame, seconds, _orientation(frame), reformatter)
+                        count, orientation = count + 1, _orientation(frame, orientation)
+                        yield VideoFrame(frame, clock.seconds(frame), orientation, reformatter)
         except (FFmpegError, OSError) as error:
             raise _unreadable(name, count, missing, error.strerror or str(error)) from None
     if missing or not count:
@@ -112,13 +149,13 @@ def video_frames(path: Path, name: str) -> Generator[VideoFrame]:
 
 
 @contextmanager
-def _container(file: BinaryIO) -> Iterator[InputContainer]:
+def open_container(file: BinaryIO, options: dict[str, str] | None = None) -> Iterator[InputContainer]:
     file.seek(0)
-    with av.open(file, "r", container_options=_OPTIONS, metadata_errors="replace") as container:
+    with av.open(file, "r", container_options=_OPTIONS | (options or {}), metadata_errors="replace") as container:
         yield container
 
 
-def _only_stream(container: InputContainer, name: str) -> av.VideoStream:
+def only_stream(container: InputContainer, name: str) -> av.VideoStream:
     streams = [one for one in container.streams.video if not one.disposition & one.disposition.attached_pic]
     if len(streams) != 1:
         raise VerificationError(
@@ -133,19 +170,22 @@ def _only_stream(container: InputContainer, name: str) -> av.VideoStream:
     return streams[0]
 
 
-def _orientation(frame: av.VideoFrame) -> int:
+def _orientation(frame: av.VideoFrame, previous: int) -> int:
+    """A rotation inside an H.264 stream comes with one frame, and holds for those that follow."""
     matrix = frame.side_data.get(SideData.DISPLAYMATRIX)
     if matrix is None:
-        return 1
+        return previous
     a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix))
     largest = max(abs(a), abs(b), 1), max(abs(c), abs(d), 1)
     signs = round(a / largest[0]), round(b / largest[0]), round(c / largest[1]), round(d / largest[1])
     return _ORIENTATIONS.get(signs, 1)
 
 
-def _missing_bytes(file: BinaryIO) -> int:
-    """How much shorter the file is than its container says. FFmpeg ends such a file early without complaint."""
-    size, head = os.fstat(file.fileno()).st_size, file.read(64)
+def declared_size(file: BinaryIO) -> int:
+    """What the container says, or 0. FFmpeg ends a shorter file early without complaint, and ignores what follows."""
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    head = file.read(64)
     end = 0
     if head[4:8] == b"ftyp":
         while end + 8 <= size:
@@ -157,13 +197,16 @@ def _missing_bytes(file: BinaryIO) -> int:
                 return 0
             end += length
     elif head.startswith(b"RIFF") and head[4:8] != b"\xff" * 4:
-        end = 8 + int.from_bytes(head[4:8], "little")
+        while head.startswith(b"RIFF") and (not end or head[8:12] == b"AVIX"):  # a long AVI has several
+            end += 8 + int.from_bytes(head[4:8], "little")
+            file.seek(end)
+            head = file.read(12)
     elif head.startswith(b"\x1a\x45\xdf\xa3") and 0 < (at := head.find(b"\x18\x53\x80\x67")) < len(head) - 12:
         width = 9 - head[at + 4].bit_length()  # Matroska's Segment, whose length is all ones when it is unknown
         unknown = (1 << 7 * width) - 1
         length = int.from_bytes(head[at + 4 : at + 4 + width]) & unknown
         end = 0 if length == unknown else at + 4 + width + length
-    return max(end - size, 0)
+    return end
 
 
 def _unreadable(name: str, count: int, missing: int, cause: str) -> VerificationError:

@@ -11,6 +11,7 @@ from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
 from ....evidence.store.stored_media import stored_path
 from ....verifier.coverage.tables import TableName
+from ....verifier.outcomes import Status
 from ..bundles import Bundles
 from ..page_data import Exhibit, FrameView
 from ..places import places_of
@@ -46,6 +47,8 @@ class CoverageView:
     @staticmethod
     def summary(result: BoundaryResult) -> str | None:
         found = result.coverage
+        if found and not found.failed_frames and found.status is not Status.PASS:
+            return None  # its findings say more than a count of none
         return found and f"{len(found.failed_frames):,} of {counted(found.frame_count, 'frame')} failed"
 
     def _exhibits(self, case: Case, attempt: Attempt, level: EvidenceLevel) -> list[Exhibit]:

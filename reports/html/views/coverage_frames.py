@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....verifier.coverage.results import CoverageResult, FrameMeasurement, TargetMeasurement
-from ....verifier.coverage.tables import TableName
+from ....verifier.coverage.tables import TableName, box_of, read_targets
 from ....verifier.imaging.delta import pixel_delta
 from ....verifier.media import ImageInput
 from ....verifier.outcomes import Box
@@ -24,6 +24,7 @@ _DESCRIBED_FRAMES = 240  # with their targets' boxes and measures: ten seconds o
 _BOXES_A_FRAME = 100
 _PICTURED_FRAMES = (4, 24)  # at least and at most
 _PICTURED_PIXELS = 12_500_000  # six frames of 1080p
+_EDGES = ("x1", "y1", "x2", "y2")
 _CROP_MARGIN = 8  # too little to show a bystander
 
 
@@ -34,7 +35,7 @@ def telling_frames(results: Sequence[CoverageResult]) -> list[int]:
     ranges = (range(one.first_frame, one.last_frame + 1)[:_DESCRIBED_FRAMES] for one in exposures)
     beside = (number for one in exposures for number in (one.first_frame - 1, one.last_frame + 1))
     numbers = dict.fromkeys(chain(worst, (one.first_frame for one in exposures), *ranges, beside))
-    return list(islice(numbers, _DESCRIBED_FRAMES)) or [1 + max(-results[0].contract.frame_offset, 0)]
+    return list(islice(numbers, _DESCRIBED_FRAMES)) or [results[0].first_frame or 1 + max(-results[0].contract.frame_offset, 0)]
 
 
 def pictured_count(size: tuple[int, int]) -> int:
@@ -49,9 +50,9 @@ def worst_frames(result: CoverageResult) -> dict[int, FrameView]:
 
 def describe_frames(result: CoverageResult, numbers: Iterable[int], lines: TableLines) -> dict[int, FrameView]:
     wanted = set(numbers)
+    last = max(wanted)
 
     def rows(table: TableName) -> Iterator[tuple[int, dict[str, str]]]:
-        last = max(wanted)
         for row in csv.DictReader(lines(table)):
             if (number := int(row["frame_number"])) > last:
                 return
@@ -60,15 +61,17 @@ def describe_frames(result: CoverageResult, numbers: Iterable[int], lines: Table
 
     frames = {
         number: FrameView(
-            frame=number, seconds=float(row["seconds"]) if row["seconds"] else None, codes=tuple(row["codes"].split())
+            frame=number, seconds=float(row["seconds"]) if row["seconds"] else None, codes=tuple(row["codes"].split()),
+ suspect_boxes=[box_of(dict(zip(_EDGES, box.split(","), strict=True))) for box in row.get("suspect_boxes", "").split()],
         )
         for number, row in rows("frames")
     }
-    for number, row in rows("targets"):
-        frames[number].targets.append(_target(row))
+    for number, target in takewhile(lambda row: row[0] <= last, read_targets(lines("targets"))):
+        if number in wanted:
+            frames[number].targets.append(target)
     for number, row in rows("regions"):
         if row["accepted"] == "true" and len(frames[number].regions) < _BOXES_A_FRAME:
-            frames[number].regions.append(_box(row))
+            frames[number].regions.append(box_of(row))
     for frame in frames.values():
         frame.targets.sort(key=lambda target: (target.state == "covered", not target.required, target.covered_ratio))
         del frame.targets[_BOXES_A_FRAME:]
@@ -83,12 +86,13 @@ def _described(frame: FrameMeasurement) -> FrameView:
         targets=sorted(frame.targets, key=lambda target: target.state == "covered")[:_BOXES_A_FRAME],
         regions=[region.bbox for region in frame.regions if not region.rejected],
         protected_bbox=frame.protected_bbox,
+        suspect_boxes=list(frame.suspect_boxes),
     )
 
 
 def exposed_boxes(frame: FrameView) -> list[Box]:
     boxes = [target.bbox for target in frame.targets if target.required and target.state != "covered"]
-    return [*boxes, frame.protected_bbox] if frame.protected_bbox else boxes
+    return [*boxes, *frame.suspect_boxes, *filter(None, [frame.protected_bbox])]
 
 
 def frame_framings(
@@ -138,15 +142,3 @@ def exhibit_of(frames: dict[int, FrameView], numbers: list[int], note: str | Non
     return Exhibit(view=view, places=places, frames=[frames[number] for number in sorted(frames)])
 
 
-def _box(row: dict[str, str]) -> Box:
-    return int(row["x1"]), int(row["y1"]), int(row["x2"]), int(row["y2"])
-
-
-def _target(row: dict[str, str]) -> TargetMeasurement:
-    named = {"id": _unquoted(row["target_id"]), "type": _unquoted(row["target_type"]), "bbox": _box(row)}
-    return TargetMeasurement.model_validate(row | named | {"visible_detail": row["visible_detail"] or None})
-
-
-def _unquoted(cell: str) -> str:
-    """The tables put a quote before what a spreadsheet would take for a formula."""
-    return cell[1:] if cell[:1] == "'" and cell[1:].lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r")) else cell

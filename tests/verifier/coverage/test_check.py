@@ -6,10 +6,9 @@ import threading
 
 import numpy as np
 import pytest
-from PIL import Image
 
 from pixelfence.verifier import CoverageContract, CoverageResult, VerificationError, check_coverage
-from pixelfence.verifier.coverage import check, summary
+from pixelfence.verifier.coverage import check
 from pixelfence.verifier.coverage.check import measure_coverage
 from pixelfence.verifier.coverage.pairing import read_pairs
 from tests.footage import blurred, box_on, codes, row, rows, scene, treated, write_video
@@ -42,7 +41,7 @@ def test_regions_are_linked_into_a_track_with_its_gap(clips):
 
 
 def test_permitted_absence_is_still_reported(clips):
-    result = check_coverage(*clips, contract=CoverageContract(allow_unprocessed=True))
+    result = check_coverage(*clips, contract=CoverageContract(allow_unprocessed=True, concealment=False))
     assert (result.status, result.failed_frames, codes(result)) == ("PASS", (), ["UNPROCESSED_FRAMES"])
     assert result.exposures[0].first_frame == 3
 
@@ -50,7 +49,7 @@ def test_permitted_absence_is_still_reported(clips):
 def test_users_choose_which_rules_decide(clips):
     early = rows([1, 2])
     assert check_coverage(*clips, early).failed_frames == (3, 4)
-    assert check_coverage(*clips, early, CoverageContract(require="targets")).status == "PASS"
+    assert check_coverage(*clips, early, CoverageContract(require="targets", concealment=False)).status == "PASS"
     wrong_place = FRAME, treated(FRAME, ELSEWHERE), [row(BOX)]
     assert codes(check_coverage(*wrong_place)) == ["UNCOVERED_TARGETS", "TARGET_STILL_VISIBLE"]
     assert check_coverage(*wrong_place, CoverageContract(require="generic")).status == "PASS"
@@ -68,7 +67,9 @@ def test_a_short_gap_is_checked_and_a_long_one_is_reported(clips):
     keyframes = rows([1, 8])
     assert check_coverage(*clips, keyframes, CoverageContract(require="targets", max_gap=6)).failed_frames == (3, 4)
     result = check_coverage(*clips, keyframes, CoverageContract(require="targets"))
-    assert (result.status, codes(result)) == ("REVIEW", ["TARGET_GAP"])
+    assert (result.status, codes(result)) == ("REVIEW", ["TARGET_GAP", "TRACK_LOST"])
+    assert (result.exposures[0].first_frame, result.exposures[-1].last_frame) == (2, 7)
+    assert {exposure.status for exposure in result.exposures} == {"REVIEW"}
     assert [one.state for one in result.targets[0].ranges] == ["covered", "gap", "covered"]
 
 
@@ -104,16 +105,16 @@ def test_tables_have_a_row_for_each_frame_and_keep_ids_as_text(clips):
     assert targets[0]["target_id"] == "'=1+1"
 
 
-def test_a_flickering_video_keeps_its_result_small_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(summary, "MAX_RANGES", 3)
-    for name, frames in (("a", scene(16)), ("b", blurred(scene(16), range(1, 17, 2)))):
-        (tmp_path / name).mkdir()
-        for number, frame in enumerate(frames):
-            Image.fromarray(frame).save(tmp_path / name / f"{number}.bmp")
-    result = check_coverage(tmp_path / "a", tmp_path / "b", rows(range(1, 17)))
-    assert result.failed_frames == tuple(range(1, 17, 2))
-    assert (len(result.exposures), len(result.targets[0].ranges), len(result.worst_frames)) == (3, 3, 6)
-    assert "`exposures` lists the first 3 of 8." in result.notes
+def test_no_exposure_of_a_flickering_video_is_cut_off(tmp_path):
+    bare, box = FRAME[32:96, 16:80], (6, 8, 54, 56)
+    hidden, numbers = treated(bare, box, np.zeros_like), range(1, 421)
+    clips = (
+        write_video(tmp_path / f"{name}.mkv", frames, codec="ffv1")
+        for name, frames in (("a", [bare] * 420), ("b", [bare, hidden] * 210))
+    )
+    result = check_coverage(*clips, [row(box, number) for number in numbers], CoverageContract(concealment=False))
+    assert [exposure.first_frame for exposure in result.exposures] == list(numbers[::2])
+    assert [one.first_frame for one in result.targets[0].ranges] == list(numbers)
 
 
 def test_a_misspelt_setting_is_an_error_with_its_line(tmp_path):

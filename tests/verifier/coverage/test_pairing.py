@@ -1,10 +1,12 @@
+import re
+
 import cv2
 import numpy as np
 import pytest
 
 from pixelfence.verifier import CoverageContract, VerificationError, check_coverage
 from pixelfence.verifier.coverage.pairing import read_pairs
-from tests.footage import HEIGHT, WIDTH, blurred, codes, rows, scene, treated, write_video
+from tests.footage import HEIGHT, WIDTH, blurred, codes, rows, scene, texture, treated, write_video
 
 
 @pytest.fixture
@@ -17,18 +19,15 @@ def check(tmp_path):
     return run
 
 
-def test_raw_frames_appended_at_the_end_are_an_error(check):
-    with pytest.raises(
-        VerificationError, match=r"has 10 frames but .* has 8\. No slip was seen up to frame 8"
-    ) as error:
-        check(blurred(scene()) + scene()[:2], rows())
-    assert error.value.code == "FRAME_COUNT_MISMATCH"
+def test_raw_frames_appended_at_the_end_are_an_error_that_keeps_the_frames_that_paired(check):
+    result = check(blurred(scene(), skip={3}) + scene()[:2], rows())
+    assert (result.status, codes(result)[0], result.failed_frames) == ("ERROR", "FRAME_COUNT_MISMATCH", (3,))
+    assert re.search(r"has 10 frames but .* has 8\. No slip was seen up to frame 8", result.findings[0].message)
 
 
 def test_a_dropped_frame_says_where_the_streams_part(check):
     frames = [treated(frame, (150, 4, 180, 24)) for frame in scene()]
-    with pytest.raises(VerificationError, match="They part at frame 4"):
-        check(frames[:3] + frames[4:], rows())
+    assert "They part at frame 4" in check(frames[:3] + frames[4:], rows()).findings[0].message
 
 
 def test_a_declared_offset_is_used_and_recorded(check, tmp_path):
@@ -44,11 +43,64 @@ def test_a_declared_offset_is_used_and_recorded(check, tmp_path):
     assert check(frames[2:], rows(), frame_offset=-2).failed_frames == (6,)
 
 
-@pytest.mark.parametrize("offset", [1, 8, -8])
-def test_an_offset_does_not_excuse_other_differences_in_length(check, offset):
-    with pytest.raises(VerificationError) as error:
-        check(blurred(scene()) + (scene()[:3] if offset == 1 else []), frame_offset=offset)
-    assert error.value.code == "FRAME_COUNT_MISMATCH"
+def test_an_offset_does_not_excuse_other_differences_in_length(check):
+    assert codes(check(blurred(scene()) + scene()[:3], frame_offset=1))[0] == "FRAME_COUNT_MISMATCH"
+
+
+@pytest.mark.parametrize("pair_by", ["order", "time"])
+@pytest.mark.parametrize("offset", [8, -8])
+def test_an_offset_that_leaves_nothing_to_compare_is_an_error(check, offset, pair_by):
+    with pytest.raises(VerificationError, match="leaves nothing to compare"):
+        check(blurred(scene()), frame_offset=offset, pair_by=pair_by)
+
+
+def test_a_bare_frame_that_an_offset_leaves_out_is_a_hidden_original(check):
+    assert codes(check(scene()[:1] + blurred(scene()), rows(), frame_offset=1)) == ["HIDDEN_ORIGINAL"]
+    assert check([texture(9), *blurred(scene())], rows(), frame_offset=1).status == "PASS"
+
+
+@pytest.mark.parametrize(
+    ("shown", "encoding"),
+    [
+        pytest.param([1, 2, 4, 5, 6, 8], {"rate": 7}, id="slower"),
+        pytest.param([1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7, 8, 8], {"rate": 20}, id="faster"),
+        pytest.param([1, 2, 5, 8], {"ticks": [0, 100, 400, 700]}, id="variable"),
+        pytest.param([4, 5, 6, 7], {}, id="trimmed"),
+    ],
+)
+def test_frames_are_paired_by_time(check, shown, encoding):
+    frames = blurred(scene(), skip={3, 5})
+    result = check([frames[number - 1] for number in shown], rows(), encoding, pair_by="time")
+    assert (result.status, set(result.failed_frames)) == ("FAIL", {3, 5} & set(shown))
+    assert (result.first_frame, result.last_frame, result.frame_count) == (shown[0], shown[-1], len(set(shown)))
+
+
+def test_one_bare_copy_of_a_repeated_frame_fails_it(check):
+    frames = [frame for frame in blurred(scene()) for _ in range(2)]
+    frames[7] = scene()[3]
+    assert check(frames, rows(), {"rate": 20}, pair_by="time").failed_frames == (4,)
+
+
+def test_by_time_no_candidate_frame_goes_unaccounted_for(check):
+    result = check(blurred(scene()) + scene()[:5], rows(), pair_by="time")
+    assert (result.status, codes(result)[0]) == ("ERROR", "FRAME_COUNT_MISMATCH")
+    assert "FRAMES_MISALIGNED" in codes(check([*blurred(scene())[:7], texture(9)], rows(), pair_by="time"))
+
+
+@pytest.mark.parametrize("bars", [[(32, 32), (0, 0)], [(0, 0), (20, 20)], [(0, 48), (0, 0)]])
+def test_scaling_finds_the_picture_inside_a_letterbox(check, bars):
+    frames = [np.pad(frame, [*bars, (0, 0)]) for frame in blurred(scene(), skip={2})]
+    result = check(frames, rows(), allow_scaling=True)
+    (top, _), (left, _) = bars
+    assert (result.status, result.failed_frames) == ("FAIL", (2,))
+    assert result.transforms[0].parameters["inside"] == [left, top, left + WIDTH, top + HEIGHT]
+
+
+def test_bars_that_show_something_are_not_passed(check):
+    frames = [
+        np.vstack([frame[:32], hidden, frame[48:80]]) for frame, hidden in zip(scene(), blurred(scene()), strict=True)
+    ]
+    assert codes(check(frames, rows(), allow_scaling=True)) == ["UNEXPLAINED_DATA"]
 
 
 def test_scaling_is_opt_in_and_is_not_mistaken_for_a_blur(check):

@@ -110,8 +110,8 @@ def test_flat_parts_of_a_blurred_or_filled_target_count_as_covered():
     plate, box = FRAME.copy(), (30, 40, 170, 80)
     plate[place(box)] = 230
     cv2.putText(plate, "AB 12", (36, 68), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (20, 20, 20), 2)
-    for hide in (blur, lambda patch: np.full_like(patch, 230)):
-        assert check_coverage(plate, treated(plate, box, hide), [row(box)]).status == "PASS"
+    for hide, expected in ((blur, ["TEXT_RECOVERABLE"]), (lambda patch: np.full_like(patch, 230), [])):
+        assert codes(check_coverage(plate, treated(plate, box, hide), [row(box)])) == expected
     assert "UNCOVERED_TARGETS" in codes(check_coverage(plate, plate, [row(box)]))
 
 
@@ -145,7 +145,7 @@ def test_a_mosaic_of_single_pixels_covers_a_plate_although_its_paper_stays(text)
     def sampled(patch):
         return cv2.resize(cv2.resize(patch, (12, 4)), (120, 48), interpolation=cv2.INTER_NEAREST)
 
-    assert check_coverage(plate, treated(plate, box, sampled), [row(box)]).status == "PASS"
+    assert codes(check_coverage(plate, treated(plate, box, sampled), [row(box)])) == ["TEXT_RECOVERABLE"]
 
 
 @pytest.mark.parametrize("levels", [-2, 2])

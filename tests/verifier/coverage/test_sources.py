@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from pixelfence.verifier import VerificationError, check_coverage
-from pixelfence.verifier.coverage.sources import probe_media, read_frames
+from pixelfence.verifier.coverage.sources import open_source, probe_media, read_frames
 from tests.footage import HEIGHT, WIDTH, blurred, box_on, codes, place, row, rows, scene, write_video
 
 
@@ -112,3 +112,50 @@ def test_nothing_to_read_is_an_error(tmp_path, reference):
     for name in ("empty", "header.y4m", "folder"):
         assert error_of(reference, tmp_path / name).code == "UNREADABLE_MEDIA"
     assert error_of(reference, tmp_path / "absent").code == "MISSING_ARTIFACT"
+
+
+def test_an_apngs_default_image_is_no_frame(tmp_path, reference):
+    frames = [Image.fromarray(frame) for frame in blurred(scene(), skip={3})]
+    frames[0].save(path := tmp_path / "clip.png", save_all=True, append_images=frames, default_image=True, duration=100)
+    result = check_coverage(reference, path, rows())
+    assert (result.status, result.failed_frames) == ("FAIL", (3,))
+
+
+def test_an_avi_with_b_frames_is_timed_in_the_order_of_display(tmp_path):
+    clip = write_video(tmp_path / "clip.avi", scene())
+    assert [frame.seconds for frame in open_source(clip).frames()] == pytest.approx([n / 10 for n in range(8)])
+
+
+def test_joined_transport_streams_are_one_clip_with_one_clock(tmp_path, reference):
+    frames = blurred(scene(), skip={6})
+    halves = [write_video(tmp_path / "half.ts", half).read_bytes() for half in (frames[:4], frames[4:])]
+    (joined := tmp_path / "joined.ts").write_bytes(b"".join(halves))
+    result = check_coverage(reference, joined, rows())
+    assert (result.failed_frames, result.candidate_rate) == ((6,), 10)
+
+
+def retagged(source, path, settings):
+    with av.open(source) as given, av.open(path, "w") as container:
+        stream = container.add_stream_from_template(given.streams.video[0])
+        stream.codec_context.colorspace = 2
+        rewrite = av.bitstream.BitStreamFilterContext(f"h264_metadata={settings}", given.streams.video[0], stream)
+        for packet in given.demux(video=0):
+            for one in rewrite.filter(packet):
+                one.stream = stream
+                container.mux(one)
+    return path
+
+
+@pytest.mark.parametrize("matrix", [8, 10, 12, 14])
+def test_a_rare_color_matrix_is_read(tmp_path, reference, matrix):
+    plain = write_video(tmp_path / "plain.mp4", blurred(scene(), skip={5}))
+    candidate = retagged(plain, tmp_path / "rare.ts", f"matrix_coefficients={matrix}")
+    assert next(open_source(candidate).frames()).decoded.colorspace == matrix
+    assert check_coverage(reference, candidate).failed_frames == (5,)
+    assert next(read_frames(candidate))[1].shape == (HEIGHT, WIDTH, 3)
+
+
+def test_a_rotation_inside_the_stream_holds_for_every_frame(tmp_path, reference):
+    stored = write_video(tmp_path / "stored.mp4", [np.rot90(frame, 2) for frame in blurred(scene())])
+    candidate = retagged(stored, tmp_path / "turned.mp4", "display_orientation=insert:rotate=180")
+    assert check_coverage(reference, candidate, rows()).status == "PASS"

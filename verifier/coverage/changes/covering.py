@@ -76,7 +76,14 @@ def _treated(before: np.ndarray, after: np.ndarray, noise: np.ndarray, covered: 
         return covered | filled | _smoothed(before, after, error, limit)
     if not uniform:
         return covered | filled
-    return filled | (covered & (error >= from_fill // 2))  # what is much nearer the reference than the fill is a hole
+    # A hole is much nearer the reference than the fill, and is the reference: a mosaic's next block is not.
+    had, has = (_roughness(one) for one in (before, after))
+    return filled | (covered & ((error >= np.minimum(from_fill // 2, 2 * limit)) | (has < (1 - _KEPT) * had)))
+
+
+def _roughness(cells: np.ndarray) -> np.ndarray:
+    """Diagonal detail, which the straight edges between a mosaic's blocks lack."""
+    return cv2.blur(np.abs(cv2.Sobel(cells[..., 0], cv2.CV_32F, 1, 1)), (3, 3))
 
 
 def _smoothed(before: np.ndarray, after: np.ndarray, error: np.ndarray, limit: np.ndarray) -> np.ndarray:

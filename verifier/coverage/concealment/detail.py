@@ -14,12 +14,13 @@ from ..changes.change import Change
 from ..pairing import FramePair
 from ..targets import Target
 from .classifier import exposed_odds
+from .legibility import Legibility, measure_legibility
 from .survival import FINE_SIDE, SIDE, fine_detail, shrunk, survival, usual_detail
 from .swapped import is_unveiled
 from .views import views
 
 _MIN_SEARCHED = 10  # pixels; anything smaller is found somewhere nearby by chance
-_CERTAIN = 0.8  # the most that the classifier scores, so that a limit above this leaves correlation to decide
+CERTAIN = 0.8  # the most that the classifier scores, so that a limit above this leaves correlation to decide
 _HALF_CERTAIN = -3.5  # log odds; puts the default limit at odds of 1 to 8, since a miss is worse than a false alarm
 _MOST, _SMOOTHED = 0.92, 0.3  # a quantile of detail, and the share of it that even a starved codec keeps
 _FOUND = 0.4  # correlation at which another place is worth scoring
@@ -28,18 +29,20 @@ _ALREADY_THERE = 0.2  # how much better than the reference it must match there, 
 
 class Concealment(NamedTuple):
     visible_detail: float
-    """From 0 to 1: the higher of the correlation and the classifier's opinion, so that either can fail a target."""
+    """From 0 to 1: the highest of correlation, the classifier's opinion and legibility. Each can fail a target."""
     hidden_odds: float
     """The classifier's, as a logarithm. 0 where it was not asked."""
+    matchable: bool
+    """Whether it holds text that a blur or a mosaic has left open to guessing."""
 
 
 def measure_concealment(pair: FramePair, change: Change, target: Target) -> Concealment:
     shape = target.shape()
     score = _correlated_detail(pair, target.box, shape)
-    odds = None if score >= _CERTAIN else max(map(exposed_odds, views(change, target.box, shape)), default=None)
-    if odds is None:
-        return Concealment(round(score, 4), 0)
-    return Concealment(round(max(score, _CERTAIN * (1 + math.tanh((odds - _HALF_CERTAIN) / 2)) / 2), 4), -odds)
+    text = Legibility() if target.type.lower() == "face" else measure_legibility(pair, target.box, shape)
+    odds = None if score >= CERTAIN else max(map(exposed_odds, views(change, target.box, shape)), default=None)
+    opinion = 0 if odds is None else CERTAIN * (1 + math.tanh((odds - _HALF_CERTAIN) / 2)) / 2
+    return Concealment(round(max(score, opinion, text.visible_detail), 4), -(odds or 0), text.matchable)
 
 
 def _correlated_detail(pair: FramePair, box: Box, shape: np.ndarray | None) -> float:

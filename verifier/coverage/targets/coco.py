@@ -2,29 +2,26 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
-from pathlib import PureWindowsPath
 from typing import Any
 
-from ...outcomes import Code
-from .outlines import Polygons, RunLengths, require_few_runs
-from .protocol import UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile, quoted
+from .json_text import Entry, looks_like_json, parse_json
+from .outlines import Polygons, RunLengths, require_few_runs, turned_box
+from .protocol import UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile, quoted, stem
 
 CLIPS = True
-_MAX_VALUES = 5_000_000  # Python holds each in 30 to 100 bytes; COCO's val2017 has 2.5 million
 _LONGEST_RUN_BITS = 40  # a run is shorter than the frame
-
-Entry = dict[str, Any]
 
 
 def recognizes(text: str) -> bool:
-    return re.match(r'\s*(\{\s*["}]|\[\s*[{\]])', text[:1000]) is not None
+    return looks_like_json(text)
 
 
 def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
-    document = _parse(text, reading)
+    document = parse_json(text, reading)
+    if not isinstance(document, dict):
+        raise reading.error(None, "is a bare list. COCO needs an object with `images` and `annotations`.")
     images: dict[str, Entry] = {}
     for image in _entries(document, "images", reading):
         if images.setdefault(_key(image.get("id")), image) is not image:
@@ -49,28 +46,6 @@ def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
 def _key(value: object) -> str:
     """An id as text. Tools that pass through a data frame write 7 as 7.0."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _parse(text: str, reading: TargetFile) -> Entry:
-    if sum(text.count(mark) for mark in ",[{") > _MAX_VALUES:
-        raise reading.error(
-            None, f"holds over {_MAX_VALUES:,} values. Export the reference's images alone.", Code.LIMIT_EXCEEDED
-        )
-
-    def without_repeats(pairs: list[tuple[str, Any]]) -> Entry:
-        if len(entry := dict(pairs)) < len(pairs):
-            raise reading.error(None, "gives one key twice in an object, so one value would be lost. Keep one.")
-        return entry
-
-    try:
-        document = json.loads(text, object_pairs_hook=without_repeats)
-    except json.JSONDecodeError as error:
-        raise reading.error(f"line {error.lineno}", f"not valid JSON ({error.msg}). Export it again.") from None
-    except (RecursionError, ValueError):
-        raise reading.error(None, "is nested too deeply, or holds a huge number. Check the file.") from None
-    if not isinstance(document, dict):
-        raise reading.error(None, "is a bare list. COCO needs an object with `images` and `annotations`.")
-    return document
 
 
 def _entries(document: Entry, key: str, reading: TargetFile) -> list[Entry]:
@@ -104,8 +79,7 @@ def _frames(images: dict[str, Entry], reading: TargetFile) -> dict[str, int]:
 
 def _only_image(images: dict[str, Entry], reading: TargetFile) -> str:
     """Which image of a data set a still reference is."""
-    stem = PureWindowsPath(reading.reference_name).stem if reading.reference_name else None
-    named = [key for key, image in images.items() if PureWindowsPath(str(image.get("file_name"))).stem == stem]
+    named = [key for key, image in images.items() if stem(image.get("file_name")) in reading.frames_by_stem()]
     size = (reading.width, reading.height)
     sized = [key for key, image in images.items() if (image.get("width"), image.get("height")) == size]
     for keys, shared in ((named, "name"), (sized, "size")):
@@ -136,7 +110,9 @@ def _geometry(entry: Entry, where: str, reading: TargetFile) -> tuple[Extent, Ou
         if not isinstance(box, list) or len(box) != 4:
             raise reading.error(where, "it needs a `bbox` of [left, top, width, height], or a `segmentation`.")
         left, top, width, height = (reading.number(value, "bbox", where) for value in box)
-        return (left, top, left + width, top + height), None
+        attributes = entry.get("attributes")
+        degrees = attributes.get("rotation") if isinstance(attributes, dict) else None  # CVAT's
+        return turned_box((left, top, left + width, top + height), reading.number(degrees or 0, "rotation", where))
     if isinstance(segmentation, list):
         rings = segmentation if all(isinstance(ring, list) for ring in segmentation) else [segmentation]
         outline = Polygons.parse(rings, where, reading)

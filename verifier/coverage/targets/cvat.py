@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
 from ...outcomes import Code
-from .outlines import MAX_POLYGON_POINTS, Polygons, RunLengths, require_few_runs
+from .linking import link
+from .outlines import MAX_POLYGON_POINTS, Polygons, RunLengths, require_few_runs, turned_box
 from .protocol import UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile
 
 CLIPS = True
@@ -21,7 +20,6 @@ _META = {"start_frame", "stop_frame", "frame_filter", "width", "height"}
 _MAX_DEPTH = 20  # CVAT nests seven deep
 _MAX_TAGS = 3_000_000  # CVAT's own tags average over 30 bytes, so no export within the size limit has as many
 _CHUNK = 2**16
-_ELLIPSE_POINTS = 64  # leaves out 0.2% of the area
 
 
 @dataclass
@@ -41,7 +39,9 @@ def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
     latest: dict[str, Declaration] = {}
     skipped: Counter[str] = Counter()
     parent = _Element((), {}, "")
-    for count, element in enumerate(_elements(text, reading)):
+    loose: list[Declaration] = []
+    listed: set[int] = set()
+    for element in _elements(text, reading):
         match element.path:
             case [root] if root != "annotations":
                 raise reading.error(element.where, "this XML is not CVAT's. Export it as `CVAT for video 1.1`.")
@@ -52,19 +52,25 @@ def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
             case [_, "track" | "image" as kind]:
                 parent = element
                 if kind == "image":
+                    listed.add(reading.whole(element.attributes.get("id"), "id", element.where))
                     reading.require_size(
                         element.attributes.get("width"), element.attributes.get("height"), element.where
                     )
-            case [_, "track" | "image" as kind, shape] if shape in _AREAS:
-                declaration = _declaration(element, parent, count, reading)
-                if kind == "track" and declaration.frame >= latest.get(declaration.id, declaration).frame:
+            case [_, "image", shape] if shape in _AREAS:
+                loose.append(_declaration(element, parent, reading))
+            case [_, "track", shape] if shape in _AREAS:
+                declaration = _declaration(element, parent, reading)
+                if declaration.frame >= latest.get(declaration.id, declaration).frame:
                     latest[declaration.id] = declaration
                 yield declaration
             case [_, "track" | "image", shape] if element.attributes.get("outside") != "1":
                 skipped[shape[:40]] += 1
     if skipped:
-        listed = ", ".join(f"{count} {shape}" for shape, count in skipped.most_common(10))
-        reading.notes.append(f"Shapes that enclose no area are not targets and were not checked: {listed}.")
+        named = ", ".join(f"{count} {shape}" for shape, count in skipped.most_common(10))
+        reading.notes.append(f"Shapes that enclose no area are not targets and were not checked: {named}.")
+    # The format for images has no tracks, and lists only the frames that the task's step kept.
+    step = min((after - before for before, after in pairwise(sorted(listed))), default=1)
+    yield from (item for track in link(loose, step - 1, sampled=step > 1) for item in track)
     yield from _apply_meta(meta, latest, reading)
 
 
@@ -92,7 +98,7 @@ def _apply_meta(
             yield replace(declaration, frame=last + 1, absent=True)
 
 
-def _declaration(element: _Element, parent: _Element, count: int, reading: TargetFile) -> Declaration:
+def _declaration(element: _Element, parent: _Element, reading: TargetFile) -> Declaration:
     own = element.attributes
     if parent.path[-1] == "track":
         frame = reading.whole(own.get("frame"), "frame", element.where)
@@ -101,7 +107,7 @@ def _declaration(element: _Element, parent: _Element, count: int, reading: Targe
             raise reading.error(parent.where, "the track has no `id`. Export it again.")
     else:
         frame = reading.whole(parent.attributes.get("id"), "id", parent.where)
-        name, label = f"shape-{count}", own.get("label")
+        name, label = "", own.get("label")
     absent = own.get("outside") == "1"
     extent, outline = _geometry(element, reading)
     return Declaration(
@@ -122,13 +128,9 @@ def _geometry(element: _Element, reading: TargetFile) -> tuple[Extent, Outline |
     match element.path[-1]:
         case "box":
             left, top, right, bottom = _numbers(element, ("xtl", "ytl", "xbr", "ybr"), reading)
-            if not degrees % 180 or right <= left or bottom <= top:
-                return (left, top, right, bottom), None
-            outline = _turned(np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float), degrees)
+            return turned_box((left, top, right, bottom), degrees)
         case "ellipse":
-            x, y, across, down = _numbers(element, ("cx", "cy", "rx", "ry"), reading)
-            angles = np.linspace(0, math.tau, _ELLIPSE_POINTS, endpoint=False)
-            outline = _turned(np.stack([x + across * np.cos(angles), y + down * np.sin(angles)], axis=1), degrees)
+            outline = Polygons.ellipse(*_numbers(element, ("cx", "cy", "rx", "ry"), reading)).turned(degrees)
         case "polygon":
             points = re.split("[,;]", own.get("points", ""), maxsplit=2 * MAX_POLYGON_POINTS)
             outline = Polygons.parse([list(points)], where, reading)
@@ -143,13 +145,6 @@ def _geometry(element: _Element, reading: TargetFile) -> tuple[Extent, Outline |
                 counts, (left, top, left + width, top + height), where, reading, by_columns=False
             )
     return outline.extent, outline
-
-
-def _turned(points: np.ndarray, degrees: float) -> Polygons:
-    """CVAT turns a shape clockwise about its centre."""
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    centre = points.mean(axis=0)
-    return Polygons(((points - centre) @ np.array([[cos, sin], [-sin, cos]]) + centre,))
 
 
 def _numbers(element: _Element, keys: tuple[str, ...], reading: TargetFile) -> list[float]:

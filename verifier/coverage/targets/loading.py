@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from ...inputs.files import decode_text, read_file, require_size
 from ...outcomes import Code, VerificationError
-from . import coco, cvat, mot, plain_csv
+from . import coco, cvat, label_studio, mot, plain_csv, yolo
 from .protocol import Format, TargetFile
 from .target_set import TargetSet
 
 MAX_TARGETS_BYTES = 64 * 2**20  # a million rows of CSV or MOT take about 45 MiB
 
-TargetFormat = Literal["cvat", "coco", "mot", "csv"]
+TargetFormat = Literal["cvat", "label-studio", "coco", "yolo", "mot", "csv"]
 TargetsInput: TypeAlias = str | os.PathLike[str] | bytes | Iterable[Mapping[str, object]]
 
-FORMATS: dict[TargetFormat, Format] = {"cvat": cvat, "coco": coco, "mot": mot, "csv": plain_csv}
+FORMATS: dict[TargetFormat, Format] = {
+    "cvat": cvat,
+    "label-studio": label_studio,
+    "coco": coco,
+    "yolo": yolo,
+    "mot": mot,
+    "csv": plain_csv,
+}
 """The first that recognizes a file reads it."""
 
 
@@ -31,22 +39,27 @@ def load_targets(
     format: TargetFormat | None = None,
     name: str | None = None,
     reference_name: str | None = None,
+    frame_names: Sequence[str] = (),
+    counter: Callable[[], int] | None = None,
 ) -> TargetSet:
     """Read targets from a path, a file's bytes, or rows with the CSV's columns, and validate them for a reference.
 
     Up to `max_gap` missing frames in a row are interpolated. When `frame_count` is not known yet, call
     `require_frames` on the result once it is. `name` is the file's name in messages, and `reference_name` picks a
-    still's own image out of a COCO data set.
+    still's own image out of a data set, as `frame_names` do for a folder of frames.
+    `counter` counts a video's frames.
     """
     if format is not None and format not in FORMATS:
         raise VerificationError(Code.USAGE, f"{format!r} is no target format. Choose from: {', '.join(FORMATS)}.")
     if max_gap < 0:
         raise VerificationError(Code.USAGE, f"the gap to interpolate is {max_gap} frames. Give 0 or more.")
-    if isinstance(targets, str | os.PathLike):
-        name = name or str(targets)
-        targets = read_file(targets, limit=MAX_TARGETS_BYTES)
-    reading = TargetFile(name or "the list of targets", width, height, frame_count, reference_name)
-    if isinstance(targets, bytes):
+    path = Path(targets) if isinstance(targets, str | os.PathLike) else None
+    name = name or (str(targets) if path else "the list of targets")
+    reading = TargetFile(name, width, height, frame_count, reference_name, max_gap, frame_names, counter)
+    if path and os.path.isdir(path) and format in {None, "yolo"}:  # noqa: PTH112 - never raises
+        format, declarations = "yolo", yolo.read_folder(path, reading)
+    elif isinstance(targets, str | os.PathLike | bytes):
+        targets = targets if isinstance(targets, bytes) else read_file(targets, limit=MAX_TARGETS_BYTES)
         text = _text(targets, reading)
         format = format or _detect(text)
         declarations = FORMATS[format].read(text, reading)
@@ -54,7 +67,7 @@ def load_targets(
         format, declarations = "csv", plain_csv.read_rows(targets, reading)
     else:
         raise reading.error(None, f"is a {type(targets).__name__}. Pass a path, or rows with the CSV's columns.")
-    return TargetSet(declarations, reading, format=format, clips=FORMATS[format].CLIPS, max_gap=max_gap)
+    return TargetSet(declarations, reading, format=format, clips=FORMATS[format].CLIPS)
 
 
 def _detect(text: str) -> TargetFormat:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from .protocol import MAX_COORDINATE, Extent, Outline, TargetFile
 
 MAX_POLYGON_POINTS = 10_000  # as for polygons in a suite
 MAX_RUNS = 1_000_000  # a ragged mask across an 8K frame has about 100,000
+_ELLIPSE_POINTS = 64  # leaves out 0.2% of the area
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -29,6 +31,25 @@ class Polygons:
             raise reading.error(where, "a polygon needs an x and a y for three points or more. Redraw it.")
         numbers = ([reading.number(value, "polygon", where) for value in ring] for ring in rings)
         return cls(tuple(np.array(ring, float).reshape(-1, 2) for ring in numbers))
+
+    @classmethod
+    def rectangle(cls, extent: Extent) -> Polygons:
+        left, top, right, bottom = extent
+        return cls((np.array([[left, top], [right, top], [right, bottom], [left, bottom]], float),))
+
+    @classmethod
+    def ellipse(cls, x: float, y: float, across: float, down: float) -> Polygons:
+        angles = np.linspace(0, math.tau, _ELLIPSE_POINTS, endpoint=False)
+        return cls((np.stack([x + across * np.cos(angles), y + down * np.sin(angles)], axis=1),))
+
+    def turned(self, degrees: float, about: tuple[float, float] | None = None) -> Polygons:
+        """Clockwise, by default about its centre."""
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        centre = self.rings[0].mean(axis=0) if about is None else about
+        return Polygons(tuple((ring - centre) @ np.array([[cos, sin], [-sin, cos]]) + centre for ring in self.rings))
+
+    def scaled(self, across: float, down: float) -> Polygons:
+        return Polygons(tuple(ring * (across, down) for ring in self.rings))
 
     @property
     def extent(self) -> Extent:
@@ -96,6 +117,14 @@ class Stretched:
         for axis, length in enumerate((box[3] - box[1], box[2] - box[0])):
             inside = inside.take(((np.arange(length) + 0.5) * inside.shape[axis] / length).astype(np.intp), axis)
         return inside
+
+
+def turned_box(extent: Extent, degrees: float) -> tuple[Extent, Outline | None]:
+    """As CVAT turns one: clockwise about its centre."""
+    if not degrees % 180 or extent[2] <= extent[0] or extent[3] <= extent[1]:
+        return extent, None
+    outline = Polygons.rectangle(extent).turned(degrees)
+    return outline.extent, outline
 
 
 def require_few_runs(count: int, where: str, reading: TargetFile) -> None:

@@ -11,9 +11,9 @@ from .protocol import UNKNOWN_TYPE, Declaration, TargetFile, quoted
 
 CLIPS = False
 COLUMNS = ("frame_number", "target_id", "x1", "y1", "x2", "y2")
-_OPTIONAL_COLUMNS = ("target_type", "required", "source")
+_OPTIONAL_COLUMNS = ("target_type", "required", "source", "doubtful")
 _SOURCES = ("manual", "interpolated", "detector")
-_REQUIRED = dict.fromkeys(("", "1", "1.0", "true", "yes", "y"), True) | dict.fromkeys(
+_TRUTH = dict.fromkeys(("", "1", "1.0", "true", "yes", "y"), True) | dict.fromkeys(
     ("0", "0.0", "false", "no", "n"), False
 )
 
@@ -68,8 +68,10 @@ def _declaration(row: dict[str, str], where: str, reading: TargetFile) -> Declar
             "in pixels, not as a width and height or as fractions.",
         )
     required, source = row.get("required", "").lower(), row.get("source", "").lower()
-    if required not in _REQUIRED:
-        raise reading.error(where, f"`required` is {quoted(row['required'])}. Write true or false.")
+    doubtful = row.get("doubtful", "").lower() or "no"
+    for key, value in (("required", required), ("doubtful", doubtful)):
+        if value not in _TRUTH:
+            raise reading.error(where, f"`{key}` is {quoted(row[key])}. Write true or false.")
     if source and source not in _SOURCES:
         raise reading.error(where, f"`source` is {quoted(row['source'])}. Choose from: {', '.join(_SOURCES)}.")
     return Declaration(
@@ -78,6 +80,7 @@ def _declaration(row: dict[str, str], where: str, reading: TargetFile) -> Declar
         row["target_id"],
         (left, top, right, bottom),
         type=row.get("target_type") or UNKNOWN_TYPE,
-        required=_REQUIRED[required],
+        required=_TRUTH[required],
         interpolated=source == "interpolated",
+        doubtful=_TRUTH[doubtful],
     )

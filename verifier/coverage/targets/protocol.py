@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import PureWindowsPath
 from typing import Protocol
 
 import numpy as np
@@ -43,6 +44,7 @@ class Declaration:
     interpolated: bool = False
     absent: bool = False  # the target is gone from this frame until it is declared again
     outline: Outline | None = None
+    doubtful: bool = False  # a detector is unsure of it, so leaving it bare is a matter for review
 
 
 @dataclass
@@ -54,8 +56,22 @@ class TargetFile:
     height: int
     frame_count: int | None
     reference_name: str | None = None
+    max_gap: int = 0
+    frame_names: Sequence[str] = ()  # of a folder's files
+    counter: Callable[[], int] | None = None  # decodes the reference
     notes: list[str] = field(default_factory=list)
     listed_frames: int | None = None  # set when frames are numbered by position, which holds only for a whole list
+
+    def count_frames(self) -> int:
+        """Slow for a video, so only for formats that cannot be read without it."""
+        if self.frame_count is None:
+            assert self.counter, "give `frame_count` or `counter`"
+            self.frame_count = self.counter()
+        return self.frame_count
+
+    def frames_by_stem(self) -> dict[str, int]:
+        """The reference's own file names without their endings, each with its first frame."""
+        return {stem(name): frame for frame, name in enumerate(self.frame_names or [self.reference_name or ""], 1)}
 
     def error(self, where: str | None, problem: str, code: Code = Code.INVALID_TARGETS) -> VerificationError:
         return VerificationError(code, f"{self.name}, {where}: {problem}" if where else f"{self.name} {problem}")
@@ -109,6 +125,11 @@ class Format(Protocol):
     def recognizes(self, text: str) -> bool: ...
 
     def read(self, text: str, reading: TargetFile) -> Iterator[Declaration]: ...
+
+
+def stem(path: object) -> str:
+    """With either kind of slash."""
+    return PureWindowsPath(str(path)).stem
 
 
 def quoted(value: object) -> str:

@@ -28,6 +28,7 @@ class Target:
     interpolated: bool
     box: Box
     outline: Outline | None = field(default=None, compare=False, repr=False)
+    doubtful: bool = False
 
     @property
     def across(self) -> int:
@@ -53,29 +54,40 @@ class TargetSet:
     """Interpolated boxes are made when a frame is asked for, so a long gap costs no memory."""
 
     def __init__(
-        self, declarations: Iterable[Declaration], reading: TargetFile, *, format: str, clips: bool, max_gap: int
+        self,
+        declarations: Iterable[Declaration],
+        reading: TargetFile,
+        *,
+        format: str,
+        clips: bool,
+        may_be_empty: bool = False,
     ) -> None:
         self.format = format
         self._reading = reading
         self._frames: dict[int, list[Declaration]] = {}
         self._spans: list[tuple[Declaration, Declaration]] = []
         tracks = self._collect(declarations, clips)
-        gaps = []
+        if not may_be_empty:
+            self._require_something_to_prove()
+        self._unchecked: list[tuple[Declaration, Declaration]] = []
         for track in tracks.values():
             for before, after in pairwise(track[frame] for frame in sorted(track)):
                 missing = after.frame - before.frame - 1
                 if before.absent or not missing:
                     continue
-                if missing <= max_gap:
+                if missing <= reading.max_gap:
                     self._spans.append((before, after))
                 elif before.required and after.required:
-                    gaps.append(
-                        TargetGap(target_id=before.id, first_frame=before.frame + 1, last_frame=after.frame - 1)
-                    )
+                    self._unchecked.append((before, after))
         self._spans.sort(key=lambda span: span[0].frame)
         self._span_starts = [before.frame for before, _ in self._spans]
         self._longest_span = max((after.frame - before.frame for before, after in self._spans), default=0)
         self.ids = tuple(sorted({item.id for items in self._frames.values() for item in items}))
+        self.last_frame = max(self._frames, default=0)
+        gaps = (
+            TargetGap(target_id=before.id, first_frame=before.frame + 1, last_frame=after.frame - 1)
+            for before, after in self._unchecked
+        )
         self.gaps = tuple(sorted(gaps, key=lambda gap: (gap.first_frame, gap.target_id)))
         self.notes = tuple(reading.notes)
         if reading.frame_count is not None:
@@ -88,6 +100,11 @@ class TargetSet:
         targets = [self._declared(item) for item in self._frames.get(number, ())]
         targets += [self._between(before, after, number) for before, after in spans if number < after.frame]
         return tuple(sorted(filter(None, targets), key=lambda target: target.id))
+
+    def unchecked_on(self, number: int) -> list[Box]:
+        """About where the targets are whose gap holds this frame."""
+        guesses = (self._between(*ends, number) for ends in self._unchecked if ends[0].frame < number < ends[1].frame)
+        return [target.box for target in guesses if target]
 
     def require_frames(self, frame_count: int) -> None:
         """Call it with the number of frames decoded: a target on a frame that never came was never checked."""
@@ -129,7 +146,6 @@ class TargetSet:
                 self._frames.setdefault(item.frame, []).append(item)
                 if self._needs_clipping(item, clips):
                     clipped.append(item.where)
-        self._require_something_to_prove()
         if clipped:
             reading.notes.append(
                 f"Boxes that pass the edge of the frame were clipped to it: {len(clipped)}, first at {clipped[0]}."
@@ -176,7 +192,9 @@ class TargetSet:
 
     def _declared(self, item: Declaration) -> Target | None:
         box = self._box(item.extent)
-        return box and Target(item.frame, item.id, item.type, item.required, item.interpolated, box, item.outline)
+        return box and Target(
+            item.frame, item.id, item.type, item.required, item.interpolated, box, item.outline, item.doubtful
+        )
 
     def _between(self, before: Declaration, after: Declaration, frame: int) -> Target | None:
         share = (frame - before.frame) / (after.frame - before.frame)
@@ -185,7 +203,8 @@ class TargetSet:
         drawn_in = self._box(nearer.extent)
         outline = Stretched(nearer.outline, drawn_in) if nearer.outline and drawn_in else None
         box = self._box((left, top, right, bottom))
-        return box and Target(frame, before.id, before.type, before.required and after.required, True, box, outline)
+        required, doubtful = before.required and after.required, before.doubtful or after.doubtful
+        return box and Target(frame, before.id, before.type, required, True, box, outline, doubtful)
 
 
 def _is_one_line(text: str) -> bool:

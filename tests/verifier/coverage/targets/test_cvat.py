@@ -59,3 +59,14 @@ def test_the_format_for_images_is_read_too():
 )
 def test_a_bad_file_is_refused(content, cause):
     assert cause in refusal(content)
+
+
+@pytest.mark.parametrize(("step", "gaps"), [(3, 0), (9, 1)])
+def test_the_frames_that_a_step_skips_in_the_format_for_images_are_checked_or_reported(step, gaps):
+    images = (
+        f'<image id="{frame}" width="40" height="30"><box label="face" xtl="{x}" ytl="2" xbr="{x + 4}" ybr="6"/>'
+        for frame, x in ((0, 0), (step, 30))
+    )
+    targets = load(f"<annotations>{'</image>'.join(images)}</image></annotations>")
+    assert (targets.ids, len(targets.gaps)) == (("face-1",), gaps)
+    assert [target.box for target in targets.on_frame(2)] == [(10, 2, 14, 6)] * (not gaps)

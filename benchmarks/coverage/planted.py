@@ -1,0 +1,114 @@
+"""Exposed frames found and good frames failed, on seeded H.264 clips and on a real anonymizer's stills.
+
+python -m benchmarks.coverage.planted --cache DIR [--peer PYTHON] [--split tuning]
+"""
+
+from __future__ import annotations
+
+import argparse
+from collections import Counter, defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+
+import cv2
+
+from pixelfence.verifier import check_coverage
+from pixelfence.verifier.coverage.check import measure_coverage
+
+from . import tools
+from .clips import CONDITIONS, CRFS, FRAMES, MISMATCHES, Clip, faulty_clips, mismatched_clips
+from .scenes import DATA, FACES
+from .treatments import FAULTS
+from .varied import VariedClip, varied_clips
+
+Tools = dict[str, tools.Tool]
+
+
+def score_frames(clips: list[Clip], chosen: Tools, with_targets: bool) -> None:
+    """Without targets, only a skipped frame can be known to be exposed."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for clip in clips:
+        good = set(range(1, FRAMES + 1)) - set(clip.faults)
+        exposed = {number for number, fault in clip.faults.items() if with_targets or fault == "skipped"} - clip.erased
+        failed = {
+            name: tool(clip.reference, clip.candidate, clip.targets if with_targets else None)[1]
+            for name, tool in chosen.items()
+        }
+        for group in (clip.condition, f"CRF {clip.crf}", "all"):
+            counts[group].update(good=len(good), exposed=len(exposed))
+            for name, frames in failed.items():
+                counts[group].update({f"{name} found": len(frames & exposed), f"{name} failed": len(frames & good)})
+        for number in exposed:
+            counts[clip.faults[number]].update(["exposed", *(f"{n} found" for n in chosen if number in failed[n])])
+    columns = ["exposed", *(f"{name} found" for name in chosen), "good", *(f"{name} failed" for name in chosen)]
+    groups = [*CONDITIONS, *(f"CRF {crf}" for crf in CRFS), "all"]
+    title = "with targets" if with_targets else "without targets"
+    tools.table([title, *columns], [[group, *(counts[group][column] for column in columns)] for group in groups])
+    if with_targets:
+        columns = columns[: columns.index("good")]
+        tools.table(["fault", *columns], [[fault, *(counts[fault][column] for column in columns)] for fault in FAULTS])
+
+
+def score_varied(clips: list[VariedClip]) -> None:
+    """By target and frame. The peer names failing frames, not targets, so it is left out."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for clip in clips:
+        subjects = {subject.id: subject for subject in clip.subjects}
+        for frame in measure_coverage(clip.reference, clip.candidate, clip.targets).tables:
+            for target in frame.targets:
+                subject, fails = subjects[target.id], bool(target.state != "covered" or frame.misalignment)
+                if frame.frame not in subject.erased:
+                    exposed = frame.frame in subject.faults
+                    tally = {"exposed": 1, "found": fails} if exposed else {"good": 1, "failed": fails}
+                    for group in (subject.content, f"CRF {clip.crf}", "all"):
+                        counts[group].update({name: int(count) for name, count in tally.items()})
+    columns = ["exposed", "found", "good", "failed"]
+    groups = sorted(counts, key=lambda group: (group == "all", group.startswith("CRF"), group))
+    tools.table(["varied", *columns], [[group, *(counts[group][column] for column in columns)] for group in groups])
+
+
+def score_mismatches(clips: list[Clip], chosen: Tools) -> None:
+    passed: Counter[tuple[str, str]] = Counter()
+    for clip in clips:
+        for name, tool in chosen.items():
+            for targets in (clip.targets, None):
+                passed[clip.method, name] += tool(clip.reference, clip.candidate, targets)[0] == "PASS"
+    runs = 2 * len(clips) // len(MISMATCHES)
+    rows = [[kind, runs, *(passed[kind, name] for name in chosen)] for kind in MISMATCHES]
+    tools.table(["candidate", "runs", *(f"{name} passed" for name in chosen)], rows)
+
+
+def score_stills() -> None:
+    keys = ("frame_number", "target_id", "x1", "y1", "x2", "y2")
+    targets = [dict(zip(keys, (1, f"face-{index}", *box), strict=True)) for index, box in enumerate(FACES, 1)]
+    rows = []
+    for candidate in sorted((DATA / "anonymized").glob("*.jpg")):
+        result = check_coverage(DATA / "anonymized/city.jpg", candidate, targets)
+        failing = [target.id for target in result.targets if target.failed_frames]
+        rows.append([candidate.name, result.status, len(failing), " ".join(failing)])
+    tools.table(["candidate", "verdict", f"of {len(FACES)} faces failing", "which"], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", type=Path, required=True, help="where generated clips are kept")
+    parser.add_argument("--peer", help="a Python that has visual-verifier")
+    parser.add_argument("--split", choices=["scoring", "tuning"], default="scoring")
+    options = parser.parse_args()
+    options.cache.mkdir(parents=True, exist_ok=True)
+    cv2.setNumThreads(1)
+    clips = list(faulty_clips(options.cache, options.split))
+    print(f"{len(clips)} clips; the encoder erased {sum(len(clip.erased) for clip in clips)} planted faults")
+    with ExitStack() as stack:
+        chosen: Tools = {"pixelfence": tools.ours}
+        if options.peer:
+            chosen["peer"] = stack.enter_context(tools.peer(options.peer))
+        score_frames(clips, chosen, with_targets=True)
+        score_frames(clips, chosen, with_targets=False)
+        score_mismatches(list(mismatched_clips(options.cache, options.split)), chosen)
+    score_varied(list(varied_clips(options.cache, options.split)))
+    score_stills()
+
+
+if __name__ == "__main__":
+    main()

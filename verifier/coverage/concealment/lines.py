@@ -1,0 +1,124 @@
+"""Find lines of print in a target by their strokes, with no OCR: thin marks of one color, side by side on another."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ...outcomes import Box
+
+_MIN_HEIGHT = 6  # pixels; smaller print cannot be read even when it is sharp
+_MIN_CONTRAST = 24  # levels between ink and paper
+_WIDEST_STROKE = 41  # pixels: that of type some 250 px high
+_MIN_STROKES = 4  # across a line: three digits
+_MIN_LENGTH = 1.6  # times the line's height
+_CUT_LENGTH = 2.5  # the same for one that runs off the picture, as a face between its hair does
+_PITCHES = (0.16, 1.0)  # from stroke to stroke, in heights: from condensed capitals to a row of sevens
+_USUAL_PITCH = 0.6  # letters with one stroke each are read no better than others of their height
+_SPARSE, _DENSE = 0.2, 0.6  # shares of ink in a line of light and of black type
+_TILTED_LENGTH = 2  # times its height
+_TWO_TONES = 0.66  # the share of the variance that ink against paper explains; noise and photos give 0.64 or less
+_PLAIN_PAPER = 0.12  # of the contrast, by which the paper's brighter half may vary
+_MIN_TILT = 4  # degrees that are worth levelling
+
+
+class PrintedLine(NamedTuple):
+    box: Box
+    pitch: float
+    """Pixels from one stroke to the next. A letter takes about two."""
+    ink: float
+    """The share of its box."""
+
+    @property
+    def length(self) -> int:
+        return self.box[2] - self.box[0]
+
+    @property
+    def height(self) -> int:
+        return self.box[3] - self.box[1]
+
+
+def printed_lines(luma: np.ndarray, shape: np.ndarray | None = None) -> tuple[list[PrintedLine], float]:
+    """Dark on light or light on dark, and the degrees by which `levelled` must turn the picture for their boxes."""
+    inks = list(_inks(luma))
+    lines = _lines(inks)
+    if not lines or min(line.ink for line in lines) < _SPARSE:  # as the box round a sloping line is
+        for marks in [shape] if shape is not None else (ink for _, ink in inks):
+            if (degrees := _tilt(marks)) and (sloping := _lines(list(_inks(levelled(luma, degrees))))):
+                return sloping, degrees
+    return lines, 0
+
+
+def levelled(layer: np.ndarray, degrees: float) -> np.ndarray:
+    height, width = layer.shape
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, 1)
+    across, down = (np.abs(turn[:, :2]) @ (width, height)).astype(int).tolist()
+    turn[:, 2] += (across - width) / 2, (down - height) / 2
+    return cv2.warpAffine(layer, turn, (across, down), borderMode=cv2.BORDER_REPLICATE)
+
+
+def _tilt(marks: np.ndarray) -> float:
+    """0 unless they are long and thin as a whole."""
+    moments = cv2.moments(marks, binaryImage=True)
+    across, down, skew = moments["mu20"], moments["mu02"], moments["mu11"]
+    lopsided, degrees = math.hypot(across - down, 2 * skew), math.degrees(math.atan2(2 * skew, across - down)) / 2
+    is_long = across + down + lopsided >= _TILTED_LENGTH**2 * (across + down - lopsided)
+    return degrees if is_long and abs(degrees) >= _MIN_TILT else 0
+
+
+def _inks(luma: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The picture with its ink dark, and what is darker than its surroundings and thin."""
+    side = min(max(min(luma.shape) // 3, 7), _WIDEST_STROKE) | 1
+    for picture in (luma, 255 - luma) if min(luma.shape) >= _MIN_HEIGHT else ():
+        darkness = cv2.morphologyEx(picture, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
+        level, ink = cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)
+        if 2 * level >= _MIN_CONTRAST:
+            yield picture, ink
+
+
+def _lines(inks: list[tuple[np.ndarray, np.ndarray]]) -> list[PrintedLine]:
+    """What runs off the picture belongs to the surroundings, unless the box cuts through the letters themselves."""
+    tries: tuple[list[Iterator[PrintedLine]], ...] = [], []
+    for picture, ink in inks:
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+        lefts, tops, widths, heights, areas = stats.T
+        # A frame round a plate or a field, and a rule under a line, would join everything.
+        letters = (heights >= _MIN_HEIGHT - 1) & ((widths < 2 * heights) | (areas > 0.25 * widths * heights))
+        letters[0] = False
+        whole = letters & (lefts > 0) & (tops > 0) & (lefts + widths < ink.shape[1]) & (tops + heights < len(ink))
+        for kept, chosen in zip(tries, (whole, letters & (whole != letters).any()), strict=True):
+            if chosen.any():
+                kept.append(_joined(picture, chosen.view(np.uint8).take(labels), heights[chosen]))
+    return list(chain(*tries[0])) or [line for line in chain(*tries[1]) if line.length >= _CUT_LENGTH * line.height]
+
+
+def _joined(picture: np.ndarray, marks: np.ndarray, heights: np.ndarray) -> Iterator[PrintedLine]:
+    gap = int(1.2 * np.median(heights)) | 1
+    joined = cv2.dilate(marks, np.ones((1, gap), np.uint8))
+    for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        x, _, width, _ = cv2.boundingRect(marks[top : top + height, left : left + width])
+        place = np.s_[top : top + height, left + x : left + x + width]
+        if height >= _MIN_HEIGHT and width >= _MIN_LENGTH * height and (measured := _strokes(picture[place])):
+            yield PrintedLine((left + x, top, left + x + width, top + height), *measured)
+
+
+def _strokes(line: np.ndarray) -> tuple[float, float] | None:
+    """The pitch and the share of ink. None unless it looks like print."""
+    height, width = line.shape
+    dark = cv2.threshold(line, 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
+    starts = np.count_nonzero(np.diff(dark.view(np.int8), prepend=0) > 0, axis=1)
+    strokes = float(np.sort(starts)[height * 2 // 3])  # the rows of ascenders and descenders have few
+    if strokes < _MIN_STROKES or not _PITCHES[0] <= width / strokes / height <= _PITCHES[1]:
+        return None
+    ink, paper = line[dark > 0], line[dark == 0]
+    share, contrast = ink.size / line.size, paper.mean() - ink.mean()
+    plain = np.ptp(np.percentile(paper, (50, 90))) <= _PLAIN_PAPER * contrast
+    two_toned = share * (1 - share) * contrast**2 >= _TWO_TONES * line.var()
+    is_print = plain and two_toned and contrast >= _MIN_CONTRAST and share < _DENSE
+    return (min(width / strokes, _USUAL_PITCH * height), share) if is_print else None

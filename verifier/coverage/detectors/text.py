@@ -1,0 +1,48 @@
+"""Lines of text, by the OCR extra."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import cv2
+import numpy as np
+
+from ...imaging.shapes import window
+from ...media import load_picture
+from ...oracles.ocr import find_lines
+from ...outcomes import Box
+from .protocol import Detection, Detector
+
+_LEAST_CHARACTERS = 2  # OCR reads any round or upright thing as one letter
+_CHANGED_LEVELS, _CHANGED_PIXELS = 40, 12  # more than a codec's noise, and less than one small letter
+
+
+class TextLines(Detector):
+    type = "text"
+    least_score = 0.6  # print scores over 0.9, and what OCR reads into a texture seldom this much
+
+    def detect(self, rgb: np.ndarray) -> list[Detection]:
+        lines = find_lines(load_picture(rgb), (0, 0, rgb.shape[1], rgb.shape[0]))
+        return [
+            Detection(_inked(rgb, line.box), line.confidence)
+            for line in lines
+            if sum(map(str.isalnum, line.text)) >= _LEAST_CHARACTERS
+        ]
+
+    def scan(self, frames: Iterable[np.ndarray]) -> Iterator[list[Detection]]:
+        """Reading takes most of a second, and a screen recording seldom changes."""
+        read, lines = None, []
+        for rgb in frames:
+            gray = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+            if read is None or np.count_nonzero(cv2.absdiff(gray, read) > _CHANGED_LEVELS) >= _CHANGED_PIXELS:
+                read, lines = gray, self.detect(rgb)
+            yield lines
+
+
+def _inked(rgb: np.ndarray, box: Box) -> Box:
+    """Without the margin that OCR adds, which a redaction need not cover."""
+    gray = cv2.cvtColor(rgb[window(box)], cv2.COLOR_RGB2GRAY)
+    light = cv2.threshold(gray, 0, 1, cv2.THRESH_OTSU)[1]
+    rim = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
+    x, y, width, height = cv2.boundingRect(1 - light if rim.mean() > 0.5 else light)
+    return (box[0] + x, box[1] + y, box[0] + x + width, box[1] + y + height) if width else box

@@ -1,0 +1,1 @@
+"""What else the candidate's file holds: other pictures, data that nothing explains, location tags and sound."""

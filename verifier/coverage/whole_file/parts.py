@@ -1,0 +1,62 @@
+"""What taking a file apart yields."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from mmap import mmap
+
+import numpy as np
+
+MAX_PART_BYTES = 256 * 2**20  # of anything that is copied out of a video to be searched
+
+Data = bytes | mmap
+
+
+@dataclass(frozen=True)
+class LooseBytes:
+    """Bytes that are not the main picture. They are searched for pictures."""
+
+    where: str
+    data: bytes
+    metadata: bool = False
+    """Of a kind that is known, so that its size needs no explaining."""
+
+
+@dataclass(frozen=True)
+class ExtraPictures:
+    where: str
+    read: Callable[[], Iterable[np.ndarray]]
+    """8-bit luma, however it is turned. It raises if the pictures cannot be decoded."""
+    expected: bool = False
+    """Whether it may be unlike the reference, as a depth map or a declared intro is."""
+
+
+@dataclass(frozen=True)
+class LocationTag:
+    where: str
+
+
+Part = LooseBytes | ExtraPictures | LocationTag
+
+
+def left_over(data: Data, used: Iterable[tuple[int, int]], start: int, stop: int) -> bytes:
+    """What lies between `start` and `stop` and in none of the `used` ranges."""
+    kept = bytearray()
+    for first, end in [*sorted(used), (stop, stop)]:
+        kept += data[start : min(first, stop, start + max(MAX_PART_BYTES - len(kept), 0))]
+        start = max(start, end)
+    return bytes(kept)
+
+
+def boxes(data: Data, start: int, stop: int) -> Iterator[tuple[bytes, int, int]]:
+    """The kind, start of content and end of each box of ISO/IEC 14496-12, until something is no box."""
+    while start + 8 <= stop:
+        size, kind, body = int.from_bytes(data[start : start + 4]), data[start + 4 : start + 8], start + 8
+        if size == 1:
+            size, body = int.from_bytes(data[body : body + 8]), body + 8
+        end = start + size if size else stop
+        if not body <= end <= stop or not kind.lstrip(b"\xa9").replace(b" ", b"").isalnum():
+            return
+        yield kind, body, end
+        start = end
