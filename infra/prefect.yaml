@@ -40,6 +40,7 @@ deployments:
     parameters:
       <<: *store
       suite: "{{ $PIXELFENCE_SUITE }}"
+      locked: false
     schedules:
       - cron: "0 2 * * *"
         timezone: UTC
