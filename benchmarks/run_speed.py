@@ -1,6 +1,6 @@
-"""Time and memory of whole runs: against a loop of odiff calls, against a rerun, and from 1,000 to 10,000 cases.
+"""Time and memory of whole runs: against a loop of odiff calls, against a rerun, at 10,000 cases, and cold.
 
-    python -m benchmarks.run_speed [--inputs DIR] [--only whole|scale]
+    python -m benchmarks.run_speed [--inputs DIR] [--only whole|scale|start] [--earlier PIXELFENCE]
 
 Needs odiff (npm `odiff-bin`) on the PATH, and Linux for the memory figures. Inputs take 3 GB, and the store 2 GB.
 """
@@ -121,7 +121,7 @@ def whole_run(inputs: Path, scratch: Path, count: int = 300) -> None:
     first, again = (timed_run(folder, count, scratch / "whole") for _ in range(2))
     print(f"{count} cases by {len(BOUNDARIES)} boundaries at 1 MP")
     print(f"  loop of odiff calls  {peer:6.1f} s")
-    print(f"  run                  {first.seconds:6.1f} s  {first.seconds / peer:.2f} times the loop (target: 1.5)")
+    print(f"  run                  {first.seconds:6.1f} s  {first.seconds / peer:.2f} times the loop (target: 0.8)")
     print(
         f"  unchanged rerun      {again.seconds:6.1f} s  {first.seconds / again.seconds:.1f} times faster (target: 5)"
     )
@@ -136,15 +136,43 @@ def scale(inputs: Path, scratch: Path, counts: tuple[int, int] = (1_000, 10_000)
         print(f"  {count:6,} cases  {1000 * run.seconds / count:5.1f} ms a case  peak memory {run.megabytes:.0f} MB")
 
 
+def start_up(inputs: Path, scratch: Path, earlier: str | None, rounds: int = 3) -> None:
+    """With no server up. `earlier` is another installation's command, which takes turns with ours."""
+    write_cases(folder := inputs / "small", 3, 128)
+    (folder / "few.yaml").write_text(SUITE + "".join(f"  - id: c{number}\n" for number in range(3)))
+    programs = {"this": COMMAND} | ({"earlier": [earlier]} if earlier else {})
+    environment = os.environ | {"PIXELFENCE_HOME": str(scratch / "no-server")}
+    times: dict[str, list[float]] = {name: [] for name in programs}
+    for turn in range(rounds + 1):
+        for name, program in programs.items():
+            start = time.perf_counter()
+            words = [*program, "run", "few.yaml", "--store", scratch / f"start-{name}-{turn}"]
+            if subprocess.run(words, cwd=folder, env=environment, capture_output=True).returncode != 1:
+                sys.exit(f"{name} run did not find the planted fault")
+            if turn:  # the very first start makes Prefect's blank database
+                times[name].append(time.perf_counter() - start)
+    print("3 small cases with no server up")
+    for name, seconds in times.items():
+        print(f"  {name:8} {min(seconds):5.1f} s at best, of {', '.join(f'{each:.1f}' for each in seconds)}")
+    if earlier:
+        print(f"  {min(times['this']) / min(times['earlier']):.2f} times the earlier one (target: 0.6)")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--inputs", type=Path, help="keep the generated inputs here, for the next time")
-    parser.add_argument("--only", choices=["whole", "scale"])
+    parser.add_argument("--only", choices=["whole", "scale", "start"])
+    parser.add_argument("--earlier", help="the pixelfence command of an installation to compare the start with")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, server(Path(folder) / "home"):
-        for name, part in (("whole", whole_run), ("scale", scale)):
-            if options.only in (None, name):
-                part(options.inputs or Path(folder), Path(folder))
+    with tempfile.TemporaryDirectory() as name:
+        inputs, scratch = options.inputs or Path(name), Path(name)
+        if options.only in (None, "start"):
+            start_up(inputs, scratch, options.earlier)
+        if options.only != "start":
+            with server(scratch / "home"):
+                for part_name, part in (("whole", whole_run), ("scale", scale)):
+                    if options.only in (None, part_name):
+                        part(inputs, scratch)
 
 
 if __name__ == "__main__":

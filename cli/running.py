@@ -50,7 +50,7 @@ def flow_session() -> Iterator[None]:
             _stdout_kept_aside() as stdout,
             _impatient_interrupts(stdout),
             _progress_bar(),
-            prefect_api(meanwhile=lambda: import_module("..flows.evaluation", __package__)),
+            prefect_api(meanwhile=_import_what_a_run_needs, bare=True),
         ):
             yield
     except BaseException as error:
@@ -59,6 +59,11 @@ def flow_session() -> Iterator[None]:
         raise
     finally:
         logging.disable(logging.NOTSET)
+
+
+def _import_what_a_run_needs() -> None:
+    for module in ("..flows.evaluation", "pandas", "pyarrow.parquet"):
+        import_module(module, __package__)
 
 
 @contextmanager

@@ -76,19 +76,28 @@ def standing_server() -> Server | None:
 
 
 @contextmanager
-def prefect_api(meanwhile: Callable[[], object] | None = None) -> Iterator[None]:
+def prefect_api(meanwhile: Callable[[], object] | None = None, *, bare: bool = False) -> Iterator[None]:
     """Flows in the block report to your configured API, else to `pixelfence server`, else to a private server.
 
     A private server listens on loopback behind a random password, and is stopped however the block ends.
-    `meanwhile` is called while it starts.
+    `meanwhile` is called while it starts. With `bare` it starts sooner, and can run flows but serve no deployment.
     """
-    from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
-
     with ExitStack() as stack:
+        # Only Prefect can say whether a profile names an API. Importing it takes a second, so the server starts first.
+        early = "prefect.settings" not in sys.modules and not (os.environ.get("PREFECT_API_URL") or standing_server())
+        ready = stack.enter_context(_private_server(bare)) if early else None
+        from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
+
         if configured := PREFECT_API_URL.value():
+            stack.close()
             require_answer(configured)
         else:
-            server = standing_server() or stack.enter_context(_private_server(meanwhile))
+            server = None if ready else standing_server()
+            if server is None:
+                ready = ready or stack.enter_context(_private_server(bare))
+                if meanwhile:
+                    meanwhile()
+                server = ready()
             settings = {PREFECT_API_URL: f"{server.url}/api", PREFECT_API_AUTH_STRING: server.auth}
             direct = ",".join(filter(None, (os.environ.get("no_proxy", os.environ.get("NO_PROXY")), _HOST)))
             # Also in the environment, for the processes that a local Dask cluster or a schedule starts.
@@ -130,21 +139,24 @@ def keep_server(port: int) -> Iterator[tuple[Server, subprocess.Popen[bytes]]]:
 
 
 @contextmanager
-def _private_server(meanwhile: Callable[[], object] | None) -> Iterator[Server]:
+def _private_server(bare: bool) -> Iterator[Callable[[], Server]]:
+    """Yields at once, with a function that waits until it answers."""
     home = Path(tempfile.mkdtemp(prefix="pixelfence-prefect-"))
     migrated = _copy_blank_database(home)
-    with _running(home, 0, temporary=True, migrated=migrated) as (server, guard):
-        if meanwhile:
-            meanwhile()
-        _wait_for(server, guard, home)
-        if not migrated:
-            _save_blank_database(home)
-        yield server
+    with _running(home, 0, temporary=True, migrated=migrated, bare=bare) as (server, guard):
+
+        def ready() -> Server:
+            _wait_for(server, guard, home)
+            if not migrated:
+                _save_blank_database(home)
+            return server
+
+        yield ready
 
 
 @contextmanager
 def _running(
-    home: Path, port: int, *, temporary: bool, migrated: bool = False
+    home: Path, port: int, *, temporary: bool, migrated: bool = False, bare: bool = False
 ) -> Iterator[tuple[Server, subprocess.Popen[bytes]]]:
     with socket.socket() as probe:
         probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
@@ -165,8 +177,30 @@ def _running(
         "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": str(not migrated),
         "PREFECT_API_BLOCKS_REGISTER_ON_START": str(not temporary),
     }
-    start = [sys.executable, "-m", "prefect", "server", "start", "--host", _HOST, "--port", str(server.port)]
-    start += ["--no-ui", "--no-services"] if temporary else ["--ui"]
+    if temporary:
+        environment["PREFECT_SERVER_UI_ENABLED"] = "false"
+        lifespan = "off" if bare and migrated else "on"  # it migrates the database, and starts the background queue
+        start = [
+            sys.executable,
+            "-P",
+            str(Path(__file__).with_name("private_server.py")),
+            _HOST,
+            str(server.port),
+            lifespan,
+        ]
+    else:
+        start = [
+            sys.executable,
+            "-m",
+            "prefect",
+            "server",
+            "start",
+            "--host",
+            _HOST,
+            "--port",
+            str(server.port),
+            "--ui",
+        ]
     with (home / "server.log").open("wb") as log:
         guard = subprocess.Popen(
             [sys.executable, "-I", str(Path(__file__).with_name("server_guard.py")), str(home) * temporary, *start],
