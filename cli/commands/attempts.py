@@ -16,7 +16,7 @@ from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
 
 _MOST_CASES = 20
-_HEADINGS = ["first-attempt violations", "delivered violations", "editor failures", "requests by attempts", "unscored"]
+_HEADINGS = ["first-attempt violations", "delivered violations", "requests by attempts", "unscored"]
 
 
 def command(
@@ -78,8 +78,7 @@ def _show(report: AttemptReport) -> None:
 
 def _cells(figures: AttemptFigures) -> list[object]:
     histogram = ", ".join(f"{attempts}: {requests:,}" for attempts, requests in figures.attempt_counts.items())
-    rates = figures.first_attempt_violations, figures.delivered_violations, figures.editor_failures
-    return [*rates, histogram, figures.unscored_attempts]
+    return [figures.first_attempt_violations, figures.delivered_violations, histogram, figures.unscored_attempts]
 
 
 def _is_notable(case: CaseFigures) -> bool:
@@ -99,6 +98,9 @@ def _notes(report: AttemptReport) -> dict[str, str]:
         latency = "unknown" if report.retry_latency is None else f"{report.retry_latency:,.1f} s"
         cost = "unknown" if report.retry_cost is None else f"{report.retry_cost:,.6g}"
         notes["retries"] = f"{counted(retries, 'attempt')} after the first. Added latency: {latency}; cost: {cost}."
+    if failed := [release for release in report.releases if release.editor_failures.count]:
+        rates = "; ".join(f"{release.release or ''} {release.editor_failures}".strip() for release in failed)
+        notes["failures"] = f"Attempts on which the editor failed or timed out: {rates}."
     if report.exhausted_requests:
         notes["exhausted"] = f"{counted(report.exhausted_requests, 'request')} delivered nothing."
     if report.transport_retries:

@@ -25,11 +25,16 @@ def edit(call: EditorCall) -> dict[str, bytes]:
     if call.mask is None:
         raise ValueError("the example editor needs a mask")
     with Image.open(call.source) as opened, Image.open(call.mask) as mask:
-        source, profile = np.asarray(ImageOps.exif_transpose(opened).convert("RGB")), opened.info.get("icc_profile")
+        upright, profile = ImageOps.exif_transpose(opened), opened.info.get("icc_profile")
+        source = np.asarray(upright.convert("RGB"))
+        alpha = upright.convert("RGBA").getchannel("A") if upright.has_transparency_data else None
         requested = np.asarray(mask) >= 128
 
     def saved(pixels: np.ndarray, file_format: str = "png") -> bytes:
-        Image.fromarray(pixels).save(buffer := io.BytesIO(), file_format, icc_profile=profile, quality=90)
+        image = Image.fromarray(pixels)
+        if alpha and file_format == "png":
+            image.putalpha(alpha)
+        image.save(buffer := io.BytesIO(), file_format, icc_profile=profile, quality=90)
         return buffer.getvalue()
 
     hole = cv2.dilate(requested.astype(np.uint8), np.ones((2 * _MARGIN + 1,) * 2, np.uint8))
