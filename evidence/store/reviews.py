@@ -12,7 +12,7 @@ from ..records.cases import Attempt, Case
 from ..records.decisions import Decision
 from .store import Store, sha256_of
 
-_READERS = 8  # at once, to hide a remote store's latency
+_AT_ONCE = 8  # reads or writes, to hide a remote store's latency
 _PLACEHOLDERS = {"", "NAME", "TEXT"}  # as they stand in the commands that we offer for copying
 
 
@@ -75,7 +75,7 @@ class Decisions:
     def refresh(self) -> None:
         """Reads only what is new."""
         new = [key for key in self._store.folder.walk("reviews") if key not in self._read]
-        with ThreadPoolExecutor(_READERS) as pool:
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
             read = self._read | dict(zip(new, pool.map(lambda key: self._store.read(key, Decision), new), strict=True))
         by_case: dict[str, list[Decision]] = {}
         for key in sorted(read):
@@ -91,11 +91,16 @@ class Decisions:
         return standing(self.of(case.id), seen_in(case, attempt)) if self.of(case.id) else None
 
     def add(self, decisions: Iterable[Decision]) -> None:
-        for decision in decisions:
+        """Each is on another case."""
+
+        def write(decision: Decision) -> None:
             # Numbered, so that the order of decisions does not rest on the clocks of reviewers' machines.
             folder = _folder_of(decision.case)
             key = f"{folder}/{len(self._store.folder.children(folder)) + 1:06d}-{secrets.token_hex(4)}.json"
             self._store.write(key, decision)
+
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            list(pool.map(write, decisions))
         self.refresh()
 
     def __iter__(self) -> Iterator[Decision]:

@@ -14,7 +14,7 @@ from ...store.runs import StoredRun
 from ...suites.lock import changed_roles
 from ..history.drifting import Drift, Drifts, drift_findings, drifts_until
 from ..history.timeline import name_of
-from ..reviews.decided import decided
+from ..reviews.decided import cases_named, decided
 from ..reviews.extent import Failure, failure_of, worsening
 from ..wording import case_reason, counted, some, waiver_note
 
@@ -104,7 +104,10 @@ def compare_runs(
     summary = candidate.summary
     if drifts is None:
         drifts = drifts_until(candidate.store, summary, decisions, base.summary, cache=cache)[name_of(summary)]
-    before, after = ({case.id: _side(case) for case in run.cases()} for run in (base, candidate))
+    before, after = (
+        {case.id: _side(case) for case in cases_named(run, (each.id for each in run.summary.cases))}
+        for run in (base, candidate)
+    )
     changes = [_case_change(name, before.get(name), after.get(name), drifts.get(name, ())) for name in after | before]
     changes.sort(key=lambda case: get_args(Change).index(case.change))
     counts = Counter(case.change for case in changes)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ...records.cases import Case
 from ...records.runs import Table
 from ...store.reviews import Decisions
 from ...store.runs import StoredRun, read_batch
+from ..history.timeline import read_each
 from ..result_tables import table_of
 from .verdicts import run_verdict, weigh_case
 from .waivers import apply_waiver
@@ -58,13 +59,16 @@ def with_decisions(suite: str, stored: Case, decisions: Decisions) -> Case:
 
 
 def cases_named(run: StoredRun, case_ids: Iterable[str]) -> Iterator[Case]:
-    """In the suite's order, reading no batch twice."""
-    known = run.reweighed if isinstance(run, _DecidedRun) else {}
-    positions = {case.id: index for index, case in enumerate(run.summary.cases)}
-    batch_of = lru_cache(1)(partial(read_batch, run.store, run.summary.run_id))
-    for case_id in sorted(set(case_ids), key=lambda case_id: positions.get(case_id, -1)):
-        if case_id in known or case_id not in positions:
-            yield run.case(case_id)
-        else:
-            batch, position = divmod(positions[case_id], run.summary.batch_size)
-            yield batch_of(batch)[position]
+    """In the suite's order. No batch is read twice, and a remote store gives several at once."""
+    known, summary = run.reweighed if isinstance(run, _DecidedRun) else {}, run.summary
+    named = set(case_ids)
+    for unknown in sorted(named - {case.id for case in summary.cases}):
+        run.case(unknown)  # it raises, and suggests an id
+    places = {case.id: divmod(at, summary.batch_size) for at, case in enumerate(summary.cases) if case.id in named}
+    numbers = sorted({batch for case_id, (batch, _) in places.items() if case_id not in known})
+    batches = read_each(run.store, partial(read_batch, run.store, summary.run_id), numbers)
+    current, cases = None, []
+    for case_id, (batch, position) in places.items():
+        if case_id not in known and batch != current:
+            current, cases = batch, next(batches)
+        yield known.get(case_id) or cases[position]
