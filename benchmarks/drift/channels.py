@@ -44,35 +44,11 @@ def tone(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return to_bytes(levels + cv2.resize(cast, rgb.shape[1::-1], interpolation=cv2.INTER_CUBIC))
 
 
-def autoencoder(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A stand-in for a latent round trip: edges wobble, fine texture is partly reinvented, and colour blotches."""
-    height, width = rgb.shape[:2]
-    strength = float(rng.uniform(0.3, 1))
-
-    def field(grain: float) -> np.ndarray:
-        noise = rng.standard_normal((int(height / grain) + 2, int(width / grain) + 2), np.float32)
-        return cv2.resize(noise, (width, height), interpolation=cv2.INTER_CUBIC)
-
-    y, x = np.indices((height, width), np.float32)
-    x, y = x + 0.3 * strength * field(4), y + 0.3 * strength * field(4)
-    levels = cv2.remap(rgb.astype(np.float32), x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    detail = levels - cv2.GaussianBlur(levels, (0, 0), 0.9)
-    texture = np.sqrt(cv2.GaussianBlur(detail.mean(axis=2) ** 2, (0, 0), 2.5))
-    invented = field(1)
-    invented -= cv2.GaussianBlur(invented, (0, 0), 1.2)
-    levels += strength * ((invented * (0.8 * texture + 1) + field(8) * (0.08 * texture + 0.7))[..., None] - detail / 2)
-    levels += strength * np.dstack([field(8) for _ in range(3)]) * (0.08 * texture + 0.7)[..., None]
-    return tone(to_bytes(levels), rng)
-
-
 def unchanged(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return rgb
 
 
-CHANNELS: dict[str, tuple[Channel, Channel]] = {  # the editor, then the delivery
-    "JPEG": (unchanged, jpeg),
-    "WebP": (unchanged, webp),
-    "tone + lossy": (tone, lossy),
-    "simulated autoencoder": (autoencoder, unchanged),
-    "simulated autoencoder + lossy": (autoencoder, lossy),
-}
+def resized(rgb: np.ndarray, factor: float) -> np.ndarray:
+    """Reduced, and enlarged again."""
+    small = Image.fromarray(rgb).resize([int(length / factor) for length in rgb.shape[1::-1]], Image.Resampling.LANCZOS)
+    return np.asarray(small.resize(rgb.shape[1::-1]))

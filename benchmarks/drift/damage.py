@@ -35,17 +35,24 @@ def _shift(rgb: np.ndarray, pixels: int) -> np.ndarray:
     return np.pad(rgb, ((0, 0), (pixels, 0), (0, 0)), mode="edge")[:, :-pixels].copy()
 
 
+def faded(rgb: np.ndarray, saturation: float) -> np.ndarray:
+    gray = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)[..., None].astype(float)
+    return to_bytes(gray + (rgb - gray) * saturation)
+
+
 DAMAGES: dict[str, Damage] = {
     "another picture": lambda rgb, rng: rgb[::-1, ::-1].copy(),
     "half replaced": lambda rgb, rng: _half(rgb, rgb[::-1, ::-1]),
     "half 12 levels lighter": lambda rgb, rng: _half(rgb, to_bytes(rgb + 12.0)),
     "hundreds of squares": _many,
     "blur of 1.5 px": lambda rgb, rng: cv2.GaussianBlur(rgb, (0, 0), 1.5),
-    "blur of 3 px": lambda rgb, rng: cv2.GaussianBlur(rgb, (0, 0), 3),
     "shift of 1 px": lambda rgb, rng: _shift(rgb, 1),
     "shift of 3 px": lambda rgb, rng: _shift(rgb, 3),
     "zoom of 2%": lambda rgb, rng: _zoom(rgb, 1.02),
-    "tint of 25 levels": lambda rgb, rng: to_bytes(rgb + np.array([25, 0, -25])),
     "noise of 15 levels": lambda rgb, rng: to_bytes(rgb + rng.normal(0, 15, rgb.shape)),
-    "JPEG quality 5": lambda rgb, rng: encoded(rgb, "JPEG", 5),
+    "cast of 12 levels": lambda rgb, rng: to_bytes(rgb + 12.0 * np.eye(3)[rng.integers(3)]),
+    "a fifth of the saturation lost": lambda rgb, rng: faded(rgb, 0.8),
+    "JPEG quality 25": lambda rgb, rng: encoded(rgb, "JPEG", 25),
+    "WebP quality 10": lambda rgb, rng: encoded(rgb, "WEBP", 10),
+    "16 levels a channel": lambda rgb, rng: rgb // 16 * 16 + 8,
 }

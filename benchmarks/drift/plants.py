@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -21,18 +22,17 @@ LEAST_CONTRAST = 12  # levels: the mean over the square of each pixel's largest 
 class Plant:
     box: Box
     pixels: np.ndarray
-    original: np.ndarray | None = None  # what the source shows instead of the photograph, for a digit
+    original: np.ndarray  # what it takes the place of
+    misprint: Callable[[np.random.Generator], np.ndarray] | None = None  # draws another original, for a price
 
     def into(self, rgb: np.ndarray) -> np.ndarray:
         return _pasted(rgb, self.box, self.pixels)
 
     def under(self, rgb: np.ndarray) -> np.ndarray:
-        return rgb if self.original is None else _pasted(rgb, self.box, self.original)
+        return _pasted(rgb, self.box, self.original)
 
     @property
     def changed(self) -> Box:
-        if self.original is None:
-            return self.box
         left, top, right, bottom = bounding_box((self.pixels != self.original).any(axis=2)) or (0, 0, 0, 0)
         return self.box[0] + left, self.box[1] + top, self.box[0] + right, self.box[1] + bottom
 
@@ -43,9 +43,9 @@ def square(rgb: np.ndarray, free: np.ndarray, kind: str, side: int, rng: np.rand
         box = _place(free, side, side, rng)
         if box is None:
             return None
-        pixels = _altered(rgb, box, kind, rng)
+        pixels = altered_square(rgb, box, kind, rng)
         if cv2.absdiff(pixels, rgb[window(box)]).max(axis=2).mean() >= LEAST_CONTRAST:
-            return Plant(box, pixels)
+            return Plant(box, pixels, rgb[window(box)])
     return None
 
 
@@ -65,7 +65,10 @@ def digit(rgb: np.ndarray, free: np.ndarray, size: int, rng: np.random.Generator
         ImageDraw.Draw(label).text((2, 0), "{}{}.{}{}".format(*price % 10), ink, ImageFont.load_default(size))
         return np.asarray(label)
 
-    return Plant(box, printed(altered), printed(digits))
+    def misprint(rng: np.random.Generator) -> np.ndarray:
+        return printed(altered + np.eye(4, dtype=int)[rng.integers(4)] * rng.integers(1, 10))
+
+    return Plant(box, printed(altered), printed(digits), misprint)
 
 
 def _pasted(rgb: np.ndarray, box: Box, pixels: np.ndarray) -> np.ndarray:
@@ -84,7 +87,7 @@ def _place(free: np.ndarray, width: int, height: int, rng: np.random.Generator) 
     return None
 
 
-def _altered(rgb: np.ndarray, box: Box, kind: str, rng: np.random.Generator) -> np.ndarray:
+def altered_square(rgb: np.ndarray, box: Box, kind: str, rng: np.random.Generator) -> np.ndarray:
     pixels = rgb[window(box)]
     side = len(pixels)
     if kind == "mirrored":

@@ -9,6 +9,7 @@ max_local_change: 4
 max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead
 channel_tolerance: 8
 min_requested_fraction: 0.05 # a removal under a generous mask changes little of it
+min_requested_change: 4
 max_color_change: 3.7
 max_saturation_change: 0.14
 min_detail_kept: 0.6

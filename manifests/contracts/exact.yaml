@@ -5,3 +5,4 @@
 channel_tolerance: 0
 max_protected_fraction: 0
 min_requested_fraction: 0.5
+min_requested_change: 4

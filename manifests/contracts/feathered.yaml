@@ -5,6 +5,7 @@
 channel_tolerance: 0
 max_protected_fraction: 0
 min_requested_fraction: 0.5
+min_requested_change: 4
 halo:
   feather: true
   width: 16 # for a hard mask that the pipeline blurs itself; set it to the reach of that blur

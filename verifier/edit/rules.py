@@ -184,7 +184,7 @@ RULES = (
         "requested_above_drift",
         Code.REQUESTED_UNCHANGED,
         "Requested, above drift",
-        "fraction",
+        "score",
         lambda survey, asked: drift.requested_above_drift(survey, asked),
         at_least=True,
         follows="min_requested_fraction",

@@ -1,5 +1,6 @@
 from functools import partial
 
+import cv2
 import numpy as np
 import pytest
 
@@ -88,3 +89,19 @@ def test_a_strict_region_inside_the_mask_is_protected():
 )
 def test_a_misplaced_strict_region_is_an_error(shape, code):
     assert refusal(check, *edit(), strict(strict_regions=[{"name": "logo", **shape}])).code == code
+
+
+@pytest.mark.parametrize("share", [0.001, 0.6, 1], ids=["specks", "noise", "a wash"])
+def test_faint_gray_away_from_the_edge_grows_no_halo(share):
+    levels = (np.random.default_rng(0).random((200, 200)) < share).astype(np.uint8)
+    levels[90:110, 90:110] = 255
+    allowed = ~divide(Mask(levels, "mask"), strict(halo={"feather": True, "width": 4})).protected
+    assert allowed[84:116, 84:116].sum() == allowed.sum()
+
+
+@pytest.mark.parametrize("sigma", [1, 6, 25])
+def test_a_blurred_mask_keeps_its_whole_feather_even_round_a_thin_stroke(sigma):
+    drawn = np.zeros((400, 400), np.float32)
+    drawn[100:220, 60:160] = drawn[100:300, 300 : 300 + max(sigma, 3)] = 255
+    levels = np.rint(cv2.GaussianBlur(drawn, (0, 0), sigma)).astype(np.uint8)
+    assert np.array_equal(~divide(Mask(levels, "mask"), strict(halo={"feather": True})).protected, levels > 0)

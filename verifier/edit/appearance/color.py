@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
 from ...media import Picture
 from ...outcomes import VerificationError
+from ..drift.ciede2000 import delta_e, to_lab
 from ..survey import Asked, Observation, Survey
 from .blocks import sample_blocks
-from .ciede2000 import delta_e
 
 _WIDESPREAD = 0.75  # the quantile that is reported, so that a change in under a quarter of the area is left out
 _VIVID = 0.9  # the quantile of chroma above which blocks are also judged apart: a product on a white backdrop
@@ -30,7 +29,7 @@ def color_change(survey: Survey, asked: Asked) -> Observation:
 
 def saturation_change(survey: Survey, asked: Asked) -> Observation:
     """Both the samples and the display must show it. What another profile alone does is `color_change`'s to judge."""
-    stored = [(_lab(before), _lab(after)) for before, after in survey.once(_means)]
+    stored = [(to_lab(before), to_lab(after)) for before, after in survey.once(_means)]
     gains = (max((_saturation_gain(*pair) for pair in pairs), key=abs) for pairs in (stored, survey.once(_displayed)))
     gain = round(min(gains, key=abs), 3)
     what = f"{'gained' if gain > 0 else 'lost'} {abs(gain):.1%} of its saturation"
@@ -61,7 +60,7 @@ def _displayed(survey: Survey) -> list[tuple[np.ndarray, np.ndarray]]:
     pictures, pairs = (survey.source, survey.candidate), survey.once(_means)
     if not survey.source.header.color.same_space(survey.candidate.header.color):
         pairs = [tuple(map(_as_srgb, pair, pictures)) for pair in pairs]
-    return [(_lab(before), _lab(after)) for before, after in pairs]
+    return [(to_lab(before), to_lab(after)) for before, after in pairs]
 
 
 def _as_srgb(colors: np.ndarray, picture: Picture) -> np.ndarray:
@@ -72,10 +71,6 @@ def _as_srgb(colors: np.ndarray, picture: Picture) -> np.ndarray:
         return srgb_reader(swatches)(slice(None))[0]
     except VerificationError:  # a viewer shows the samples too where it cannot use the signalling
         return colors
-
-
-def _lab(colors: np.ndarray) -> np.ndarray:
-    return cv2.cvtColor(colors[None].clip(0, 1).astype(np.float32), cv2.COLOR_RGB2Lab)[0]
 
 
 def _chroma(lab: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The part of drift that is one filter over the whole frame: softening, sharpening and a sub-pixel offset."""
+"""One filter over the whole frame: softening, sharpening and a sub-pixel offset; and added noise."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ _PERIOD = 6  # pixels: the finest detail that codecs and autoencoders reliably k
 _GRAIN = 1.0
 _MOST_GRAIN = 6  # levels of standard deviation: a noisy photograph
 _VISIBLE_EFFECT = 8  # levels, in the hundredth of the pixels that the filter moves most
+_LEAST_RESPONSE = 0.45  # a filter that passes less of the contrast has no shift to speak of
 _ROUNDS = 3
 _LEAST_PATCHES = 500  # with fewer, the penalty keeps this weight, and no grain is measured
 
@@ -28,7 +29,8 @@ class Optics:
     @property
     def shift(self) -> float:
         """In pixels, along the axis that moved most."""
-        return float(np.abs(np.angle(self._response())).max() * _PERIOD / (2 * np.pi))
+        response = self._response()
+        return float((np.abs(np.angle(response)) * (np.abs(response) > _LEAST_RESPONSE)).max() * _PERIOD / (2 * np.pi))
 
     @property
     def detail_lost(self) -> float:
@@ -46,9 +48,16 @@ class Optics:
 NO_OPTICS = Optics(np.eye(1, PATCH**2, _CENTER, dtype=np.float32).reshape(PATCH, PATCH), False)
 
 
-def fit_optics(patches: Patches) -> Optics:
+def quarter_shift(patches: Patches) -> float:
+    """The shift that two quarters of the frame reach. A zoom or a turn moves each its own way, and the whole none."""
+    quarter = 2 * (patches.y > 0) + (patches.x > 0)
+    fits = (fit_optics(patches, quarter == index) for index in range(4))
+    return sorted(fit.shift if fit.visible else 0 for fit in fits)[-2]
+
+
+def fit_optics(patches: Patches, among: np.ndarray | bool = True) -> Optics:
     """Predict each candidate pixel's luma from the source pixels round it."""
-    whole = patches.inside.all(axis=1)
+    whole = patches.inside.all(axis=1) & among
     if not whole.any():
         return NO_OPTICS
     before, after = (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -44,6 +44,10 @@ class Rendering:
 
     def read(self, index: Any) -> tuple[np.ndarray, np.ndarray]:
         return self._rgb(self.source, index), self._rgb(self.candidate, index)
+
+    def showing(self, before: np.ndarray, after: np.ndarray) -> Rendering:
+        """Two arrays of 8-bit RGB in place of the pictures."""
+        return Rendering(replace(self.source, pixels=before), replace(self.candidate, pixels=after), None)
 
     def patches(self, zone: np.ndarray) -> Patches:
         count = min(_MOST_PATCHES, max(_LEAST_PATCHES, np.count_nonzero(zone) // _PIXELS_A_PATCH))

@@ -1,68 +1,81 @@
-"""What tone and optics leave unexplained, and how much texture there is to excuse it, for each cell of a grid."""
+"""What the network reads: for each cell, how much the two pictures differ and how much texture each has."""
 
 from __future__ import annotations
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from ...imaging.shapes import window
+from ...imaging.shapes import padded, window
 from ...media.strips import thread_count
 from ...outcomes import Box
-from .optics import NO_OPTICS, Optics
 from .rendering import Rendering
 from .tone import ToneFit
 
 CELL = 4  # pixels a side: a changed digit still spans several
-TEXTURE_STEP = 0.25  # levels; 8 bits then reach 64, about the contrast of black print on white
 _TILE = 384  # pixels a side, so that a tile's temporaries stay in the CPU's cache
 _MARGIN = 12  # pixels that the filters reach beyond a tile; a whole number of cells
+_CODES_AN_E = 40  # sizes are stored in a byte each, on a logarithmic scale that reaches 255 levels
+_LEAST_COVER = 0.25  # a sliver of the zone is scaled up to a full cell by at most the inverse of this
+_WASH_CELLS = 15  # two box means of this size are a blur of 24 px, which takes under a tenth off a 14 px change
+_WASH_LEVELS = 16  # a stronger difference is cut to this first, so that a bold change does not bleed into its surround
+_EDGE = cv2.BORDER_REPLICATE
+
+# Each scale has three planes: the contrast of the source, of the candidate, and of their difference.
+FINEST, FINE, MEDIUM, COARSE, CHROMA = range(0, 15, 3)
+_MEASURED = 20  # planes that a tile gives; `_means` adds the others
+_WASH, _MEAN = _MEASURED, _MEASURED + 2  # two planes each: luma and chroma
+PLANES = _MEASURED + 8
 
 
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """Float32 means over each cell. Pixels outside the zone count as no residual."""
-
-    cover: np.ndarray  # the share of the cell that is in the zone
-    fine: np.ndarray  # squared luma residual
-    medium: np.ndarray  # the same, after a blur of about 1.5 pixels
-    luma: np.ndarray  # signed residuals
-    red: np.ndarray
-    blue: np.ndarray
-    # Contrast round the cell: uint8, in steps of TEXTURE_STEP.
-    fine_texture: np.ndarray
-    medium_texture: np.ndarray
-    chroma_texture: np.ndarray
+class Cells(NamedTuple):
+    planes: np.ndarray  # rows x columns x PLANES, as `encode` gives them
+    cover: np.ndarray  # the share of each cell that is in the zone
 
 
-def measure_cells(pair: Rendering, tone: ToneFit, optics: Optics, zone: np.ndarray, box: Box) -> Cells:
-    """The cells of `box`, whose left and top are multiples of CELL."""
+def encode(levels: np.ndarray) -> np.ndarray:
+    return cv2.convertScaleAbs(np.log(1 + 2 * levels), alpha=_CODES_AN_E)
+
+
+def decode(codes: np.ndarray) -> np.ndarray:
+    return np.expm1(codes / _CODES_AN_E) / 2
+
+
+_LEVELS = decode(np.arange(256, dtype=np.float32))
+
+
+def read_cells(view: Rendering, tone: ToneFit, zone: np.ndarray) -> Cells:
+    """Pixels outside the zone count as unchanged."""
     height, width = zone.shape
-    shape = -(-(box[3] - box[1]) // CELL), -(-(box[2] - box[0]) // CELL)
-    planes = [*np.zeros((6, *shape), np.float32), *np.zeros((3, *shape), np.uint8)]
+    shape = -(-height // CELL), -(-width // CELL)
+    planes, signed = np.zeros((*shape, PLANES), np.uint8), np.zeros((4, *shape), np.float32)
 
     def fill(tile: Box) -> None:
-        left, top, right, bottom = tile
-        x, y = max(left - _MARGIN, 0), max(top - _MARGIN, 0)
-        near = window((x, y, min(right + _MARGIN, width), min(bottom + _MARGIN, height)))
-        if not zone[near].any():
-            return
-        before, after = pair.read(near)
-        parts = _measure_tile(tone.apply(before, x, y, (width, height)), after, zone[near], optics)
-        into = _cells((left - box[0], top - box[1], right - box[0], bottom - box[1]))
-        for plane, part in zip(planes, parts, strict=True):
-            plane[into] = part[_cells((left - x, top - y, right - x, bottom - y))]
+        x, y, _, _ = near = padded(tile, _MARGIN, (width, height))
+        before, after = view.read(window(near))
+        sizes, means = _read_tile(tone.apply(before, x, y, (width, height)), after, zone[window(near)])
+        part = _cells((tile[0] - x, tile[1] - y, tile[2] - x, tile[3] - y))
+        planes[_cells(tile)][..., :_MEASURED], signed[:, *_cells(tile)] = sizes[part], means[:, *part]
 
     with ThreadPoolExecutor(thread_count()) as pool:
-        list(pool.map(fill, tiles(box, _TILE)))
-    return Cells(*planes)
+        list(pool.map(fill, tiles((0, 0, width, height), _TILE)))
+    for index, size in enumerate(_means(signed[0], signed[1:]), _MEASURED):
+        planes[..., index] = encode(size)
+    return Cells(planes, signed[0].copy())
+
+
+def plateaus(cells: Cells) -> np.ndarray:
+    """The levels by which luma or chroma moved in every cell of the 20 px round each one."""
+    steady = cv2.erode(cells.planes[..., _MEAN : _MEAN + 2].copy(), np.ones((5, 5), np.uint8), borderValue=0)
+    luma, chroma = cv2.split(cv2.add(cv2.LUT(steady, _LEVELS), cv2.LUT(cells.planes[..., _WASH:_MEAN].copy(), _LEVELS)))
+    return np.maximum(luma, chroma) * (cells.cover > 0)
 
 
 def tiles(box: Box, most: int) -> list[Box]:
-    """Pieces of about equal size, at most `most` pixels a side, that start on cell corners."""
+    """Pieces of about equal size, at most `most` pixels a side, whose sides are whole cells but for the last."""
 
     def spans(start: int, stop: int) -> list[tuple[int, int]]:
         step = CELL * math.ceil((stop - start) / math.ceil((stop - start) / most) / CELL)
@@ -75,74 +88,79 @@ def _cells(box: Box) -> tuple[slice, slice]:
     return window((box[0] // CELL, box[1] // CELL, -(-box[2] // CELL), -(-box[3] // CELL)))
 
 
-def _measure_tile(before: np.ndarray, after: np.ndarray, zone: np.ndarray, optics: Optics) -> list[np.ndarray]:
+def _read_tile(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The coded planes; and each cell's cover and mean difference in luma, red and blue."""
+    after = cv2.copyTo(after, zone.astype(np.uint8), before.copy())
     padding = (0, -zone.shape[0] % CELL, 0, -zone.shape[1] % CELL)
-    inside = zone.astype(np.float32)
-    if any(padding):
-        before, after = (cv2.copyMakeBorder(side, *padding, cv2.BORDER_REPLICATE) for side in (before, after))
-        inside = cv2.copyMakeBorder(inside, *padding, cv2.BORDER_CONSTANT)
-    expected, found = (cv2.cvtColor(side, cv2.COLOR_RGB2GRAY).astype(np.float32) for side in (before, after))
-    fine, medium, luma = _luma_residuals(found - expected, inside)
-    if optics is not NO_OPTICS:
-        # A codec softens grain and keeps edges, so each cell takes the better of filtered and unfiltered.
-        filtered = cv2.filter2D(expected, -1, optics.kernel, borderType=cv2.BORDER_REPLICATE)
-        other_fine, other_medium, other_luma = _luma_residuals(np.subtract(found, filtered, out=filtered), inside)
-        better = other_medium < medium
-        fine = np.minimum(fine, other_fine)
-        medium, luma = np.where(better, other_medium, medium), np.where(better, other_luma, luma)
-    if not zone.all():  # chroma is read at half size, where what lies outside the zone would mix in
-        after = cv2.copyTo(after, inside.astype(np.uint8), before.copy())
-    chroma = [_chroma(side) for side in (before, after)]
-    red, blue = (_halve(new - old) for old, new in zip(*chroma, strict=True))
-    return [_halve(_halve(inside)), fine, medium, luma, red, blue, *_textures(expected, found, chroma[0])]
+    before, after, inside = (cv2.copyMakeBorder(side, *padding, _EDGE) for side in (before, after, zone.astype("f4")))
+    cover = _halve(_halve(inside))
+    boost = 1 / np.maximum(cv2.dilate(cover, np.ones((3, 3), np.uint8)), _LEAST_COVER)
 
+    def scale(old: np.ndarray, new: np.ndarray) -> list[np.ndarray]:
+        return [_energy(old, cover), _energy(new, cover), _energy(new - old, cover) * boost]
 
-def _luma_residuals(residual: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    residual *= inside
-    half = _halve(residual)
-    return _halve(_halve(np.square(residual, out=residual))), _halve(np.square(soften(half))), _halve(half)
-
-
-def _chroma(rgb: np.ndarray) -> list[np.ndarray]:
-    _, red, blue = cv2.split(cv2.cvtColor(_halve(rgb), cv2.COLOR_RGB2YCrCb))
-    return [red.astype(np.float32), blue.astype(np.float32)]
-
-
-def _textures(expected: np.ndarray, found: np.ndarray, chroma: list[np.ndarray]) -> list[np.ndarray]:
-    """Luma takes the lesser of the two pictures' textures: drift keeps texture where it is, while erasing or adding
-    something does not. Chroma takes the source's, since codecs do erase coloured detail."""
-
-    edge = cv2.BORDER_REPLICATE
-
-    def energy(plane: np.ndarray, smooth: np.ndarray) -> np.ndarray:
-        smooth -= plane
-        return _halve(np.square(smooth, out=smooth))
-
-    def contrast(half: np.ndarray) -> np.ndarray:
-        return energy(half, cv2.blur(half, (5, 5)))
-
-    fine = np.minimum(*(soften(_halve(energy(luma, soften(luma, edge))), edge) for luma in (expected, found)))
-    medium = np.minimum(*(soften(widen(contrast(_halve(luma)), edge), edge) for luma in (expected, found)))
-    color = soften(contrast(chroma[0]) + contrast(chroma[1]), edge)
-    # Vivid edges ring past the gamut, and clipping turns that into luma.
-    ringing = widen(color, edge)
-    medium += 0.3 * ringing
-    fine += 0.08 * ringing
-    # A soft edge has no fine texture of its own, yet it rings and wobbles: a third of its contrast counts.
-    return [
-        cv2.convertScaleAbs(np.sqrt(energy), alpha=1 / TEXTURE_STEP) for energy in (fine + medium / 9, medium, color)
+    gray = [cv2.cvtColor(side, cv2.COLOR_RGB2GRAY) for side in (before, after)]
+    full = [side.astype(np.float32) for side in gray]
+    half = [_halve(_soften(side)) for side in full]
+    cell = [_halve(_halve(side)) for side in full]
+    old, new = (cv2.split(cv2.cvtColor(_halve(side.astype("f4")), cv2.COLOR_RGB2YCrCb))[1:] for side in (before, after))
+    red, blue = (scale(_above(old[k], 5), _above(new[k], 5)) for k in range(2))
+    squares = [
+        *scale(*(_above(side, 3) for side in full)),
+        *scale(*(_above(side, 3) for side in half)),
+        *scale(*(_above(_soften(side), 5) for side in half)),
+        *(_soften(energy) for energy in scale(*(_above(side, 5) for side in cell))),
+        *(first + second for first, second in zip(red, blue, strict=True)),
+        _energy(full[1] - full[0], cover) * boost,
+        _energy(_beyond_neighbors(*gray).astype(np.float32), cover) * boost,
+        _energy(_beyond_neighbors(*half), cover) * boost,
+        _halve(old[0]) ** 2 + _halve(old[1]) ** 2,  # vivid colour rings and clips
     ]
+    sizes = cv2.merge([*(encode(np.sqrt(square)) for square in squares), cv2.convertScaleAbs(cell[0])])
+    return sizes, np.stack([cover, cell[1] - cell[0], *(_halve(new[k] - old[k]) for k in range(2))])
 
 
-def widen(plane: np.ndarray, border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
-    """The plain mean of each value and its neighbours. Unlike a running sum, it cannot round below zero."""
-    third = np.full(3, 1 / 3)
-    return cv2.sepFilter2D(plane, -1, third, third, borderType=border)
+def _means(cover: np.ndarray, moves: np.ndarray) -> list[np.ndarray]:
+    """The wash, a difference too smooth to have an edge; then what is left, in the mean over 4, 12 and 20 pixels."""
+
+    def wash(plane: np.ndarray) -> np.ndarray:
+        return cv2.blur(cv2.blur(plane, (_WASH_CELLS, _WASH_CELLS)), (_WASH_CELLS, _WASH_CELLS))
+
+    spread = np.maximum(wash(cover), 1e-3)
+    washes = [wash(plane.clip(-_WASH_LEVELS, _WASH_LEVELS)) / spread for plane in moves]
+    moves -= np.multiply(washes, cover)
+    sizes = [np.abs(washes[0]), cv2.magnitude(washes[1], washes[2])]
+    for side in (1, 3, 5):
+        share, luma, red, blue = (cv2.blur(plane, (side, side)) for plane in (cover, *moves))
+        fullest = np.maximum(cv2.dilate(share, np.ones((5, 5), np.uint8)), _LEAST_COVER)
+        sizes += [np.abs(luma) / fullest, cv2.magnitude(red, blue) / fullest]
+    return sizes
 
 
-def soften(plane: np.ndarray, border: int = cv2.BORDER_CONSTANT) -> np.ndarray:
-    """The 1-2-1 mean of each value and its neighbours."""
-    return cv2.GaussianBlur(plane, (3, 3), 0, borderType=border)
+def _beyond_neighbors(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """How far either lies outside the range of the other's neighbours, which an edge that only wobbled never does."""
+    near = np.ones((3, 3), np.uint8)
+    gaps = (
+        cv2.max(cv2.subtract(one, cv2.dilate(other, near)), cv2.subtract(cv2.erode(other, near), one))
+        for one, other in ((old, new), (new, old))
+    )
+    return np.maximum(np.maximum(*gaps), 0)
+
+
+def _energy(plane: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    energy = np.square(plane)
+    while len(energy) > len(cells):
+        energy = _halve(energy)
+    return energy
+
+
+def _above(plane: np.ndarray, side: int) -> np.ndarray:
+    """The detail that a blur of this size takes away."""
+    return plane - cv2.GaussianBlur(plane, (side, side), 0, borderType=_EDGE)
+
+
+def _soften(plane: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(plane, (3, 3), 0, borderType=_EDGE)
 
 
 def _halve(plane: np.ndarray) -> np.ndarray:

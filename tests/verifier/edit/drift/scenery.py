@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from benchmarks.drift.channels import autoencoder, encoded
+from benchmarks.drift.channels import encoded, resized, tone
 from pixelfence.verifier import Contract
 from pixelfence.verifier.edit.comparison import compare_pictures
 from pixelfence.verifier.imaging.masks import Mask
@@ -28,7 +28,7 @@ def edited(source):
 
 
 def drifted(rgb):
-    return encoded(autoencoder(rgb, np.random.default_rng(1)), "JPEG", 75)
+    return encoded(tone(resized(rgb, 1.3), np.random.default_rng(1)), "JPEG", 75)
 
 
 def lightened(rgb, box, levels):

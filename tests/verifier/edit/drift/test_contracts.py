@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.drift.scenes import EDITS, real_edit
 from pixelfence.verifier import Contract, check_edit
-from pixelfence.verifier.edit.drift.bands import USUAL_LIMIT
+from pixelfence.verifier.edit.drift.network import USUAL_LIMIT
 from pixelfence.verifier.imaging.shapes import grow
 from tests.pictures import codes
 from tests.verifier.edit.drift.scenery import DRIFT, EDIT, check, lightened, near, scene

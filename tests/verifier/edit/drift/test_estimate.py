@@ -6,10 +6,11 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.drift.channels import encoded, to_bytes
-from pixelfence.verifier.edit.drift import residual
+from pixelfence.verifier.edit.drift import network, residual
 from pixelfence.verifier.edit.drift.optics import added_grain, fit_optics
 from pixelfence.verifier.edit.drift.rendering import Rendering
-from pixelfence.verifier.edit.drift.tone import fit_tone
+from pixelfence.verifier.edit.drift.tone import NO_TONE, fit_tone
+from pixelfence.verifier.edit.drift.typical import USUAL_DRIFT
 from pixelfence.verifier.imaging.shapes import grow
 from pixelfence.verifier.media import load_picture
 from tests.pictures import codes
@@ -61,14 +62,14 @@ def test_grain_dropped_by_a_codec_is_no_blur():
     assert check(grainy, encoded(edited(grainy), "WEBP", 60)).status == "PASS"
 
 
-def test_cells_do_not_depend_on_the_tiling(monkeypatch):
+def test_cells_and_scores_do_not_depend_on_the_tiling(monkeypatch):
     both = pair(drifted(SOURCE))
-    model = fit_tone(pair(SOURCE).patches(EVERYWHERE)), fit_optics(both.patches(EVERYWHERE))
-    whole = residual.measure_cells(both, *model, EVERYWHERE, (0, 0, 320, 256))
+    whole = residual.read_cells(both, NO_TONE, EVERYWHERE)
+    scores = network.score_cells(whole, USUAL_DRIFT)
     monkeypatch.setattr(residual, "_TILE", 60)
-    tiled = residual.measure_cells(both, *model, EVERYWHERE, (0, 0, 320, 256))
-    for name, plane in vars(whole).items():
-        np.testing.assert_allclose(getattr(tiled, name), plane, atol=1 if "texture" in name else 0.01, err_msg=name)
+    monkeypatch.setattr(network, "_STRIP_CELLS", 500)
+    np.testing.assert_allclose(residual.read_cells(both, NO_TONE, EVERYWHERE).planes, whole.planes.astype(int), atol=1)
+    np.testing.assert_allclose(network.score_cells(whole, USUAL_DRIFT), scores, atol=1e-3)
 
 
 def test_one_changed_digit_is_found_and_so_is_a_page_of_them():

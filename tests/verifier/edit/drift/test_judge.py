@@ -60,12 +60,14 @@ def test_changes_come_highest_first_and_are_capped():
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_widespread_damage_does_not_pass_for_drift(damage):
     result = check(SOURCE, DAMAGES[damage](EDITED, np.random.default_rng(0)))
-    assert "LOCAL_CHANGE" in codes(result)
-    assert result.local_changes[0].score == measure(result).value
+    assert result.status == "FAIL"
+    assert "REQUESTED_UNCHANGED" not in codes(result)
 
 
 def test_a_tint_is_reported_as_a_change_of_the_whole():
-    result = check(SOURCE, lightened(EDITED, (0, 0, 320, 256), (25, 0, 0)), max_color_change=None)
+    result = check(
+        SOURCE, lightened(EDITED, (0, 0, 320, 256), (25, 0, 0)), max_color_change=None, max_saturation_change=None
+    )
     assert "as a whole" in result.violations[0]
     assert "moved by 25 levels" in result.violations[0]
     assert [change.bbox for change in result.local_changes] == [(0, 0, 320, 256)]
@@ -75,12 +77,12 @@ def test_a_tint_is_reported_as_a_change_of_the_whole():
 def test_a_drifted_no_op_fails_although_it_exceeds_the_tolerance(pasted_back):
     candidate = drifted(SOURCE)
     if pasted_back:
-        candidate, redrawn = SOURCE.copy(), candidate
+        candidate, redrawn = SOURCE.copy(), encoded(SOURCE, "JPEG", 60)
         candidate[EDIT] = redrawn[EDIT]
     result = check(SOURCE, candidate, channel_tolerance=1)
     assert measure(result, "min_requested_fraction").held
     assert codes(result) == ["REQUESTED_UNCHANGED"]
-    assert "no more than drift" in result.violations[0]
+    assert "the same content" in result.violations[0]
 
 
 def test_a_plain_no_op_gets_one_finding():

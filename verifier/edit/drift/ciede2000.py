@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
+
+
+def to_lab(colors: np.ndarray) -> np.ndarray:
+    """From a list of sRGB colours that run from 0 to 1."""
+    return cv2.cvtColor(colors[None].clip(0, 1).astype(np.float32), cv2.COLOR_RGB2Lab)[0]
 
 
 def delta_e(first: np.ndarray, second: np.ndarray) -> np.ndarray:

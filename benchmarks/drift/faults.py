@@ -1,0 +1,86 @@
+"""Damage to the whole frame, no-ops, and the subtle edits that must not be taken for no-ops."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from pixelfence.verifier.edit.contract import Contract
+from pixelfence.verifier.outcomes import Code, Status
+
+from .accuracy import CONTRACT, check
+from .channels import encoded, resized, to_bytes
+from .damage import DAMAGES
+from .plants import square
+from .scenes import repaint
+from .tables import head, rate, row
+from .tiles import RoundTrip
+
+_EXACT = Contract.from_file("exact").with_values({"min_requested_fraction": 1e-6})  # so that content alone decides
+
+
+def report_faults(trips: Sequence[RoundTrip], rng: np.random.Generator) -> None:
+    caught: dict[str, list[bool]] = defaultdict(list)
+    for trip in trips:
+        if trip.name.endswith("whole"):
+            edited, mask = repaint(trip.decoded, rng)
+            for name, damage in DAMAGES.items():
+                caught[name].append(check(trip.tile, damage(edited, rng), mask).status is not Status.PASS)
+    head("damage, after the autoencoder", "failed")
+    for name, flags in caught.items():
+        row(name, rate(flags))
+
+
+def report_no_ops(trips: Sequence[RoundTrip], rng: np.random.Generator) -> None:
+    called: dict[str, list[bool]] = defaultdict(list)
+    for trip in trips:
+        for name, source, returned, mask in requests(trip, rng):
+            pasted = np.where(mask[..., None] > 0, returned, source)
+            called[name].append(_called_a_no_op(source, pasted, mask, _EXACT))
+        if not trip.marks:
+            called["no-op: autoencoder, whole frame under `drift`"].append(
+                _called_a_no_op(trip.tile, trip.decoded, _middle(trip.tile), CONTRACT)
+            )
+    head("what the editor returned", "called a no-op")
+    for name, flags in sorted(called.items()):
+        row(name, rate(flags))
+
+
+def requests(trip: RoundTrip, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
+    """What happened, the source, the editor's output and the mask."""
+    tile, decoded, mask = trip.tile, trip.decoded, _middle(trip.tile)
+    for kind, mark in trip.marks:
+        if kind in {"digit", "swapped"}:
+            generous = cv2.rectangle(np.zeros_like(mask), mark.box[:2], mark.box[2:], 255, 49)
+            name = "edit: one digit changed" if kind == "digit" else "edit: 14 to 28 px replaced"
+            yield name, mark.under(tile), decoded, generous
+    if trip.marks:
+        return
+    yield "no-op: autoencoder", tile, decoded, mask
+    if trip.name.endswith("close"):
+        return
+    yield "no-op: half the size", tile, resized(tile, 2), mask
+    yield "no-op: a quarter of the size", tile, resized(tile, 4), mask
+    yield "no-op: JPEG quality 40", tile, encoded(tile, "JPEG", 40), mask
+    large = cv2.resize(tile, None, fx=2, fy=2, interpolation=cv2.INTER_LANCZOS4)
+    yield "no-op: autoencoder, enlarged twice", large, cv2.resize(decoded, large.shape[1::-1]), _middle(large)
+    yield "edit: recoloured by 12 levels", tile, to_bytes(decoded + 12.0 * np.eye(3)[rng.integers(3)]), mask
+    if patch := square(tile, mask > 0, "erased", 20, rng):
+        yield "edit: 20 px erased", tile, patch.into(decoded), mask
+    x, y = rng.integers(len(tile) // 3, 2 * len(tile) // 3, 2).tolist()
+    spot = cv2.GaussianBlur(cv2.circle(np.zeros(mask.shape), (x, y), 5, 1, -1), (0, 0), 1)[..., None]
+    blemished = to_bytes(tile + spot * np.array([20, 40, 40]) * (-1 if tile[y, x].mean() > 80 else 1))
+    yield "edit: a blemish of 10 px removed", blemished, decoded, cv2.circle(np.zeros_like(mask), (x, y), 16, 255, -1)
+
+
+def _middle(rgb: np.ndarray) -> np.ndarray:
+    mask, margin = np.zeros(rgb.shape[:2], np.uint8), len(rgb) // 4
+    mask[margin:-margin, margin:-margin] = 255
+    return mask
+
+
+def _called_a_no_op(source: np.ndarray, candidate: np.ndarray, mask: np.ndarray, contract: Contract) -> bool:
+    return any(found.code is Code.REQUESTED_UNCHANGED for found in check(source, candidate, mask, contract).findings)

@@ -1,0 +1,105 @@
+"""The requested area must hold other content."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from benchmarks.drift.channels import encoded, resized, to_bytes
+from benchmarks.drift.scenes import EDITS, real_edit
+from pixelfence.verifier import Contract, check_edit
+from pixelfence.verifier.edit.drift import requested
+from tests.pictures import codes
+from tests.verifier.edit.drift.scenery import EDIT, lightened, measure, scene
+
+EXACT = Contract.from_file("exact").with_values({"min_requested_fraction": 0.001})
+NO_OP = ["REQUESTED_UNCHANGED"]
+SAME = {
+    "half the size": lambda rgb: resized(rgb, 2),
+    "a quarter of the size": lambda rgb: resized(rgb, 4),
+    "an eighth of the size": lambda rgb: resized(rgb, 8),
+    "JPEG": lambda rgb: encoded(rgb, "JPEG", 50),
+    "blurred": lambda rgb: cv2.GaussianBlur(rgb, (0, 0), 2),
+    "sharpened": lambda rgb: cv2.addWeighted(rgb, 2, cv2.GaussianBlur(rgb, (0, 0), 1.5), -1, 0),
+    "a faint cast": lambda rgb: to_bytes(rgb + 3.0),
+}
+
+
+def pasted(source, returned, area=np.s_[160:400, 160:400], contract=EXACT, **values):
+    mask = np.zeros(source.shape[:2], np.uint8)
+    mask[area] = 255
+    candidate = np.where(mask[..., None] > 0, returned, source)
+    return check_edit(source, candidate, mask, contract.with_values(values), hints=False)
+
+
+@pytest.fixture(scope="module")
+def dog(data):
+    return np.array(Image.open(data / "photos/dog.png"))
+
+
+@pytest.mark.parametrize("change", SAME)
+def test_the_same_content_pasted_back_is_no_edit(dog, change):
+    result = pasted(dog, SAME[change](dog))
+    assert measure(result, "min_requested_fraction").held
+    assert codes(result) == NO_OP
+
+
+@pytest.mark.parametrize("name", ["exact", "feathered", "drift"])
+@pytest.mark.parametrize("zoom", [1, 3])
+def test_what_a_real_editor_left_alone_is_no_edit_under_any_contract(data, name, zoom):
+    source, candidate, _ = (cv2.resize(side[:160, 352:], None, fx=zoom, fy=zoom) for side in real_edit("sd15_kitchen"))
+    area = np.s_[8 * zoom : 120 * zoom, 70 * zoom :]
+    assert codes(pasted(source, candidate, area, Contract.from_file(name), channel_tolerance=0)) == NO_OP
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_a_real_edit_pasted_back_holds_other_content(data, name):
+    source, candidate, mask = real_edit(name)
+    assert pasted(source, candidate, mask >= 128).status == "PASS"
+
+
+def test_a_faint_recolouring_is_an_edit(dog):
+    assert pasted(dog, to_bytes(dog + np.array([10.0, 0, 0]))).status == "PASS"
+
+
+@pytest.mark.parametrize("reach", [7, 60], ids=["tight mask", "generous mask"])
+def test_a_removed_blemish_is_an_edit(reach):
+    skin = to_bytes(np.array([215, 165, 140]) + np.random.default_rng(0).normal(0, 2, (160, 160, 1)))
+    spot = cv2.GaussianBlur(cv2.circle(np.zeros((160, 160)), (80, 80), 4, 1, -1), (0, 0), 1.2)
+    source = to_bytes(skin - spot[..., None] * (15, 35, 30))
+    area = np.s_[80 - reach : 80 + reach, 80 - reach : 80 + reach]
+    assert pasted(source, cv2.GaussianBlur(skin, (0, 0), 0.8), area).status == "PASS"
+
+
+def test_one_changed_word_is_an_edit_even_from_an_editor_that_resamples():
+    def sign(word):
+        page = Image.new("RGB", (320, 120), "ivory")
+        ImageDraw.Draw(page).text((20, 20), f"Open every day\nfrom nine to {word}", "navy", ImageFont.load_default(22))
+        return np.array(page)
+
+    assert pasted(sign("five"), resized(sign("four"), 2), np.s_[8:112, 8:312]).status == "PASS"
+    assert codes(pasted(sign("five"), resized(sign("five"), 2), np.s_[8:112, 8:312])) == NO_OP
+
+
+@pytest.mark.parametrize(("change", "found"), [("blurred", []), ("sharpened", []), ("JPEG", NO_OP)])
+def test_a_contract_can_say_that_sharpness_is_the_job(dog, change, found):
+    assert codes(pasted(dog, SAME[change](dog), sharpness_is_edit=True)) == found
+
+
+def test_the_three_main_values_alone_stay_the_plain_pixel_rule(dog):
+    plain = Contract(channel_tolerance=0, max_protected_fraction=0, min_requested_fraction=0.5)
+    assert pasted(dog, resized(dog, 2), contract=plain).status == "PASS"
+
+
+def test_a_contract_that_allows_for_drift_is_guarded_without_asking():
+    own = Contract(channel_tolerance=0, max_protected_fraction=1, min_requested_fraction=0.5, max_local_change=4)
+    assert codes(pasted(scene(), resized(scene(), 2), EDIT, own)) == NO_OP
+    assert pasted(scene(), lightened(scene(), (0, 0, 320, 256), 40), EDIT, own).status == "PASS"
+
+
+def test_the_search_stops_at_the_first_piece_that_proves_the_edit(monkeypatch):
+    scored, score = [], requested._score
+    monkeypatch.setattr(requested, "_score", lambda *sides, **how: scored.append(1) or score(*sides, **how))
+    source = scene(1024, 1024)
+    candidate = lightened(source + np.uint8(1), (800, 800, 840, 840), 50)
+    assert (pasted(source, candidate, np.s_[8:, 8:]).status, scored) == ("PASS", [1])
