@@ -185,7 +185,9 @@ RULES = (
         Code.REQUESTED_UNCHANGED,
         "Requested, above drift",
         "score",
-        lambda survey, asked: drift.requested_above_drift(survey, asked),
+        lambda survey, asked: (
+            drift.requested_above_drift(survey, asked) if "max_local_change" in survey.limits else None
+        ),
         at_least=True,
         follows="min_requested_fraction",
     ),

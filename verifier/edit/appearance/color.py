@@ -30,7 +30,10 @@ def color_change(survey: Survey, asked: Asked) -> Observation:
 def saturation_change(survey: Survey, asked: Asked) -> Observation:
     """Both the samples and the display must show it. What another profile alone does is `color_change`'s to judge."""
     stored = [(to_lab(before), to_lab(after)) for before, after in survey.once(_means)]
-    gains = (max((_saturation_gain(*pair) for pair in pairs), key=abs) for pairs in (stored, survey.once(_displayed)))
+    gains = (
+        max((_saturation_gain(*pair) for pair in pairs), key=abs, default=0)
+        for pairs in (stored, survey.once(_displayed))
+    )
     gain = round(min(gains, key=abs), 3)
     what = f"{'gained' if gain > 0 else 'lost'} {abs(gain):.1%} of its saturation"
     return Observation(abs(gain), f"protected region {what}, which exceeds {asked.limit:.1%}")

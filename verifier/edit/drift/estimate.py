@@ -60,10 +60,10 @@ def estimate_drift(view: Rendering, zones: Zones) -> Estimate:
     # Too faint or too broad for the network: a shadow, or an object of a slightly other colour.
     np.maximum(scores, USUAL_LIMIT / _MOST_PLATEAU * plateaus(cells), out=scores)
     relieve_seams(scores, excess_over_drift(cells.planes, drift), cells.cover > 0, zones.requested)
-    return Estimate(tone, drift, scores, _widespread(tone, patches))
+    return Estimate(tone, drift, scores, read_widespread(tone, patches))
 
 
-def _widespread(tone: ToneFit, patches: Patches) -> list[Widespread]:
+def read_widespread(tone: ToneFit, patches: Patches) -> list[Widespread]:
     optics, grain = fit_optics(patches), added_grain(patches)
     shift = max(optics.shift * optics.visible, quarter_shift(patches))
     moved = f"its colours moved by {tone.mean_move:.0f} levels on average and by up to {tone.peak_move:.0f}"

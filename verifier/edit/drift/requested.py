@@ -45,7 +45,7 @@ def requested_change(survey: Survey, asked: Asked) -> Observation | None:
 
 def requested_above_drift(survey: Survey, asked: Asked) -> Observation | None:
     """Drift alone moves most pixels, so a contract that allows for it gets this guard even without asking."""
-    if "max_local_change" not in survey.limits or "min_requested_change" in survey.limits:
+    if "min_requested_change" in survey.limits:
         return None
     found = requested_change(survey, Asked(USUAL_LIMIT))
     return found and replace(found, limit=USUAL_LIMIT)
