@@ -42,7 +42,7 @@ def weigh_case(case: Case, find_decision: FindDecision) -> None:
         case.earliest_boundary, case.earliest_range = shown.earliest_boundary, shown.earliest_range
         case.origins = shown.origins
         measured = shown.boundaries[case.fixture.last_boundary].measured
-        case.not_checked = getattr(measured, "not_checked", ())
+        case.not_checked = measured.not_checked if measured else ()
 
 
 def run_verdict(info: RunInfo, cases: Sequence[CaseSummary], attempts: Callable[[], pd.DataFrame]) -> dict[str, Any]:
