@@ -1,5 +1,7 @@
 from .coverage.check import check_coverage as check_coverage
 from .coverage.contract import CoverageContract as CoverageContract
+from .coverage.detectors.protocol import Detection as Detection
+from .coverage.detectors.protocol import Detector as Detector
 from .coverage.results import CoverageResult as CoverageResult
 from .edit.check import check_edit as check_edit
 from .edit.check import check_edits as check_edits

@@ -15,7 +15,7 @@ from ...verifier.outcomes import Code, Finding, VerificationError
 from ..records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, OracleUse
 from ..store.fetching import file_at
 from ..store.locations import find_matching, read_location
-from ..store.urls import beside, redact
+from ..store.urls import absolute, beside, redact
 from .attempt_joining import join_attempts
 from .contract_files import load_beside, load_contract
 from .suite import AUTO, EVERY_BOUNDARY, NONE, ArtifactEntry, AttemptEntry, CaseDefaults, CaseEntry, MaskEntry, Suite
@@ -195,11 +195,18 @@ class SuiteFile:
             mask=self._mask(entry, entry.mask),
             targets=entry.targets and self._file(entry, "targets", entry.targets.path),
             targets_format=entry.targets and entry.targets.format,
-            coverage=(entry.coverage or CoverageContract()) if kind == "coverage" else None,
+            coverage=self._coverage(entry) if kind == "coverage" else None,
             strict_regions=entry.strict_regions,
             oracles=oracles,
             boundaries=self._boundaries(entry),
         )
+
+    def _coverage(self, entry: CaseEntry) -> CoverageContract:
+        contract = entry.coverage or CoverageContract()
+        if not contract.face_model:
+            return contract
+        model = absolute(self.locate(contract.face_model, self._where(entry, "coverage")))
+        return contract.model_copy(update={"face_model": model})
 
     def _boundaries(self, entry: CaseEntry) -> list[Boundary]:
         compared = [boundary for boundary in self.suite.boundaries if boundary.compare]

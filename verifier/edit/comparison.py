@@ -25,8 +25,16 @@ from .tally import Tally
 from .zones import Zones, divide
 
 # Without a mask, whatever these rules would find is among the changes, and the halo has no edit to belong to.
-_ABOUT_THE_MASK = {Code.PROTECTED_CHANGED, Code.LOCAL_CHANGE, Code.HALO_CHANGED}
-_ABOUT_THE_FRAME = {Code.COLOR_CHANGED, Code.DETAIL_LOST, Code.COMPRESSION_DAMAGE, Code.RECOMPOSED, Code.FRAME_CHANGED}
+_ABOUT_THE_MASK = {Code.PROTECTED_CHANGED, Code.HALO_CHANGED}
+# Where one of these is broken and no place is named, the place is the whole frame.
+_ABOUT_THE_FRAME = {
+    Code.LOCAL_CHANGE,
+    Code.COLOR_CHANGED,
+    Code.DETAIL_LOST,
+    Code.COMPRESSION_DAMAGE,
+    Code.RECOMPOSED,
+    Code.FRAME_CHANGED,
+}
 
 
 @dataclass(frozen=True, eq=False)

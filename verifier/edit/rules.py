@@ -176,7 +176,7 @@ RULES = (
         Code.LOCAL_CHANGE,
         "Change above drift",
         "score",
-        lambda survey, asked: drift.local_change(survey, asked),
+        lambda survey, asked: (drift.local_change if survey.changes is None else drift.widespread)(survey, asked),
         pixels.protected_in_places,
         tightest=3,
     ),
