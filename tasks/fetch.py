@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import takewhile
 
 from ..evidence.records.cases import STAGES, Case, CaseBatch, Stage
@@ -34,13 +35,13 @@ def _forget_what_may_be_stale(store: Store, batch: Batch, cases: list[Case]) -> 
     done = f"runs/{batch.run_id}/resumed/{batch.resumption}-{batch.index:06d}"
     if store.folder.size(done) is not None:  # Dask repeats a task whose worker is lost, even after the later stages
         return
-    kept = list(takewhile(lambda stage: _still_holds(store, batch, stage, cases), STAGES[:-1]))
+    kept = list(takewhile(partial(_still_holds, store, batch, cases), STAGES[:-1]))
     for stage in reversed(STAGES[len(kept) :]):  # the last first, so that a kill leaves none without its forerunner
         store.folder.delete(stage_key(batch.run_id, batch.index, stage))
     store.folder.write(done, b"")
 
 
-def _still_holds(store: Store, batch: Batch, stage: Stage, fetched: list[Case]) -> bool:
+def _still_holds(store: Store, batch: Batch, fetched: list[Case], stage: Stage) -> bool:
     try:
         record = store.read(stage_key(batch.run_id, batch.index, stage), CaseBatch)
     except DamagedRecordError:

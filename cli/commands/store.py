@@ -134,6 +134,8 @@ def purge(
             terminal.say(f"That includes {counted(result.unreferenced, 'blob')} that no record tied to any case.")
         terminal.say(f"Cases that lose pixels: {', '.join(result.cases) or 'none'}")
         terminal.say_findings(result.findings)
+        if not result.recorded:
+            terminal.say("The disk is still full, so the store has no record of this purge. Keep this output.")
         terminal.say("Reports and exports outside the store, and the original files, are yours to remove.")
 
     terminal.finish(result, as_json, show)

@@ -29,6 +29,7 @@ class Purge(Outcome):
     kept_shared: list[str]
     cases: list[str]
     runs: list[str]
+    recorded: bool = True  # false if the disk stayed too full to keep this
 
 
 def purged_blobs(store: Store) -> set[str]:
@@ -77,7 +78,8 @@ def purge_pixels(
         )
         if not dry_run:
             records = {f"purges/{new_run_id()}.json": record.model_dump_json().encode()} if doomed else {}
-            write_then_remove(store, records, partial(remove_blobs, store, [blob_key(blob) for blob in doomed]))
+            if not write_then_remove(store, records, partial(remove_blobs, store, list(map(blob_key, doomed)))):
+                return record.model_copy(update={"recorded": False})
     return record
 
 

@@ -56,13 +56,18 @@ def collect_garbage(store: Store, age: timedelta, *, generations: bool = False, 
             "fixtures",
         ]
         garbage = {} if busy else unreferenced_blobs(store, roots)
-        if not dry_run:
+
+        def remove() -> None:
             for run_id in doomed:
-                _remove_run(store, run_id)
+                store.folder.delete(summary_key(run_id))  # first, so that half a run never reads as a result
+                store.folder.delete(f"runs/{run_id}")
             for name in abandoned:
                 store.folder.delete(f"generations/{name}")
             if not busy:
                 remove_blobs(store, garbage)
+
+        if not dry_run:
+            write_then_remove(store, _figures(store, doomed), remove)
     return Sweep(
         status=Status.PASS,
         dry_run=dry_run,
@@ -87,32 +92,29 @@ def remove_blobs(store: Store, keys: Collection[str]) -> None:
         store.folder.delete(key)
 
 
-def write_then_remove(store: Store, records: dict[str, bytes], remove: Callable[[], None]) -> None:
-    """On a full disk the order is turned round, since only the removal makes room."""
-    try:
-        for key, record in records.items():
-            store.folder.write(key, record)
-    except StoreFullError:
-        remove()
+def write_then_remove(store: Store, records: dict[str, bytes], remove: Callable[[], None]) -> bool:
+    """On a full disk the order is turned round, since only the removal makes room. False if even that made none."""
+
+    def written() -> bool:
         with suppress(StoreFullError):
             for key, record in records.items():
                 store.folder.write(key, record)
-    else:
-        remove()
+            return True
+        return False
+
+    first = written()
+    remove()
+    return first or written()
 
 
-def _remove_run(store: Store, run_id: str) -> None:
-    """Its figures stay, or a slow drift would move the range that it is held to."""
-
-    def remove() -> None:
-        store.folder.delete(summary_key(run_id))  # first, so that half a run never reads as a result
-        store.folder.delete(f"runs/{run_id}")
-
-    figures = {}
-    with suppress(FileNotFoundError):
-        names = ("measures.json", "start.json")
-        figures = {f"history/{run_id}/{name}": store.folder.read(f"runs/{run_id}/{name}") for name in names}
-    write_then_remove(store, figures, remove)
+def _figures(store: Store, ids: list[str]) -> dict[str, bytes]:
+    """They outlive their runs, or a slow drift would move the range that it is held to."""
+    found: dict[str, bytes] = {}
+    for run_id in ids:
+        with suppress(FileNotFoundError):
+            names = ("measures.json", "start.json")
+            found |= {f"history/{run_id}/{name}": store.folder.read(f"runs/{run_id}/{name}") for name in names}
+    return found
 
 
 def _started(store: Store, run_id: str) -> datetime:

@@ -117,10 +117,12 @@ class _Row:
         unread = {column: text for column, text in self.cells.items() if text and column not in self.asked}
         if not unread:
             return
+        # Where an attempt has a row for each boundary, one of those may state it for all.
+        no_status = "status" not in self.cells if self.text("boundary") else entry.status is None
         absent = [
             f"`{name}` ({default})"
             for name, default, is_absent in (
-                ("status", "the last attempt would count as delivered", "status" not in self.cells),
+                ("status", "the last attempt would count as delivered", no_status),
                 ("artifact", "the suite's own path would be judged", not entry.artifacts and entry.status != "failed"),
                 ("request", "each case would have one", self.cells.keys().isdisjoint({"request", "request_id"})),
                 ("attempt", "each would be a first", self.cells.keys().isdisjoint({"attempt", "attempt_number"})),

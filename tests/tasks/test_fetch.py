@@ -2,8 +2,8 @@
 
 import pytest
 
+from pixelfence.evidence.analysis.reviews.deciding import decide
 from pixelfence.evidence.store.purge import purge_pixels
-from pixelfence.evidence.store.reviews import decide
 from pixelfence.evidence.store.runs import list_runs
 from pixelfence.evidence.store.store import Store
 from pixelfence.verifier.oracles import OracleVerdict
@@ -16,7 +16,7 @@ from tests.staged import killed_at, run
 def approved(tmp_path):
     suite = write_suite(tmp_path, {"ask": [edited()] * 3}, oracles=["human"])
     first = run(suite)
-    decide(first.store, first.summary.run_id, first.case("ask"), "approve", reviewer="qa", note="fine")
+    decide(first, ["ask"], "approve", reviewer="qa", note="fine")
     return suite, first
 
 
@@ -29,7 +29,7 @@ def test_a_batch_that_passed_before_the_kill_is_judged_again(approved, monkeypat
         run(suite)
     killed = list_runs(first.store)[0].run_id
     if meanwhile == "rejected":
-        decide(first.store, first.summary.run_id, first.case("ask"), "reject", reviewer="qa", note="not fine")
+        decide(first, ["ask"], "reject", reviewer="qa", note="not fine")
     elif meanwhile == "new code":
         monkeypatch.setattr(Human, "judge", lambda *_: OracleVerdict(outcome="fail", message="it is stricter now"))
     elif meanwhile == "deleted":

@@ -47,8 +47,9 @@ def report_attempts(runs: Sequence[StoredRun], *, precision: float = DEFAULT_PRE
     if not 0.0001 <= precision < 0.5:
         raise VerificationError(Code.USAGE, f"a precision of {precision:g} is no share below 0.5. For 5%, give 0.05.")
     table = pd.concat([run.table("attempts") for run in runs], ignore_index=True)
-    if runs[1:] and (table["status"] == "ERROR").any():
-        table["pixel_sha256"] = table["pixel_sha256"].map(_pixel_hashes(runs)).fillna(table["pixel_sha256"])
+    if runs[1:] and "ERROR" in table["status"].unique():
+        pixels = _pixel_hashes(runs)
+        table["pixel_sha256"] = table["pixel_sha256"].map(lambda sha256: pixels.get(sha256, sha256))
     with _without_cycle_collection():
         requests, repeated = requests_of(table)
         summary = summarize_requests(requests, repeated, runs=len(runs), precision=precision)

@@ -6,11 +6,11 @@ from datetime import timedelta
 
 import pytest
 
+from pixelfence.evidence.analysis.reviews.deciding import decide
 from pixelfence.evidence.store.integrity import verify_store
 from pixelfence.evidence.store.leases import lease
 from pixelfence.evidence.store.purge import purge_pixels
 from pixelfence.evidence.store.retention import collect_garbage, set_pin
-from pixelfence.evidence.store.reviews import decide
 from pixelfence.evidence.store.runs import open_run
 from pixelfence.evidence.store.store import Store
 from pixelfence.evidence.suites.lock import update_lock
@@ -79,12 +79,12 @@ class World:
 
     def review(self, _):
         if self.newest and (stored := open_run(self.store, self.newest[0])).case("ask").status != "ERROR":
-            run_id, seeds, outputs = self.newest
+            _, seeds, outputs = self.newest
             if outputs["ask"] == "good":
                 decision, status = (
                     ("reject", "FAIL") if self.decisions.get(seeds["ask"]) == "PASS" else ("approve", "PASS")
                 )
-                decide(self.store, run_id, stored.case("ask"), decision, reviewer="qa", note="looked at it")
+                decide(stored, ["ask"], decision, reviewer="qa", note="looked at it")
                 self.decisions[seeds["ask"]] = status
 
     def lock(self, _):

@@ -48,6 +48,7 @@ def test_gc_and_purge_make_room_on_a_full_disk(suite, cli, tmp_path, monkeypatch
     run(suite)
     fill_the_disk(monkeypatch, has_room=lambda: not blobs())
     assert (cli("store", *command).code, blobs(), cli("store", "verify").code) == (0, set(), 0)
+    assert list(tmp_path.glob(".pixelfence/history/*/measures.json" if "gc" in command else ".pixelfence/purges/*"))
 
 
 def test_a_sweep_on_a_full_disk_still_keeps_writers_out(suite, monkeypatch):
