@@ -17,12 +17,15 @@ from typing import NamedTuple
 import av
 import numpy as np
 
+from tests.support import DATA
+
 from .clips import decode, encode, write_targets
 from .scenes import Shot, shot
 from .treatments import treat
 
 _SCENES = {"photo": ("photos/canyon.jpg", "blur"), "street": ("video/egoblur_plates.mp4", "mosaic")}
 _PEER = "visual-verifier"
+_MODEL = DATA / "models/yunet_n_dynamic.onnx"
 _SEGMENT = 100  # frames that are encoded; longer clips repeat their packets
 # The floor under any tool: both files decoded side by side, and nothing measured.
 _DECODE = """
@@ -90,8 +93,10 @@ def _timed(command: list[str | Path]) -> _Timing:
 def _commands(paths: list[Path], peer: str | None) -> dict[str, list[str | Path]]:
     reference, candidate, targets = paths
     flags = [f"--targets={targets}", "--json"]
+    cover = [sys.executable, "-m", "pixelfence.cli", "cover", reference, candidate]
     commands = {
-        "pixelfence": [sys.executable, "-m", "pixelfence.cli", "cover", reference, candidate, *flags],
+        "pixelfence": [*cover, *flags],
+        "pixelfence --find faces": [*cover, "--find=faces", f"--face-model={_MODEL}", "--json"],
         "decoding alone": [sys.executable, "-c", _DECODE, reference, candidate],
     }
     if peer:
@@ -114,15 +119,17 @@ def main() -> None:
     clips = {(scene, count): clip(options.cache, scene, count) for scene in _SCENES for count in options.frames}
     if options.prepare:
         return
-    print("| clip | frames | tool | verdict | frames a second | to the peer | CPU ms a frame | peak MiB |")
-    print("|---|--:|---|---|--:|--:|--:|--:|")
+    print(
+        "| clip | frames | tool | verdict | frames a second | to the peer | CPU ms a frame | to the peer | peak MiB |"
+    )
+    print("|---|--:|---|---|--:|--:|--:|--:|--:|")
     for (scene, count), paths in clips.items():
         commands = _commands(paths, options.peer)
         turns = [{tool: _timed(command) for tool, command in commands.items()} for _ in range(options.turns)]
         medians = {tool: sorted(turn[tool] for turn in turns)[len(turns) // 2] for tool in commands}
         for tool, (wall, cpu, peak_mib, status) in medians.items():
-            ratio = f"{medians[_PEER].wall / wall:.2f}" if options.peer else ""
-            figures = f"{count / wall:.1f} | {ratio} | {1000 * cpu / count:.1f} | {peak_mib}"
+            peer = medians.get(_PEER, medians[tool])
+            figures = f"{count / wall:.1f} | {peer.wall / wall:.2f} | {1000 * cpu / count:.1f} | {peer.cpu / cpu:.2f} | {peak_mib}"
             print(f"| {scene} | {count:,} | {tool} | {status} | {figures} |", flush=True)
 
 

@@ -52,18 +52,18 @@ class Letterboxed:
         luma, (left, top, right, bottom) = self.whole.planes().luma, self.box
         marked = cv2.absdiff(luma, np.full_like(luma, luma[0, 0] if left or top else luma[-1, -1])) > _MARK
         marked[max(top - _RINGING, 0) : bottom + _RINGING, max(left - _RINGING, 0) : right + _RINGING] = False
-        return np.count_nonzero(marked) >= _MARKED
+        return bool(np.count_nonzero(marked) >= _MARKED)
 
 
 def picture_box(reference: Source, candidate: Source) -> Box | None:
     """None when the picture was stretched over the whole frame."""
     outer = np.array(candidate.info.size)
     inner = np.array(reference.info.size) * (outer / reference.info.size).min()
-    if (outer - inner).max() < _ROUNDING:
+    if (outer - inner).max() < _ROUNDING or min(reference.info.size) <= 2 * _ROUNDING:
         return None
     before, after = _first_picture(reference), _first_picture(candidate)
     boxes: list[Box] = [(0, 0, *candidate.info.size)]
-    for size in (np.rint(inner), np.floor(inner / 2) * 2, np.minimum(np.ceil(inner / 2) * 2, outer)):
+    for size in (np.minimum(rounded(inner / step) * step, outer) for rounded in (np.floor, np.ceil) for step in (1, 2)):
         for corner in ((outer - size) // 2, (outer - size) // 4 * 2):
             boxes.append(tuple(np.concatenate([corner, corner + size]).astype(int).tolist()))
     drawn = _inside_plain_bars(after)
@@ -71,10 +71,11 @@ def picture_box(reference: Source, candidate: Source) -> Box | None:
         boxes.append(drawn)
 
     def likeness(box: Box) -> float:
-        picture = after[window(box)]
-        return cv2.matchTemplate(resize(picture, before.shape[::-1]), before, cv2.TM_CCOEFF_NORMED).item()
+        inside = np.s_[_ROUNDING:-_ROUNDING, _ROUNDING:-_ROUNDING]  # FFmpeg's bars take an odd last row or column
+        picture = resize(after[window(box)], before.shape[::-1])
+        return cv2.matchTemplate(picture[inside], before[inside], cv2.TM_CCOEFF_NORMED).item()
 
-    best = max((box for box in boxes if box[2] > box[0] and box[3] > box[1]), key=likeness)
+    best = max((box for box in dict.fromkeys(boxes) if box[2] > box[0] and box[3] > box[1]), key=likeness)
     return None if best == boxes[0] else best
 
 

@@ -100,7 +100,8 @@ class Pairing:
         with closing(decoded_ahead(self.reference)) as first, closing(decoded_ahead(self.candidate)) as second:
             references = timed(first, self.reference)
             if self.offset < 0:
-                return next(islice(references, -self.offset, None), (np.inf,))[0]
+                first_two = [seconds for seconds, _ in islice(references, -self.offset, 2 - self.offset)]
+                return sum(first_two) / len(first_two) if first_two else np.inf
             return find_start(references, timed(self._pictures(second), self.candidate))
 
     def pairs(self) -> Generator[FramePair]:
@@ -181,11 +182,11 @@ class Pairing:
             )
         if self.scaled:
             inside = f", inside its bars at {list(self.inside_bars)}," if self.inside_bars else ""
+            sizes = {"from": self.candidate.info.size, "to": self.reference.info.size, "inside": self.inside_bars}
             yield Transform(
                 kind="scale",
                 message=f"The candidate{inside} was scaled from {_size(self.candidate)} to {_size(self.reference)}.",
-                parameters={"from": list(self.candidate.info.size), "to": list(self.reference.info.size)}
-                | ({"inside": list(self.inside_bars)} if self.inside_bars else {}),
+                parameters={key: [*value] for key, value in sizes.items() if value},
             )
 
 

@@ -6,7 +6,7 @@ from ..results import FrameMeasurement
 
 FADED = 0.6  # of the reference's contrast
 WASHED_OUT = 0.15  # of it, under which frames cannot be shown to correspond
-BLANK = 0.05  # under which a face spans a level or two
+BLANK = 0.08  # under which a face spans a few levels
 _STEEPEST = 0.4  # from one frame to the next: a fade takes three frames or more, and a cut to black is none
 _LONGEST = 180  # frames that are neither blank nor full: six seconds of most video
 

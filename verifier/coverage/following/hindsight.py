@@ -55,7 +55,7 @@ class Hindsight:
             targets.append(target)
         codes = set(frame.codes) - TARGET_CODES | {code for target in targets for code in rules.broken_by(target)}
         washed_out = fading and frame.contrast < WASHED_OUT
-        if washed_out or (fading and targets and not codes & TARGET_CODES):
+        if washed_out or (fading and rules.contract.concealment and not codes & TARGET_CODES):  # or a track is lost
             codes.discard(rules.absence)
         if washed_out:
             codes.discard(Code.FRAMES_MISALIGNED)

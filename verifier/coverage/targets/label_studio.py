@@ -16,7 +16,7 @@ from .protocol import MAX_DECLARATIONS, UNKNOWN_TYPE, Declaration, Extent, Outli
 
 CLIPS = True
 _ITS_KEYS = re.compile(r'"(from_name|original_width|videorectangle|framesCount|\w+labels)"')
-_PLACE = ("x", "y", "width", "height", "rotation")
+_PLACE: tuple[str, ...] = ("x", "y", "width", "height", "rotation")
 _MISCOUNT = 2  # frames: a browser counts them from the duration, which may be the sound's
 
 

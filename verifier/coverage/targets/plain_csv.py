@@ -13,7 +13,7 @@ CLIPS = False
 COLUMNS = ("frame_number", "target_id", "x1", "y1", "x2", "y2")
 _OPTIONAL_COLUMNS = ("target_type", "required", "source", "doubtful")
 _SOURCES = ("manual", "interpolated", "detector")
-_TRUTH = dict.fromkeys(("", "1", "1.0", "true", "yes", "y"), True) | dict.fromkeys(
+_TRUTH: dict[str, bool] = dict.fromkeys(("", "1", "1.0", "true", "yes", "y"), True) | dict.fromkeys(
     ("0", "0.0", "false", "no", "n"), False
 )
 

@@ -166,7 +166,7 @@ class _Audit:
         targets, seen = self._targets(set(by_frame)), set()
         for number, before, after in self._frames(set(by_frame)):
             for (extra, luma), placed in by_frame[number]:
-                if (key := zlib.crc32(np.ascontiguousarray(luma))) not in seen and not self._is_exposed(extra.where):
+                if (key := zlib.crc32(luma.tobytes())) not in seen and not self._is_exposed(extra.where):
                     seen.add(key)  # cover art is both a stream and a box
                     self._judge(extra, luma, placed, before, after, targets[number])
 

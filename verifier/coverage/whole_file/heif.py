@@ -68,10 +68,10 @@ class _Items:
         if sniff(self._data) == "AVIF":
             patched[8:12] = b"avif"  # and no sequence
             image = open_with_pillow(bytes(patched), "AVIF")
-            require_pixels(*image.size, "an item")
+            require_pixels(image.width, image.height, "an item")
             return [np.asarray(image.convert("L"))]
         file = open_heic(bytes(patched), "an item")
-        require_pixels(*file.size, "an item")
+        require_pixels(file.size[0], file.size[1], "an item")
         samples = np.array(file)
         green = samples if samples.ndim == 2 else samples[..., int(samples.shape[2] > 2)]
         return [cv2.convertScaleAbs(green, alpha=2.0 ** (8 - file.info["bit_depth"]))]

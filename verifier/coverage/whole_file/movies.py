@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 import av
 import numpy as np
+from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from ..video import VideoFrame, declared_size, only_stream, open_container
@@ -58,7 +59,7 @@ def movie_parts(path: Path, name: str, played: int) -> Iterator[Part]:
             yield LooseBytes(_TRAILER, data[end or last : (end or last) + MAX_PART_BYTES], metadata=not end)
 
 
-def _described(container: av.container.InputContainer, side: dict[int, bytearray]) -> Iterator[Part]:
+def _described(container: InputContainer, side: dict[int, bytearray]) -> Iterator[Part]:
     for tags in (container.metadata, *(stream.metadata for stream in container.streams)):
         if any(map(_LOCATION_KEY.search, tags)):
             yield LocationTag("the video's metadata")
@@ -111,7 +112,7 @@ def _skipped(path: Path, name: str) -> Iterator[np.ndarray]:
                 yield from (_luma(frame) for frame in decoder.decode(packet) if frame.pts in times)
 
 
-def _grouped(container: av.container.InputContainer, name: str) -> Iterator[tuple[int, av.Packet]]:
+def _grouped(container: InputContainer, name: str) -> Iterator[tuple[int, av.Packet]]:
     group = 0
     for packet in container.demux(only_stream(container, name)):
         if packet.size:

@@ -80,7 +80,7 @@ class _Directories:
         """By making its directory the first."""
         wide = self._wide
         image = open_with_pillow(self._data[:wide] + at.to_bytes(wide, self._order) + self._data[2 * wide :], "TIFF")
-        require_pixels(*image.size, "a preview")
+        require_pixels(image.width, image.height, "a preview")
         return [np.asarray(image.convert("L"))]
 
     def _directory(self, at: int) -> tuple[_Tags, int]:
