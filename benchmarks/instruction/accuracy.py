@@ -20,7 +20,7 @@ from .pairs import RealPair, overlap
 from .peers import best_threshold, peer_scores
 
 _PLANTED_SIDE = 28  # in the candidate's pixels
-_CLEAR_OF_BOXES = 12  # source pixels: the contract's halo, and what resampling spreads
+_CLEAR_OF_BOXES = 18  # source pixels: the contract's halo
 
 
 def report_verdicts(pairs: list[RealPair], contract: Contract, *, peers: bool) -> dict[str, float]:
@@ -82,6 +82,19 @@ def report_no_ops(pairs: list[RealPair], contract: Contract) -> None:
                 codes = {finding.code for finding in _check(pair, copy, contract, boxes).findings}
                 passed += [f"{pair.name} {how}{'' if boxes else ', no mask'}"] * (Code.REQUESTED_UNCHANGED not in codes)
     print(f"\nResized no-ops failed as such: {count - len(passed)} of {count}", *passed, sep="\n  ")
+
+
+def report_untouched(pairs: list[RealPair], contract: Contract) -> None:
+    """A real editor's no-op: a box on a part of its output that it was not asked to change."""
+    failed = []
+    for pair in (pair for pair in pairs if pair.clean):
+        free = cv2.distanceTransform(np.pad(pair.protected, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
+        y, x = (int(at) for at in np.unravel_index(free.argmax(), free.shape))
+        reach = min(int(free.max()) - _CLEAR_OF_BOXES, 100)
+        if reach >= _PLANTED_SIDE // 2:
+            result = _check(pair, pair.candidate, contract, [(x - reach, y - reach, x + reach, y + reach)])
+            failed.append(any(finding.code is Code.REQUESTED_UNCHANGED for finding in result.findings))
+    print(f"Boxes on an untouched part of a real output, failed as unchanged: {sum(failed)} of {len(failed)}")
 
 
 def _copies(pair: RealPair) -> Iterator[tuple[str, bytes | Image.Image]]:

@@ -10,10 +10,12 @@ max_local_change: 9 # these editors move edges by a pixel or two, which scores u
 max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead
 channel_tolerance: 8
 min_requested_fraction: 0.002 # one changed word in a generous box
-min_requested_change: 4
+min_requested_change: 10 # above max_local_change: what passes as drift outside the boxes is no edit inside them
 max_color_change: 4.5
 max_saturation_change: 0.2
 min_detail_kept: 0.6
 max_compression_damage: 1.6
-halo: 8 # a box is drawn by eye, and a shadow reaches a little beyond it
+halo:
+  width: 14 # a box is drawn by eye, and a shadow reaches a little beyond it
+  max_foreign_area: 250
 color: ignore # most editors drop the profile and keep the samples; max_color_change fails that wherever it shows
