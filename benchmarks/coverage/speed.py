@@ -129,8 +129,8 @@ def main() -> None:
         medians = {tool: sorted(turn[tool] for turn in turns)[len(turns) // 2] for tool in commands}
         for tool, (wall, cpu, peak_mib, status) in medians.items():
             peer = medians.get(_PEER, medians[tool])
-            figures = f"{count / wall:.1f} | {peer.wall / wall:.2f} | {1000 * cpu / count:.1f} | {peer.cpu / cpu:.2f} | {peak_mib}"
-            print(f"| {scene} | {count:,} | {tool} | {status} | {figures} |", flush=True)
+            figures = f"{count / wall:.1f} | {peer.wall / wall:.2f} | {1000 * cpu / count:.1f} | {peer.cpu / cpu:.2f}"
+            print(f"| {scene} | {count:,} | {tool} | {status} | {figures} | {peak_mib} |", flush=True)
 
 
 if __name__ == "__main__":

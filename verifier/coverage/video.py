@@ -29,6 +29,8 @@ from .frames import BT601, YCGCO, Planes
 # Containers that hold their own frames. Playlists, concat scripts and manifests name other files, and are refused.
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,ogg,asf,mxf,ivf,obu,nut,dv,yuv4mpegpipe,h264,hevc,m4v"
 _OPTIONS = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "none"}
+# Before version 19, PyAV raises on metadata that is not UTF-8 unless it is told otherwise.
+_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.partition(".")[0]) < 19 else {}
 _MATRICES = {1: "bt709", 5: BT601, 6: BT601, 8: YCGCO, 9: "bt2020"}  # ITU-T H.273
 _CONVERTIBLE = {0, 1, 2, 4, 5, 6, 7, 9}  # by FFmpeg. The others are shown as BT.709, and compared as they are stored
 _FROM_YCGCO = np.array([[1, 1, -1, 0], [1, 0, 1, -128], [1, -1, -1, 256]], np.float32)  # Y, Co and Cg to RGB
@@ -151,7 +153,7 @@ def video_frames(path: Path, name: str) -> Generator[VideoFrame]:
 @contextmanager
 def open_container(file: BinaryIO, options: dict[str, str] | None = None) -> Iterator[InputContainer]:
     file.seek(0)
-    with av.open(file, "r", container_options=_OPTIONS | (options or {}), metadata_errors="replace") as container:
+    with av.open(file, "r", container_options=_OPTIONS | (options or {}), **_LENIENT) as container:
         yield container
 
 
