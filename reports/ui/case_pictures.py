@@ -27,7 +27,7 @@ from ..html.run_report import picture_cost
 from ..html.views.table import VIEWS
 from .open_store import OpenStore
 
-# In decoded pixels, of which about 30 million take a second: see docs/benchmarks/report.md.
+# In decoded pixels, of which about 40 million take a second: see docs/benchmarks/report.md.
 _WHOLE_COST = 40_000_000  # up to here, large photographs are sent whole
 _THUMBNAIL_COST = 30_000_000  # the most that is spent on the thumbnail of a video, or of crops
 _numbers = itertools.count()
@@ -85,12 +85,16 @@ def thumbnail_of(opened: OpenStore, run_id: str, case_id: str) -> str | None:
     if case is None or case.halted or (level := opened.level_of(run, case)) == "none":
         return None
     result, reference = case.attempts[0].boundaries[case.fixture.last_boundary], None
-    if level == "full" and (media := result.artifact.media) and media.still:
+    if level == "full" and result.artifact.media and result.artifact.media.still:
         with suppress(VerificationError):  # the case's own page says why
-            pixels, marked = stored_picture(run.store, result.artifact).pixels, result.outputs.get("failing")
-            failing = decode(run.store.get(marked), "the failing pixels").pixels[..., 0] > 0 if marked else None
-            fits = failing is not None and failing.shape == pixels.shape[:2]
-            reference = Layers(parcel, Framing(pixels.size)).thumbnail(pixels, failing if fits else None)
+            made = {
+                role: decode(run.store.get(sha256), role).pixels
+                for role, sha256 in result.outputs.items()
+                if role in {"candidate", "failing"}
+            }
+            pixels = made["candidate"] if "candidate" in made else stored_picture(run.store, result.artifact).pixels
+            failing = made["failing"][..., 0] > 0 if "failing" in made else None
+            reference = Layers(parcel, Framing(pixels.size)).thumbnail(pixels, failing)
     elif picture_cost(case) <= _THUMBNAIL_COST:
         reference = row_of(case_page(run.store, case, level, parcel.exhibits(run.store, case, level))).thumbnail
     return reference and list(parcel.texts)[reference[1]]

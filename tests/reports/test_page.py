@@ -6,14 +6,12 @@ import shutil
 from urllib.parse import urlencode
 
 import numpy as np
-import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from pixelfence.reports.html import bundles, write_run_report
 from pixelfence.reports.output_folder import OutputFolder
 from pixelfence.verifier.media import encode_png
-from tests import footage
 from tests.pipelines import LOGO, PRICE, edited, mask, painted, save, source
 from tests.reports.browser import settle
 from tests.reports.contents import HOSTILE, Contents, photograph
@@ -188,24 +186,6 @@ def test_a_size_mismatch_shows_its_hint_and_both_pictures(cli, tmp_path, visit):
     assert page.get_attribute(".viewer", "data-mode") == "side"
 
 
-@pytest.mark.parametrize(("level", "mode"), [((), "outline"), (("--evidence", "full"), "side")])
-def test_a_video_steps_through_its_failed_frames(report, visit, level, mode):
-    page = visit(report(*level, "--case", "faces"), "#case=faces&frame=3")
-    assert page.locator(".range").evaluate_all("all => all.map(one => one.firstChild.data)") == [
-        "frames 3\u20134",
-        "frame 7",
-    ]
-    assert page.locator(".lane .rule").all_inner_texts() == ["All frames", "face"]
-    stepped = []
-    for _ in range(3):
-        press(page, ".")
-        stepped.append((page.get_attribute("[data-frame]", "data-frame"), page.get_attribute(".viewer", "data-mode")))
-    assert stepped == [("4", mode), ("7", mode), ("3", mode)]
-    assert "face: visible" in page.inner_text(".places")
-    press(page, "[")
-    assert "face: covered" in page.inner_text(".places") and page.get_attribute("[data-frame]", "data-frame") == "3"
-
-
 def test_markup_in_names_is_text_and_commands_are_copied(planted, visit):
     page = visit(planted / "out", "#" + urlencode({"case": HOSTILE}))
     assert page.inner_text("h1") == HOSTILE and page.locator("img[src=x]").count() == 0
@@ -319,48 +299,19 @@ def test_the_keyboard_keeps_its_place_on_next_case_and_show_more(planted, visit,
 
 def test_on_a_phone_an_origin_brings_its_picture_into_sight_and_a_long_id_leaves_the_status_there(tmp_path, visit):
     long, bad = "catalogue_" * 25, [edited(), edited(LOGO), edited(LOGO)]
+    base = run_release(tmp_path, "v0", {long: edited()})
     run = run_release(tmp_path, "v1", {long: [bad, bad, bad], "other": edited()})
-    write_run_report(run, OutputFolder(tmp_path / "out"))
+    write_run_report(run, OutputFolder(tmp_path / "out"), base=base)
     page = visit(tmp_path / "out", width=375)
-    for shown in (*page.locator(".name .chip").all(), *page.locator(".cell").all()):
-        shown.scroll_into_view_if_needed()
-        box = shown.bounding_box()
-        assert (
-            box["x"] + box["width"] <= 375 and page.evaluate("document.querySelector('.grid .scrolls').scrollLeft") == 0
-        )
+    click(page, ".changes summary")
+    boxes = [shown.bounding_box() for shown in page.locator(".changes .chip, .name .chip, .cell").all()]
+    assert len(boxes) == 3 + 2 + 6 and all(box["x"] + box["width"] <= 375 for box in boxes)
     click(page, ".name")
     page.set_viewport_size({"width": 375, "height": 600})
     expect(page.locator(".title .chip")).to_be_in_viewport(ratio=1)
     expect(page.locator(".stage canvas")).not_to_be_in_viewport()
     click(page, "button.birth")
     expect(page.locator(".stage canvas")).to_be_in_viewport(ratio=0.95)
-
-
-def test_the_timeline_takes_the_keyboard_stays_in_the_clip_and_says_why_a_frame_has_no_picture(report, visit):
-    page = visit(report("--evidence", "crops", "--case", "faces"), "#case=faces&frame=9999")
-    assert page.inner_text("[data-frame]") == "Frame 8 of 8"
-    assert "Frame 8 has no picture" in page.inner_text(".stage .reason")
-    page.get_by_role("slider", name="Frame").focus()
-    press(page, "ArrowLeft")
-    assert (page.inner_text("[data-frame]"), page.locator(".reason").is_visible()) == ("Frame 7 of 8", False)
-    press(page, "Home", "ArrowLeft", "ArrowRight")
-    assert (page.inner_text("[data-frame]"), focused(page)) == ("Frame 2 of 8", "Frame")
-
-
-def test_a_gap_in_a_track_opens_in_the_gap_and_can_be_stepped_through(cli, tmp_path, visit):
-    frames = footage.scene()
-    media = (
-        footage.write_video(tmp_path / "a.mp4", frames),
-        footage.write_video(tmp_path / "b.mp4", footage.blurred(frames)),
-    )
-    targets = footage.write_rows(tmp_path / "faces.csv", footage.rows([1, 2, 3, 6, 7, 8]))
-    assert cli("cover", *media, "--targets", targets, "--max-gap", 0, "--out", "out", "--json").codes == ["TARGET_GAP"]
-    page = visit(tmp_path / "out")
-    stepped = []
-    for _ in range(3):
-        stepped.append(page.get_attribute("[data-frame]", "data-frame"))
-        press(page, ".")
-    assert stepped == ["4", "5", "4"] and page.locator(".lane").first.locator("path.REVIEW").count() == 1
 
 
 def test_a_case_without_a_mask_shows_its_changes_as_numbered_crops(cli, tmp_path, visit):

@@ -19,6 +19,7 @@ from tests.reports.contents import HOSTILE, photograph
 from tests.reports.driving import click, color_at, fits, focused, names, on_canvas, point_at, press, samples
 from tests.stored_runs import run_release, run_suite
 
+pytestmark = pytest.mark.usefixtures("planted")  # so that its flows run before Playwright takes the event loop
 expect.set_options(timeout=60_000)  # only so that a loaded machine does not fail them
 
 
@@ -141,7 +142,7 @@ def test_a_drawn_box_or_region_judges_the_case_again_and_gives_the_lines(planted
     assert page.locator(".action").count() == 0
 
     def draw(key, left, top, right, bottom):
-        press(page, key)
+        press(page, "2", key)  # a view with one pane
         frame = page.locator(".stage canvas").bounding_box()
         for corner, act in (((left, top), page.mouse.down), ((right, bottom), page.mouse.up)):
             x, y = on_canvas(page, corner[0] - 0.5, corner[1] - 0.5)
@@ -154,6 +155,7 @@ def test_a_drawn_box_or_region_judges_the_case_again_and_gives_the_lines(planted
     draw("s", 62, 12, 66, 16)
     expect(page.locator(".top .findings")).to_contain_text("STRICT_REGION_CHANGED")
     settle(page)
+    press(page, "1")
     assert color_at(page, 64, 14)[0] > 200
     click(page, ".trial .copy")
     assert yaml.safe_load(page.evaluate("navigator.clipboard.readText()")) == {

@@ -16,7 +16,9 @@ from pixelfence.evidence.store.runs import open_run
 from pixelfence.evidence.store.store import Store
 from tests.pipelines import LOGO, edited, judged, rewrite
 from tests.reports.contents import HOSTILE, PICTURES, Contents
+from tests.reports.serving import serving
 from tests.stored_runs import run_release
+from tests.support import ROOT
 
 SIGNED = {"reviewer": "Ada", "note": "looked at it"}
 
@@ -212,6 +214,16 @@ def test_the_overview_without_the_cases_says_what_the_report_says(copied, serve)
     for row, reported in zip(brief, Contents(folder / "out").overview["rows"], strict=True):
         assert full[row["id"]] == {key: value for key, value in reported.items() if key not in {"page", "thumbnail"}}
         assert {key: row[key] for key in ("id", "attempts", "retried", "reason")}.items() <= reported.items()
+
+
+def test_a_store_of_the_first_release_opens_whole():
+    [marker] = (ROOT / "tests" / "stored").rglob("store.json")
+    with serving(marker.parent, read_only=True) as served:
+        runs = [run["run_id"] for run in served.get("runs")["runs"]]
+        rows = [(run, row) for run in runs for row in served.get("overview", run=run)["rows"]]
+        assert rows and "groups" in served.get("queue")
+        for run, row in rows:
+            assert served.get("case", run=run, case=row["id"])["page"]["case"]["status"] == row["status"]
 
 
 def test_new_runs_and_other_peoples_decisions_appear_without_a_restart(tmp_path, serve, cli):

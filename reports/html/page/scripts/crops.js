@@ -5,7 +5,13 @@ const CROP_SIZE = [132, 92]; // two of them fill the side column
 const CROP_ZOOM = 6;
 
 function changeRings(changes) {
-  const ring = ({ bbox }, index) => ({ bbox, color: INK.strict, kind: "change", label: String(index + 1) });
+  const ring = ({ bbox }, index) => ({
+    bbox,
+    color: INK.strict,
+    kind: "change",
+    label: String(index + 1),
+    labelInside: true,
+  });
   return changes.slice(0, SHOWN_CROPS).map(ring).reverse();
 }
 

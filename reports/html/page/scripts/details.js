@@ -1,5 +1,6 @@
 // What was measured at one boundary, beside the picture and below it.
 
+const SHOWN_MEASURES = 5; // the broken, then those nearest to their limits; more would push the inspector out of sight
 const GATED = { block: "FAIL", review: "REVIEW", report: "KEPT" };
 
 /** A measure's row in the table of rules. An oracle's measure has none, and is read from its name. */
@@ -29,7 +30,21 @@ function measureTable(measures) {
       `${atLeast ? "≥" : "≤"} ${shown(limit, digits)}`,
     ];
   };
-  return measures.length > 0 && el("div.measures", null, table(["Rule", "Measured", "Limit"], measures.map(row)));
+  const many = measures.length > SHOWN_MEASURES + 1;
+  const broken = measures.filter(({ held }) => !held);
+  const nearness = ({ value, limit }) => Math.min(value / limit, limit / value) || 0;
+  const held = measures.filter((one) => one.held).sort((first, second) => nearness(second) - nearness(first));
+  const rest = many ? held.splice(Math.max(SHOWN_MEASURES - broken.length, 0)) : [];
+  const listed = (some) => table(["Rule", "Measured", "Limit"], some.map(row));
+  return (
+    measures.length > 0 &&
+    el(
+      "div.measures",
+      null,
+      listed(many ? [...broken, ...held] : measures),
+      rest.length > 0 && el("details", null, el("summary", null, `${whole(rest.length)} more held`), listed(rest)),
+    )
+  );
 }
 
 /** A coverage result states its worst figures for each target; here they stand beside the contract's limits. */

@@ -14,7 +14,7 @@ function resultFigure({ status, edit, coverage, findings }) {
   const broken = (code) => findings.some((finding) => finding.code === code);
   if (edit && findings[0]?.code === "REQUESTED_UNCHANGED")
     return `${percent(edit.requested_changed_fraction, 2)} of mask edited`;
-  if (edit?.changes?.length > 0) return counted(edit.changes.length, "change");
+  if (edit?.changes.length > 0) return counted(edit.changes.length, "change");
   if (edit?.local_changes.length > 0) return `${counted(edit.local_changes.length, "place")} above drift`;
   // Under drift, a count of changed pixels is a count of codec noise.
   if (edit?.contract.max_local_change && !broken("PROTECTED_CHANGED"))

@@ -8,7 +8,6 @@ const ONLY = { retried: (row) => row.retried, decided: (row) => row.decided };
 class Grid {
   constructor() {
     this.filters = Object.fromEntries(FILTERS.map((name) => [name, ""]));
-    this.changes = new Map(overview.changes?.cases.map((one) => [one.id, one.change]));
     this.rows = overview.rows;
     const counts = groupBy(overview.rows, (row) => row.status);
     const operations = [...new Set(overview.rows.map((row) => row.operation))].filter(Boolean).sort();
@@ -39,7 +38,7 @@ class Grid {
       operations.map((one) => el("option", { value: one }, one)),
     );
     [this.body, this.count, this.tools] = [el("tbody"), el("span.quiet", { role: "status" }), el("div.filters.tools")];
-    this.texts = new Map();
+    this.useChanges();
     this.clear = el(
       "button",
       { onclick: () => this.filter(Object.fromEntries(FILTERS.map((name) => [name, ""]))) },
@@ -71,6 +70,12 @@ class Grid {
       el("div.scrolls", null, el("table", null, el("thead", null, head), this.body)),
       this.more,
     );
+  }
+
+  useChanges() {
+    this.changes = new Map(overview.changes?.cases.map((one) => [one.id, one.change]));
+    this.texts = new Map();
+    this.body.replaceChildren();
   }
 
   matches(row) {

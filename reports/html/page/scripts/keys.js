@@ -9,7 +9,7 @@ const EVERYWHERE_KEYS = [
     (index) => (openCase ? stepCase(openCase.page.case.id, sign(index)) : (grid ?? host).step(sign(index))),
   ],
   [["/"], "Search", () => (backToOverview(), main.querySelector("[type=search]")?.focus())],
-  [["Escape"], "Back to the overview", () => backToOverview()],
+  [["Escape"], "Back to the overview", () => (openCase?.viewer.stage.pen?.drop ?? backToOverview)()],
   [["t"], "Light or dark", () => switchTheme()],
   [["?"], "This list", () => showKeys()],
 ];
@@ -17,7 +17,7 @@ const CASE_KEYS = [
   [["]", "["], "Next or previous boundary", (index) => openCase.stepBoundary(sign(index))],
   [["a", "A"], "Next or previous attempt", (index) => openCase.stepAttempt(sign(index))],
   [["n", "p"], "Zoom to the next or previous place", (index) => openCase.stepPlace(sign(index))],
-  [[".", ","], "Next or previous failed frame", (index) => openCase.stepFrame(sign(index))],
+  [[".", ","], "Next or previous flagged frame", (index) => openCase.stepFrame(sign(index))],
   [
     [..."123456"],
     "Failing, wipe, blink, side by side, difference, drift",

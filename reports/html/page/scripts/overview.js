@@ -129,7 +129,11 @@ function changesCard(grid) {
       null,
       Object.entries(counts).map(kind),
       test.newly_failing + test.fixed > 0 &&
-        el("span.quiet", null, `${chance}: McNemar's exact p = ${figure(test.p_value, 2)}.`),
+        el(
+          "span.quiet",
+          null,
+          `${chance}: McNemar's exact p ${test.p_value < 0.0001 ? "< 0.0001" : `= ${figure(test.p_value, 2)}`}.`,
+        ),
     ),
     changed.length > 0 &&
       el(
@@ -148,7 +152,7 @@ function overviewPage(grid) {
     "div.overview",
     null,
     verdictHeader(),
-    changes && changesCard(grid),
+    changes ? changesCard(grid) : host.scope.base && card("Comparing the two runs…"),
     el("div.cards", null, cards),
     grid.node,
     commandCard(commands),

@@ -2,6 +2,7 @@
 
 const GRID_ZOOM = 14; // from here, lines between pixels help more than they hide
 const SMALL_PLACE = 14; // screen pixels: a smaller place gets a wider ring
+const ROOMY_PLACE = 100; // screen pixels: in a smaller place, a label would hide what it marks
 const CHEQUER = 8;
 
 class Pane {
@@ -121,7 +122,7 @@ class Pane {
   }
 
   /** Outside the box, so that it hides nothing of what was measured. */
-  ring({ bbox, color, label, dashed, gap, onlySmall }) {
+  ring({ bbox, color, label, labelInside, dashed, gap, onlySmall }) {
     const { context } = this;
     const [x, y, width, height] = this.onScreen(bbox);
     if (onlySmall && Math.max(width, height) > SMALL_PLACE) return;
@@ -135,7 +136,14 @@ class Pane {
       context.strokeRect(x - gap, y - gap, width + 2 * gap, height + 2 * gap);
     }
     context.setLineDash([]);
-    if (label) this.tag(label, x - gap - 1, y + height + gap + 3, color, "#0b0d12");
+    if (label)
+      this.tag(
+        label,
+        x - gap - 1,
+        labelInside && Math.min(width, height) > ROOMY_PLACE ? y - gap - 1 : y + height + gap + 3,
+        color,
+        "#0b0d12",
+      );
   }
 
   tag(text, x, y, background = "rgb(11 13 18 / 0.8)", color = "#fff", rightAligned = false) {

@@ -2,6 +2,7 @@
 
 const main = document.getElementById("page");
 let route;
+let routed; // an address that was followed without waiting for its event
 let overview;
 let grid;
 let home;
@@ -12,7 +13,7 @@ let homeScroll = 0;
 function start(router) {
   route = router;
   history.scrollRestoration = "manual";
-  addEventListener("hashchange", route);
+  addEventListener("hashchange", ({ newURL }) => (newURL === routed ? (routed = undefined) : route()));
   addEventListener("keydown", onKey);
   route();
 }
@@ -48,7 +49,9 @@ function replaceAddress(values) {
 
 function backToOverview() {
   if (!grid || !wantedRow) return;
+  const from = location.href;
   location.hash = addressOf({ ...grid.filters, all: "cases" });
+  routed = location.href === from ? undefined : location.href;
   route();
 }
 
@@ -109,7 +112,7 @@ function showBar(title, row) {
         "a.rule.back",
         { href: addressOf({ all: "cases" }), onclick: back },
         icon("left"),
-        el("span.cut", null, `All cases of ${overview.title}`),
+        el("span.cut", null, overview.wayBack ?? `All cases of ${overview.title}`),
       ),
     el("span.spacer"),
     el("button.keys", { onclick: showKeys }, "Keys"),

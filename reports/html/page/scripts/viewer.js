@@ -83,9 +83,8 @@ class Viewer {
   /** The wanted view is kept while another stands in, so it comes back at the next boundary that has it. */
   get mode() {
     const { source, candidate } = this.layers;
-    const resized = source?.width !== candidate?.width || source?.height !== candidate?.height;
-    const plain = resized || this.subject.isCoverage ? "side" : "wipe"; // a wipe would hide half of an exposure
-    const usable = [this.wanted, "failing", plain].find((mode) => Object.hasOwn(MODES, mode) && this.offers(mode));
+    // Not the wipe, which may hide the very edit or exposure that is to be judged.
+    const usable = [this.wanted, "failing", "side"].find((mode) => Object.hasOwn(MODES, mode) && this.offers(mode));
     return usable ?? (source || candidate ? "single" : "outline");
   }
 
@@ -198,7 +197,7 @@ class Viewer {
     const wipe = { type: "range", "aria-label": "Wipe position", value: this.stage.wipe * 100, "data-focus": "wipe" };
     return [
       checkbox("Outlines", viewerSettings.outlines, (on) => this.set("outlines", on)),
-      layers.zones && entry(INK.mask, "mask"),
+      layers.zones && entry(INK.mask, this.subject.edit?.changes.length > 0 ? "changed pixels" : "mask"),
       hasHalo && entry(INK.halo, "halo"),
       hasStrict && entry(INK.strict, "strict region"),
       [

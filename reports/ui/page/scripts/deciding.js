@@ -97,7 +97,7 @@ function decideOn(run, targets, action) {
       lastNotes[action] = said.note;
       const [status] = STATUSES.filter((one) => [...rows.values()].some((row) => row.status === one));
       const done = `${DECIDED[action][1]}: ${rows.size > 1 ? counted(rows.size, "case") : [...rows.keys()][0]} `;
-      toast(done, chip(status), ` ${runName(run)} is now `, chip(answer.run.status));
+      toast(done, chip(status), el("span.whole", null, "The run: ", chip(answer.run.status)));
       dialog.close();
     } catch (error) {
       replace(complaint, prose(error.message));
@@ -172,6 +172,7 @@ class CaseTools {
     if (!page || openCase !== view) return;
     view.stored = { ...view.stored, ...page, exhibits: view.stored.exhibits };
     view.show(view.stored);
+    main.focus({ preventScroll: true });
     showBar(`${page.case.status} · ${row.id}`, row);
   }
 }

@@ -7,6 +7,7 @@ const PAGES = {
   queue: ["Review", queuePage],
 };
 const ROWS_A_CALL = 25; // a screenful
+const PATIENCE_MILLISECONDS = 1000;
 let listedRuns = [];
 let loaded; // which overview is in use
 let visits = 0;
@@ -59,14 +60,27 @@ async function listRuns() {
   ({ runs: listedRuns } = await ask("runs"));
 }
 
-/** Two runs are compared only once their overview is wanted, so that a link to a case opens at once. */
-async function loadOverview(run, base) {
-  const [data, changes] = await Promise.all([
+async function loadOverview(run) {
+  const [data] = await Promise.all([
     ask("overview", { run }),
-    base && ask("comparison", { base, run }),
     listedRuns.some((one) => one.run_id === run) || listRuns(),
   ]);
-  return { ...data, changes: changes || undefined };
+  return data;
+}
+
+/** Large runs take seconds to compare. Their overview is then shown first, and drawn again. */
+function addChanges() {
+  const data = overview;
+  loaded.compared = true;
+  const show = (changes) => {
+    if (overview !== data) return;
+    const drawn = home?.isConnected && !wantedRow;
+    [overview.changes, home] = [changes, undefined];
+    grid.useChanges();
+    if (drawn) routeRun();
+  };
+  const compared = ask("comparison", host.scope).then(show, (error) => toast(error.message));
+  return Promise.race([compared, new Promise((resolve) => setTimeout(resolve, PATIENCE_MILLISECONDS))]);
 }
 
 async function routeApp() {
@@ -75,7 +89,7 @@ async function routeApp() {
   const [run, base, inCase] = [link.get("run"), link.get("base"), link.has("case")];
   const page = Object.hasOwn(PAGES, link.get("page")) ? link.get("page") : run ? undefined : "runs";
   const queued = page === "queue" && run && inCase;
-  if (page !== "queue") forgetQueue();
+  if (page !== "queue" || !run) forgetQueue(); // only a case of the queue, and the way back from it, name a run
   try {
     if (page && !queued) {
       const node = await whileBusy(PAGES[page][1](link));
@@ -89,12 +103,16 @@ async function routeApp() {
       return node.onShown?.();
     }
     const wanted = JSON.stringify([page, run, base]);
-    if (loaded?.wanted !== wanted || (!inCase && (loaded.stale || (base && !overview.changes)))) {
-      const data = await whileBusy(queued ? queueAsOverview(run) : loadOverview(run, !inCase && base));
+    if (loaded?.wanted !== wanted || (loaded.stale && !inCase)) {
+      const data = await whileBusy(queued ? queueAsOverview(run) : loadOverview(run));
       if (visit !== visits) return;
       if (loaded?.wanted !== wanted) (useOverview(undefined), scrollTo(0, 0));
       [host.scope, loaded] = [{ page, run, base }, { wanted }];
-      useOverview(data);
+      useOverview({ ...data, changes: overview?.changes });
+    }
+    if (base && !inCase && !loaded.compared) {
+      await whileBusy(addChanges());
+      if (visit !== visits) return;
     }
     await routeRun();
     workOffBacklog();

@@ -19,7 +19,7 @@ async function queueAsOverview(run) {
   const groups = (await loadQueue()).filter((group) => group.run_id === run);
   const entries = groups.sort((first, second) => first.failing - second.failing).flatMap((group) => group.entries);
   const rows = [...groupBy(entries, ({ id }) => id).values()].map(([entry]) => entry);
-  return { kind: "run", title: "the queue", rows, boundaries: [], findings: [] };
+  return { kind: "run", wayBack: "Back to the queue", rows, boundaries: [], findings: [] };
 }
 
 function markDecided(run, targets, rows, action) {
@@ -60,6 +60,7 @@ function queueGroup({ run_id: run, cause, failing, entries }, onDecided) {
   const decide = async (some, action) => {
     markDecided(run, some, await decideOn(run, some, action), action);
     redraw();
+    if (document.activeElement === document.body) tiles.querySelector("a").focus({ preventScroll: true });
     onDecided();
   };
   const tile = (entry) => {
@@ -87,7 +88,7 @@ function queueGroup({ run_id: run, cause, failing, entries }, onDecided) {
   redraw();
   return el(
     "section.card.bunch",
-    { "aria-label": cause },
+    { "aria-label": cause, style: { "--tiles": entries.length } },
     el(
       "div.heading",
       null,
@@ -139,7 +140,7 @@ async function queuePage(link) {
         .flatMap((group) => group.entries)
         .filter((entry) => !entry.done).length,
     );
-  if (wantedRow && host.scope.page === "queue") lastQueued = [host.scope.run, wantedRow];
+  if (link.has("run") && wantedRow) lastQueued = [host.scope.run, wantedRow];
   const from = lastQueued && groups.find((group) => group.entries.includes(lastQueued[1]));
   const tab =
     link.get("tab") ?? ((from?.failing ?? (of(false).length === 0 && groups.length > 0)) ? "failing" : "waiting");
@@ -168,7 +169,7 @@ async function queuePage(link) {
         ),
     );
   count();
-  const [shown, list] = [of(tab === "failing"), el("div.page")];
+  const [shown, list] = [of(tab === "failing"), el("div.bunches")];
   const nothing = tab === "failing" ? "No failure blocks the latest release." : "Nothing waits for review.";
   const content =
     tab === "log"
@@ -178,6 +179,6 @@ async function queuePage(link) {
         : el("p.nothing.card", null, nothing);
   const node = el("div.page.queue", null, pageHeading("Review"), bar, content);
   const isLast = ({ dataset }) => dataset.entry === `${lastQueued[0]} ${lastQueued[1].id}`;
-  node.onShown = () => lastQueued && !link.has("tab") && [...node.querySelectorAll(".tile a")].find(isLast)?.focus();
+  node.onShown = () => lastQueued && [...node.querySelectorAll(".tile a")].find(isLast)?.focus();
   return node;
 }

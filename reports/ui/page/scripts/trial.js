@@ -52,7 +52,11 @@ class Trial {
   take(pen) {
     const { stage } = this.view.viewer;
     this.pen = pen;
-    stage.pen = pen && { color: SHAPES[pen].color, onBox: (box) => this.add(pen, box) };
+    stage.pen = pen && {
+      color: SHAPES[pen].color,
+      onBox: (box) => this.add(pen, box),
+      drop: () => this.take(undefined),
+    };
     if (pen) stage.canvas.scrollIntoView({ block: "nearest" });
     this.card();
   }
@@ -84,6 +88,7 @@ class Trial {
       bbox: box,
       color: SHAPES[kind].color,
       label: name,
+      labelInside: true,
       gap: 0,
     }));
     view.viewer.stage.draw();
