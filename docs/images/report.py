@@ -1,21 +1,39 @@
-"""Take report.png again: python -m docs.images.report [the folder that `pixelfence demo` wrote]"""
+"""Take report.png and the ui-*.png again: python -m docs.images.report [the folder in which `pixelfence demo` ran]"""
 
+import io
 import sys
 from pathlib import Path
 
-import imagecodecs
+from PIL import Image
+from playwright.sync_api import Page
 
 from tests.reports.browser import chromium, settle
+from tests.reports.serving import serving
 
-demo = Path(sys.argv[1] if sys.argv[1:] else "pixelfence-demo").absolute()
-with chromium() as browser:
+folder = Path(sys.argv[1] if sys.argv[1:] else ".").absolute()
+
+
+def save(page: Page, name: str) -> None:
+    page.mouse.move(0, 0)
+    settle(page)
+    shot = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    shot.quantize(256, Image.Quantize.FASTOCTREE).save(Path(__file__).with_name(name), optimize=True)
+
+
+with chromium() as browser, serving(folder / ".pixelfence") as served:
     page = browser.new_page(viewport={"width": 1280, "height": 770})
-    page.goto(f"{(demo / 'report.html').as_uri()}#case=logo-redrawn&view=side")
+    page.goto(f"{(folder / 'pixelfence-demo/report.html').as_uri()}#case=logo-redrawn&view=side")
     settle(page)
     page.click(".birth")  # zooms to the logo
     settle(page)
     page.get_by_label("Zoom out").click()
-    page.mouse.move(0, 0)
-    settle(page)
-    pixels = imagecodecs.png_decode(page.screenshot())
-Path(__file__).with_suffix(".png").write_bytes(imagecodecs.png_encode(pixels[..., :3].copy(), level=9))
+    save(page, "report.png")
+
+    page.set_viewport_size({"width": 1280, "height": 600})
+    page.goto(f"{served.url}#page=queue&tab=failing")
+    for index in range(5):
+        page.locator(".tile").nth(index).locator("img").wait_for()
+    save(page, "ui-queue.png")
+    page.goto(f"{served.url}#page=history&suite=nightly")
+    page.wait_for_selector(".plot")
+    save(page, "ui-history.png")
