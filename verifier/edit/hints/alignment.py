@@ -12,7 +12,7 @@ from ...imaging.alignment.matrices import times
 from ...imaging.filters import resized
 from ...imaging.shapes import bounding_box, grow, padded, window
 from ...outcomes import Box
-from .reconstruction import Reconstruction, opaque
+from .reconstruction import Reconstruction, Windows, opaque
 
 _MATCHED = 0.1  # of the source's textured places: unrelated pictures stay below it
 _STILL = 0.3  # pixels: the estimate's own scatter under heavy drift
@@ -23,6 +23,8 @@ _CLOSER = 2.5  # from one part of the source to the next; the aligner finds zoom
 def align(pair: Reconstruction) -> Reconstruction | None:
     """The pair with its `matrix` set where the content moved. None where sizes differ and nothing matches."""
     unmoved = pair if pair.size == pair.source_size else None
+    if unmoved and _plainly_still(pair.tiles):
+        return unmoved
     trusted = np.ones(pair.source.shape[:2], bool) if pair.zones is None else pair.zones.protected
     if pair.opaque_only:  # the outline of a cut-out is the strongest edge, and only one side has it
         trusted = trusted & ~grow(~opaque(pair.source), 3)
@@ -41,6 +43,22 @@ def align(pair: Reconstruction) -> Reconstruction | None:
                 return unmoved
         return moved
     return unmoved
+
+
+def _plainly_still(tiles: Windows) -> bool:
+    """Whether most textured tiles fit best where they are, and equally ill a pixel either way. It saves aligning."""
+    if len(tiles) < 8:
+        return False
+    before, after = tiles.source_luma, tiles.candidate_luma[:, 1:-1, 1:-1]
+    textured = np.argsort(np.diff(before).var(axis=(1, 2)))[len(tiles) // 2 :]
+    side = after.shape[1]
+    here, left, right, up, down = (
+        (before[:, y : y + side, x : x + side] - after).var(axis=(1, 2))[textured]
+        for y, x in ((1, 1), (1, 0), (1, 2), (0, 1), (2, 1))
+    )
+    # The lowest point of the parabola through three errors lies within half of _STILL.
+    still = [np.abs(one - other) < _STILL * (one + other - 2 * here) for one, other in ((left, right), (up, down))]
+    return bool((still[0] & still[1]).mean() > 0.75)
 
 
 def _parts(pair: Reconstruction) -> Iterator[Box]:
