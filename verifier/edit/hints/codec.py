@@ -17,6 +17,7 @@ _STEPS = np.arange(1, 129, dtype=np.float32)  # 128 is quality 5
 _BINS = 4  # for each level: finer than the noise that rounding to 8 bits adds to a coefficient
 _SIGNIFICANT = 4.5  # standard deviations: the best of 128 steps reaches about 2.5 by chance
 _ROUNDING_NOISE = 0.15  # variance of luma, from rounding to YCbCr and again to RGB
+_PLAIN_GRID = 1.0  # how far the grid empties blocks: a real autoencoder's own faint grid stays below it
 _FREQUENCIES = 3  # of the 15, that must agree
 
 
@@ -58,7 +59,7 @@ def find_jpeg(tiles: Windows, *, resaved: bool) -> Jpeg | None:
     return Jpeg(max(1, round(100 - scale / 2 if scale <= 100 else 5000 / scale)), float(overshoot))
 
 
-def block_grid(tiles: Windows, *, interpolated: bool) -> float:
+def block_grid(tiles: Windows, *, interpolated: bool, lossy: bool) -> float:
     """How surely a codec such as WebP or AVIF left its blocks, in standard errors."""
     count, side = tiles.xs.shape
     basis = np.kron(dct_basis(4), dct_basis(4))[1:].T
@@ -83,6 +84,8 @@ def block_grid(tiles: Windows, *, interpolated: bool) -> float:
 
     (had, had_inner), (has, has_inner) = emptied(tiles.source_luma), emptied(tiles.candidate_luma)
     scores = [_standard(has - had), min(_standard(has_inner - had_inner), _standard(has_inner))]
+    if not lossy and max((has - had).mean(), 2 * (has_inner - had_inner).mean()) < _PLAIN_GRID:
+        scores = [0.0]
     if side == 32 and not interpolated:  # a zoom blurs in stripes, which can fall in step with the seams
         scores.append(_standard(seams(tiles.candidate_luma) - seams(tiles.source_luma)))
     return max(scores)

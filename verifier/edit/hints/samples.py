@@ -44,7 +44,7 @@ def quantized(tiles: Windows) -> Hint | None:
         return None  # a change of colour, such as to gray, leaves few colours too
     had, has = (np.unique(colors @ np.array([65536, 256, 1])).size for colors in (tiles.source[:, ::4, ::4], after))
     was, now = (np.flatnonzero(np.bincount(colors[:, 0])) for colors in (before, after))
-    if 1 < has <= min(_PALETTE, had / _FEWER):
+    if 1 < has <= min(_PALETTE, had / _FEWER) and _spaced(after):
         what, evidence = f"a palette of about {has} colours", {"colors": has}
     elif 1 < len(now) < 0.6 * min(len(was), now[-1] - now[0]):
         bits = round(np.log2(256 / np.median(np.diff(now))))
@@ -57,6 +57,13 @@ def quantized(tiles: Windows) -> Hint | None:
         next_step="Look for a GIF, an 8-bit PNG or a PNG optimiser such as pngquant, and save in full colour.",
         evidence={**evidence, "mean_delta": round(float(tiles.delta.mean()), 2)},
     )
+
+
+def _spaced(colors: np.ndarray) -> bool:
+    """A codec leaves few colours in a smooth picture too, but each lies right beside the next."""
+    palette = np.unique(colors[::7], axis=0).astype(np.int16)
+    apart = np.abs(palette[:, None] - palette).max(axis=2)
+    return bool(((apart == 1).any(axis=1)).mean() < 0.7)
 
 
 def rounding(tiles: Windows) -> Hint | None:

@@ -85,9 +85,10 @@ def texture_hints(
 
     # Resizing by a simple ratio leaves a grid as regular as a codec's, so only the file's format can tell them apart.
     resized = bool(resampled) or (pair.interpolated and pair.size != pair.source_size)
-    grid = 0 if resized and file_format not in _LOSSY_FORMATS else block_grid(tiles, interpolated=pair.interpolated)
+    lossy = file_format in _LOSSY_FORMATS
+    grid = 0 if resized and not lossy else block_grid(tiles, interpolated=pair.interpolated, lossy=lossy)
     doubtful = pair.interpolated or resampled or texture.roughened or not everywhere or len(tiles) < 20
-    if grid > (_GRID_IN_DOUBT if doubtful else _GRID) / (2 if file_format in _LOSSY_FORMATS else 1):
+    if grid > (_GRID_IN_DOUBT if doubtful else _GRID) / (2 if lossy else 1):
         return [*(resampled if plainly else []), block_codec_hint(grid, tiles)]
 
     if resampled or not widespread or np.quantile(peaks, 0.8) <= 1:  # one level is mere rounding
