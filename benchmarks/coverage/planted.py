@@ -56,7 +56,10 @@ def score_varied(clips: list[VariedClip]) -> None:
         subjects = {subject.id: subject for subject in clip.subjects}
         for frame in measure_coverage(clip.reference, clip.candidate, clip.targets).tables:
             for target in frame.targets:
-                subject, fails = subjects[target.id], bool(target.state != "covered" or frame.misalignment)
+                subject, fails = (
+                    subjects[target.id],
+                    bool(target.state in {"uncovered", "visible"} or frame.misalignment),
+                )
                 if frame.frame not in subject.erased:
                     exposed = frame.frame in subject.faults
                     tally = {"exposed": 1, "found": fails} if exposed else {"good": 1, "failed": fails}

@@ -26,6 +26,7 @@ from .treatments import treat
 _SCENES = {"photo": ("photos/canyon.jpg", "blur"), "street": ("video/egoblur_plates.mp4", "mosaic")}
 _PEER = "visual-verifier"
 _MODEL = DATA / "models/yunet_n_dynamic.onnx"
+_MARGIN = 28  # pixels round the face: a fifth of it, where deface adds three tenths
 _SEGMENT = 100  # frames that are encoded; longer clips repeat their packets
 # The floor under any tool: both files decoded side by side, and nothing measured.
 _DECODE = """
@@ -68,7 +69,9 @@ def clip(folder: Path, scene: str, count: int) -> list[Path]:
     if not segments[1].exists():
         encode(segments[0], (frame for frame, _ in footage()), 23, "veryfast")
         frames = zip(decode(segments[0]), boxes, strict=True)
-        encode(segments[1], (treat(frame, box, method) or frame for frame, box in frames), 23, "veryfast")
+        encode(
+            segments[1], (treat(frame, box, method, margin=_MARGIN) or frame for frame, box in frames), 23, "veryfast"
+        )
     for segment, path in zip(segments, paths, strict=False):
         _repeat(segment, path, count // _SEGMENT)
     write_targets(paths[2], boxes * (count // _SEGMENT))

@@ -16,8 +16,7 @@ _MIN_HEIGHT = 6  # pixels; smaller print cannot be read even when it is sharp
 _MIN_CONTRAST = 24  # levels between ink and paper
 _WIDEST_STROKE = 41  # pixels: that of type some 250 px high
 _MIN_STROKES = 4  # across a line: three digits
-_MIN_LENGTH = 1.6  # times the line's height
-_CUT_LENGTH = 2.5  # the same for one that runs off the picture, as a face between its hair does
+_LENGTHS = (1.6, 2.5)  # times a line's height: the least, and for one that runs off the picture as a face's hair does
 _PITCHES = (0.16, 1.0)  # from stroke to stroke, in heights: from condensed capitals to a row of sevens
 _USUAL_PITCH = 0.6  # letters with one stroke each are read no better than others of their height
 _SPARSE, _DENSE = 0.2, 0.6  # shares of ink in a line of light and of black type
@@ -37,10 +36,6 @@ class PrintedLine(NamedTuple):
     @property
     def length(self) -> int:
         return self.box[2] - self.box[0]
-
-    @property
-    def height(self) -> int:
-        return self.box[3] - self.box[1]
 
 
 def printed_lines(luma: np.ndarray, shape: np.ndarray | None = None) -> tuple[list[PrintedLine], float]:
@@ -85,26 +80,31 @@ def _lines(inks: list[tuple[np.ndarray, np.ndarray]]) -> list[PrintedLine]:
     """What runs off the picture belongs to the surroundings, unless the box cuts through the letters themselves."""
     tries: tuple[list[Iterator[PrintedLine]], ...] = [], []
     for picture, ink in inks:
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(
+            ink, ltype=cv2.CV_16U if ink.size < 2**17 else cv2.CV_32S
+        )
         lefts, tops, widths, heights, areas = stats.T
         # A frame round a plate or a field, and a rule under a line, would join everything.
         letters = (heights >= _MIN_HEIGHT - 1) & ((widths < 2 * heights) | (areas > 0.25 * widths * heights))
         letters[0] = False
         whole = letters & (lefts > 0) & (tops > 0) & (lefts + widths < ink.shape[1]) & (tops + heights < len(ink))
-        for kept, chosen in zip(tries, (whole, letters & (whole != letters).any()), strict=True):
+        for kept, chosen, least in zip(tries, (whole, letters & (whole != letters).any()), _LENGTHS, strict=True):
             if chosen.any():
-                kept.append(_joined(picture, chosen.view(np.uint8).take(labels), heights[chosen]))
-    return list(chain(*tries[0])) or [line for line in chain(*tries[1]) if line.length >= _CUT_LENGTH * line.height]
+                kept.append(_joined(picture, labels, chosen, heights, least))
+    return list(chain(*tries[0])) or list(chain(*tries[1]))
 
 
-def _joined(picture: np.ndarray, marks: np.ndarray, heights: np.ndarray) -> Iterator[PrintedLine]:
-    gap = int(1.2 * np.median(heights)) | 1
+def _joined(
+    picture: np.ndarray, labels: np.ndarray, chosen: np.ndarray, heights: np.ndarray, least: float
+) -> Iterator[PrintedLine]:
+    marks, usual = chosen.view(np.uint8).take(labels), sorted(heights[chosen].tolist())
+    gap = int(1.2 * usual[len(usual) // 2]) | 1
     joined = cv2.dilate(marks, np.ones((1, gap), np.uint8))
     for contour in cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         left, top, width, height = cv2.boundingRect(contour)
         x, _, width, _ = cv2.boundingRect(marks[top : top + height, left : left + width])
         place = np.s_[top : top + height, left + x : left + x + width]
-        if height >= _MIN_HEIGHT and width >= _MIN_LENGTH * height and (measured := _strokes(picture[place])):
+        if height >= _MIN_HEIGHT and width >= least * height and (measured := _strokes(picture[place])):
             yield PrintedLine((left + x, top, left + x + width, top + height), *measured)
 
 
@@ -112,13 +112,14 @@ def _strokes(line: np.ndarray) -> tuple[float, float] | None:
     """The pitch and the share of ink. None unless it looks like print."""
     height, width = line.shape
     dark = cv2.threshold(line, 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)[1]
-    starts = np.count_nonzero(np.diff(dark.view(np.int8), prepend=0) > 0, axis=1)
-    strokes = float(np.sort(starts)[height * 2 // 3])  # the rows of ascenders and descenders have few
+    starts = (dark[:, 1:] > dark[:, :-1]).sum(axis=1) + dark[:, 0]
+    strokes = float(sorted(starts.tolist())[height * 2 // 3])  # the rows of ascenders and descenders have few
     if strokes < _MIN_STROKES or not _PITCHES[0] <= width / strokes / height <= _PITCHES[1]:
         return None
     ink, paper = line[dark > 0], line[dark == 0]
     share, contrast = ink.size / line.size, paper.mean() - ink.mean()
-    plain = np.ptp(np.percentile(paper, (50, 90))) <= _PLAIN_PAPER * contrast
+    paper.sort(kind="stable")
+    plain = paper[paper.size * 9 // 10] - paper[paper.size // 2] <= _PLAIN_PAPER * contrast
     two_toned = share * (1 - share) * contrast**2 >= _TWO_TONES * line.var()
     is_print = plain and two_toned and contrast >= _MIN_CONTRAST and share < _DENSE
     return (min(width / strokes, _USUAL_PITCH * height), share) if is_print else None

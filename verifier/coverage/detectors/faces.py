@@ -7,9 +7,9 @@ a thorough one. A small face that those find is then followed, forwards and back
 from __future__ import annotations
 
 import threading
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import islice
 
 import cv2
@@ -24,11 +24,13 @@ from .protocol import Detection, Detector
 _INTERVAL = 12  # frames from one thorough look to the next: half a second of most video
 _QUICK_SIDE = 480  # finds faces from a fortieth of the frame's longer side
 _CLOSE_UP_SIDE = 160  # YuNet was trained on faces of 10 to 300 px
-_ENLARGED_SIDE, _LARGEST_SIDE = 1920, 4096  # a smaller frame is enlarged, at most twice; a larger one is reduced
+_THOROUGH_SIDE = 1280  # a smaller frame is enlarged towards this, at most twice
+_VIDEO_SHARE, _LARGEST_SIDE = 2 / 3, 4096  # of a larger one; a face of 8 px still scores enough to be followed
 _CROP, _CROP_FACES = 96, 3  # pixels and faces across the crop in which one is followed
 _FOLLOWED_SCORE = 0.5  # a known face is followed down to this
 _SAME = 0.5  # of the smaller box
-_RIM = 0.12  # of YuNet's box on each side: hair and background, which an anonymizer's ellipse leaves out
+_RIM = 0.16  # of YuNet's box on each side: hair and background, which an anonymizer's ellipse leaves out
+_QUIET = threading.Lock()  # the level of logging is the whole process's
 
 
 class Faces(Detector):
@@ -37,7 +39,7 @@ class Faces(Detector):
 
     def __init__(self, model: str | None = None) -> None:
         self._name, self._model = model_path(model), np.frombuffer(read_model(model), np.uint8)
-        self._own = threading.local()
+        self._networks: dict[tuple[int, tuple[int, int]], cv2.FaceDetectorYN] = {}
         self._look(np.zeros((_CROP, _CROP, 3), np.uint8), 1)
 
     def detect(self, rgb: np.ndarray) -> list[Detection]:
@@ -45,30 +47,32 @@ class Faces(Detector):
 
     def scan(self, frames: Iterable[np.ndarray]) -> Iterator[list[Detection]]:
         frames, known = iter(frames), []
-        stretch = list(islice(frames, 1))
+        stretch, share = list(islice(frames, 1)), 1  # the first may be a still, which gets no second chance
         with ThreadPoolExecutor(1) as pool:
             while stretch:
-                thorough: Future[list[Detection]] = pool.submit(self._thorough, stretch[-1])
-                found: deque[list[Detection]] = deque()
+                thorough = pool.submit(self._thorough, stretch[-1], share)
+                found: list[list[Detection]] = []
                 for rgb in stretch:
                     found.append(self._followed(rgb, self._at_side(rgb, _QUICK_SIDE), known))
                     known = _distinct(found[-1], known)
-                known = found[-1] = _distinct(sorted([*thorough.result(), *found[-1]], key=lambda one: -one.score))
-                later = known
+                seen = thorough.result()
+                if share == 1 and max(stretch[0].shape) > _THOROUGH_SIDE:
+                    self._networks.clear()  # the largest is not used again
+                later = known = found[-1] = self._followed(stretch[-1], [*found[-1], *seen], seen)
                 for index in reversed(range(len(stretch) - 1)):
                     found[index] = self._followed(stretch[index], found[index], later)
                     later = _distinct(found[index], later)
                 size = stretch[0].shape[1], stretch[0].shape[0]
                 for faces in found:
                     yield [Detection(grown(face.box, -_RIM, size), face.score) for face in faces]
-                stretch.clear()
+                stretch, share = [], _VIDEO_SHARE
                 stretch += islice(frames, _INTERVAL)
 
-    def _thorough(self, rgb: np.ndarray) -> list[Detection]:
+    def _thorough(self, rgb: np.ndarray, share: float) -> list[Detection]:
         longer = max(rgb.shape)
-        sides = {min(max(min(2 * longer, _ENLARGED_SIDE), longer), _LARGEST_SIDE), _CLOSE_UP_SIDE}
-        if longer > 4 * _QUICK_SIDE:  # faces too large for the one size and too small for the other
-            sides.add(_ENLARGED_SIDE * 2 // 3)
+        sides = {min(max(min(2 * longer, _THOROUGH_SIDE), longer * share), _LARGEST_SIDE), _CLOSE_UP_SIDE}
+        if max(sides) > 4 * _QUICK_SIDE:  # for faces too large for the one size and too small for the other
+            sides.add(_THOROUGH_SIDE)
         return [face for side in sides for face in self._look(rgb, side / longer)]
 
     def _at_side(self, rgb: np.ndarray, side: int) -> list[Detection]:
@@ -80,23 +84,23 @@ class Faces(Detector):
         for face in _distinct(sure, known)[len(sure) :]:
             left, top, right, bottom = face.box
             side = _CROP_FACES * max(right - left, bottom - top)
-            scale, x, y = _CROP / side, (left + right - side) / 2, (top + bottom - side) / 2
-            inside = rgb[max(int(y), 0) : int(y + side), max(int(x), 0) : int(x + side)]
-            for near in self._look(inside, scale) if inside.size else ():
-                box = np.add(near.box, (max(int(x), 0), max(int(y), 0)) * 2).tolist()
+            x, y = round((left + right - side) / 2), round((top + bottom - side) / 2)
+            inside = rgb[max(y, 0) : max(y + round(side), 0), max(x, 0) : max(x + round(side), 0)]
+            for near in self._look(inside, _CROP / side, padded=True) if inside.size else ():
+                box = np.add(near.box, (max(x, 0), max(y, 0)) * 2).tolist()
                 if overlap(box, face.box):
                     found = [*found, Detection(box, near.score)]
         return _distinct(sorted(found, key=lambda one: -one.score))
 
-    def _look(self, rgb: np.ndarray, scale: float) -> list[Detection]:
+    def _look(self, rgb: np.ndarray, scale: float, *, padded: bool = False) -> list[Detection]:
         size = max(round(rgb.shape[1] * scale), 1), max(round(rgb.shape[0] * scale), 1)
         while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:
             rgb = halve(rgb)
         bgr = cv2.cvtColor(cv2.resize(rgb, size), cv2.COLOR_RGB2BGR)
+        if padded:
+            bgr, size = np.pad(bgr, [(0, _CROP), (0, _CROP), (0, 0)])[:_CROP, :_CROP].copy(), (_CROP, _CROP)
         try:
-            network = self._network()
-            network.setInputSize(size)
-            rows = network.detect(bgr)[1]
+            rows = self._network(size).detect(bgr)[1]
         except cv2.error:
             raise VerificationError(
                 Code.MISSING_MODEL,
@@ -105,18 +109,15 @@ class Faces(Detector):
         faces = [] if rows is None else rows[np.isfinite(rows).all(axis=1) & (rows[:, 2:4] > 1).all(axis=1)].tolist()
         return [Detection([edge / scale for edge in (x, y, x + w, y + h)], rest[-1]) for x, y, w, h, *rest in faces]
 
-    def _network(self) -> cv2.FaceDetectorYN:
-        """One for each thread, since it keeps its input."""
-        if not hasattr(self._own, "network"):
+    def _network(self, size: tuple[int, int]) -> cv2.FaceDetectorYN:
+        """One for each thread and size, since it keeps its input, and a change of size costs as much as a look."""
+        if (key := (threading.get_ident(), size)) not in self._networks:
             logging = cv2.utils.logging  # pyright: ignore[reportAttributeAccessIssue]
-            level = logging.setLogLevel(logging.LOG_LEVEL_SILENT)  # OpenCV 5 warns of a setting that it makes itself
-            try:
-                self._own.network = cv2.FaceDetectorYN.create(
-                    "onnx", self._model, np.empty(0, np.uint8), (_CROP, _CROP), _FOLLOWED_SCORE
-                )
-            finally:
-                logging.setLogLevel(level)
-        return self._own.network
+            with _QUIET, ExitStack() as stack:  # OpenCV 5 warns of a setting that it makes itself
+                stack.callback(logging.setLogLevel, logging.setLogLevel(logging.LOG_LEVEL_SILENT))
+                empty = np.empty(0, np.uint8)
+                self._networks[key] = cv2.FaceDetectorYN.create("onnx", self._model, empty, size, _FOLLOWED_SCORE)
+        return self._networks[key]
 
 
 def _distinct(first: list[Detection], then: Iterable[Detection] | None = None) -> list[Detection]:
