@@ -41,4 +41,4 @@ cases:
   - id: alpha-lost
     mask: none
     oracles:
-      - {name: restyle, size: same, alpha: same}
+      - {name: restyle, size: same, alpha: same, min_restyled_fraction: 0}

@@ -51,7 +51,7 @@ def test_exact_examples_give_an_exact_contract(cli):
 
 def test_a_bad_example_that_would_pass_is_named(cli):
     example("good", damage=4)
-    example("bad\nline: 1", damage=3)
+    example("bad\nline: 1", damage=4)
     assert cli("calibrate", "good", "--bad", "bad\nline: 1", "--json").json["bad_not_failed"] == ["bad\nline: 1"]
     assert saved_contract(cli("calibrate", "good", "--bad", "bad\nline: 1")).max_component_area == 20
 

@@ -19,8 +19,8 @@ def stretch(survey: Survey, asked: Asked) -> Observation:
     return Observation(value, f"the picture is stretched along one axis: {_exceeds(value, asked)}")
 
 
-def warp(survey: Survey, asked: Asked) -> Observation:
-    value = survey.framing["warp"]
+def tilt(survey: Survey, asked: Asked) -> Observation:
+    value = survey.framing["tilt"]
     return Observation(value, f"the picture is tilted, over its longer side: {_exceeds(value, asked)}")
 
 

@@ -65,7 +65,8 @@ def _described(
     figures = {
         "matched": matched,
         "stretch": stretch,
-        "warp": max(tilt, bent) / max(source),
+        "tilt": tilt / max(source),
+        "warp": bent / max(source),
         "lost": 1 - shared / float(np.prod(source)),
         "added": 1 - shared / float(np.prod(last - first)),
     }

@@ -49,7 +49,7 @@ RULES = (
         calibrated=False,
     ),
     Rule("reframe.max_stretch", Code.RECOMPOSED, "Stretch", "fraction", frame.stretch, tightest=0.01),
-    Rule("reframe.max_warp", Code.RECOMPOSED, "Tilt and warp", "fraction", frame.warp, calibrated=False),
+    Rule("reframe.max_warp", Code.RECOMPOSED, "Tilt", "fraction", frame.tilt, calibrated=False),
     Rule("reframe.max_lost", Code.FRAME_CHANGED, "Source no longer shown", "fraction", frame.lost, tightest=0.01),
     Rule("reframe.max_added", Code.FRAME_CHANGED, "Added canvas", "fraction", frame.added, tightest=0.01),
     Rule(

@@ -66,7 +66,10 @@ class Reframe(Settings):
     )
     max_stretch: Fraction = Field(default=0.08, description="By how much one axis may be zoomed more than the other.")
     max_warp: float = Field(
-        default=0.006, ge=0, le=0.05, description="The most tilt or smooth warp that is undone, over the longer side."
+        default=0.006,
+        ge=0,
+        le=0.05,
+        description="The most tilt, and the most warp that is undone, over the longer side.",
     )
     max_lost: Fraction = Field(default=0.08, description="The share of the source that may no longer be shown.")
     max_added: Fraction = Field(default=0.06, description="The share of the candidate that may be new canvas.")

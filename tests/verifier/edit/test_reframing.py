@@ -80,12 +80,13 @@ def test_a_candidate_too_small_to_show_anything_does_not_pass():
     assert Code.FRAME_CHANGED in codes(check(reframed(edited(), (64, 48))))
 
 
+@pytest.mark.parametrize("move", [3, 5, 8, 11])
 @pytest.mark.parametrize("plain_backdrop", [False, True])
-def test_alignment_does_not_absorb_an_object_that_moved(plain_backdrop):
+def test_alignment_does_not_absorb_an_object_that_moved(plain_backdrop, move):
     source = np.full_like(scene(), 235) if plain_backdrop else scene(1)
     source[40:150, 20:130] = scene(2)[40:150, 20:130]
     candidate = redrawn(source, BOX, inset=10)
-    source[230:330, 350:450] = candidate[230:330, 358:458] = scene(3)[:100, :100]
+    source[230:330, 350:450] = candidate[230:330, 350 + move : 450 + move] = scene(3)[:100, :100]
     result = check(reframed(candidate, (640, 480)), source=source)
     assert Code.LOCAL_CHANGE in codes(result)
 

@@ -58,6 +58,8 @@ class Aligner:
             matrix = self._refined(tiles, matrix)
             if coarser is judging:
                 matrix = self._uncompromised(judging, tiles, matrix)
+        if not (turns or judging.spread_out):  # a shear could follow each of two objects
+            matrix = through(matrix[:, :2] * np.eye(2), center(self._size), matrix @ [*center(self._size), 1])
         matrix, misfit = self._simplest(tiles, matrix)
         return Alignment(matrix, matched, misfit)
 
@@ -74,6 +76,8 @@ class Aligner:
         weights, tiles = np.zeros((2, self._powers(np.zeros((0, 2))).shape[1])), None
         for side in (_JUDGING_SIDE, 2 * _JUDGING_SIDE, 4 * _JUDGING_SIDE):
             tiles = self._tiles(matrix, side / max(self._size))
+            if side == _JUDGING_SIDE and not tiles.spread_out:  # it could follow each of two objects
+                return None
             for _ in range(2):
                 match = tiles.match(matrix, _capped(self._powers(tiles.centers) @ weights.T, most))
                 if len(match.spread) < 3 * weights.size:
@@ -115,8 +119,11 @@ class Aligner:
         )
         if not _STILL < distance(shifted, matrix, self._size) * coarse.factor / np.hypot(*matrix[:, :2]).mean() < 8:
             return matrix
-        shifted = self._refined(fine, self._refined(fine, self._refined(coarse, shifted, degree=0), degree=0))
-        return max(matrix, shifted, key=lambda found: _score(fine.match(found)))
+        shifted = self._refined(fine, self._refined(coarse, shifted, degree=0), degree=0)
+        # A compromise fits many tiles roughly, and the truth fits those of one part closely.
+        return min(
+            self.plain, shifted, self._refined(fine, shifted), matrix, key=lambda found: fine.match(found).misfit
+        )
 
     def _refined(self, tiles: Tiles, start: np.ndarray, degree: int = 1) -> np.ndarray:
         """Of degree 0, only the shift is."""
@@ -146,10 +153,10 @@ class Aligner:
         )
         pixel = float(np.hypot(*matrix[:, :2]).mean()) / tiles.factor  # of the tiles, in the candidate's pixels
         for near in (*plain, moved, through(matrix[:, :2] * np.abs(turn), center(size), place)):
-            if (off := distance(near, matrix, size) / pixel) < 3:
-                near_misfit = tiles.match(near).misfit
-                if off < _STILL / 4 or near_misfit <= 1.1 * misfit:
-                    return near, near_misfit
+            off, near_misfit = distance(near, matrix, size) / pixel, tiles.match(near).misfit
+            # Where some part still fits the simpler one as closely, whatever else moved is for the rules to find.
+            if off < _STILL / 4 or near_misfit <= (1.1 if off < 3 else 1) * misfit:
+                return near, near_misfit
         return matrix, misfit
 
 

@@ -17,6 +17,7 @@ _TEXTURED = 1.0  # variance in levels; rounding to 8 bits leaves a fiftieth of i
 _FLAT = 0.01  # no more than that rounding: a backdrop, which says nothing about where it is
 _AGREES = 0.9  # correlation; a scene that was drawn anew has its edges in similar places, and reaches 0.7 in a third
 _FEWEST = 4
+_PART, _SPREAD_OUT = 1 / 6, 0.6  # parts of this share of each side, of which this share must hold texture
 _INNER = _SIDE - 2 * _RIM
 _PLANES = np.linalg.qr(np.vstack([np.ones(_INNER**2), *np.indices((_INNER,) * 2).reshape(2, -1)]).T)[0].astype("f4")
 
@@ -93,6 +94,13 @@ class Tiles:
     @property
     def textured(self) -> int:
         return int(np.count_nonzero(self._spread > _TEXTURED))
+
+    @property
+    def spread_out(self) -> bool:
+        """Whether texture lies all over the trusted area, and not only in an object or two on a blank backdrop."""
+        places = self.centers // (_PART * np.ptp(self.centers, axis=0) + 1) if len(self.centers) else self.centers
+        textured = np.unique(places[self._spread > _TEXTURED], axis=0)
+        return len(textured) > _SPREAD_OUT * len(np.unique(places, axis=0))
 
     def match(self, matrix: np.ndarray, offsets: np.ndarray | None = None) -> Match:
         """`offsets`, tiles x 2 in source pixels, move each tile before the matrix does. Tiles out of view drop out."""
