@@ -44,6 +44,7 @@ cases:
 @dataclass(frozen=True)
 class Timed:
     seconds: float
+    cpu_seconds: float
     megabytes: float
     reused: int
 
@@ -105,7 +106,7 @@ def timed_run(folder: Path, count: int, store: Path) -> Timed:
     faulty = len(range(0, count, FAULTY_ONE_IN))
     if result.get("counts") != {"PASS": count - faulty, "REVIEW": 0, "FAIL": faulty, "ERROR": 0}:
         sys.exit(f"the run gave wrong verdicts: {result['findings']}")
-    return Timed(seconds, usage.ru_maxrss / 1024, result["reused_cases"])
+    return Timed(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, result["reused_cases"])
 
 
 def whole_run(inputs: Path, scratch: Path, count: int = 300) -> None:
@@ -125,6 +126,7 @@ def whole_run(inputs: Path, scratch: Path, count: int = 300) -> None:
     print(
         f"  unchanged rerun      {again.seconds:6.1f} s  {first.seconds / again.seconds:.1f} times faster (target: 5)"
     )
+    print(f"  by CPU time          {first.cpu_seconds:6.1f} s, and {again.cpu_seconds:.1f} s for the rerun")
     print(f"  peak memory {first.megabytes:.0f} MB; {again.reused} cases reused")
 
 
