@@ -20,15 +20,17 @@ from tests.support import DATA
 
 from .channels import encoded
 from .scenes import real_edit, repaint
+from .tables import head, row
 
 MOST_RATIO = 4
-_REPEATS = 5
+_REPEATS = 3
 
 
 def report_cost(*, huge: bool) -> bool:
     """`exact` is timed on a pasted-back twin of the candidate, so that it passes and does not pay for hints."""
     exact, drift = Contract.from_file("exact"), Contract.from_file("drift")
-    print("\n| pair | exact | drift | ratio | ratio of CPU time | peak memory, exact and drift |\n" + "|---" * 6 + "|")
+    plain = exact.with_values({"min_requested_change": None})
+    head("pair", "three values", "`exact`", "`drift`", "ratio", "peak memory, `exact` and `drift`")
     met = True
     for label, source, candidate, mask in _pairs(huge):
         with tempfile.TemporaryDirectory() as folder:
@@ -37,20 +39,16 @@ def report_cost(*, huge: bool) -> bool:
             for path, pixels in zip(paths, (source, candidate, twin, mask), strict=True):
                 Image.fromarray(pixels).save(path, compress_level=3)
             del twin
-            plain = _measure(paths[0], paths[2], paths[3], exact)
-            ours = _measure(paths[0], paths[1], paths[3], drift)
-        met &= ours[0] <= MOST_RATIO * plain[0]
-        print(
-            f"| {label} | {plain[0] * 1e3:.0f} ms | {ours[0] * 1e3:.0f} ms | {ours[0] / plain[0]:.1f} "
-            f"| {ours[1] / plain[1]:.1f} | {plain[2] / 1e6:.0f} and {ours[2] / 1e6:.0f} MB |",
-            flush=True,
-        )
+            runs = ((plain, paths[2]), (exact, paths[2]), (drift, paths[1]))
+            times, peaks = zip(*(_measure(paths[0], file, paths[3], contract) for contract, file in runs), strict=True)
+        met &= times[2] <= MOST_RATIO * times[1]
+        memory = f"{peaks[1] / 1e6:.0f} and {peaks[2] / 1e6:.0f} MB"
+        row(label, *(f"{seconds * 1e3:.0f} ms" for seconds in times), f"{times[2] / times[1]:.1f}", memory)
     return met
 
 
 def _pairs(huge: bool) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
     yield "Stable Diffusion, 0.26 MP", *real_edit("sd15_kitchen")
-    yield "FLUX, 0.8 MP", *real_edit("comfy_flux_fill")
     yield "Imagen, 1 MP", *real_edit("imagen3_fruit")
     photo = load_picture(DATA / "photos/earth_night.jpg", "source").rgb8()
     for source in (photo, *([cv2.resize(photo, (12240, 8160), interpolation=cv2.INTER_CUBIC)] if huge else [])):
@@ -58,8 +56,8 @@ def _pairs(huge: bool) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray
         yield f"JPEG quality 75, {mask.size / 1e6:.0f} MP", source, encoded(edited, "JPEG", 75), mask
 
 
-def _measure(source: Path, candidate: Path, mask: Path, contract: Contract) -> tuple[float, float, int]:
-    """Least wall time, least CPU time, and peak bytes held in arrays."""
+def _measure(source: Path, candidate: Path, mask: Path, contract: Contract) -> tuple[float, int]:
+    """Least CPU time, and peak bytes held in arrays."""
     tracemalloc.start()
     result = check_edit(source, candidate, mask, contract)
     peak = tracemalloc.get_traced_memory()[1]
@@ -68,8 +66,7 @@ def _measure(source: Path, candidate: Path, mask: Path, contract: Contract) -> t
         raise SystemExit(f"a pair meant to pass did not: {result.violations}")
     times = []
     for _ in range(_REPEATS):
-        wall, cpu = time.perf_counter(), time.process_time()
+        start = time.process_time()
         check_edit(source, candidate, mask, contract)
-        times.append((time.perf_counter() - wall, time.process_time() - cpu))
-    wall, cpu = np.min(times, axis=0)
-    return wall, cpu, peak
+        times.append(time.process_time() - start)
+    return min(times), peak

@@ -1,20 +1,21 @@
 # For generative editors that redraw the whole frame, and for JPEG or WebP delivery from quality 60.
 #
-# Catches: a protected place that stands out from the pair's own drift (reliably from 14 pixels and 12 levels), damage
-#   to the whole frame (a tint, a blur, a shift, noise, another picture), and a no-op, even re-encoded or drifted.
-# Accepts: any change within 18 pixels of the mask, and more beside it when the editor leaks all round; many changes of
-#   6 pixels; a tone curve or cast of up to 14 levels; and a dropped colour profile, which dulls a wide-gamut picture.
+# Catches: a protected place that stands out from the pair's own drift; damage to the whole frame (a cast, lost
+#   saturation, a dropped profile that shows, blur, heavy compression, a shift, noise); a patch beside the mask that
+#   belongs to neither picture; and a no-op, even one that was resized, re-encoded or regenerated.
+# Accepts: a blend or a continuation of the edit within 18 pixels of the mask, and a wider band that the editor redrew
+#   all round; and changes no stronger than the editor's own, such as fine texture redrawn.
 #   For a logo or a price that must not change at all, add `strict_regions`.
 max_local_change: 4
 max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead
 channel_tolerance: 8
 min_requested_fraction: 0.05 # a removal under a generous mask changes little of it
-min_requested_change: 4
-max_color_change: 3.7
-max_saturation_change: 0.14
-min_detail_kept: 0.6
-max_compression_damage: 1.4
+min_requested_change: 4 # if blurring or sharpening is the job, add `sharpness_is_edit: true`
+max_color_change: 3.7 # CIEDE2000; real editors reach 3.5, and a cast of 12 levels is 5 to 8
+max_saturation_change: 0.14 # the autoencoder and a codec reach 0.11
+min_detail_kept: 0.6 # a Gaussian blur of 1 pixel; halving and doubling the size keeps 0.8
+max_compression_damage: 1.4 # JPEG leaves about 1 at quality 60, and 1.7 at 25
 halo:
   width: 18 # editors feather masks by up to 14 pixels, or round them up to a 16 pixel grid
-  max_foreign_area: 250
-color: ignore # most editors drop the profile and keep the samples; `convert` fails that wherever it shows
+  max_foreign_area: 250 # pixels; real editors leave up to 70
+color: ignore # most editors drop the profile and keep the samples; max_color_change fails that wherever it shows

@@ -1,12 +1,14 @@
 # For pipelines that blend the edit into the original through a soft edge and save losslessly.
 #
-# Catches: any visible change beyond the soft edge, and an edit that changed under half of the mask's solid part.
-# Accepts: any change in the gray part of the mask and within 16 pixels of it, as well as all that `exact` accepts.
+# Catches: any visible change beyond the soft edge; a patch in it that belongs to neither picture; an edit that changed
+#   under half of the mask's solid part; and a no-op, even one that was resized, re-encoded or regenerated.
+# Accepts: a blend or a continuation of the edit in the mask's gray edge and within 16 pixels of it, as well as all
+#   that `exact` accepts.
 channel_tolerance: 0
 max_protected_fraction: 0
 min_requested_fraction: 0.5
-min_requested_change: 4
+min_requested_change: 4 # if blurring or sharpening is the job, add `sharpness_is_edit: true`
 halo:
   feather: true
   width: 16 # for a hard mask that the pipeline blurs itself; set it to the reach of that blur
-  max_foreign_area: 250
+  max_foreign_area: 250 # pixels; real editors leave up to 70

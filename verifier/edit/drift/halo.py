@@ -46,7 +46,7 @@ def _foreign_patches(survey: Survey) -> tuple[Box, np.ndarray, np.ndarray]:
             (~edit).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
         )
         y, x = np.nonzero(changed)
-        edge_y, edge_x = np.divmod(np.flatnonzero(edit)[nearest[y, x] - 1], edit.shape[1])
+        edge_y, edge_x = np.divmod(np.flatnonzero(edit)[np.asarray(nearest, np.int32)[y, x] - 1], edit.shape[1])
         for view in views(survey.source, survey.candidate):
             before, after = view.read(near)
             foreign[_pixels(_unexplained(before, after, edit, x + 1j * y, edge_x + 1j * edge_y), edit)] = 1
@@ -75,5 +75,5 @@ def _mixes(first: np.ndarray, second: np.ndarray, color: np.ndarray) -> np.ndarr
 
 
 def _pixels(points: np.ndarray, frame: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    y, x = np.rint([points.imag, points.real]).astype(np.intp)
+    y, x = np.rint([np.imag(points), np.real(points)]).astype(np.intp)
     return y.clip(0, frame.shape[0] - 1), x.clip(0, frame.shape[1] - 1)

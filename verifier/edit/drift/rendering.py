@@ -50,7 +50,7 @@ class Rendering:
         return Rendering(replace(self.source, pixels=before), replace(self.candidate, pixels=after), None)
 
     def patches(self, zone: np.ndarray) -> Patches:
-        count = min(_MOST_PATCHES, max(_LEAST_PATCHES, np.count_nonzero(zone) // _PIXELS_A_PATCH))
+        count = min(_MOST_PATCHES, max(_LEAST_PATCHES, int(np.count_nonzero(zone)) // _PIXELS_A_PATCH))
         y, x = np.divmod(draw(zone, count), zone.shape[1])
         return self.squares(zone, y - PATCH // 2, x - PATCH // 2, PATCH)
 

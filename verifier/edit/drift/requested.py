@@ -15,13 +15,14 @@ from .ciede2000 import delta_e, to_lab
 from .estimate import estimate_views
 from .network import USUAL_LIMIT, score_cells
 from .rendering import Rendering, views
-from .residual import read_cells, tiles
+from .residual import plateaus, read_cells, tiles
 from .tone import NO_TONE
 from .typical import USUAL_DRIFT, typical_drift
 
 _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
 _CONTEXT = 32  # pixels round a piece: what the network sees from its edge
 _LEAST_RECOLORING = 3  # CIEDE2000; the real editors' no-ops move a region's mean colour by up to 2.7
+_LEAST_SHIFT = 10  # levels, for vivid colours and for parts of the area; those no-ops reach 7
 _MOST_HALVINGS = 3  # a model of 512 px at work on a photograph of 12 MP
 _LEAST_PIXELS = 400  # of the area, once reduced: 5x5 cells
 _EMPTY_SCALE = 0.52  # the share of fine contrast that is finer still: over this at a picture's own size, 0.45 at twice
@@ -77,6 +78,7 @@ def _score(
     # An editor's cast stays inside the mask when its output is pasted back. It is scored apart, as a recolouring.
     color, cast = before[zone].mean(axis=0), np.median(after[zone][::3] - before[zone][::3].astype(np.int16), axis=0)
     ratios = [float(delta_e(*(to_lab(rgb[None] / 255) for rgb in (color, color + cast)))[0]) / _LEAST_RECOLORING]
+    ratios.append(float(np.abs(cast).max()) / _LEAST_SHIFT)
     before = cv2.add(before, (*cast.tolist(), 0))
     if sharpness:
         kept, _ = _fine_detail(before, after, zone)
@@ -85,21 +87,24 @@ def _score(
         before, after, zone = _at_working_size(before, after, zone)
     cells = read_cells(view.showing(before, after), NO_TONE, zone)
     scores = score_cells(cells, np.maximum.reduce([typical_drift(cells), drift, USUAL_DRIFT]))
+    ratios.append(float(plateaus(cells).max()) / _LEAST_SHIFT)
     return max(USUAL_LIMIT * max(ratios), float(scores.max()))
 
 
 def _at_working_size(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple[np.ndarray, ...]:
     """The three at about the size that the editor worked at, where its drift is what the network knows."""
-    sizes = [(before, after, zone)]
+    sizes: list[tuple[np.ndarray, ...]] = [(before, after, zone)]
     while len(sizes) <= _MOST_HALVINGS and (smaller := _halved(*sizes[-1])):
         sizes.append(smaller)
     while len(sizes) > 1 and _enlarged(*sizes[0][1:]):
         del sizes[0]
     for sides in sizes:
         kept, likeness = _fine_detail(*sides)
-        if _SOFTER <= kept <= _SHARPER:  # a smooth fill is soft too, but unlike the source at any size
-            return sides if likeness >= _ALIKE else sizes[0]
-    return sides if likeness >= _ALIKE else sizes[0]
+        if _SOFTER <= kept <= _SHARPER or sides is sizes[-1]:
+            if likeness >= _ALIKE:  # a smooth fill is soft too, but unlike the source at any size
+                return sides
+            break
+    return sizes[0]
 
 
 def _halved(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple[np.ndarray, ...] | None:
