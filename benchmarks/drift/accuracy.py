@@ -32,7 +32,7 @@ LEAST_FOUND = {"14 px and up": 0.97, "6 px": 0.75, "one digit": 0.95}
 class PlantTrial:
     scene: str
     group: str
-    kind: str  # clean, one of KINDS, 6 px, or digit
+    kind: str  # clean, prices, one of KINDS, 6 px, or digit
     route: str  # how the change got into the pair
     flagged: bool  # clean: not PASS. Otherwise: FAIL, with a local change of under a quarter of the frame on the plant
     peers: dict[Peer, list[float]]
@@ -62,8 +62,8 @@ def pairs(
 ) -> Iterator[tuple[str, str, np.ndarray, np.ndarray, Box | None]]:
     """The clean pair, then one change at a time."""
     clean = scene.delivered(scene.edited)
-    if not scene.marks:  # the autoencoder garbles small prices, so a marked tile is not clean
-        yield "clean", "", scene.source, clean, None
+    # The autoencoder turns small digits into others, so a tile with prices is counted apart from the clean ones.
+    yield "prices" if scene.marks else "clean", "", scene.source, clean, None
     for kind, mark in scene.marks:
         if protected[window(mark.box)].all():
             yield kind, "through the autoencoder", mark.under(scene.source), clean, mark.changed
@@ -101,7 +101,8 @@ def report_trials(trials: Sequence[PlantTrial]) -> bool:
     head("change", "found")
     for kind in KINDS:
         row(kind, rate([trial.flagged for trial in headline if trial.kind == kind]))
-    print("\nClean pairs flagged:", [(t.scene, t.group) for t in trials if t.kind == "clean" and t.flagged])
+    print("\nTiles with four untouched prices flagged:", rate([t.flagged for t in headline if t.kind == "prices"]))
+    print("Clean pairs flagged:", [(t.scene, t.group) for t in trials if t.kind == "clean" and t.flagged])
     found = all(np.mean(ours[name]) >= least for name, least in LEAST_FOUND.items())
     return found and bool(np.mean(ours["clean flagged"]) <= MOST_FLAGGED)
 

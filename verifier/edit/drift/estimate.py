@@ -8,10 +8,11 @@ import numpy as np
 
 from ..survey import Survey
 from ..zones import Zones
+from .bounds import boldness, plateaus
 from .network import USUAL_LIMIT, score_cells
 from .optics import added_grain, fit_optics, quarter_shift
 from .rendering import Patches, Rendering, views
-from .residual import CELL, plateaus, read_cells
+from .residual import CELL, read_cells
 from .seams import relieve_seams
 from .tone import NO_TONE, ToneFit, fit_tone
 from .typical import USUAL_DRIFT, excess_over_drift, typical_drift
@@ -57,8 +58,7 @@ def estimate_drift(view: Rendering, zones: Zones) -> Estimate:
     cells = read_cells(view, tone, zones.protected)
     drift = typical_drift(cells)
     scores = score_cells(cells, drift)
-    # Too faint or too broad for the network: a shadow, or an object of a slightly other colour.
-    np.maximum(scores, USUAL_LIMIT / _MOST_PLATEAU * plateaus(cells), out=scores)
+    np.maximum(scores, USUAL_LIMIT * np.maximum(boldness(cells), plateaus(cells) / _MOST_PLATEAU), out=scores)
     relieve_seams(scores, excess_over_drift(cells.planes, drift), cells.cover > 0, zones.requested)
     return Estimate(tone, drift, scores, read_widespread(tone, patches))
 

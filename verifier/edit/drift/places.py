@@ -10,7 +10,7 @@ from .residual import CELL
 
 MAX_LOCAL_CHANGES = 50  # as for components: nobody reads further
 _JOIN = np.ones((3, 3), np.uint8)  # cells up to 8 px apart are one change, such as the strokes of one word
-_OUTLINE = 0.2  # of a change's peak; the windows' faint skirt round a bold change is left out of its box
+_OUTLINE = 0.6  # of a change's peak; the fainter skirt round a bold change is left out of its box
 
 
 def find_places(scores: np.ndarray, limit: float, size: tuple[int, int]) -> tuple[list[LocalChange], int]:

@@ -11,11 +11,12 @@ import numpy as np
 from ...imaging.shapes import bounding_box, padded, window
 from ...outcomes import Code
 from ..survey import Asked, Observation, Survey
+from .bounds import boldness, plateaus
 from .ciede2000 import delta_e, to_lab
 from .estimate import estimate_views
 from .network import USUAL_LIMIT, score_cells
 from .rendering import Rendering, views
-from .residual import plateaus, read_cells, tiles
+from .residual import read_cells, tiles
 from .tone import NO_TONE
 from .typical import USUAL_DRIFT, typical_drift
 
@@ -87,7 +88,7 @@ def _score(
         before, after, zone = _at_working_size(before, after, zone)
     cells = read_cells(view.showing(before, after), NO_TONE, zone)
     scores = score_cells(cells, np.maximum.reduce([typical_drift(cells), drift, USUAL_DRIFT]))
-    ratios.append(float(plateaus(cells).max()) / _LEAST_SHIFT)
+    ratios += [float(boldness(cells).max()), float(plateaus(cells).max()) / _LEAST_SHIFT]
     return max(USUAL_LIMIT * max(ratios), float(scores.max()))
 
 

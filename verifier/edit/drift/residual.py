@@ -26,8 +26,9 @@ _EDGE = cv2.BORDER_REPLICATE
 
 # Each scale has three planes: the contrast of the source, of the candidate, and of their difference.
 FINEST, FINE, MEDIUM, COARSE, CHROMA = range(0, 15, 3)
-_MEASURED = 20  # planes that a tile gives; `_means` adds the others
-_WASH, _MEAN = _MEASURED, _MEASURED + 2  # two planes each: luma and chroma
+_MEASURED = 24  # planes that a tile gives; `_means` adds the others
+BEYOND = 16  # see `_beyond_neighbors`
+SIX_PIXELS, WASH, MEAN = 18, _MEASURED, _MEASURED + 2  # mean differences, in two planes each: luma and chroma
 PLANES = _MEASURED + 8
 
 
@@ -42,9 +43,6 @@ def encode(levels: np.ndarray) -> np.ndarray:
 
 def decode(codes: np.ndarray) -> np.ndarray:
     return np.expm1(codes / _CODES_AN_E) / 2
-
-
-_LEVELS = decode(np.arange(256, dtype=np.float32))
 
 
 def read_cells(view: Rendering, tone: ToneFit, zone: np.ndarray) -> Cells:
@@ -65,13 +63,6 @@ def read_cells(view: Rendering, tone: ToneFit, zone: np.ndarray) -> Cells:
     for index, size in enumerate(_means(signed[0], signed[1:]), _MEASURED):
         planes[..., index] = encode(size)
     return Cells(planes, signed[0].copy())
-
-
-def plateaus(cells: Cells) -> np.ndarray:
-    """The levels by which luma or chroma moved in every cell of the 20 px round each one."""
-    steady = cv2.erode(cells.planes[..., _MEAN : _MEAN + 2].copy(), np.ones((5, 5), np.uint8), borderValue=0)
-    luma, chroma = cv2.split(cv2.add(cv2.LUT(steady, _LEVELS), cv2.LUT(cells.planes[..., _WASH:_MEAN].copy(), _LEVELS)))
-    return np.maximum(luma, chroma) * (cells.cover > 0)
 
 
 def tiles(box: Box, most: int) -> list[Box]:
@@ -105,6 +96,7 @@ def _read_tile(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple
     cell = [_halve(_halve(side)) for side in full]
     old, new = (cv2.split(cv2.cvtColor(_halve(side.astype("f4")), cv2.COLOR_RGB2YCrCb))[1:] for side in (before, after))
     red, blue = (scale(_above(old[k], 5), _above(new[k], 5)) for k in range(2))
+    moves = [_halve(full[1] - full[0]), new[0] - old[0], new[1] - old[1]]
     squares = [
         *scale(*(_above(side, 3) for side in full)),
         *scale(*(_above(side, 3) for side in half)),
@@ -114,10 +106,12 @@ def _read_tile(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple
         _energy(full[1] - full[0], cover) * boost,
         _energy(_beyond_neighbors(*gray).astype(np.float32), cover) * boost,
         _energy(_beyond_neighbors(*half), cover) * boost,
+        *(square * boost for square in _shifts([cv2.blur(move, (3, 3)) for move in moves])),  # over 6 px
+        *(square * boost for square in _shifts([cv2.medianBlur(move, 5) for move in moves])),  # drift comes in specks
         _halve(old[0]) ** 2 + _halve(old[1]) ** 2,  # vivid colour rings and clips
     ]
     sizes = cv2.merge([*(encode(np.sqrt(square)) for square in squares), cv2.convertScaleAbs(cell[0])])
-    return sizes, np.stack([cover, cell[1] - cell[0], *(_halve(new[k] - old[k]) for k in range(2))])
+    return sizes, np.stack([cover, *map(_halve, moves)])
 
 
 def _means(cover: np.ndarray, moves: np.ndarray) -> list[np.ndarray]:
@@ -135,6 +129,12 @@ def _means(cover: np.ndarray, moves: np.ndarray) -> list[np.ndarray]:
         fullest = np.maximum(cv2.dilate(share, np.ones((5, 5), np.uint8)), _LEAST_COVER)
         sizes += [np.abs(luma) / fullest, cv2.magnitude(red, blue) / fullest]
     return sizes
+
+
+def _shifts(moves: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Each cell's mean square, in luma and in chroma."""
+    luma, red, blue = map(np.square, moves)
+    return _halve(luma), _halve(red + blue)
 
 
 def _beyond_neighbors(old: np.ndarray, new: np.ndarray) -> np.ndarray:

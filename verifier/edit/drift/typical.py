@@ -25,7 +25,7 @@ def typical_drift(cells: Cells) -> np.ndarray:
     sample = np.flatnonzero(cells.cover.ravel()[::step] == 1) * step
     tables = USUAL_DRIFT.copy()  # which stands where the zone is too small to learn from
     for table, usual, scale in zip(tables, USUAL_DRIFT, SCALES, strict=True):
-        texture = _texture(cells.planes, scale).ravel()[sample]
+        texture = lesser_texture(cells.planes, scale).ravel()[sample]
         order = np.argsort(texture, kind="stable")
         texture, size = texture[order], cells.planes[..., scale + 2].ravel()[sample[order]]
         centers, ratios, start = [], [], 0
@@ -41,17 +41,17 @@ def typical_drift(cells: Cells) -> np.ndarray:
 
 def with_drift(planes: np.ndarray, tables: np.ndarray) -> np.ndarray:
     """The planes, and after them the drift that each cell's texture leads one to expect."""
-    expected = (cv2.LUT(_texture(planes, scale), table) for scale, table in zip(SCALES, tables, strict=True))
+    expected = (cv2.LUT(lesser_texture(planes, scale), table) for scale, table in zip(SCALES, tables, strict=True))
     return np.dstack([planes, *expected])
 
 
 def excess_over_drift(planes: np.ndarray, tables: np.ndarray) -> np.ndarray:
     """Each cell's coarse difference as a multiple of the expected one, with half a level added to both."""
-    expected = cv2.LUT(_texture(planes, COARSE), tables[SCALES.index(COARSE)])
+    expected = cv2.LUT(lesser_texture(planes, COARSE), tables[SCALES.index(COARSE)])
     found, expected = (decode(codes.astype(np.float32)) + 0.5 for codes in (planes[..., COARSE + 2], expected))
     return found / expected
 
 
-def _texture(planes: np.ndarray, scale: int) -> np.ndarray:
+def lesser_texture(planes: np.ndarray, scale: int) -> np.ndarray:
     """The lesser of the two pictures': drift keeps texture where it is, while erasing or adding something does not."""
     return cv2.blur(np.minimum(planes[..., scale], planes[..., scale + 1]), (3, 3))
