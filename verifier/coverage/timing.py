@@ -43,8 +43,8 @@ class _Seen(NamedTuple):
 def timed(frames: Iterable[Frame], source: Source) -> Iterator[Timed]:
     """With seconds since the first of them."""
     origin = None
-    for frame in frames:
-        if frame.seconds is None:
+    for index, frame in enumerate(frames):
+        if frame.seconds is None or (index > 1 and frame.seconds == origin):  # a GIF's delays may all be zero
             raise VerificationError(
                 Code.UNREADABLE_MEDIA,
                 f"{source.name} has no timestamps to pair its frames by. Pair them in order, or export an MP4.",

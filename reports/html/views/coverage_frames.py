@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile
 
 from ....evidence.records.evidence_level import EvidenceLevel
-from ....verifier.coverage.results import CoverageResult, FrameMeasurement, TargetMeasurement
+from ....verifier.coverage.results import CoverageResult, FrameMeasurement
 from ....verifier.coverage.tables import TableName, box_of, read_targets
 from ....verifier.imaging.delta import pixel_delta
 from ....verifier.media import ImageInput
@@ -35,7 +35,9 @@ def telling_frames(results: Sequence[CoverageResult]) -> list[int]:
     ranges = (range(one.first_frame, one.last_frame + 1)[:_DESCRIBED_FRAMES] for one in exposures)
     beside = (number for one in exposures for number in (one.first_frame - 1, one.last_frame + 1))
     numbers = dict.fromkeys(chain(worst, (one.first_frame for one in exposures), *ranges, beside))
-    return list(islice(numbers, _DESCRIBED_FRAMES)) or [results[0].first_frame or 1 + max(-results[0].contract.frame_offset, 0)]
+    return list(islice(numbers, _DESCRIBED_FRAMES)) or [
+        results[0].first_frame or 1 + max(-results[0].contract.frame_offset, 0)
+    ]
 
 
 def pictured_count(size: tuple[int, int]) -> int:
@@ -61,8 +63,12 @@ def describe_frames(result: CoverageResult, numbers: Iterable[int], lines: Table
 
     frames = {
         number: FrameView(
-            frame=number, seconds=float(row["seconds"]) if row["seconds"] else None, codes=tuple(row["codes"].split()),
- suspect_boxes=[box_of(dict(zip(_EDGES, box.split(","), strict=True))) for box in row.get("suspect_boxes", "").split()],
+            frame=number,
+            seconds=float(row["seconds"]) if row["seconds"] else None,
+            codes=tuple(row["codes"].split()),
+            suspect_boxes=[
+                box_of(dict(zip(_EDGES, box.split(","), strict=True))) for box in row.get("suspect_boxes", "").split()
+            ],
         )
         for number, row in rows("frames")
     }
@@ -140,5 +146,3 @@ def exhibit_of(frames: dict[int, FrameView], numbers: list[int], note: str | Non
     first = next((view for number in numbers if number in frames and (view := frames[number].view)), View())
     view = View(thumbnail=first.thumbnail, note=note)
     return Exhibit(view=view, places=places, frames=[frames[number] for number in sorted(frames)])
-
-

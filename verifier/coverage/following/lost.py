@@ -19,6 +19,8 @@ from ..results import FrameMeasurement
 _ESTABLISHED = 3  # frames; a region that lasts less may be a codec's noise or an anonymizer's false alarm
 _LOOK_BACK = 4  # frames that are held, for a track that began late
 _PATIENCE = 12  # frames for which a thing that is out of sight is looked for: half a second of most video
+_MAX_FOLLOWED = 64  # lost at once, the longest tracks first, which bounds the time that a frame takes
+_TAKEN_OVER = 0.8  # of a thing, inside another track's: that one follows it from here
 _RIM = 0.15  # of a region's box on each side, which an ellipse leaves untreated at the corners
 _SIDE = 32  # samples across a thing while it is followed
 _SMALLEST = 6  # pixels
@@ -58,15 +60,18 @@ class LostTracks:
             if region.track is None:
                 continue
             box = grown(region.bbox, -_RIM, pair.reference.size)
-            if any(target.required and overlap(box, target.bbox) >= _TREATED for target in frame.targets):
+            if _has_target(frame, box):
                 self._on_target.add(region.track)
             known = earlier.pop(region.track, None)
             look = _look(pair.reference, box)
             thing = self._things[region.track] = _Thing(box, look, look, known.frames + 1 if known else 1)
             if thing.frames == _ESTABLISHED:
                 self._look_back(region.track, thing)
-        for track, thing in earlier.items():
+        lasting = [thing.box for thing in self._things.values() if thing.frames >= _ESTABLISHED]
+        for track, thing in sorted(earlier.items(), key=lambda item: -item[1].frames)[:_MAX_FOLLOWED]:
             followed = self._follow(track, thing, pair, frame) if self._is_established(thing, frame) else None
+            if followed and any(shared_area(followed.box, box) > _TAKEN_OVER * area(followed.box) for box in lasting):
+                continue
             if followed or thing.unseen < _PATIENCE:
                 self._things[track] = followed or replace(thing, unseen=thing.unseen + 1)
 
@@ -84,16 +89,16 @@ class LostTracks:
         """Where it is in this frame, which is noted if it is bare there."""
         if (box := _found(thing, pair.reference)) is None:
             return None
-        answered = [target.bbox for target in frame.targets]
-        answered += [region.bbox for region in frame.regions if not region.rejected]
+        others = [*(region.bbox for region in frame.regions if not region.rejected), *self.boxes.get(frame.frame, ())]
+        answered = any(shared_area(box, other) >= _TREATED * area(box) for other in others) or _has_target(frame, box)
         # On a frame that has targets, the anonymizer may drop what never was one.
-        if (not frame.targets or track in self._on_target) and _is_bare(pair, box):
-            others = [*answered, *self.boxes.get(frame.frame, ())]
-            if all(shared_area(box, other) < _TREATED * area(box) for other in others) and not any(
-                overlap(box, target.bbox) >= _TREATED for target in frame.targets
-            ):
-                self.boxes[frame.frame].append(box)
+        if not answered and (not frame.targets or track in self._on_target) and _is_bare(pair, box):
+            self.boxes[frame.frame].append(box)
         return replace(thing, box=box, look=_look(pair.reference, box), unseen=0)
+
+
+def _has_target(frame: FrameMeasurement, box: Box) -> bool:
+    return any(overlap(box, target.bbox) >= _TREATED for target in frame.targets)
 
 
 def _look(frame: Planes, box: Box) -> np.ndarray:

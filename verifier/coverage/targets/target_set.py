@@ -50,6 +50,19 @@ class TargetGap(Record):
     last_frame: int
 
 
+class _Spans:
+    """Pairs of declarations with frames missing between them."""
+
+    def __init__(self, spans: list[tuple[Declaration, Declaration]]) -> None:
+        self._spans = sorted(spans, key=lambda span: span[0].frame)
+        self._starts = [before.frame for before, _ in self._spans]
+        self._longest = max((after.frame - before.frame for before, after in spans), default=0)
+
+    def over(self, number: int) -> list[tuple[Declaration, Declaration]]:
+        near = self._spans[bisect_left(self._starts, number - self._longest) : bisect_left(self._starts, number)]
+        return [span for span in near if number < span[1].frame]
+
+
 class TargetSet:
     """Interpolated boxes are made when a frame is asked for, so a long gap costs no memory."""
 
@@ -65,28 +78,25 @@ class TargetSet:
         self.format = format
         self._reading = reading
         self._frames: dict[int, list[Declaration]] = {}
-        self._spans: list[tuple[Declaration, Declaration]] = []
         tracks = self._collect(declarations, clips)
         if not may_be_empty:
             self._require_something_to_prove()
-        self._unchecked: list[tuple[Declaration, Declaration]] = []
+        short, long = [], []
         for track in tracks.values():
             for before, after in pairwise(track[frame] for frame in sorted(track)):
                 missing = after.frame - before.frame - 1
                 if before.absent or not missing:
                     continue
                 if missing <= reading.max_gap:
-                    self._spans.append((before, after))
+                    short.append((before, after))
                 elif before.required and after.required:
-                    self._unchecked.append((before, after))
-        self._spans.sort(key=lambda span: span[0].frame)
-        self._span_starts = [before.frame for before, _ in self._spans]
-        self._longest_span = max((after.frame - before.frame for before, after in self._spans), default=0)
+                    long.append((before, after))
+        self._bridged, self._unchecked = _Spans(short), _Spans(long)
         self.ids = tuple(sorted({item.id for items in self._frames.values() for item in items}))
         self.last_frame = max(self._frames, default=0)
         gaps = (
             TargetGap(target_id=before.id, first_frame=before.frame + 1, last_frame=after.frame - 1)
-            for before, after in self._unchecked
+            for before, after in long
         )
         self.gaps = tuple(sorted(gaps, key=lambda gap: (gap.first_frame, gap.target_id)))
         self.notes = tuple(reading.notes)
@@ -95,15 +105,13 @@ class TargetSet:
 
     def on_frame(self, number: int) -> tuple[Target, ...]:
         """The targets of one frame, counted from 1, in order of their ids."""
-        first = bisect_left(self._span_starts, number - self._longest_span)
-        spans = self._spans[first : bisect_left(self._span_starts, number)]
         targets = [self._declared(item) for item in self._frames.get(number, ())]
-        targets += [self._between(before, after, number) for before, after in spans if number < after.frame]
+        targets += [self._between(before, after, number) for before, after in self._bridged.over(number)]
         return tuple(sorted(filter(None, targets), key=lambda target: target.id))
 
     def unchecked_on(self, number: int) -> list[Box]:
         """About where the targets are whose gap holds this frame."""
-        guesses = (self._between(*ends, number) for ends in self._unchecked if ends[0].frame < number < ends[1].frame)
+        guesses = (self._between(*ends, number) for ends in self._unchecked.over(number))
         return [target.box for target in guesses if target]
 
     def require_frames(self, frame_count: int) -> None:

@@ -26,6 +26,7 @@ from .tiff import tiff_parts
 
 _PICTURE_SIZED = 1024  # bytes once compressed: a JPEG of a face at 64 px takes about this
 _MAX_PICTURES = 64  # in one file's loose bytes; what follows them goes unexplained
+_DEPTH_MAP = "the depth map"
 _FORMATS: dict[str | None, Callable[[bytes], Iterator[Part]]] = {
     "JPEG": jpeg_parts,
     "PNG": png_parts,
@@ -94,7 +95,7 @@ def _first_file(part: LooseBytes) -> list[Part]:
         *inner, rest = still_parts(data)
         assert isinstance(rest, LooseBytes)
         own = data[: len(data) - len(rest.data)] if rest.where == TRAILER else data
-        is_map = any(isinstance(one, LooseBytes) and _MAP.search(one.data) for one in inner)
+        is_map = part.where == _DEPTH_MAP or any(isinstance(one, LooseBytes) and _MAP.search(one.data) for one in inner)
         picture = ExtraPictures("a gain or depth map" if is_map else where, partial(_frames, own), is_map)
         return [before, picture, *inner, replace(part, data=rest.data)]
     return []
@@ -109,7 +110,7 @@ def _decoded_text(part: LooseBytes) -> Iterator[LooseBytes]:
     for match in _BASE64.finditer(part.data):
         text = re.sub(_LINE_BREAK, b"", match[0])
         if len(text) >= _PICTURE_SIZED // 2 and len(set(text)) > len("0123456789abcdef"):
-            name = "the depth map" if b"Depth:" in part.data[max(match.start() - 24, 0) : match.start()] else part.where
+            name = _DEPTH_MAP if b"Depth:" in part.data[max(match.start() - 24, 0) : match.start()] else part.where
             yield LooseBytes(name, base64.b64decode(text[: len(text) - (len(text) % 4 == 1)] + b"=="))
 
 
