@@ -15,8 +15,8 @@ Entry = dict[str, Any]
 
 
 def looks_like_json(text: str) -> bool:
-    """Broken or not. A sheet's title in square brackets is none."""
-    return re.match(r"""\s*(\{|\[\s*([-{[\]"'\d]|$))""", text[:1000]) is not None
+    """Broken or not, as by a comment or a Markdown fence. A sheet's title in square brackets is none."""
+    return re.match(r"""(\s*(//|/\*|```).*\n)*\s*(\{|\[\s*([-{[\]"'\d]|$))""", text[:1000]) is not None
 
 
 def parse_json(text: str, reading: TargetFile) -> Any:

@@ -35,7 +35,7 @@ from .stills import TRAILER, png_chunks
 _SIDE = 1600  # pixels at which a picture is held; one that is larger shows its targets at this size too
 _BATCH_PIXELS, _BATCH_PICTURES = 160_000_000, 500  # held for one pass over the reference
 _MAX_BATCHES = 8
-_SMALLEST, _BLANK = 12, 2.0  # pixels across and levels of spread, under which a picture shows nothing
+_SMALLEST, _BLANK = 12, 2  # pixels across and levels from darkest to brightest, within which a picture shows nothing
 _PLACED = 0.5  # likeness from which a whole frame is worth judging; a large fill takes much of it away
 _ORDER: tuple[Showing, ...] = ("redacted", "unexplained", "exposed")
 
@@ -150,7 +150,7 @@ class _Audit:
     def _decoded(self, extra: ExtraPictures) -> Iterator[np.ndarray]:
         try:
             for luma in extra.read():
-                if min(luma.shape) >= _SMALLEST and luma.std() >= _BLANK:
+                if min(luma.shape) >= _SMALLEST and np.ptp(luma) > _BLANK:
                     yield reduced(luma, _SIDE)
                 else:
                     self._note(extra.where, "redacted", "blank")
