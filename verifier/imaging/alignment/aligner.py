@@ -9,7 +9,7 @@ import numpy as np
 from .matrices import Size, center, chained, distance, stretched, through, turn_of
 from .pyramid import Pyramid
 from .search import search
-from .tiles import Match, Tiles
+from .tiles import TEXTURED, Match, Tiles
 
 _FIRST_SIDE = 128  # the search is within a pixel or two there, which is what a tile can recover; each level doubles it
 _JUDGING_SIDE = 256  # the layout shows here, and the texture that an editor redraws does not
@@ -58,8 +58,8 @@ class Aligner:
             matrix = self._refined(tiles, matrix)
             if coarser is judging:
                 matrix = self._uncompromised(judging, tiles, matrix)
-        if not (turns or judging.spread_out):  # a shear could follow each of two objects
-            matrix = through(matrix[:, :2] * np.eye(2), center(self._size), matrix @ [*center(self._size), 1])
+        if piece := tiles.main_piece():  # one zoom or shear could follow each of two objects, but neither closely
+            matrix = min(matrix, self._refined(piece, matrix), key=lambda found: tiles.match(found).misfit)
         matrix, misfit = self._simplest(tiles, matrix)
         return Alignment(matrix, matched, misfit)
 
@@ -76,11 +76,9 @@ class Aligner:
         weights, tiles = np.zeros((2, self._powers(np.zeros((0, 2))).shape[1])), None
         for side in (_JUDGING_SIDE, 2 * _JUDGING_SIDE, 4 * _JUDGING_SIDE):
             tiles = self._tiles(matrix, side / max(self._size))
-            if side == _JUDGING_SIDE and not tiles.spread_out:  # it could follow each of two objects
-                return None
             for _ in range(2):
                 match = tiles.match(matrix, _capped(self._powers(tiles.centers) @ weights.T, most))
-                if len(match.spread) < 3 * weights.size:
+                if np.count_nonzero(match.spread > TEXTURED) < 2 * weights.size:
                     return None
                 weights -= match.motion(self._powers(match.centers), 1e-3)
         assert tiles

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
 
 import cv2
@@ -13,11 +14,11 @@ from .pyramid import Pyramid, sampled
 _SIDE, _RIM = 16, 2  # pixels; the rim is what smoothing and gradients use up
 _ACROSS = 20  # tiles along the longer side: enough to outvote an edit, and to fix a smooth warp
 _CHOOSING_SIDE = 512
-_TEXTURED = 1.0  # variance in levels; rounding to 8 bits leaves a fiftieth of it after smoothing
+TEXTURED = 1.0  # variance in levels; rounding to 8 bits leaves a fiftieth of it after smoothing
 _FLAT = 0.01  # no more than that rounding: a backdrop, which says nothing about where it is
 _AGREES = 0.9  # correlation; a scene that was drawn anew has its edges in similar places, and reaches 0.7 in a third
 _FEWEST = 4
-_PART, _SPREAD_OUT = 1 / 6, 0.6  # parts of this share of each side, of which this share must hold texture
+_PARTS = 12  # along the longer side; objects with one blank part between them are separate
 _INNER = _SIDE - 2 * _RIM
 _PLANES = np.linalg.qr(np.vstack([np.ones(_INNER**2), *np.indices((_INNER,) * 2).reshape(2, -1)]).T)[0].astype("f4")
 
@@ -47,7 +48,7 @@ class Match:
 
     @property
     def agreeing(self) -> int:
-        return int(np.count_nonzero((self.spread > _TEXTURED) & (self.correlation > _AGREES)))
+        return int(np.count_nonzero((self.spread > TEXTURED) & (self.correlation > _AGREES)))
 
     def motion(self, basis: np.ndarray, stiffening: float) -> np.ndarray:
         """The 2 x terms weights of `basis`, which is tiles x terms, by which the candidate lies off.
@@ -93,14 +94,25 @@ class Tiles:
 
     @property
     def textured(self) -> int:
-        return int(np.count_nonzero(self._spread > _TEXTURED))
+        return int(np.count_nonzero(self._spread > TEXTURED))
 
-    @property
-    def spread_out(self) -> bool:
-        """Whether texture lies all over the trusted area, and not only in an object or two on a blank backdrop."""
-        places = self.centers // (_PART * np.ptp(self.centers, axis=0) + 1) if len(self.centers) else self.centers
-        textured = np.unique(places[self._spread > _TEXTURED], axis=0)
-        return len(textured) > _SPREAD_OUT * len(np.unique(places, axis=0))
+    def main_piece(self) -> Tiles | None:
+        """Where separate objects stand on a blank backdrop: the tiles of the one that has most."""
+        textured = np.flatnonzero(self._spread > TEXTURED)
+        if not textured.size:
+            return None
+        x, y = (self.centers[textured] // (np.ptp(self.centers, axis=0).max() / _PARTS + 1)).astype(int).T
+        joining = np.zeros((y.max() + 1, x.max() + 1), np.uint8)
+        joining[y, x] = 1
+        pieces = np.asarray(cv2.connectedComponents(joining)[1], np.intp)[y, x]
+        kept = textured[pieces == np.bincount(pieces).argmax()]
+        if kept.size == textured.size:
+            return None
+        piece = copy(self)
+        for name in ("centers", "_x", "_y", "_before", "_spread", "_stiffness"):
+            setattr(piece, name, getattr(self, name)[kept])
+        piece._slopes = [slope[kept] for slope in self._slopes]
+        return piece
 
     def match(self, matrix: np.ndarray, offsets: np.ndarray | None = None) -> Match:
         """`offsets`, tiles x 2 in source pixels, move each tile before the matrix does. Tiles out of view drop out."""
