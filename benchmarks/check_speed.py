@@ -157,7 +157,7 @@ def measure(inputs: Path, rounds: int, skip_100mp: bool) -> None:
     pngs, jpegs = ([large / f"{name}.{kind}" for name in ("source", "contained")] for kind in ("png", "jpg"))
     race(
         "check_edit / odiff, 12mp, after a pause",
-        partial(check, large, "contained", True),
+        partial(check_edit, pngs[0], pngs[1], large / "mask.png", LENIENT),
         partial(odiff, *pngs),
         rounds,
         1,

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from ..imaging.filters import blur, color_distance, fraction
 from ..inputs.values import Fraction
+from .closeup import Closeup
 from .fill import noise_fill
 from .ghost import find_ghost
 from .judging import Judging, requested_area
-from .patch import Patch
 from .protocol import Oracle, OracleInput, OracleVerdict
 from .tone_step import tone_step
 
@@ -32,7 +32,7 @@ class Blend(Oracle):
     max_blank_fraction: Fraction = 0.4
 
     def judge(self, given: OracleInput) -> OracleVerdict:
-        patch = Patch.of(given, requested_area(given, "the area that was edited"))
+        patch = Closeup.of(given, requested_area(given, "the area that was edited"))
         judging = Judging()
         if np.count_nonzero(patch.area) < _FEWEST_PIXELS or not patch.around.any():
             judging.doubt("the patch or its surroundings are too small to compare")
@@ -51,7 +51,7 @@ class Blend(Oracle):
         tone = "in the tone of its surroundings" if measured else "and ends on an outline, so its tone was not compared"
         return judging.verdict(f"the patch holds content, {tone}")
 
-    def _judge_tone(self, patch: Patch, judging: Judging) -> bool:
+    def _judge_tone(self, patch: Closeup, judging: Judging) -> bool:
         if _turned_gray(patch):
             judging.fail("the patch is gray, and its surroundings are in colour")
         if (step := tone_step(patch)) is None:
@@ -67,7 +67,7 @@ class Blend(Oracle):
         return True
 
 
-def _turned_gray(patch: Patch) -> bool:
+def _turned_gray(patch: Closeup) -> bool:
     """No colour anywhere in the patch, although colour ran across a third of its edge."""
     if np.quantile(np.ptp(patch.candidate[patch.depth > min(2, patch.depth.max() / 2)], axis=1), 0.99) > _GRAY:
         return False
@@ -76,7 +76,7 @@ def _turned_gray(patch: Patch) -> bool:
     return fraction(inner & outer, patch.ring(1, 1.5)) > 1 / 3
 
 
-def _blank(patch: Patch) -> np.ndarray:
+def _blank(patch: Closeup) -> np.ndarray:
     """The pixels of the patch's one flat colour, unless they carry on a surface of that colour."""
     pixels = patch.candidate[patch.area]
     colors, counts = np.unique(pixels[:: len(pixels) // 5000 + 1], axis=0, return_counts=True)

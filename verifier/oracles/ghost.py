@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ..imaging.filters import blur
-from .patch import Patch
+from .closeup import Closeup
 
 _WINDOW = 2.5  # sigma, in pixels: one edge of the source, and little of what lies beside it
 _EDGE = 4  # levels for each pixel: a fifth of a weaker edge is lost in rounding
@@ -18,7 +18,7 @@ _AGREEING = 0.45  # on the tuning edits, over 0.6 of a ghost's edges agree on it
 _CLEAR = 0.3  # other detail, against the source's own, where a ghost is clearest; a recoloured object has over 0.5
 
 
-def find_ghost(patch: Patch) -> tuple[float, np.ndarray]:
+def find_ghost(patch: Closeup) -> tuple[float, np.ndarray]:
     """The share of the source that shows, and where.
 
     A ghost keeps one share of every edge, in every channel. An edit keeps some edges whole and drops the rest.

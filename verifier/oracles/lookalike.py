@@ -9,8 +9,8 @@ import numpy as np
 
 from ..imaging.filters import blur, fitted_size, luma, resized
 from ..imaging.shapes import bounding_box, window
+from .closeup import Closeup
 from .fill import pixels_alike
-from .patch import Patch
 
 _FOREIGN = 3  # times commoner in the area than round it
 _SEARCH_SIDE = 256
@@ -19,7 +19,7 @@ _FLIPS = {"moved": (1, 1), "mirrored": (1, -1), "flipped": (-1, 1), "turned": (-
 _CHANCE = 10  # over the root of an object's pixels: what the best of thousands of places scores by luck
 
 
-def foreign_colors(patch: Patch) -> np.ndarray:
+def foreign_colors(patch: Closeup) -> np.ndarray:
     """The parts of the area whose colours, in the source, are rare round it."""
     if patch.area.all() or not patch.area.any():
         return patch.area
@@ -27,7 +27,7 @@ def foreign_colors(patch: Patch) -> np.ndarray:
     return patch.area & (blur(inside > _FOREIGN * outside, 2, patch.area) > 0.5)
 
 
-def find_again(patch: Patch, body: np.ndarray) -> tuple[float, str]:
+def find_again(patch: Closeup, body: np.ndarray) -> tuple[float, str]:
     """How well the object's detail matches the candidate anywhere but in its own place, and how it got there.
 
     A match that the source has too does not count: one window of a row may go while the others stay.

@@ -12,13 +12,13 @@ from ..imaging.filters import blur, color_distance, correlation, distance_to, fi
 from ..imaging.masks import MaskConvention, MaskFit, convert_mask
 from ..inputs.values import Fraction
 from ..media import decode
+from .closeup import AROUND, WORKING_SIDE, Closeup
 from .fill import blends_in, flat_fill
 from .judging import Judging, cannot_run, requested_area, require_same_size
 from .lookalike import find_again, foreign_colors
-from .patch import AROUND, WORKING_SIDE, Patch
 from .protocol import Oracle, OracleFile, OracleInput, OracleVerdict
 
-# Lengths are pixels at the working size. docs/benchmarks/oracles.md has the scores that these thresholds separate.
+# Lengths are pixels at the working size. The thresholds separate the tuning trials of benchmarks/oracles.
 _WINDOW = 4  # sigma of the window in which structure is compared
 _TEXTURED = 1.5  # below this, band-passed luma is mostly noise, and colour is compared instead
 _SAME_STRUCTURE = 0.8
@@ -51,7 +51,7 @@ class ObjectRemoval(Oracle):
             area = requested_area(given, "the object")
         else:
             raise cannot_run("it needs to know where the object is. Set `object_mask`, or give the case a mask.")
-        patch = Patch.of(given, area)
+        patch = Closeup.of(given, area)
         judging = Judging()
         foreign = foreign_colors(patch)
         if not self.object_mask:
@@ -69,7 +69,7 @@ class ObjectRemoval(Oracle):
             "the object is gone" + (", and content took its place" if self.fill == "content" else "")
         )
 
-    def _judge_remains(self, patch: Patch, judging: Judging) -> None:
+    def _judge_remains(self, patch: Closeup, judging: Judging) -> None:
         area = patch.area
         before, after = (_structure(rgb, area) for rgb in (patch.source, patch.candidate))
         power, left_power = (blur(band * band, _WINDOW, area) for band in (before, after))
@@ -96,9 +96,9 @@ class ObjectRemoval(Oracle):
         if outline > _KEPT_OUTLINE:
             judging.doubt(f"{outline:.0%} of the object's outline still shows: it may be faded, recoloured or replaced")
 
-    def _judge_fill(self, given: OracleInput, patch: Patch, area: np.ndarray, judging: Judging) -> None:
+    def _judge_fill(self, given: OracleInput, patch: Closeup, area: np.ndarray, judging: Judging) -> None:
         # A fill that covers a loose mask also covers the object's surroundings, so look from outside that mask too.
-        patches = [patch, Patch.of(given, requested_area(given, "the edit"))] if given.mask else [patch]
+        patches = [patch, Closeup.of(given, requested_area(given, "the edit"))] if given.mask else [patch]
         flats = [(fraction(flat := _new_flat(each), each.area), flat, each.box) for each in patches]
         share, flat, box = max(flats, key=lambda found: found[0])
         if not judging.at_most("max_flat_fraction", share, self.max_flat_fraction, "the fill is flat or blurred"):
@@ -116,7 +116,7 @@ class ObjectRemoval(Oracle):
             judging.doubt("the fill keeps the object's coarse shape and colours, as a mosaic does")
 
 
-def _without_background(patch: Patch, foreign: np.ndarray) -> Patch:
+def _without_background(patch: Closeup, foreign: np.ndarray) -> Closeup:
     """A mask is drawn loosely. What reaches in from its edge, in the colours round it, may rightly stay as it was."""
     before, after = (blur(rgb, 1.5) for rgb in (patch.source, patch.candidate))
     kept = color_distance(before, after) < _SAME_COLOR
@@ -131,7 +131,7 @@ def _structure(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
     return blur(gray, 0.8, area) - blur(gray, 3, area)
 
 
-def _new_flat(patch: Patch) -> np.ndarray:
+def _new_flat(patch: Closeup) -> np.ndarray:
     """Flat in the candidate, unless the source already looked just so."""
     as_before = flat_fill(patch.source, patch.area, patch.around) & (
         color_distance(patch.source, patch.candidate) < _SAME_COLOR
@@ -139,7 +139,7 @@ def _new_flat(patch: Patch) -> np.ndarray:
     return flat_fill(patch.candidate, patch.area, patch.around) & ~as_before
 
 
-def _kept_outline(patch: Patch) -> float:
+def _kept_outline(patch: Closeup) -> float:
     """The share of the object's contrasting outline across which the candidate's colour steps too."""
     inner, outer = patch.ring(1, 4), patch.ring(-4, -1)
     before, after = (
@@ -150,7 +150,7 @@ def _kept_outline(patch: Patch) -> float:
     return fraction(after > np.maximum(before / 6, _SAME_COLOR), strong) if fraction(strong, edge) > 0.25 else 0.0
 
 
-def _blur_misfit(patch: Patch) -> float:
+def _blur_misfit(patch: Closeup) -> float:
     """How far the fill is from the nearest blur of the source, against how far that blur is from the surroundings'
     own colours spread inwards. Near 0, the fill is a blur that still carries the object."""
     size = fitted_size((0, 0, *patch.area.shape[::-1]), WORKING_SIDE // 4)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from ..imaging.filters import fitted_size, resized, seen
-from ..media import Picture
+from ..media import Picture, load_picture
 from ..outcomes import Box, missing_extra
 from .judging import cannot_run
 
@@ -22,6 +22,7 @@ _TILE_OVERLAP = 400
 _SHORTEST_SIDE = 96  # the detector misses text that fills its input, so a small area is enlarged and padded
 _ENLARGED_SIDE = 1024  # up to here an area is doubled, without which 8 px type is not detected
 _PADDING = 16
+_SLANT = 20  # degrees: text at 30 was missed, and is found at 10
 _LONGEST_LINE = 1600  # pixels handed to the recognizer, whose cost grows with width
 
 _lock = threading.Lock()  # the engine keeps each call's options in itself
@@ -45,6 +46,17 @@ def find_lines(picture: Picture, box: Box) -> list[Line]:
                 tile = (left, top, min(left + _LONGEST_SIDE, box[2]), min(top + _LONGEST_SIDE, box[3]))
                 found = _lines_at_once(picture, tile)
                 lines += [new for new in found if not any(_repeats(new, old) for old in lines)]
+    return lines
+
+
+def find_slanted_lines(picture: Picture, box: Box) -> list[Line]:
+    """A second look, turned either way, since the detector passes over some slanted text. Each line's box is `box`."""
+    from PIL import Image
+
+    upright, lines = Image.fromarray(resized(seen(picture, box), fitted_size(box, _LONGEST_SIDE))), []
+    for degrees in (-_SLANT, _SLANT):
+        turned = load_picture(upright.rotate(degrees, Image.Resampling.BICUBIC, expand=True))
+        lines += [replace(line, box=box) for line in _lines_at_once(turned, (0, 0, *turned.size))]
     return lines
 
 

@@ -12,7 +12,7 @@ from ..imaging.shapes import WrittenBox, resized_box, window
 from ..media import Picture
 from ..outcomes import Box
 from .judging import Judging, cannot_run, require_inside, require_same_size
-from .ocr import Line, find_lines, overlaps, read_as_line
+from .ocr import Line, find_lines, find_slanted_lines, overlaps, read_as_line
 from .phrases import NEAR, closest, holds_exactly, is_near, joined, lacks_a_number, shares_fragment, skeleton
 from .protocol import Oracle, OracleInput, OracleTarget, OracleVerdict
 
@@ -66,8 +66,11 @@ class Text(Oracle):
             after = find_lines(given.candidate, _in_candidate(region, given))
         if self.forbidden or self.protected == "all":
             before = find_lines(given.source, region)
+        missed = {phrase for phrase in self.required if not is_near(phrase, closest(phrase, after)[0])}
+        slanted = find_slanted_lines(given.candidate, _in_candidate(region, given)) if missed else []
         for phrase in self.required:
-            self._judge_reading(phrase, after, f"required text {phrase!r}", given, judging)
+            lines = slanted if phrase in missed and is_near(phrase, closest(phrase, slanted)[0]) else after
+            self._judge_reading(phrase, lines, f"required text {phrase!r}", given, judging)
         if self.forbidden:
             found = [("", given.candidate, after)]
             if hidden := _under_transparency(given.candidate):

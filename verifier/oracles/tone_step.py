@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..imaging.filters import blur, luma
-from .patch import Patch
+from .closeup import Closeup
 
 _ALONG = 4  # sigma, in pixels, of the stretch of edge over which texture averages out
 _OUTLINE = 24  # levels: a step this high is an object's outline
@@ -24,7 +24,7 @@ class ToneStep(NamedTuple):
     tint: float  # the largest change of colour in one channel
 
 
-def tone_step(patch: Patch) -> ToneStep | None:
+def tone_step(patch: Closeup) -> ToneStep | None:
     """None where the edge follows an object's outline both before and after, so that a step there is right."""
     steps = []
     for inside, outside in _RINGS:

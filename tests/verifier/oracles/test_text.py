@@ -141,6 +141,13 @@ def test_a_real_shop_sign_is_read_until_it_is_blurred(data):
     assert judge("text", street, blurred(street, 6), forbidden="Kryolan").status == "PASS"
 
 
+def test_slanted_text_that_a_real_editor_added_is_found(data):
+    source, candidate = (
+        next((data / "instruction/nanopro-book").glob(f"{role}.*")) for role in ("source", "candidate")
+    )
+    assert judge("text", source, candidate, required="2nd Edition").status == "PASS"
+
+
 def test_nothing_to_check_is_an_error():
     assert judge("text", sign("a"), sign("a")).status == "ERROR"
 

@@ -17,14 +17,14 @@ AROUND = 16  # how far the surroundings reach
 
 
 @dataclass(frozen=True)
-class Patch:
+class Closeup:
     box: Box  # in the picture's pixels
     source: np.ndarray
     candidate: np.ndarray
     area: np.ndarray
 
     @classmethod
-    def of(cls, given: OracleInput, area: np.ndarray) -> Patch:
+    def of(cls, given: OracleInput, area: np.ndarray) -> Closeup:
         tight = bounding_box(area) or (0, 0, *given.source.size)
         box = padded(tight, max(2 * AROUND, max(tight[2] - tight[0], tight[3] - tight[1]) // 8), given.source.size)
         size = fitted_size(box, WORKING_SIDE)
