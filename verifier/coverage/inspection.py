@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ..outcomes import Box, Code
-from .changes.change import Change, map_change
+from .changes.change import ChangeMap, map_change
 from .changes.covering import covered_ratio
 from .changes.regions import Regions, find_regions
 from .changes.surroundings import Surroundings, outside
@@ -81,7 +81,7 @@ def _contrast(pair: FramePair) -> float:
     return float(after / before) if before > _MAX_GLOBAL_CHANGE else 1
 
 
-def _is_hidden(change: Change, target: Target, seen: Concealment, contract: CoverageContract) -> bool:
+def _is_hidden(change: ChangeMap, target: Target, seen: Concealment, contract: CoverageContract) -> bool:
     """A flat target never is, since it shows no detail whether it was treated or not."""
     if seen.visible_detail > contract.max_visible_detail * (1 if seen.hidden_odds > 0 else _CLEARLY):
         return False
@@ -90,7 +90,7 @@ def _is_hidden(change: Change, target: Target, seen: Concealment, contract: Cove
 
 
 def _measure_target(
-    change: Change,
+    change: ChangeMap,
     regions: Regions,
     target: Target,
     seen: Concealment | None,
@@ -116,7 +116,7 @@ def _measure_target(
 
 
 def _protected_change(
-    pair: FramePair, tone: GlobalGrade, change: Change, targets: Sequence[Target], contract: CoverageContract
+    pair: FramePair, tone: GlobalGrade, change: ChangeMap, targets: Sequence[Target], contract: CoverageContract
 ) -> tuple[float, Box | None]:
     """The share of the protected area that changed, and its box if that is more than a speck."""
     protected = outside(pair.reference, targets, contract.halo)

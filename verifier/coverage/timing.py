@@ -30,7 +30,7 @@ _EDGE_CAP = 24  # the same on an edge, which half a sample's movement changes by
 _TREATMENT = np.ones((5, 5), np.uint8)
 _WRONG = 0.08  # a frame that fits this much worse than the best is another one, however much worse
 _PHASES = 12  # starts that are tried within each frame
-_PLAINLY, _CHANCE = 3, 60  # times and levels in all by which the frame that is due must fit worse than another
+_PLAINLY, _CHANCE = 1.4, 60  # times and levels in all by which the frame that is due must fit worse than another
 
 
 class _Seen(NamedTuple):

@@ -48,6 +48,14 @@ def test_text_is_judged_by_its_strokes(frame, treatment, code):
     assert codes(check_coverage(frame, treated(frame, TIGHT, treatment), [row(TIGHT)])) == [code]
 
 
+@pytest.mark.parametrize(("text", "over_photo"), [("1 1 1 1  1 1 1 7", False), ("jane.doe@example.com", True)])
+def test_sparse_print_and_a_caption_over_a_photo_are_text_too(text, over_photo):
+    image = Image.fromarray(texture(2, 320, 240) // (2 if over_photo else 255))
+    ImageDraw.Draw(image).text((40, 120), text, "white", ImageFont.load_default(20))
+    frame = np.array(image)
+    assert check_coverage(frame, treated(frame, TIGHT, blur(3)), [row(TIGHT)]).status == "FAIL"
+
+
 def test_small_print_in_a_large_target_is_judged_line_by_line():
     frame = page(lines=3)
     assert codes(check_coverage(frame, treated(frame, PANEL, blur(8)), [row(PANEL)])) == ["TEXT_RECOVERABLE"]

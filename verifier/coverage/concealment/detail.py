@@ -10,7 +10,7 @@ import numpy as np
 
 from ...imaging.shapes import window
 from ...outcomes import Box
-from ..changes.change import Change
+from ..changes.change import ChangeMap
 from ..pairing import FramePair
 from ..targets import Target
 from .classifier import exposed_odds
@@ -36,7 +36,7 @@ class Concealment(NamedTuple):
     """Whether it holds text that a blur or a mosaic has left open to guessing."""
 
 
-def measure_concealment(pair: FramePair, change: Change, target: Target) -> Concealment:
+def measure_concealment(pair: FramePair, change: ChangeMap, target: Target) -> Concealment:
     shape = target.shape()
     score = _correlated_detail(pair, target.box, shape)
     text = Legibility() if target.type.lower() == "face" else measure_legibility(pair, target.box, shape)

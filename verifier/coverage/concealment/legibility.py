@@ -63,7 +63,7 @@ def _judged(before: np.ndarray, after: np.ndarray, line: PrintedLine) -> Legibil
         return Legibility(readable, block / line.pitch <= _MATCHABLE_BLOCK)
     # A blur leaves one independent sample in about two and a half sigmas.
     samples = np.prod(np.maximum(np.divide(shown.shape, 2.5 * sigma * line.pitch), 1))
-    if np.arctanh(min(fit, 0.999)) * np.sqrt(max(samples - 2, 0)) < _BEYOND_CHANCE or fit < _RELATED:
+    if np.arctanh(min(fit, 0.999)) * np.sqrt(max(samples - 2, 1)) < _BEYOND_CHANCE or fit < _RELATED:
         return Legibility()
     return Legibility(_detail(sigma / _READABLE_SIGMA) if fit >= _FITS else 0, sigma <= _MATCHABLE_SIGMA)
 

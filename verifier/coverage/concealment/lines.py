@@ -17,12 +17,13 @@ _MIN_CONTRAST = 24  # levels between ink and paper
 _WIDEST_STROKE = 41  # pixels: that of type some 250 px high
 _MIN_STROKES = 4  # across a line: three digits
 _LENGTHS = (1.6, 2.5)  # times a line's height: the least, and for one that runs off the picture as a face's hair does
-_PITCHES = (0.16, 1.0)  # from stroke to stroke, in heights: from condensed capitals to a row of sevens
+_PITCHES = (0.16, 1.5)  # from stroke to stroke, in heights: from condensed capitals to spaced, monospaced ones
 _USUAL_PITCH = 0.6  # letters with one stroke each are read no better than others of their height
 _SPARSE, _DENSE = 0.2, 0.6  # shares of ink in a line of light and of black type
 _TILTED_LENGTH = 2  # times its height
 _TWO_TONES = 0.66  # the share of the variance that ink against paper explains; noise and photos give 0.64 or less
-_PLAIN_PAPER = 0.12  # of the contrast, by which the paper's brighter half may vary
+# Of the contrast, by which the paper's brighter half may vary. Many strokes are print even over a photo.
+_STROKE_COUNTS, _PLAIN_PAPER = (6, 14), (0.12, 0.5)
 _MIN_TILT = 4  # degrees that are worth levelling
 
 
@@ -119,7 +120,10 @@ def _strokes(line: np.ndarray) -> tuple[float, float] | None:
     ink, paper = line[dark > 0], line[dark == 0]
     share, contrast = ink.size / line.size, paper.mean() - ink.mean()
     paper.sort(kind="stable")
-    plain = paper[paper.size * 9 // 10] - paper[paper.size // 2] <= _PLAIN_PAPER * contrast
+    plain = (
+        paper[paper.size * 9 // 10] - paper[paper.size // 2]
+        <= np.interp(strokes, _STROKE_COUNTS, _PLAIN_PAPER) * contrast
+    )
     two_toned = share * (1 - share) * contrast**2 >= _TWO_TONES * line.var()
     is_print = plain and two_toned and contrast >= _MIN_CONTRAST and share < _DENSE
     return (min(width / strokes, _USUAL_PITCH * height), share) if is_print else None

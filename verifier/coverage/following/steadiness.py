@@ -20,7 +20,7 @@ _SHARE, _SEVERAL = 0.25, 3  # of a stretch's frames that must show, unless it wa
 
 
 @dataclass
-class _Stretch:
+class _NearLimit:
     first: int
     last: int
     frames: int = 0
@@ -31,7 +31,7 @@ class _Stretch:
 class WeakStretches:
     def __init__(self, limit: float) -> None:
         self._limit = limit
-        self._stretches: defaultdict[str, list[_Stretch]] = defaultdict(list)
+        self._stretches: defaultdict[str, list[_NearLimit]] = defaultdict(list)
 
     def add(self, frame: FrameMeasurement) -> None:
         for target in filter(self._is_near, frame.targets):
@@ -39,7 +39,7 @@ class WeakStretches:
             if not stretches or frame.frame - stretches[-1].last > _DIP + 1:
                 if stretches and not self._shows(stretches[-1]):
                     stretches.pop()
-                stretches.append(_Stretch(frame.frame, frame.frame))
+                stretches.append(_NearLimit(frame.frame, frame.frame))
             stretch, detail = stretches[-1], target.visible_detail or 0
             stretch.last, stretch.frames = frame.frame, stretch.frames + 1
             stretch.visible += target.state == "visible"
@@ -52,7 +52,7 @@ class WeakStretches:
     def _is_near(self, target: TargetMeasurement) -> bool:
         return target.covered_ratio >= _TREATED and _NEAR * self._limit < (target.visible_detail or 0) < _UNTREATED
 
-    def _shows(self, stretch: _Stretch) -> bool:
+    def _shows(self, stretch: _NearLimit) -> bool:
         hidden = stretch.frames - stretch.visible
         only_just = stretch.visible and hidden >= _SEVERAL and stretch.hidden_detail >= _CLOSE * self._limit * hidden
         return bool(only_just) or stretch.visible >= max(_SEVERAL, _SHARE * stretch.frames)

@@ -62,6 +62,8 @@ def test_what_cannot_be_checked_is_refused():
     assert "drawn on 30x40" in refusal(json.dumps([task(PLACE, original_width=30, original_height=40)]))
 
 
-@pytest.mark.parametrize("text", [video({"frame": 1})[:-9], "{'images': []}", "{images: 1}", "[1,", "[", "{", "// mine\n{}"])
+@pytest.mark.parametrize(
+    "text", [video({"frame": 1})[:-9], "{'images': []}", "{images: 1}", "[1,", "[", "{", "// mine\n{}"]
+)
 def test_broken_json_is_reported_as_json(text):
     assert "not valid JSON" in refusal(text)
