@@ -73,7 +73,8 @@ def command(
     accepted = find([Path(folder) for folder in examples])
     if both := {example.folder.resolve() for example in accepted} & {example.folder.resolve() for example in rejected}:
         raise VerificationError(Code.USAGE, f"{min(both)} is given as good and as bad. Keep it in one of the two.")
-    found = calibrate(accepted, rejected, base.with_values(values) if base else own_probe(accepted, values), margin)
+    probe = base.with_values(values) if base else own_probe(accepted, values)
+    found = calibrate(accepted, rejected, probe, margin, given=base is not None)
 
     def show() -> None:
         _explain(found)
@@ -150,7 +151,7 @@ def _explain(found: Calibration) -> None:
         f"Before the margin, a new good edit is worse than all {count} on a given measure about 1 time in {count + 1}."
     )
     terminal.say("#")
-    width = max(len(spread.rule) for spread in found.spreads)
+    width = max((len(spread.rule) for spread in found.spreads), default=0)
     rows: list[tuple[str, ...]] = [("good examples", "minimum", "median", "maximum", "limit", "bad caught")]
     for spread in found.spreads:
         values = spread.minimum, spread.median, spread.maximum, spread.limit

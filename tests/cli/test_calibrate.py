@@ -68,6 +68,18 @@ def test_a_base_contract_keeps_its_shape_and_gets_new_limits(cli):
     assert check_edit(*files, contract).status is Status.PASS
 
 
+def test_a_limit_that_the_base_contract_switches_off_stays_off(cli):
+    example("good", noise=2)
+    done = cli("calibrate", "good", "--contract", "drift")
+    contract, shipped = saved_contract(done), Contract.from_file("drift")
+    assert (contract.max_protected_fraction, contract.halo) == (1, shipped.halo)
+    assert contract.max_color_change < shipped.max_color_change
+    assert "any change, anywhere, unless it stands out from drift" in done.out
+    Path("open.yaml").write_text("{channel_tolerance: 4, max_protected_fraction: 1, min_requested_fraction: 0}")
+    contract = saved_contract(cli("calibrate", "good", "--contract", "open.yaml"))
+    assert (contract.max_protected_fraction, contract.min_requested_fraction) == (0, 0)
+
+
 def test_examples_that_cannot_support_a_contract_are_errors(cli):
     example("no-op", done=False)
     example("good")

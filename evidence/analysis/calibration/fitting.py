@@ -50,8 +50,10 @@ class Calibration(Outcome):
     lets_through: tuple[str, ...]
 
 
-def calibrate(good: Sequence[Example], bad: Sequence[Example], probe: Contract, margin: float) -> Calibration:
-    """`probe` gives the rules and settings. Its limits are replaced."""
+def calibrate(
+    good: Sequence[Example], bad: Sequence[Example], probe: Contract, margin: float, *, given: bool
+) -> Calibration:
+    """`probe` gives the rules and settings. Its limits are replaced, except those that a `given` one switches off."""
     results = [example.result(probe) for example in good]
     for example, result in zip(good, results, strict=True):
         if not result.requested_changed:
@@ -61,7 +63,11 @@ def calibrate(good: Sequence[Example], bad: Sequence[Example], probe: Contract, 
                 f"{probe.channel_tolerance}, so a contract that passes it passes a no-op. Check its mask and the "
                 "--channel-tolerance, or count it as bad.",
             )
-    measured = _values_by_limit(probe, results)
+    measured = {
+        limit: values
+        for limit, values in _values_by_limit(probe, results).items()
+        if not (given and _is_off(limit, probe))
+    }
     limits = {
         limit: _limit(limit.rule, values, margin) if limit.rule.calibrated else limit.value
         for limit, values in measured.items()
@@ -122,6 +128,23 @@ def own_probe(good: Sequence[Example], values: Mapping[str, object], base: Contr
     shipped = Contract.from_file(str(shipped_contract("drift"))).limits() if drifts else ()
     rules = {limit.key: limit.value for limit in shipped if getattr(probe, limit.key, "not a key") is None}
     return probe.with_values({"channel_tolerance": min(quiet, visible), **rules, **values})
+
+
+def _is_off(limit: Limit, contract: Contract) -> bool:
+    """Nothing can break it. An area that no other rule guards has merely not been given its limit yet."""
+    guards = {
+        "max_protected_fraction": (
+            contract.max_local_change,
+            contract.max_protected_delta,
+            contract.max_component_area,
+        ),
+        "halo.max_fraction": (contract.halo and contract.halo.max_foreign_area,),
+    }
+    if limit.key in guards and all(guard is None for guard in guards[limit.key]):
+        return False
+    if limit.rule.at_least:
+        return limit.value <= 0
+    return limit.value >= {"fraction": 1, "levels": 255}.get(limit.rule.unit, math.inf)
 
 
 def _values_by_limit(probe: Contract, results: Sequence[EditResult]) -> dict[Limit, list[float]]:
@@ -188,8 +211,10 @@ def _lets_through(contract: Contract, protected_pixels: int) -> tuple[str, ...]:
     unless = ", unless it stands out from drift" if contract.max_local_change else ""
     if contract.channel_tolerance:
         lines.append(f"any change of up to {contract.channel_tolerance} levels, anywhere{unless}")
-    if fraction := contract.max_protected_fraction:
-        delta, area = contract.max_protected_delta, contract.max_component_area
+    fraction, delta, area = contract.max_protected_fraction, contract.max_protected_delta, contract.max_component_area
+    if (fraction, delta, area) == (1, None, None):
+        lines = [f"any change, anywhere{unless}"]
+    elif fraction:
         lines.append(
             f"a change of up to {255 if delta is None else delta} levels in {fraction * 100:g}% of protected pixels "
             f"({int(fraction * protected_pixels)} in the largest example)"

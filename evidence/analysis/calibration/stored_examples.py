@@ -163,8 +163,6 @@ def _fit(
     if not good:
         raise VerificationError(Code.USAGE, f"none of {', '.join(group.cases)} counts as good.")
     drifted = any(e.stored.edit and e.stored.edit.protected_changed_fraction > _DRIFTED for e in good)
-    if base is None and drifted and own.max_local_change is None:
-        probe = own_probe(good, values, own)
-    else:
-        probe = (base or own).with_values(values)
-    return calibrate(good, list(group.examples["bad"].values()), probe, margin)
+    given = base is not None or not drifted or own.max_local_change is not None
+    probe = (base or own).with_values(values) if given else own_probe(good, values, own)
+    return calibrate(good, list(group.examples["bad"].values()), probe, margin, given=given)
