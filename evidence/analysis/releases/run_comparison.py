@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
-from ....verifier.outcomes import Code, Finding, Gate, Outcome, Record, Status, verdict
-from ...records.cases import Case
+from ....verifier.outcomes import Code, Finding, Gate, Outcome, Record, Status, VerificationError, verdict
+from ...records.cases import Case, CaseSummary
 from ...store.reviews import Decisions
 from ...store.runs import StoredRun
 from ...suites.lock import changed_roles
+from ..history.digests import CaseDigest, digest_of
 from ..history.drifting import Drift, Drifts, drift_findings, drifts_until
+from ..history.figures import Gauge
 from ..history.timeline import name_of
 from ..reviews.decided import cases_named, decided
 from ..reviews.extent import Failure, failure_of, worsening
@@ -89,6 +91,19 @@ class _Side:
     waiver_ended: str | None
 
 
+class _Outline(NamedTuple):
+    """What is known of a case without reading it."""
+
+    summary: CaseSummary
+    digest: CaseDigest
+    gauges: tuple[Gauge, ...]
+
+    @property
+    def outcome(self) -> tuple[object, ...]:
+        summary, digest = self.summary, self.digest
+        return digest.seen, digest.requests, digest.values, self.gauges, summary.findings, summary.origins
+
+
 def compare_runs(
     base: StoredRun,
     candidate: StoredRun,
@@ -104,10 +119,9 @@ def compare_runs(
     summary = candidate.summary
     if drifts is None:
         drifts = drifts_until(candidate.store, summary, decisions, base.summary, cache=cache)[name_of(summary)]
-    before, after = (
-        {case.id: _side(case) for case in cases_named(run, (each.id for each in run.summary.cases))}
-        for run in (base, candidate)
-    )
+    was, now = (_outlines(run, cache=cache) for run in (base, candidate))
+    to_read = {name for name in was | now if decisions.of(name) or _needs_reading(was.get(name), now.get(name))}
+    before, after = _sides(base, was, to_read), _sides(candidate, now, to_read)
     changes = [_case_change(name, before.get(name), after.get(name), drifts.get(name, ())) for name in after | before]
     changes.sort(key=lambda case: get_args(Change).index(case.change))
     counts = Counter(case.change for case in changes)
@@ -142,14 +156,45 @@ def paired_test(pairs: int, newly_failing: int, fixed: int) -> PairedTest:
     return PairedTest(pairs=pairs, newly_failing=newly_failing, fixed=fixed, p_value=p_value)
 
 
-def _side(case: Case) -> _Side:
+def _outlines(run: StoredRun, *, cache: bool) -> dict[str, _Outline]:
+    digest = digest_of(run.store, run.summary.run_id, cache=cache)
+    if digest is None:
+        raise VerificationError(Code.UNKNOWN_RUN, f"run {run.summary.run_id} has just been removed. Name another.")
+    digests = {case.id: (case, digest.layouts[case.layout]) for case in digest.cases}
+    return {case.id: _Outline(case, *digests[case.id]) for case in run.summary.cases}
+
+
+def _needs_reading(before: _Outline | None, after: _Outline | None) -> bool:
+    """Only the whole cases say what changed in a fixture, or whether another failure is a worse one."""
+    if before is None or after is None:
+        return False
+    both_fail = before.summary.status is after.summary.status is Status.FAIL
+    return before.digest.fixture != after.digest.fixture or (both_fail and before.outcome != after.outcome)
+
+
+def _sides(run: StoredRun, outlines: dict[str, _Outline], to_read: set[str]) -> dict[str, _Side]:
+    read = {case.id: _read_side(case) for case in cases_named(run, to_read.intersection(outlines))}
+    return {
+        name: read.get(name) or _side(each.summary, {}, None, first_attempt_failed=each.digest.first_failed > 0)
+        for name, each in outlines.items()
+    }
+
+
+def _read_side(case: Case) -> _Side:
+    failed = any(attempt.number == 1 and attempt.status is Status.FAIL for attempt in case.attempts)
+    return _side(
+        case, case.hashes, failure_of(case) if case.status is Status.FAIL else None, first_attempt_failed=failed
+    )
+
+
+def _side(case: CaseSummary, hashes: dict[str, str], failure: Failure | None, *, first_attempt_failed: bool) -> _Side:
     return _Side(
         status=case.status,
-        hashes=case.hashes,
+        hashes=hashes,
         boundary=case.earliest_boundary or (case.earliest_range and str(case.earliest_range)),
         reason=waiver_note(case) or case_reason(case),
-        first_attempt_failed=any(attempt.number == 1 and attempt.status is Status.FAIL for attempt in case.attempts),
-        failure=failure_of(case) if case.status is Status.FAIL else None,
+        first_attempt_failed=first_attempt_failed,
+        failure=failure,
         waived=case.waiver is not None,
         waiver_ended=next((finding.message for finding in case.findings if finding.code is Code.WAIVER_ENDED), None),
     )
