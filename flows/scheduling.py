@@ -100,8 +100,8 @@ def _due(suite: SuiteFile, ledger: Ledger, look: Callable[[str], Upload]) -> tup
     not for the whole history, which would make each tick slower than the last.
     """
     due, empty, judged_later = {}, [], False
-    for release in reversed(find_releases(suite)):
-        entry = ledger.entry(release)
+    for entry in reversed(ledger.entries(find_releases(suite))):
+        release = entry.release
         newest = not judged_later and entry.fingerprint is not None
         judged_later |= entry.status is not None
         if newest or entry.status in {None, Status.ERROR}:

@@ -76,6 +76,21 @@ def test_new_releases_are_evaluated_once_in_order_against_the_last_good_one(cli,
     assert statuses(tick()) == [("rc10", "FAIL")]
 
 
+def test_a_release_that_was_run_by_hand_is_still_held_to_its_range_and_announced_once(tick, tmp_path):
+    suite = release_suite(tmp_path, contracts={"strict": LOOSE})
+
+    def run_by_hand(**cups):
+        for release, cup in cups.items():
+            publish(tmp_path, release, cup=cup)
+            assert run_suite(suite, release).summary.status == "PASS"
+
+    run_by_hand(rc1=edited(), rc2=edited())
+    assert statuses(tick()) == [("rc2", "PASS")]
+    run_by_hand(rc3=edited() + np.uint8(9), rc4=edited())
+    assert statuses(tick()) == [("rc3", "REVIEW"), ("rc4", "PASS")]
+    assert tick()["releases"] == []
+
+
 def test_a_release_that_is_still_uploading_is_waited_for(tick, tmp_path, monkeypatch):
     publish(tmp_path, "rc1", hat=None)
     half_written = tmp_path / "releases" / "rc1" / "hat" / "export.png"

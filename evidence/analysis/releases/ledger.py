@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from ....verifier.outcomes import SCHEMA_VERSION, Code, Record, Status
@@ -49,15 +49,20 @@ class Ledger:
             time.sleep(random.uniform(0, _STEP_BACK_SECONDS))
         yield False
 
-    def entry(self, release: str) -> LedgerEntry:
-        """A whole run that somebody started by hand counts too."""
-        entry = self._store.read(self._key(release), LedgerEntry)
-        if entry and entry.status is not Status.ERROR:
-            return entry
-        summary = self._newest(release)
-        if summary and summary.status is not Status.ERROR:
-            return LedgerEntry(release=release, status=summary.status)
-        return entry or LedgerEntry(release=release)
+    def entries(self, releases: Sequence[str]) -> list[LedgerEntry]:
+        """Oldest first. A run that somebody started by hand had no range gate and no event, so it settles only a
+        release of the past: one before the last that was announced or, if none was, before the newest.
+        """
+        own = [self._store.read(self._key(release), LedgerEntry) for release in releases]
+        present = max((at for at, entry in enumerate(own) if entry and entry.status), default=len(own) - 1)
+        entries = []
+        for at, (release, entry) in enumerate(zip(releases, own, strict=True)):
+            summary = self._newest(release) if at < present and (not entry or entry.status is Status.ERROR) else None
+            if summary and summary.status is not Status.ERROR:
+                entries.append(LedgerEntry(release=release, status=summary.status))
+            else:
+                entries.append(entry or LedgerEntry(release=release))
+        return entries
 
     def begin(self, release: str) -> None:
         """So that a tick which dies between a run and its event does not leave the release looking done."""
