@@ -1,4 +1,7 @@
-"""Take report.png and the ui-*.png again: python -m docs.images.report [the folder in which `pixelfence demo` ran]"""
+"""Take report.png, incident.png and the ui-*.png again.
+
+python -m docs.images.report [the folder in which `pixelfence demo` and the commands of incident.md ran]
+"""
 
 import io
 import sys
@@ -28,6 +31,10 @@ with chromium() as browser, serving(folder / ".pixelfence") as served:
     settle(page)
     page.get_by_label("Zoom out").click()
     save(page, "report.png")
+
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(f"{(folder / 'incident/report.html').as_uri()}#case=bisect&view=side")
+    save(page, "incident.png")
 
     page.set_viewport_size({"width": 1280, "height": 600})
     page.goto(f"{served.url}#page=queue&tab=failing")
