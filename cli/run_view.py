@@ -60,6 +60,8 @@ def show_run(summary: RunSummary, out: Path | None = None) -> None:
     say(f"Run {summary.run_id} ({summary.lane} lane{reused}{replay}).")
     if summary.status is not Status.PASS:
         say(f"One case in full: pixelfence show {summary.run_id} --case ID")
+    if any(f.code is Code.UNEXPLAINED_CHANGES and f.status is Status.REVIEW for f in summary.findings):
+        say(f"Name the changes that were meant: pixelfence permit {summary.run_id} --case ID --change N")
     show_report_path(out)
 
 
@@ -103,6 +105,9 @@ def _show_attempt(case: Case, attempt: Attempt) -> None:
             for result in attempt.boundaries
         ),
     )
+    edit = attempt.boundaries[case.fixture.last_boundary].edit
+    for number, change in enumerate(edit.changes[:_MOST_ROWS] if edit and edit.changes else (), 1):
+        say_labelled(f"change {number}", f"{list(change.bbox)}: {change.area:,} px")
     explained = []
     for origin in attempt.origins:
         say_labelled(f"origin: {origin.place}", origin_sentence(origin))

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from ...evidence.analysis.history.drifting import drift_findings, drifts_until
 from ...evidence.analysis.history.timeline import name_of
 from ...evidence.analysis.reviews.decided import decided
 from ...evidence.analysis.reviews.deciding import decide
@@ -15,7 +16,7 @@ from ...evidence.records.decisions import Decision
 from ...evidence.store.reviews import Decisions, all_decisions
 from ...evidence.store.runs import StoredRun, open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
-from ...verifier.outcomes import Code, Outcome, Status, VerificationError
+from ...verifier.outcomes import Code, Outcome, Status, VerificationError, verdict, worst
 from .. import terminal
 
 
@@ -63,7 +64,11 @@ def command(
         now, until = decided(stored, decisions).summary, f" until {made[0].last_day}" if expires else ""
         terminal.say(f"Recorded: {action} {some([each.case for each in made])}{until}, as seen in run {now.run_id}.")
         terminal.say("Later runs use it, and so do `compare` and `replay`. With it, that run comes to:")
-        terminal.say_status(now.status, counted_cases(now))
+        watched = now.status is not Status.ERROR and now.drift_gate != "report"
+        drifts = drifts_until(opened, now, decisions)[name_of(now)] if watched else {}
+        out_of_range = drift_findings(drifts, now.drift_gate)
+        terminal.say_status(worst([now.status, verdict(out_of_range)]), counted_cases(now))
+        terminal.say_findings(out_of_range)
 
     terminal.finish(Reviews(status=Status.PASS, decisions=made), as_json, show)
 

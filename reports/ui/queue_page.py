@@ -101,4 +101,4 @@ def record(opened: OpenStore, run_id: str, ruled: Ruled) -> Aftermath:
     with opened.deciding:
         decide(run, ruled.cases, **said, decisions=opened.decisions)
     run = opened.decided(run_id)
-    return Aftermath(rows=full_rows(run, ruled.cases), run=tally_of(run))
+    return Aftermath(rows=full_rows(run, ruled.cases), run=tally_of(opened, run))

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from ...evidence.analysis.history.timeline import read_each
+from ...evidence.analysis.history.drifting import drift_findings, drifts_until
+from ...evidence.analysis.history.timeline import name_of, read_each
 from ...evidence.analysis.releases.run_comparison import RunComparison, compare_runs
 from ...evidence.analysis.reviews.decided import cases_named, decided
 from ...evidence.records.runs import RunInfo
 from ...evidence.store.runs import StoredRun, open_run, run_info
-from ...verifier.outcomes import Record, Status
+from ...verifier.outcomes import Finding, Record, Status, verdict, worst
 from ..html.case_page import case_page
 from ..html.page_data import Overview, Row
 from ..html.rows import BAD_STATUSES, brief_row, row_of
@@ -40,6 +41,7 @@ class RunTally(Record):
     status: Status
     counts: dict[Status, int]
     waived: int
+    out_of_range: list[Finding]  # where that makes the release's verdict worse than its run's
 
 
 def run_list(opened: OpenStore) -> RunList:
@@ -83,17 +85,39 @@ def _tags(info: RunInfo) -> list[str]:
     return [tag for tag, holds in tags.items() if holds]
 
 
-def tally_of(run: StoredRun) -> RunTally:
-    return RunTally.model_validate(run.summary, from_attributes=True)
+def tally_of(opened: OpenStore, run: StoredRun) -> RunTally:
+    """The verdict that a schedule would give. The history is read only where it could make that worse."""
+    summary = run.summary
+    at_worst = {"block": Status.FAIL, "review": Status.REVIEW, "report": Status.PASS}[summary.drift_gate]
+    found = (
+        _out_of_range(opened, summary.suite).get(summary.run_id, [])
+        if at_worst.severity > summary.status.severity
+        else []
+    )
+    status = worst([summary.status, verdict(found)])
+    return RunTally(status=status, counts=summary.counts, waived=summary.waived, out_of_range=found)
+
+
+def _out_of_range(opened: OpenStore, suite: str) -> dict[str, list[Finding]]:
+    """By the run that stands for each release, from one pass over the suite's history."""
+
+    def make() -> dict[str, list[Finding]]:
+        heads = [head for head in release_heads(opened) if head.suite == suite]
+        if not heads[1:]:
+            return {}
+        drifts = drifts_until(opened.store, heads[-1], opened.decisions, cache=not opened.read_only)
+        return {head.run_id: drift_findings(drifts.get(name_of(head), {}), head.drift_gate) for head in heads}
+
+    return opened.kept("ranges", suite, (opened.runs_state(), opened.decisions_state()), make, _KEPT_RUNS)
 
 
 def run_tally(opened: OpenStore, run_id: str) -> RunTally:
     """The run itself is not kept, so that a long list pushes out none that is being looked at."""
 
     def make() -> RunTally:
-        return tally_of(decided(open_run(opened.store, run_id), opened.decisions))
+        return tally_of(opened, decided(open_run(opened.store, run_id), opened.decisions))
 
-    return opened.kept("tally", run_id, opened.decisions_state(), make, _KEPT_RUNS)
+    return opened.kept("tally", run_id, (opened.runs_state(), opened.decisions_state()), make, _KEPT_RUNS)
 
 
 def overview_of(opened: OpenStore, run_id: str) -> Overview:

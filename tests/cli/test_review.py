@@ -1,12 +1,13 @@
 from xml.etree.ElementTree import fromstring
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from pixelfence.reports.exports.junit import junit_xml
 from pixelfence.reports.exports.markdown import summary_markdown
 from tests.pipelines import LOGO, MASK_BOX, edited, judged, painted, rewrite, save, write_suite
-from tests.stored_runs import run_release, run_suite
+from tests.stored_runs import LOOSE, run_release, run_suite
 
 SIGNED = ("--reviewer", "qa", "--note", "the cup is gone")
 
@@ -81,3 +82,16 @@ def test_a_waived_case_is_shown_as_such_wherever_the_run_is(cli, tmp_path):
     junit = fromstring(junit_xml(run.summary))
     assert (junit.get("failures"), junit.find(".//skipped").get("message")) == ("0", f"FAIL, {said}")
     assert "waive until 2999-01-31" in cli("review", "log").out
+
+
+def test_an_approval_does_not_call_a_release_good_while_another_case_drifts(cli, tmp_path):
+    for release, tint in {"v1": 0, "v2": 9}.items():
+        run_release(tmp_path, release, dict.fromkeys(["cup", "hat"], edited() + np.uint8(tint)), LOOSE)
+    assert "REVIEW  2 cases" in cli("review", "approve", "cup", "--run", "v2", *SIGNED).out
+    assert "PASS  2 cases" in cli("review", "approve", "hat", "--run", "v2", *SIGNED).out
+
+
+def test_a_case_without_a_mask_shows_the_numbers_that_permit_takes(cli, tmp_path):
+    run_release(tmp_path, "v1", {"cup": edited(LOGO)}, mask="auto")
+    assert "pixelfence permit" in cli("show", "v1").out
+    assert f"change 2  {list(LOGO)}" in cli("show", "v1", "--case", "cup").out

@@ -3,6 +3,7 @@
 import shutil
 from urllib.parse import urlencode
 
+import numpy as np
 import pytest
 import yaml
 from playwright.sync_api import expect
@@ -17,7 +18,7 @@ from tests.pipelines import LOGO, PRICE, edited, painted, save
 from tests.reports.browser import settle
 from tests.reports.contents import HOSTILE, photograph
 from tests.reports.driving import click, color_at, fits, focused, names, on_canvas, point_at, press, samples
-from tests.stored_runs import run_release, run_suite
+from tests.stored_runs import LOOSE, run_release, run_suite
 
 pytestmark = pytest.mark.usefixtures("planted")  # so that its flows run before Playwright takes the event loop
 expect.set_options(timeout=60_000)  # only so that a loaded machine does not fail them
@@ -74,6 +75,17 @@ def test_releases_lead_to_a_comparison_and_to_the_case_against_its_base(releases
     press(page, "Escape")
     page.get_by_label("Base").select_option(index=1)  # the newest run
     expect(page.locator("[data-change=missing]")).to_be_visible()
+
+
+@pytest.mark.parametrize(("gate", "status"), [("review", "REVIEW"), ("block", "FAIL")])
+def test_a_drifting_release_is_not_shown_as_a_pass(tmp_path, serve, visit, gate, status):
+    for release, tint in {"v1": 0, "v2": 9}.items():
+        run_release(tmp_path, release, {"cup": edited() + np.uint8(tint)}, LOOSE, release_rules={"drifting": gate})
+    page = visit(serve(tmp_path))
+    expect(page.locator(".standing")).to_have_text([status, "PASS"])
+    page.click(".named >> text=v2")
+    expect(page.locator(".title .chip")).to_have_text(status)
+    expect(page.locator(".verdict .findings")).to_contain_text("left the range")
 
 
 def test_a_step_in_the_history_comes_first_and_its_points_lead_to_the_case(releases, serve, visit):

@@ -50,11 +50,10 @@ function shareBar(counts) {
   return el("span.shares", { "aria-hidden": true }, STATUSES.map(share));
 }
 
-function countsText({ counts, waived }) {
+function countsText({ counts, waived, out_of_range: outOfRange }) {
   const part = (one) => `${whole(counts[one])} ${one}${one === "FAIL" && waived ? ` (${whole(waived)} waived)` : ""}`;
-  return STATUSES.filter((one) => counts[one])
-    .map(part)
-    .join(", ");
+  const parts = STATUSES.filter((one) => counts[one]).map(part);
+  return parts.join(", ") + (outOfRange.length > 0 ? ", but drifting" : "");
 }
 
 function runRow({ run_id: run, suite, release, started, finished, tags, previous }) {
@@ -91,8 +90,12 @@ function runRow({ run_id: run, suite, release, started, finished, tags, previous
   );
 }
 
+/** The suite that ran last comes first. */
 function releasesInOrder() {
-  return listedRuns.filter((run) => run.rank !== undefined).sort((first, second) => second.rank - first.rank);
+  const heads = listedRuns.filter((run) => run.rank !== undefined);
+  return [...groupBy(heads, (run) => run.suite).values()].flatMap((runs) =>
+    runs.sort((first, second) => second.rank - first.rank),
+  );
 }
 
 async function runsPage(link) {
@@ -150,6 +153,16 @@ async function comparePage() {
   return el("div.page", null, pageHeading("Compare"), nothing);
 }
 
+/** A run knows nothing of the releases before it, so its heading is corrected once their ranges have been read. */
+async function showRanges(tools) {
+  const { run, base } = host.scope;
+  const { status, out_of_range: found = [] } = await askFor(tools, "tally", { run }).catch(() => ({}));
+  const header = tools.closest(".verdict");
+  if (!header || found.length === 0) return;
+  header.querySelector(".title .chip").replaceWith(chip(status));
+  if (!base) header.append(findingList(found));
+}
+
 function runTools() {
   const { run, base } = host.scope;
   const options = listedRuns
@@ -157,10 +170,12 @@ function runTools() {
     .map((one) => [one.run_id, [runName(one.run_id), ...one.tags, moment(one.started)].join(" · ")]);
   const go = (changed) => (location.hash = addressOf(changed));
   const others = options.filter(([id]) => id !== run || id === base);
-  return el(
+  const tools = el(
     "div.filters.choices",
     null,
     choice("Base", [["", base ? "No base" : "Compare with…"], ...others], base, (id) => go({ base: id })),
     base && [icon("right"), choice("Run", options, run, (id) => go({ run: id }))],
   );
+  showRanges(tools);
+  return tools;
 }
