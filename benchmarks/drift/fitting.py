@@ -19,7 +19,7 @@ from .tiles import round_trips
 _WIDE, _NARROW = 40, 16  # channels
 _BATCH = 4
 _ODDS_A_STEP = 3.0  # log odds that raise a high score by the usual limit
-EDGE = 4.0  # the log odds that score as the usual limit: the least whole number that passes every fitted real edit
+EDGE = 5.0  # the log odds that score as the usual limit; docs/benchmarks/drift.md says how it was chosen
 
 
 class DriftNetwork(nn.Module):

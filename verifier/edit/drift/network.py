@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...media.strips import map_strips
 from .residual import Cells
@@ -18,7 +19,7 @@ WEIGHTS = Path(__file__).with_name("network.npz")
 USUAL_LIMIT = 4.0  # the score at the edge of drift, which the weights are scaled to and drift.yaml uses
 SPREADS = (1, 2, 4)  # cells between the taps of each 3x3 layer
 REACH = sum(SPREADS)
-_STRIP_CELLS = 2**15  # so that a strip's layers stay in the CPU's cache
+_STRIP_CELLS = 2**14  # so that a strip's layers stay in the CPU's cache
 
 
 def score_cells(cells: Cells, drift: np.ndarray) -> np.ndarray:
@@ -32,15 +33,19 @@ def _run(inputs: np.ndarray) -> np.ndarray:
     # A product for each row, since BLAS would start threads of its own for one large product.
     weights = _weights()
 
-    def dense(maps: np.ndarray, name: str) -> np.ndarray:
-        return maps @ weights[name] + weights[f"{name}_bias"]
+    def layer(maps: np.ndarray, name: str, skipped: np.ndarray | None = None) -> np.ndarray:
+        maps = maps @ weights[name]
+        maps += weights[f"{name}_bias"]
+        if skipped is not None:
+            maps += skipped
+        return np.maximum(maps, 0, out=maps)
 
-    maps = np.maximum(dense(np.maximum(dense(inputs.astype(np.float32), "read"), 0), "narrow"), 0)
+    maps = layer(layer(inputs.astype(np.float32), "read"), "narrow")
     for spread in SPREADS:
-        height, width = maps.shape[0] - 2 * spread, maps.shape[1] - 2 * spread
-        taps = [maps[y : y + height, x : x + width] for y in (0, spread, 2 * spread) for x in (0, spread, 2 * spread)]
-        maps = np.maximum(dense(np.concatenate(taps, axis=2), f"spread{spread}") + taps[4], 0)
-    return dense(np.maximum(dense(maps, "weigh"), 0), "score")[..., 0]
+        windows = sliding_window_view(maps, (2 * spread + 1,) * 2, axis=(0, 1))[..., ::spread, ::spread]
+        taps = np.moveaxis(windows, 2, 4).reshape(*windows.shape[:2], -1)
+        maps = layer(taps, f"spread{spread}", windows[..., 1, 1])
+    return (layer(maps, "weigh") @ weights["score"] + weights["score_bias"])[..., 0]
 
 
 @cache

@@ -24,6 +24,7 @@ _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
 _CONTEXT = 32  # pixels round a piece: what the network sees from its edge
 _LEAST_RECOLORING = 3  # CIEDE2000; the real editors' no-ops move a region's mean colour by up to 2.7
 _LEAST_SHIFT = 10  # levels, for vivid colours and for parts of the area; those no-ops reach 7
+_KEENER = 1.25  # an area has fewer cells than a frame, so drift reaches less high in it
 _MOST_HALVINGS = 3  # a model of 512 px at work on a photograph of 12 MP
 _LEAST_PIXELS = 400  # of the area, once reduced: 5x5 cells
 _EMPTY_SCALE = 0.52  # the share of fine contrast that is finer still: over this at a picture's own size, 0.45 at twice
@@ -89,7 +90,7 @@ def _score(
     cells = read_cells(view.showing(before, after), NO_TONE, zone)
     scores = score_cells(cells, np.maximum.reduce([typical_drift(cells), drift, USUAL_DRIFT]))
     ratios += [float(boldness(cells).max()), float(plateaus(cells).max()) / _LEAST_SHIFT]
-    return max(USUAL_LIMIT * max(ratios), float(scores.max()))
+    return max(USUAL_LIMIT * max(ratios), _KEENER * float(scores.max()))
 
 
 def _at_working_size(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple[np.ndarray, ...]:
