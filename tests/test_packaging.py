@@ -2,6 +2,7 @@ import ast
 import re
 import sys
 import tomllib
+from collections import Counter
 from importlib.metadata import packages_distributions
 
 from packaging.requirements import Requirement
@@ -56,3 +57,15 @@ def test_every_requirement_is_pinned_within_its_range():
 
 def test_the_only_opencv_is_the_one_that_needs_no_display():
     assert list(map(canonicalize_name, set(packages_distributions()["cv2"]))) == ["opencv-python-headless"]
+
+
+def test_no_two_classes_share_a_name():
+    files = (
+        file
+        for folder in CONFIGURATION["tool"]["setuptools"]["package-dir"].values()
+        for file in (ROOT / folder).rglob("*.py")
+    )
+    names = Counter(
+        node.name for file in files for node in ast.parse(file.read_bytes()).body if isinstance(node, ast.ClassDef)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

@@ -53,6 +53,8 @@ def command(
         terminal.say(
             f"Wrote {counted(len(boxes), 'place')} into {location} as the mask of {case}: {[*map(list, boxes)]}"
         )
+        if left := [number for number in range(1, len(changes) + 1) if number not in change]:
+            terminal.say(f"Not permitted, so this picture now fails unless they lie in those boxes: changes {left}.")
         terminal.say(
             "Widen a box there if the edit may land elsewhere next time. If the suite has a lock, lock it again."
         )

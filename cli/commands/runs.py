@@ -15,7 +15,7 @@ from ...verifier.outcomes import Outcome, Record, Status
 from .. import terminal
 
 
-class ListedRun(Record):
+class RunLine(Record):
     run_id: str
     suite: str
     release: str | None
@@ -28,9 +28,9 @@ class ListedRun(Record):
     waived: int = 0
 
 
-class RunList(Outcome):
+class RunListing(Outcome):
     total: int
-    runs: list[ListedRun]
+    runs: list[RunLine]
 
 
 def command(
@@ -48,7 +48,7 @@ def command(
         with suppress(DamagedRecordError):  # it is no result, and must not hide the others
             summary = opened.read(summary_key(info.run_id), RunSummary)
         outcome = dict(summary) if summary else {"status": None, "counts": None}
-        runs.append(ListedRun.model_validate({**dict(info), **outcome, "complete": summary is not None}))
+        runs.append(RunLine.model_validate({**dict(info), **outcome, "complete": summary is not None}))
 
     def show() -> None:
         if not runs:
@@ -72,4 +72,4 @@ def command(
         if len(found) > limit:
             terminal.say(f"... and {len(found) - limit:,} older; raise --limit to see them.")
 
-    terminal.finish(RunList(status=Status.PASS, total=len(found), runs=runs), as_json, show)
+    terminal.finish(RunListing(status=Status.PASS, total=len(found), runs=runs), as_json, show)

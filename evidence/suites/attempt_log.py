@@ -35,7 +35,7 @@ def read_attempt_log(
     text = decode_text(data, name, _CODE)
     cells = _json_rows(text, name, boundaries) if text.lstrip().startswith(("{", "[")) else _csv_rows(text, name)
     asked: set[str] = set()
-    rows = _of_release([_Row(name, line, row, asked) for line, row in cells], name, release)
+    rows = _of_release([_LoggedRow(name, line, row, asked) for line, row in cells], name, release)
     numbers = [row.attempt() for row in rows]
     offset = int(0 in numbers)  # a log that counts from 0
     cases: dict[str, list[AttemptEntry]] = defaultdict(list)
@@ -57,7 +57,7 @@ def read_attempt_log(
 
 
 @dataclass(frozen=True)
-class _Row:
+class _LoggedRow:
     name: str
     line: int
     cells: Mapping[str, str]
@@ -175,13 +175,13 @@ def _json_rows(text: str, name: str, boundaries: Sequence[str]) -> Iterator[tupl
         artifacts = row.pop("artifacts", None)
         for boundary, artifact in artifacts.items() if isinstance(artifacts, dict) else ():
             if boundary not in boundaries:
-                raise _Row(name, line, {}, set()).unknown_boundary(boundary, boundaries)
+                raise _LoggedRow(name, line, {}, set()).unknown_boundary(boundary, boundaries)
             stated = artifact if isinstance(artifact, dict) else {"path": artifact}
             row |= {f"{boundary}_{key}": value for key, value in stated.items()}
         yield line, {column_name(key): "" if value is None else str(value).strip() for key, value in row.items()}
 
 
-def _of_release(rows: list[_Row], name: str, release: str | None) -> list[_Row]:
+def _of_release(rows: list[_LoggedRow], name: str, release: str | None) -> list[_LoggedRow]:
     if not rows:
         raise VerificationError(_CODE, f"{name} holds no attempts. Check that it is the right file.")
     releases = list(dict.fromkeys(row.text("release") for row in rows))

@@ -20,8 +20,9 @@ _FIXTURE_WORDS = {
     "targets": ("target", "annotation", "gt"),
 }
 # Only a first guess at the order of a pipeline; the suite asks the user to check it.
-_EARLY = ("upload", "raw", "model", "service", "editor", "candidate", "edit", "inpaint", "composite", "blend", "post")
-_LATE = ("export", "output", "result", "final", "deliver", "cdn", "preview", "thumb")
+MODELS, SMALL_COPIES = ("raw", "model", "service", "editor"), ("preview", "thumb")
+_EARLY = ("upload", *MODELS, "candidate", "edit", "inpaint", "composite", "blend", "post")
+_LATE = ("export", "output", "result", "final", "deliver", "cdn", *SMALL_COPIES)
 
 
 @dataclass

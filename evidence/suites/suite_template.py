@@ -65,10 +65,9 @@ def draft_suite(layout: Layout, name: str, base: Path) -> tuple[str, list[str]]:
 
 
 def _boundary_line(name: str, fit: Fit) -> str:
-    if name not in fit.by_boundary:
-        return f"  - {_scalar(name)}"
-    contract, why = fit.by_boundary[name]
-    return f"  - {{name: {_scalar(name)}, contract: {contract}}} # {why}"
+    contract, why = fit.by_boundary.get(name, ("", ""))
+    keys = f", contract: {contract}" * bool(contract) + ", gate: block" * (name == fit.blocking)
+    return f"  - {{name: {_scalar(name)}{keys}}}" + f" # {why}" * bool(why) if keys else f"  - {_scalar(name)}"
 
 
 def _case_lines(case: FoundCase, boundaries: list[str], fit: Fit, base: Path, notes: list[str]) -> list[str]:

@@ -25,7 +25,7 @@ _FIXED_SIZES = {
 }
 
 
-class Upload(NamedTuple):
+class EditorUpload(NamedTuple):
     image: bytes
     format: str
     mask: bytes | None
@@ -54,7 +54,7 @@ def nearest_answer(model: str, size: Size, *, cheap: bool = False) -> Size | Non
     return min(possible, key=lambda other: 10 * _distortion(size, other) + abs(math.log(other[0] / size[0])))
 
 
-def fit_upload(image: bytes, mask: bytes | None, *, keep_size: bool) -> Upload:
+def fit_upload(image: bytes, mask: bytes | None, *, keep_size: bool) -> EditorUpload:
     """A file that the endpoint takes goes as it is. Any other becomes an upright 8-bit PNG with the same profile."""
     header = read_header(image, "the image to edit")
     kind, size = header.format.upper(), header.size
@@ -70,7 +70,7 @@ def fit_upload(image: bytes, mask: bytes | None, *, keep_size: bool) -> Upload:
         image, kind = _png(shown.resize(size, Image.Resampling.LANCZOS), icc_profile=profile, compress_level=1), "PNG"
     if mask and (read_header(mask, "the mask").size != size or len(mask) >= _MOST_MASK_BYTES):
         mask = _png(Image.fromarray(decode(mask, "the mask").pixels).resize(size, Image.Resampling.NEAREST))
-    return Upload(image, kind.lower(), mask, size)
+    return EditorUpload(image, kind.lower(), mask, size)
 
 
 def _distortion(size: Size, other: Size) -> float:

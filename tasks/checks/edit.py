@@ -23,10 +23,11 @@ from ...verifier.outcomes import Code, Status, VerificationError
 from .catching import caught
 from .edit_inputs import Baselines
 from .edit_normalizing import normalize as normalize
-from .edit_sequence import carry_faults, excuse_waiting, is_reduced
+from .edit_waiting import excuse_waiting, is_excused
 from .headers import describe_files, still_media
 from .origins import PIXEL_CODES, PixelTrail, broken_pixel_rule
 from .protocol import Scene, Symptom
+from .reduced_copies import is_reduced
 
 _KEPT_PIXELS = 64_000_000  # of earlier comparisons, for artifacts with equal bytes; about 320 MB
 _UNMARKED_CODES = tuple(dict.fromkeys(rule.code for rule in RULES if rule.code not in PIXEL_CODES))
@@ -83,7 +84,7 @@ def scenes(store: Store, fixture: Fixture) -> Callable[[Boundary, BoundaryResult
 
 
 def asks_oracles(fixture: Fixture, boundary: Boundary, result: BoundaryResult) -> bool:
-    return not boundary.source
+    return not (boundary.source or is_excused(result))
 
 
 def owes_measurement(boundary: Boundary) -> bool:
@@ -132,8 +133,6 @@ class _Edits:
             else:
                 reduced = previous is not None and is_reduced(previous, result)
                 result.step = trail.follow(boundary.name, measured.comparison, measured.failing, reduced=reduced)
-                if previous and reduced:
-                    carry_faults(previous, result)
                 previous = result
         excuse_waiting(self._fixture, attempt)
         attempt.origins = trail.origins

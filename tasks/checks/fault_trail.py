@@ -9,6 +9,7 @@ from ...evidence.records.cases import Attempt, BoundaryResult, Fixture, Origin
 from ...verifier.outcomes import Code, Hint, Status
 from .origins import born_at
 from .protocol import Check, Symptom
+from .reduced_copies import is_reduced
 
 
 def trace_faults(check: Check, fixture: Fixture, attempt: Attempt) -> list[Origin]:
@@ -17,9 +18,10 @@ def trace_faults(check: Check, fixture: Fixture, attempt: Attempt) -> list[Origi
     chain = [pair for pair in zip(fixture.boundaries, attempt.boundaries, strict=False) if pair[0].compare]
     last_read: dict[Hashable, int] = {}
     for position, (boundary, result) in enumerate(chain):
+        rescaled = boundary.source or (position and is_reduced(chain[position - 1][1], result))
         for symptom in _symptoms(check, result):
             known = open_.setdefault(symptom.kind, [])
-            if boundary.source and (known or not symptom.items):
+            if rescaled and (known or not symptom.items):
                 continue  # a rescaled copy inherits faults, and heals none
             new = symptom.items.difference(*(items for _, items in known))
             if not (symptom.kind in SHAPE_CODES and symptom.items):  # a second wrong size does not heal the first

@@ -6,6 +6,7 @@ from ...evidence.analysis.reviews.verdicts import FindDecision, weigh_case
 from ...evidence.records.cases import Attempt, Boundary, BoundaryRange, BoundaryResult, Case
 from ...verifier.outcomes import Code, Finding, Status, verdict
 from .fault_trail import trace_faults
+from .reduced_copies import carry_faults
 from .table import check_of
 
 
@@ -17,6 +18,7 @@ def conclude(case: Case, find_decision: FindDecision) -> None:
 
 
 def _conclude_attempt(case: Case, attempt: Attempt) -> None:
+    carry_faults(case.fixture, attempt)
     for index, (boundary, result) in enumerate(zip(case.fixture.boundaries, attempt.boundaries, strict=True)):
         if result.artifact.error:
             result.findings = [result.artifact.error]

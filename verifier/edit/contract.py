@@ -166,9 +166,10 @@ class Contract(Settings):
         """Read YAML or JSON. `exact`, `feathered`, `drift` and `instruction` name the shipped contracts."""
         from ..inputs.documents import MAX_DOCUMENT_BYTES, Document
 
-        file = path if os.path.isfile(path) else shipped_contract(str(path)) or path  # noqa: PTH113 - never raises
-        data = read_file(file, limit=MAX_DOCUMENT_BYTES)
-        with extending(lambda name: cls.from_file(shipped_contract(name) or Path(file).parent / name)):
+        if not os.path.isfile(path) and (shipped := shipped_contract(str(path))):  # noqa: PTH113 - never raises
+            return Document(str(path), shipped.read_text("utf-8"), Code.INVALID_CONTRACT).parse(cls)
+        data = read_file(path, limit=MAX_DOCUMENT_BYTES)
+        with extending(lambda name: cls.from_file(shipped_contract(name) or Path(path).parent / name)):
             return Document.from_bytes(data, str(path), Code.INVALID_CONTRACT).parse(cls)
 
     @classmethod

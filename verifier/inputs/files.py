@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import os
-import re
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,8 +11,7 @@ from ..outcomes import Code, VerificationError
 
 StrPath = str | os.PathLike[str]
 
-# Two letters from the code page's upper half with no ASCII letter beside them, which Western words do not have.
-_CYRILLIC_WORD = re.compile(rb"[\xa8\xb8\xc0-\xff](?<![A-Za-z].)[\xb8\xc0-\xff](?![A-Za-z])")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251")
 
 
 def display_name(path: StrPath) -> str:
@@ -59,14 +57,11 @@ def _read_stream(file: BinaryIO, limit: int) -> bytes:
 
 def decode_text(data: bytes, name: str, code: Code) -> str:
     """Text as editors and spreadsheets save it: UTF-8, UTF-16 with its BOM, Windows-1252 or Windows-1251."""
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # The library's statistics need prose: in a short table they read `café` as `cafй`, and some UTF-8 as Windows-1252.
-    # So it is offered one code page, and a sample too small to rank by: the first encoding that fits the file wins.
-    offered = ["utf_8", "utf_16", "cp1251" if _CYRILLIC_WORD.search(data) else "cp1252"]
-    match = from_bytes(
-        data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=offered, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in str(match):
-        raise VerificationError(code, f"{name} is not text in an encoding that can be read. Save it as UTF-8.")
-    return str(match).removeprefix("\ufeff")
+    words = b" ".join(word for word in data.split() if not word.isascii())  # English keys would outvote the rest
+    with suppress(UnicodeError, LookupError):
+        text = data.decode(chardet.detect(words, include_encodings=_ENCODINGS)["encoding"] or "")
+        if "\0" not in text:
+            return text
+    raise VerificationError(code, f"{name} is not text in an encoding that can be read. Save it as UTF-8.")

@@ -36,7 +36,7 @@ def test_init_fits_a_contract_to_each_boundary_and_a_healthy_pipeline_has_no_ori
         "upload",
         {"name": "model", "contract": "instruction"},
         "composite",
-        {"name": "export", "contract": "drift"},
+        {"name": "export", "contract": "drift", "gate": "block"},
         {"name": "thumbnail", "contract": "instruction"},
     ]
     assert (case.status, case.earliest_boundary, case.origins) == ("PASS", None, [])
@@ -51,16 +51,46 @@ def test_a_fault_is_followed_across_sizes(cli, tmp_path):
     assert overlap(lasting.origins[0].bbox, SPOT)
 
 
+def ungated(cli, folder):
+    """As `bisect` has it: only the last boundary blocks."""
+    cli("init", folder)
+    rewrite(folder / "suite.yaml", lambda suite: suite["boundaries"][3].pop("gate"))
+    return judged(folder / "suite.yaml")["cup"]
+
+
+@pytest.mark.parametrize(("export", "code"), [(scene(), "REQUESTED_UNCHANGED"), (edited()[:-8], "SIZE_MISMATCH")])
+def test_a_good_thumbnail_does_not_excuse_an_export_that_is_stale_or_cannot_be_scored(cli, tmp_path, export, code):
+    cli("init", pipeline(tmp_path))
+    rewrite(tmp_path / "suite.yaml", lambda suite: suite["boundaries"][3].pop("gate"))
+    save(tmp_path / "cup/export.jpg", export, quality=92)
+    case = judged(tmp_path / "suite.yaml")["cup"]
+    assert (codes(case), [(o.boundary, o.healed_at) for o in case.origins]) == ([code], [("export", None)])
+
+
+def test_oracles_do_not_fault_an_upload_for_being_unedited(cli, tmp_path):
+    cli("init", pipeline(tmp_path))
+    rewrite(tmp_path / "suite.yaml", lambda suite: suite.update(oracles=["restyle"]))
+    assert [len(result.oracles) for _, result in judged(tmp_path / "suite.yaml")["cup"].results()] == [0, 1, 1, 1, 1]
+
+
+def test_init_lets_a_model_drift_only_where_a_later_boundary_gives_the_verdict(cli, tmp_path):
+    save(pipeline(tmp_path) / "cup/model.png", edited() + 1)
+    assert "model is held to `drift`" in cli("init").out
+    for name in ("suite.yaml", "cup/composite.png", "cup/export.jpg"):
+        (tmp_path / name).unlink()
+    assert "model is held" not in cli("init").out
+
+
 def test_a_thumbnail_does_not_excuse_a_fault_that_it_is_too_small_to_show(cli, tmp_path):
     export = edited()
     export[300:312:2, 40:52], export[301:312:2, 40:52] = export[300:312:2, 40:52] - 38, export[301:312:2, 40:52] + 38
-    case = initialized(cli, pipeline(tmp_path, export=export))
+    case = ungated(cli, pipeline(tmp_path, export=export))
     assert case.attempts[0].boundaries[-1].edit.status == "PASS"
     assert (case.status, [(o.boundary, o.healed_at) for o in case.origins]) == ("FAIL", [("export", None)])
 
 
 def test_a_pipeline_that_never_edits_fails(cli, tmp_path):
-    assert codes(initialized(cli, pipeline(tmp_path, model=scene(), composite=scene()))) == ["REQUESTED_UNCHANGED"]
+    assert codes(ungated(cli, pipeline(tmp_path, model=scene(), composite=scene()))) == ["REQUESTED_UNCHANGED"]
 
 
 def one_case(folder, candidate, **keys):
