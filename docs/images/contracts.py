@@ -55,7 +55,8 @@ for column, (label, image) in enumerate(outputs.items()):
     left = LEFT + column * (SIDE + GAP)
     draw.multiline_text((left, 26 - 18 * label.count("\n")), label, "black", font, spacing=2)
     sheet.paste(image.resize((SIDE, SIDE), Image.Resampling.LANCZOS), (left, 48))
-    draw.rectangle([edge * SIDE / source.width + (left, 48)[at % 2] for at, edge in enumerate(BOX)], outline="#00c8ff")
+    for box, color in {BOX: "#00c8ff", **({STRAY: "#ff0080"} if "stray" in label else {})}.items():
+        draw.rectangle([edge * SIDE / source.width + (left, 48)[at % 2] for at, edge in enumerate(box)], outline=color)
     for row, name in enumerate(NAMES):
         status = verdict(source, image, name)
         draw.text((left, 56 + SIDE + row * ROW), status, COLORS[status], font)

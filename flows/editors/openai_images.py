@@ -19,7 +19,7 @@ from pydantic import JsonValue
 from ...evidence.store.urls import retry_after
 from ...verifier.imaging.masks import Mask
 from ...verifier.outcomes import Code, VerificationError, missing_extra
-from .openai_uploads import Upload, fit_upload, nearest_answer
+from .openai_uploads import EditorUpload, fit_upload, nearest_answer
 from .protocol import EditorCall, Job, Reply, Setup, encode_mask, invalid_editor, reply_in_time, timed_out
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class OpenAIEditor:
         reply = reply_in_time(partial(self._post, call, upload, fields), self._setup)
         return replace(reply, sent={role: data for role, data in sent.items() if data})
 
-    def _post(self, call: EditorCall, upload: Upload, fields: Mapping[str, JsonValue]) -> Reply:
+    def _post(self, call: EditorCall, upload: EditorUpload, fields: Mapping[str, JsonValue]) -> Reply:
         import openai
 
         key = call.keys[self._settings.key]
