@@ -19,7 +19,7 @@ from .marks import marks
 from .plants import Plant
 
 AUTOENCODER = "stabilityai/sd-vae-ft-mse"
-# Every other one of an alphabetical list is kept apart. `skimage` is scikit-image's data; the rest are in DATA.
+# Every other photograph was kept apart before any was decoded. `skimage` is scikit-image's data; the rest are in DATA.
 PHOTOGRAPHS = {
     "fitting": {
         "skimage": "astronaut camera coffee grass hubble_deep_field motorcycle_left",
