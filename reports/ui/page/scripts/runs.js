@@ -50,7 +50,7 @@ function shareBar(counts) {
   return el("span.shares", { "aria-hidden": true }, STATUSES.map(share));
 }
 
-function countsText({ counts, waived, out_of_range: outOfRange }) {
+function countsText({ counts, waived, out_of_range: outOfRange = [] }) {
   const part = (one) => `${whole(counts[one])} ${one}${one === "FAIL" && waived ? ` (${whole(waived)} waived)` : ""}`;
   const parts = STATUSES.filter((one) => counts[one]).map(part);
   return parts.join(", ") + (outOfRange.length > 0 ? ", but drifting" : "");
