@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
+from pydantic import ValidationError
+from pydantic_core import to_json
+
+from ....verifier.outcomes import Record
 from ...records.cases import Case
 from ...records.runs import Table
 from ...store.reviews import Decisions
-from ...store.runs import StoredRun, read_batch
+from ...store.runs import StoredRun, read_batch, stage_key
 from ..history.timeline import read_each
 from ..result_tables import table_of
 from .verdicts import run_verdict, weigh_case
@@ -18,6 +24,10 @@ from .waivers import apply_waiver
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class _ParsedBatch(Record):
+    cases: list[Any]
 
 
 @dataclass(frozen=True)
@@ -65,10 +75,18 @@ def cases_named(run: StoredRun, case_ids: Iterable[str]) -> Iterator[Case]:
     for unknown in sorted(named - {case.id for case in summary.cases}):
         run.case(unknown)  # it raises, and suggests an id
     places = {case.id: divmod(at, summary.batch_size) for at, case in enumerate(summary.cases) if case.id in named}
-    numbers = sorted({batch for case_id, (batch, _) in places.items() if case_id not in known})
-    batches = read_each(run.store, partial(read_batch, run.store, summary.run_id), numbers)
-    current, cases = None, []
-    for case_id, (batch, position) in places.items():
-        if case_id not in known and batch != current:
-            current, cases = batch, next(batches)
-        yield known.get(case_id) or cases[position]
+    wanted: dict[int, list[int]] = {}
+    for batch, position in (place for case_id, place in places.items() if case_id not in known):
+        wanted.setdefault(batch, []).append(position)
+    read = chain.from_iterable(read_each(run.store, lambda batch: _cases_at(run, batch, wanted[batch]), list(wanted)))
+    for case_id in places:
+        yield known.get(case_id) or next(read)
+
+
+def _cases_at(run: StoredRun, batch: int, positions: list[int]) -> list[Case]:
+    """Building a case costs about three times as much as parsing it, so the rest of the batch is only parsed."""
+    with suppress(ValidationError):
+        if parsed := run.store.read(stage_key(run.summary.run_id, batch, "oracle"), _ParsedBatch):
+            return [Case.model_validate_json(to_json(parsed.cases[position])) for position in positions]
+    cases = read_batch(run.store, run.summary.run_id, batch)  # it raises, and says what is lost or damaged
+    return [cases[position] for position in positions]
