@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...verifier.inputs.documents import suggest, validate
@@ -14,6 +14,7 @@ from ...verifier.inputs.tables import column_name, parse_number, read_table, spl
 from ...verifier.outcomes import Code, VerificationError
 from ..records.cases import Disposition
 from ..store.urls import redact
+from .attempt_columns import background_columns
 from .suite import ArtifactEntry, AttemptEntry
 
 MAX_LOG_BYTES = 256 * 2**20  # about a million rows
@@ -22,6 +23,7 @@ _CODE = Code.INVALID_ATTEMPT_LOG
 _STATUSES: dict[str, Disposition] = {"delivered": "delivered", "rejected": "rejected", "failed": "failed"}
 _LITERAL_BRACE = re.compile(r"\{(?!(?:release|case|boundary|request|attempt)\})")
 _NO_NUMBER = {"", "-", "n/a", "na", "nan", "none", "null"}  # as people, R, pandas and SQL write it
+_RELEASE = re.compile(r"release_?(id|name|tag|version)")
 _CURRENCY = re.compile(r"^[$€£¥]\s*|\s*[$€£¥]$")
 
 
@@ -30,7 +32,7 @@ def read_attempt_log(
 ) -> dict[str, list[AttemptEntry]]:
     """The attempts of each case. A log with a `release` column gives only those of `release`.
 
-    `unread` receives the columns that mean nothing here. Beside one of those, no default may stand in for a column.
+    `unread` receives the columns that mean nothing here. Beside a doubtful one, no default may stand in for a column.
     """
     text = decode_text(data, name, _CODE)
     cells = _json_rows(text, name, boundaries) if text.lstrip().startswith(("{", "[")) else _csv_rows(text, name)
@@ -41,9 +43,13 @@ def read_attempt_log(
     cases: dict[str, list[AttemptEntry]] = defaultdict(list)
     parts: dict[tuple[str, str, int | None], int] = {}
     read = [row.entry(number + offset, boundaries) for row, number in zip(rows, numbers, strict=True)]
+    background, seen = background_columns([row.cells for row in rows], asked), set[object]()
     for row, entry in zip(rows, read, strict=True):
         case = row.required("case", "case_id")
-        row.refuse_doubtful_defaults(entry, release)
+        ids = case, entry.request, entry.attempt, row.text("boundary")
+        # Where nothing else tells two rows apart, a time or a user may be the attempt or the request after all.
+        row.refuse_doubtful_defaults(entry, release, () if ids in seen else background)
+        seen.add(ids)
         entries = cases[case]
         # With a `boundary` column, an attempt is spread over several rows.
         index = parts.setdefault((case, entry.request, entry.attempt), len(entries))
@@ -112,13 +118,15 @@ class _LoggedRow:
         }
         return validate(AttemptEntry, values, name=f"{self.name}, line {self.line}", code=_CODE)
 
-    def refuse_doubtful_defaults(self, entry: AttemptEntry, release: str | None) -> None:
+    def refuse_doubtful_defaults(self, entry: AttemptEntry, release: str | None, background: Collection[str]) -> None:
         """An unread column may be a needed one under another name, and then its default judges the wrong file."""
         unread = {column: text for column, text in self.cells.items() if text and column not in self.asked}
+        unread = {column: text for column, text in unread.items() if text == release or column not in background}
         if not unread:
             return
         # Where an attempt has a row for each boundary, one of those may state it for all.
         no_status = "status" not in self.cells if self.text("boundary") else entry.status is None
+        other_release = release in unread.values() or any(map(_RELEASE.fullmatch, unread))
         absent = [
             f"`{name}` ({default})"
             for name, default, is_absent in (
@@ -126,7 +134,7 @@ class _LoggedRow:
                 ("artifact", "the suite's own path would be judged", not entry.artifacts and entry.status != "failed"),
                 ("request", "each case would have one", self.cells.keys().isdisjoint({"request", "request_id"})),
                 ("attempt", "each would be a first", self.cells.keys().isdisjoint({"attempt", "attempt_number"})),
-                ("release", "every row would count", "release" not in self.cells and release in unread.values()),
+                ("release", "every row would count", not self.text("release") and other_release),
             )
             if is_absent
         ]
@@ -172,8 +180,12 @@ def _json_rows(text: str, name: str, boundaries: Sequence[str]) -> Iterator[tupl
             raise VerificationError(
                 _CODE, f"{name}, line {line}: this is not a whole JSON object. Write one attempt on each line."
             )
-        artifacts = row.pop("artifacts", None)
-        for boundary, artifact in artifacts.items() if isinstance(artifacts, dict) else ():
+        artifacts = row.pop("artifacts", None) or {}
+        if not isinstance(artifacts, dict):
+            raise _LoggedRow(name, line, {}, set()).error(
+                f'`artifacts` must name each boundary, as in {{"{boundaries[-1]}": "edit.png"}}.'
+            )
+        for boundary, artifact in artifacts.items():
             if boundary not in boundaries:
                 raise _LoggedRow(name, line, {}, set()).unknown_boundary(boundary, boundaries)
             stated = artifact if isinstance(artifact, dict) else {"path": artifact}

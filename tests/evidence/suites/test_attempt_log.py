@@ -128,3 +128,41 @@ def test_a_column_that_holds_the_release_under_another_name_is_an_error():
     assert read(text) == read(PLAIN)
     with pytest.raises(VerificationError, match="does not read `build`, and finds no `release`"):
         read(text, "v2")
+
+
+def test_the_release_under_another_name_is_an_error_even_if_no_row_is_of_that_release():
+    with pytest.raises(VerificationError, match="does not read `release_name`, and finds no `release`"):
+        read(PLAIN.replace("case,", "Release name,case,").replace("cup,", "v1,cup,"), "v2")
+
+
+@pytest.mark.parametrize(
+    ("column", "text"), [("timestamp", "1798543596"), ("User ID", "17"), ("received", "2026-03-01T10:00:00Z")]
+)
+@pytest.mark.parametrize("log", ["case\ncup\n", "case,attempt,export\ncup,1,e1.png\ncup,2,e2.png\n"])
+def test_a_time_or_a_user_stands_for_no_missing_column(log, column, text):
+    assert read(log.replace("case", f"{column},case").replace("cup", f"{text},cup")) == read(log)
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second"),
+    [
+        ("sent", "2026-03-01", ""),
+        ("delivered_at", "2026-03-01", "2026-03-02"),
+        ("note", "Delivered", "too dark"),
+        ("model", "raw1.png", "raw2.png"),
+    ],
+)
+def test_a_column_that_shows_a_status_or_a_file_is_doubted_whatever_its_name(column, first, second):
+    with pytest.raises(VerificationError, match=f"does not read `{column}`, and finds no `status`"):
+        read(f"case,attempt,{column}\ncup,1,{first}\ncup,2,{second}\n")
+
+
+def test_a_time_is_doubted_where_nothing_else_tells_two_rows_apart():
+    with pytest.raises(VerificationError, match=r"does not read `timestamp`, and finds .*no `attempt`"):
+        read("case,timestamp\ncup,1\ncup,2\n")
+
+
+@pytest.mark.parametrize("artifacts", ["bad.png", ["bad.png"]])
+def test_artifacts_that_name_no_boundary_are_not_dropped(artifacts):
+    with pytest.raises(VerificationError, match="`artifacts` must name each boundary"):
+        read(json.dumps({"case": "cup", "artifacts": artifacts}))
