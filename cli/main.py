@@ -16,6 +16,7 @@ from typing import Annotated, Any, TextIO
 import typer
 from typer.core import TyperGroup
 
+from ..evidence.store.urls import redact
 from ..reports.output_folder import OutputFolder
 from ..verifier.outcomes import Code, VerificationError
 from .terminal import say, say_findings, say_hints
@@ -124,6 +125,8 @@ def run(arguments: list[str]) -> int:
         if os.environ.get("PIXELFENCE_DEBUG"):
             raise
         problem = _as_verification_error(error)
+        # Whatever quoted an argument. The space marks it as a sentence, even where it starts with a URL.
+        problem = VerificationError(problem.code, redact(f" {problem.message}")[1:], problem.hints)
         _report(problem, arguments)
         if problem.code is Code.USAGE:
             _replace_output(problem, arguments)

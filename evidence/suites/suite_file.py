@@ -104,7 +104,10 @@ class SuiteFile:
         base = self.location
         if entry.attempts:
             found = list(entry.attempts)
-        elif logged is not None and not self.suite.cases[self._index[case.id]].artifacts:
+            if logged and case.id in logged:
+                message = "the case lists `attempts` and has rows in the attempt log too. Remove one of the two."
+                case.problems.append(Finding(code=Code.INVALID_ATTEMPT_LOG, message=message))
+        elif logged is not None and (case.id in logged or not self.suite.cases[self._index[case.id]].artifacts):
             found, base = logged.get(case.id, []), self.attempt_log() or base
         elif entry.artifacts is None:
             raise self._error(entry, "id", "it has no `artifacts` and no `attempts`. Say where its outputs are.")

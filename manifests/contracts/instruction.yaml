@@ -10,7 +10,7 @@ max_local_change: 9 # these editors move edges by a pixel or two, which scores u
 max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead
 channel_tolerance: 8
 min_requested_fraction: 0.002 # one changed word in a generous box
-min_requested_change: 10 # above max_local_change: what passes as drift outside the boxes is no edit inside them
+min_requested_change: 14 # the most that these editors' drift, or the resampling of small print, was seen to score
 max_color_change: 4.5
 max_saturation_change: 0.2
 min_detail_kept: 0.6

@@ -149,3 +149,12 @@ def test_inspect_describes_an_animation_without_a_pixel_hash(cli):
     Path("a.gif").write_bytes(saved(source, "GIF", save_all=True, append_images=[Image.fromarray(candidate)]))
     found = cli("inspect", "a.gif", "--json").json
     assert (found["frames"], found["pixel_sha256"]) == (2, None)
+
+
+@pytest.mark.parametrize(
+    "words", [("check", *FILES, "URL", *LIMITS), ("inspect", "URL"), ("cover", *FILES[:2], "--contract", "URL")]
+)
+def test_no_error_quotes_the_query_of_a_url(cli, words):
+    done = cli(*(str(word).replace("URL", "http://127.0.0.1:9/x.png?sig=SECRET") for word in words))
+    assert done.code == 2
+    assert "SECRET" not in done.out + done.err

@@ -30,6 +30,8 @@ def require_size(size: int, limit: int, name: str) -> None:
 
 def read_file(path: StrPath, *, limit: int) -> bytes:
     name = display_name(path)
+    if "://" in name and not os.path.lexists(path):  # it is not quoted, since it may be signed
+        raise VerificationError(Code.MISSING_ARTIFACT, "A URL stands where only a local file can. Download it first.")
     try:
         with Path(path).open("rb") as file:
             size = os.fstat(file.fileno()).st_size

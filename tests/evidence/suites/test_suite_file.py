@@ -8,7 +8,7 @@ from PIL import Image
 from pixelfence.evidence.store.store import Store
 from pixelfence.evidence.suites.plan import Choice, plan_suite
 from pixelfence.verifier import VerificationError
-from tests.pipelines import LOGO, MASK_BOX, codes, edited, judged, mask, save, source
+from tests.pipelines import LOGO, MASK_BOX, codes, edited, judged, mask, rewrite, save, source, write_suite
 
 SUITE = """\
 schema_version: 1
@@ -205,3 +205,15 @@ def test_columns_of_an_attempt_log_that_are_not_read_are_named(suite, tmp_path):
     [problem] = plan.subject.problems
     assert (problem.code, problem.status) == ("IGNORED_COLUMNS", "PASS")
     assert "not read: state." in problem.message
+
+
+@pytest.mark.parametrize(
+    ("own", "status"), [({"artifacts": "good.png"}, "FAIL"), ({"attempts": [{"artifacts": "good.png"}]}, "ERROR")]
+)
+def test_a_cases_own_files_never_stand_in_for_its_logged_delivery(tmp_path, own, status):
+    save(tmp_path / "good.png", edited())
+    save(tmp_path / "bad.png", edited(LOGO))
+    (tmp_path / "log.csv").write_text("case,request,attempt,status,artifact\nc0,q,1,delivered,bad.png\n")
+    suite = write_suite(tmp_path, {}, attempt_log="log.csv", boundaries=["output"])
+    rewrite(suite, lambda written: written.update(cases=[{"id": "c0", **own}]))
+    assert judged(suite)["c0"].status == status
