@@ -100,7 +100,7 @@ def _due(suite: SuiteFile, ledger: Ledger, look: Callable[[str], Upload]) -> tup
     not for the whole history, which would make each tick slower than the last.
     """
     due, empty, judged_later = {}, [], False
-    for entry in reversed(ledger.entries(find_releases(suite))):
+    for entry in reversed(ledger.entries(find_releases(suite), lambda release: look(release).begun)):
         release = entry.release
         newest = not judged_later and entry.fingerprint is not None
         judged_later |= entry.status is not None

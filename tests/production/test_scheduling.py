@@ -85,6 +85,7 @@ def test_a_release_that_was_run_by_hand_is_still_held_to_its_range_and_announced
             assert run_suite(suite, release).summary.status == "PASS"
 
     run_by_hand(rc1=edited(), rc2=edited())
+    (tmp_path / "releases" / "tmp").mkdir()
     assert statuses(tick()) == [("rc2", "PASS")]
     run_by_hand(rc3=edited() + np.uint8(9), rc4=edited())
     assert statuses(tick()) == [("rc3", "REVIEW"), ("rc4", "PASS")]

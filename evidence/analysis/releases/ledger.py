@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from ....verifier.outcomes import SCHEMA_VERSION, Code, Record, Status
@@ -49,12 +49,14 @@ class Ledger:
             time.sleep(random.uniform(0, _STEP_BACK_SECONDS))
         yield False
 
-    def entries(self, releases: Sequence[str]) -> list[LedgerEntry]:
+    def entries(self, releases: Sequence[str], begun: Callable[[str], bool]) -> list[LedgerEntry]:
         """Oldest first. A run that somebody started by hand had no range gate and no event, so it settles only a
         release of the past: one before the last that was announced or, if none was, before the newest.
         """
         own = [self._store.read(self._key(release), LedgerEntry) for release in releases]
-        present = max((at for at, entry in enumerate(own) if entry and entry.status), default=len(own) - 1)
+        present = max((at for at, entry in enumerate(own) if entry and entry.status), default=-1)
+        if present < 0 and self._run_ids():  # a stray folder that sorts last is no release
+            present = next((at for at in reversed(range(len(own))) if begun(releases[at])), -1)
         entries = []
         for at, (release, entry) in enumerate(zip(releases, own, strict=True)):
             summary = self._newest(release) if at < present and (not entry or entry.status is Status.ERROR) else None
