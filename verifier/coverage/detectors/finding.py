@@ -28,6 +28,7 @@ from .protocol import Detection, Detector
 ENTRY_POINT_GROUP = "pixelfence.detectors"
 BUILT_IN = ("faces", "text")
 _LASTING = 3  # frames on which a track must be sure; a false detection seldom survives the next frame's noise
+_SURE_SHARE = 0.25  # and the share of its frames, since a lasting false one gets lucky now and then
 _HEADER = "frame_number,target_id,x1,y1,x2,y2,target_type,required,source,doubtful\r\n"
 
 
@@ -62,7 +63,8 @@ def find_targets(reference: Source, contract: CoverageContract) -> FoundTargets:
         for track in link(sightings, contract.max_gap):
             best = sorted((scores[item.where] for item in track), reverse=True)
             if best[0] >= detector.least_score:
-                sure = sum(score >= detector.sure_score for score in best) >= min(_LASTING, frames)
+                needed = max(min(_LASTING, frames), _SURE_SHARE * len(track))
+                sure = sum(score >= detector.sure_score for score in best) >= needed
                 id = track[0].id if track[0].id not in names else f"{track[0].id}-{len(counts) + 1}"
                 names.add(id)
                 kept.append(sure)
