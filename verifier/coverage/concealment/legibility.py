@@ -18,8 +18,8 @@ from ...outcomes import Box
 from ..pairing import FramePair
 from .lines import PrintedLine, levelled, printed_lines
 
-_READABLE_SIGMA, _READABLE_BLOCK = 0.62, 0.82  # up to these, OCR reads some of it once it is sharpened
-_MATCHABLE_SIGMA, _MATCHABLE_BLOCK = 2.0, 4.5  # beyond these, fewer than one level is left for every two letters
+_READABLE_SIGMA, _READABLE_BLOCK = 0.62, 0.74  # up to these, OCR reads some of it once it is sharpened
+_MATCHABLE_SIGMA, _MATCHABLE_BLOCK = 2.2, 5.0  # beyond these, fewer than one level is left for every two letters
 _SIGMAS = 0.2 * 1.2 ** np.arange(16)
 _AT_THE_LIMIT = 0.65  # the contract's default limit on visible detail
 _FITS, _RELATED = 0.8, 0.5  # correlations with the blurred text: of a blur, and of a mosaic

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...outcomes import Box
-from ..boxes import overlap, union
+from ..boxes import overlap, shared_area, union
 from ..results import FrameMeasurement, FrameRange, Track
 
 MAX_TRACKS = 100  # the longest are kept; the region table has every track's number
@@ -46,9 +46,8 @@ class Tracker:
             if region.rejected:
                 regions.append(region)
                 continue
-            overlaps = [overlap(track.box, region.bbox) for track in free]
-            if overlaps and max(overlaps) >= _MIN_OVERLAP:
-                track = free.pop(overlaps.index(max(overlaps)))
+            if near := [track for track in free if overlap(track.box, region.bbox) >= _MIN_OVERLAP]:
+                free.remove(track := max(near, key=lambda one: shared_area(one.box, region.bbox)))
                 track.extend(number, region.bbox, previous)
             else:
                 self.count += 1
