@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from ...verifier.oracles import OracleContent, OracleResult
-from ...verifier.outcomes import Record, Status
+from ...verifier.oracles.spec import BUILT_IN
+from ...verifier.outcomes import Code, Record, Status
 from ..records.cases import BoundaryResult, Case
 from .store import Store, sha256_of
+
+_WITHHELD = "its words are withheld, since they may quote the picture"
+_WAY_OUT = ". `pixelfence report RUN --evidence full` shows them"
 
 
 class PictureText(Record):
@@ -18,6 +22,29 @@ def set_text_apart(store: Store, case: Case, result: BoundaryResult, oracle: Ora
     if oracle.content:
         store.write(_key(case, result, oracle), PictureText(read_from=_pictures(case, result), content=oracle.content))
     return oracle.model_copy(update={"content": ()})
+
+
+def withhold_words(store: Store, case: Case, result: BoundaryResult, oracle: OracleResult) -> OracleResult:
+    """For `evidence: none`. A user's oracle that declares no content may quote the picture in any of its words."""
+    not_installed = any(finding.code is Code.MISSING_EXTRA for finding in oracle.findings)
+    if oracle.name in BUILT_IN or not_installed or stored_text(store, case, result, oracle):
+        return oracle
+    figures = {key: value for key, value in oracle.evidence.items() if isinstance(value, int | float)}
+    content = (
+        *(OracleContent(label="finding", text=finding.message) for finding in oracle.findings),
+        *(OracleContent(label="box", text=box.label, bbox=box.bbox) for box in oracle.boxes),
+        *(OracleContent(label=key, text=str(value)) for key, value in oracle.evidence.items() if key not in figures),
+    )
+    message = _WITHHELD if oracle.status is Status.PASS else _WITHHELD + _WAY_OUT
+    said = {"message": f"oracle `{oracle.name}`: {message}"}
+    wordless = {
+        "message": message,
+        "findings": tuple(finding.model_copy(update=said) for finding in oracle.findings),
+        "boxes": tuple(box.model_copy(update={"label": "[content]"}) for box in oracle.boxes),
+        "evidence": figures,
+        "content": content,
+    }
+    return set_text_apart(store, case, result, oracle.model_copy(update=wordless))
 
 
 def stored_text(store: Store, case: Case, result: BoundaryResult, oracle: OracleResult) -> tuple[OracleContent, ...]:

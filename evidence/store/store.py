@@ -103,7 +103,11 @@ class Store:
                 store.folder.write(_MARKER, json.dumps({"format": STORE_FORMAT}).encode())
             return store
         except (ValueError, KeyError, TypeError):
-            found = "unknown"
+            raise StoreError(
+                Code.STORE_ERROR,
+                f"{_MARKER} in the store {store.name} is damaged, or is another program's. Restore it from a backup, "
+                f"or choose another --store. This pixelfence writes {json.dumps({'format': STORE_FORMAT})} there.",
+            ) from None
         if found != STORE_FORMAT:
             raise StoreError(
                 Code.STORE_ERROR,

@@ -137,3 +137,11 @@ def test_an_unfinished_generation_is_purged_but_collected_only_on_request(tmp_pa
     kept = cli("store", "gc", "--older-than", "0d", "--json").json
     assert (kept["removed_blobs"], kept["kept_generations"]) == (0, [generation.id])
     assert cli("store", "gc", "--older-than", "0d", "--generations", "--json").json["removed_blobs"] == 2
+
+
+def test_a_store_whose_marker_is_empty_says_what_belongs_there(cli, tmp_path):
+    (tmp_path / "kept").mkdir()
+    (tmp_path / "kept/store.json").touch()
+    done = cli("store", "verify", "--store", "kept", "--json")
+    assert done.code == 2
+    assert 'writes {"format": 1} there' in done.json["findings"][0]["message"]
