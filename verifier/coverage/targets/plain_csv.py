@@ -13,9 +13,7 @@ CLIPS = False
 COLUMNS = ("frame_number", "target_id", "x1", "y1", "x2", "y2")
 _OPTIONAL_COLUMNS = ("target_type", "required", "source", "doubtful")
 _SOURCES = ("manual", "interpolated", "detector")
-_TRUTH: dict[str, bool] = dict.fromkeys(("", "1", "1.0", "true", "yes", "y"), True) | dict.fromkeys(
-    ("0", "0.0", "false", "no", "n"), False
-)
+_TRUE, _FALSE = ("", "1", "1.0", "true", "yes", "y"), ("0", "0.0", "false", "no", "n")
 
 
 def recognizes(text: str) -> bool:
@@ -70,7 +68,7 @@ def _declaration(row: dict[str, str], where: str, reading: TargetFile) -> Declar
     required, source = row.get("required", "").lower(), row.get("source", "").lower()
     doubtful = row.get("doubtful", "").lower() or "no"
     for key, value in (("required", required), ("doubtful", doubtful)):
-        if value not in _TRUTH:
+        if value not in _TRUE + _FALSE:
             raise reading.error(where, f"`{key}` is {quoted(row[key])}. Write true or false.")
     if source and source not in _SOURCES:
         raise reading.error(where, f"`source` is {quoted(row['source'])}. Choose from: {', '.join(_SOURCES)}.")
@@ -80,7 +78,7 @@ def _declaration(row: dict[str, str], where: str, reading: TargetFile) -> Declar
         row["target_id"],
         (left, top, right, bottom),
         type=row.get("target_type") or UNKNOWN_TYPE,
-        required=_TRUTH[required],
+        required=required in _TRUE,
         interpolated=source == "interpolated",
-        doubtful=_TRUTH[doubtful],
+        doubtful=doubtful in _TRUE,
     )
