@@ -22,14 +22,14 @@ def test_every_column_is_read():
 @pytest.mark.parametrize(
     "content",
     [
-        f"\ufeff{HEADER}\r\n3,é,1,2,12,14\r\n".encode(),
-        f"{HEADER}\r3,é,1,2,12,14".encode("utf-16"),
-        "Plates, 2026\n\nFrame Number;TARGET_ID;X1;Y1;X2;Y2;\n;;;;;\n3.0;é;1;2;12,0;14;\n".encode("cp1252"),
-        'x2;y2;x1;y1;target_id;frame_number;note\n12;14;1;2;"é";3;"so,"\n',
+        f"\ufeff{HEADER}\r\n3,café,1,2,12,14\r\n".encode(),
+        f"{HEADER}\r3,café,1,2,12,14".encode("utf-16"),
+        "Plates, 2026\n\nFrame Number;TARGET_ID;X1;Y1;X2;Y2;\n;;;;;\n3.0;café;1;2;12,0;14;\n".encode("cp1252"),
+        'x2;y2;x1;y1;target_id;frame_number;note\n12;14;1;2;"café";3;"so,"\n',
         [
             {
                 "frame_number": np.int64(3),
-                "target_id": "é",
+                "target_id": "café",
                 "x1": 1.0,
                 "y1": 2,
                 "x2": 12,
@@ -40,7 +40,7 @@ def test_every_column_is_read():
     ],
 )
 def test_it_is_read_as_people_save_it(content):
-    assert boxes(load(content)) == {(3, "é"): (1, 2, 12, 14)}
+    assert boxes(load(content)) == {(3, "café"): (1, 2, 12, 14)}
 
 
 def test_a_file_is_told_by_its_content_and_named_in_errors(tmp_path):
