@@ -8,6 +8,7 @@ from itertools import takewhile
 from ..evidence.records.cases import STAGES, Case, CaseBatch, Stage
 from ..evidence.store.blob_references import derived_blobs
 from ..evidence.store.fetching import fetch_cases
+from ..evidence.store.reuse import uses_a_detector
 from ..evidence.store.runs import stage_key
 from ..evidence.store.store import DamagedRecordError, Store
 from ..evidence.suites.plan import unpack
@@ -30,7 +31,7 @@ def _forget_what_may_be_stale(store: Store, batch: Batch, cases: list[Case]) -> 
     """A resumed run must equal a fresh one.
 
     Verdicts rest on decisions and on users' code, so they are always given again. Measurements are kept only while
-    their files are the same.
+    their files are the same, and never where a detector made them.
     """
     done = f"runs/{batch.run_id}/resumed/{batch.resumption}-{batch.index:06d}"
     if store.folder.size(done) is not None:  # Dask repeats a task whose worker is lost, even after the later stages
@@ -48,6 +49,7 @@ def _still_holds(store: Store, batch: Batch, fetched: list[Case], stage: Stage) 
         return False
     return record is not None and all(
         [(file.sha256, file.error) for file in old.files()] == [(file.sha256, file.error) for file in new.files()]
+        and (stage == "fetch" or not uses_a_detector(new))
         and old.problems == new.problems  # an error may have passed, such as a lack of memory
         and not any(finding.code.is_error for _, result in old.results() for finding in result.findings)
         and all(map(store.has_intact, derived_blobs(old)))
