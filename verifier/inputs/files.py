@@ -11,7 +11,7 @@ from ..outcomes import Code, VerificationError
 
 StrPath = str | os.PathLike[str]
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251")
 
 
 def display_name(path: StrPath) -> str:
@@ -61,7 +61,8 @@ def decode_text(data: bytes, name: str, code: Code) -> str:
     """Text as editors and spreadsheets save it: UTF-8, UTF-16 with its BOM, Windows-1252 or Windows-1251."""
     import chardet
 
-    words = b" ".join(word for word in data.split() if not word.isascii())  # English keys would outvote the rest
+    # A file's English keys would outvote its few other words. This little English only tips a close call to the West.
+    words = b" ".join(dict.fromkeys(word for word in data.split() if not word.isascii())) + b" the name of the case"
     with suppress(UnicodeError, LookupError):
         text = data.decode(chardet.detect(words, include_encodings=_ENCODINGS)["encoding"] or "")
         if "\0" not in text:

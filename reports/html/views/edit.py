@@ -59,6 +59,8 @@ class EditView:
     @staticmethod
     def summary(result: BoundaryResult) -> str | None:
         edit = result.edit
+        if edit and edit.changes:
+            return counted(len(edit.changes), "change")
         return edit and f"{edit.protected_changed:,} protected px, {edit.requested_changed_fraction:.0%} of requested"
 
     def _framings(self, case: Case, level: EvidenceLevel) -> dict[str | None, Framing]:

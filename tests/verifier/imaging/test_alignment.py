@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from pixelfence.verifier.imaging.alignment import Aligner, distance
-from tests.scenery import BOX, SIZE, redrawn, scene
+from tests.scenery import BOX, SIZE, redrawn, reframed, scene
 
 
 def warped(image, matrix, size):
@@ -48,3 +48,11 @@ def test_a_plain_picture_is_taken_as_resized_and_claims_no_match():
     found = aligner.align()
     assert found.matched is None
     assert found.matrix == pytest.approx(aligner.plain)
+
+
+@pytest.mark.parametrize("size", [(300, 224), (620, 464), (700, 528), (1040, 784)])
+def test_a_smaller_zoomed_candidate_is_aligned_at_its_own_resolution(size):
+    source = scene(size=(1400, 1050))
+    zoom = np.array(size) / (1380, 1040)
+    expected = np.column_stack([np.diag(zoom), (0.5 - np.array([12, 4])) * zoom - 0.5])
+    assert distance(Aligner(source, reframed(source, size, (12, 4, 1392, 1044))).align().matrix, expected, size) < 0.2

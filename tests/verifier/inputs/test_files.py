@@ -5,8 +5,8 @@ from pixelfence.verifier.inputs.files import decode_text
 from tests.pictures import refusal
 
 WORDS = {
-    "cp1252": ["crème", "Müller", "ação", "päivää", "Größe", "façade"],
-    "cp1251": ["Привет", "да", "чашка", "ЛОГО", "фото_01", "Київ"],
+    "cp1252": ["crème", "café", "José", "€5", "Müller", "ação", "päivää", "Größe", "façade"],
+    "cp1251": ["Привет", "чашка", "Москва", "вывеска"],
 }
 FILES = ["{}", "id: {}\n", "case,status\n{},ok\n", "1,a,2\n" * 20_000 + "3;{};4\n"]
 

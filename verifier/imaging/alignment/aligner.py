@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,9 +53,10 @@ class Aligner:
         matched = agreeing / judging.textured if judging.textured >= _FEWEST_TEXTURED else None
         if agreeing < min(_FEWEST_TEXTURED, _MAJORITY * judging.textured):
             return Alignment(self.plain, matched, 1.0)
-        tiles, finest = judging, self._finest(matrix)
-        while tiles.factor < finest:
-            tiles, coarser = self._tiles(matrix, tiles.factor * (2 if tiles.factor * 2.5 < finest else 2.5)), tiles
+        tiles, ratio = judging, self._finest(matrix) / judging.factor
+        levels = max(math.ceil(math.log2(ratio) - 0.3), ratio > 1.02)  # each doubles, and the last may do a little more
+        for level in range(1, levels + 1):
+            tiles, coarser = self._tiles(matrix, 1 if level == levels else judging.factor * 2**level), tiles
             matrix = self._refined(tiles, matrix)
             if coarser is judging:
                 matrix = self._uncompromised(judging, tiles, matrix)
