@@ -77,7 +77,9 @@ def evaluate(
     opened = Store.open(str(store), create=True)
     choice = Choice(tier=tier, cases=cases or (), rotate=rotate, turn=turn, seed=seed, locked=locked)
     plan = plan_suite(str(suite), opened, release=release, choice=choice)
-    summary = run_stages(plan, opened, Execution(runner=runner, workers=workers, scheduler=scheduler, resume=resume))
+    summary = run_stages(
+        _at_level(plan, evidence), opened, Execution(runner=runner, workers=workers, scheduler=scheduler, resume=resume)
+    )
     if folder:
         export_run(StoredRun(opened, summary), folder, evidence)
     return summary
@@ -137,7 +139,7 @@ def bisect(
         oracle_specs(oracles or ()),
     )
     opened = Store.open(str(store), create=True)
-    summary = run_stages(plan, opened)
+    summary = run_stages(_at_level(plan, evidence), opened)
     if folder:
         export_run(StoredRun(opened, summary), folder, evidence)
     return summary
@@ -155,3 +157,10 @@ def probe(plan: Any, store: str) -> RunSummary:
     """One step of a search through releases, which has made the `Plan` to look for a stored run of it."""
     assert isinstance(plan, Plan)
     return run_stages(plan, Store(store))
+
+
+def _at_level(plan: Plan, evidence: EvidenceLevel | None) -> Plan:
+    """`none` must reach the stages, which then keep what an oracle read out of the run's messages."""
+    if evidence == "none":
+        plan.subject = plan.subject.model_copy(update={"evidence": evidence})
+    return plan

@@ -71,6 +71,7 @@ def command(
                 mask_convention=mask_convention,
                 mask_fit=mask_fit,
                 store=opened.url,
+                evidence=evidence,
             )
         run = StoredRun(opened, summary)
         if folder:

@@ -64,6 +64,7 @@ def command(
                 seed=seed,
                 locked=locked,
                 store=opened.url,
+                evidence=evidence,
                 runner=runner,
                 workers=workers,
                 scheduler=scheduler,

@@ -49,7 +49,7 @@ def _label_band(marked: np.ndarray, top: int, most: int) -> _Band:
         return _Band(np.zeros(0), np.zeros((4, 0), np.intp), seams[0], seams[1], 0)
     import cv2
 
-    used = marked.any(axis=0)
+    used = np.asarray(marked.any(axis=0))
     used[1:] |= used[:-1].copy()  # of each stretch of empty columns, one is enough to keep its neighbours apart
     columns = np.flatnonzero(used)
     inside = np.ascontiguousarray(marked if used.all() else marked.take(columns, axis=1)).view(np.uint8)
