@@ -1,4 +1,7 @@
-"""Group marked pixels into 4-connected components."""
+"""Group marked pixels into 4-connected components, by joining their runs.
+
+Importing OpenCV or SciPy for this would take longer than most checks spend here.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,7 @@ import numpy as np
 
 from ..media.strips import map_strips
 from ..outcomes import Box, Record
+from .shapes import bounding_box, window
 
 MAX_COMPONENTS = 50  # drift makes tens of thousands, and nobody reads past the largest
 _BAND_PIXELS = 2**19  # labels take four bytes a pixel, so a frame is labelled in bands that are then joined
@@ -45,29 +49,42 @@ def find_components(marked: np.ndarray, *, most: int = MAX_COMPONENTS) -> tuple[
 
 def _label_band(marked: np.ndarray, top: int, most: int) -> _Band:
     seams = np.full((2, marked.shape[1]), -1, np.intp)
-    if not marked.any():
+    box = bounding_box(marked)
+    if box is None:
         return _Band(np.zeros(0), np.zeros((4, 0), np.intp), seams[0], seams[1], 0)
-    import cv2
+    inside = np.pad(marked[window(box)], ((0, 0), (1, 1)))  # so that no run continues into the next row
+    flat, width = inside.ravel(), inside.shape[1]
+    starts, stops = (np.flatnonzero(flat[1:] != flat[:-1]) + 1).reshape(-1, 2).T.copy()  # of each horizontal run
+    owners, lengths = _label_runs(width, starts, stops), stops - starts
+    areas = np.bincount(owners, lengths)
 
-    used = np.asarray(marked.any(axis=0))
-    used[1:] |= used[:-1].copy()  # of each stretch of empty columns, one is enough to keep its neighbours apart
-    columns = np.flatnonzero(used)
-    inside = np.ascontiguousarray(marked if used.all() else marked.take(columns, axis=1)).view(np.uint8)
-    # Wu's algorithm numbers the pieces in reading order.
-    _, labels, extents, _ = cv2.connectedComponentsWithStatsWithAlgorithm(inside, 4, cv2.CV_32S, cv2.CCL_WU)
-    edges, extents = np.asarray(labels[[0, -1]], np.intp), extents.astype(np.intp)
-    areas = extents[:, cv2.CC_STAT_AREA]
+    edges = slice(np.searchsorted(starts, width)), slice(np.searchsorted(starts, flat.size - width), None)
     kept = np.zeros(areas.size, bool)
-    kept[edges] = kept[0] = True
+    kept[owners[edges[0]]] = kept[owners[edges[1]]] = True
     inner = areas * ~kept
     cut = np.partition(inner, -most)[-most] if inner.size > most else 0
     kept[inner > cut] = kept[np.flatnonzero(inner == cut)[:most]] = True
-    kept[0] = False  # the background
     number = np.cumsum(kept) - 1
-    seams[:, columns] = number[edges]
-    x, y, width, height = extents[kept, :4].T
-    boxes = np.stack([columns[x], y + top, columns[x + width - 1] + 1, y + top + height])
-    return _Band(areas[kept], boxes, seams[0], seams[1], int((~kept).sum()) - 1)
+    for side, touches in ((0, box[1] == 0), (-1, box[3] == len(marked))):
+        if touches:
+            seams[side, marked[side]] = np.repeat(number[owners[edges[side]]], lengths[edges[side]])
+
+    runs = np.flatnonzero(kept[owners])
+    y, x = np.divmod(starts[runs], width)
+    x, y = x + box[0] - 1, y + box[1] + top
+    pieces = int(np.count_nonzero(kept))
+    boxes = _enclose(np.stack([x, y, x + lengths[runs], y + 1]), number[owners[runs]], pieces)
+    return _Band(areas[kept], boxes, seams[0], seams[1], areas.size - pieces)
+
+
+def _label_runs(width: int, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """The component of each run, numbered from 0 in reading order."""
+    first = np.searchsorted(stops, starts - width, side="right")  # of the runs that each touches in the row above
+    touched = np.searchsorted(starts, stops - width) - first
+    below = np.repeat(np.arange(starts.size), touched)
+    above = first[below] + np.arange(below.size) - (np.cumsum(touched) - touched)[below]
+    roots = _first_linked(starts.size, np.stack([above, below]))
+    return (np.cumsum(roots == np.arange(roots.size)) - 1)[roots]
 
 
 def _enclose(boxes: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
