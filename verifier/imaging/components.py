@@ -55,7 +55,7 @@ def _label_band(marked: np.ndarray, top: int, most: int) -> _Band:
     inside = np.pad(marked[window(box)], ((0, 0), (1, 1)))  # so that no run continues into the next row
     flat, width = inside.ravel(), inside.shape[1]
     starts, stops = (np.flatnonzero(flat[1:] != flat[:-1]) + 1).reshape(-1, 2).T.copy()  # of each horizontal run
-    owners, lengths = _label_runs(width, starts, stops), stops - starts
+    owners, lengths = _label_runs(flat, width, starts), stops - starts
     areas = np.bincount(owners, lengths)
 
     edges = slice(np.searchsorted(starts, width)), slice(np.searchsorted(starts, flat.size - width), None)
@@ -77,14 +77,17 @@ def _label_band(marked: np.ndarray, top: int, most: int) -> _Band:
     return _Band(areas[kept], boxes, seams[0], seams[1], areas.size - pieces)
 
 
-def _label_runs(width: int, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+def _label_runs(flat: np.ndarray, width: int, starts: np.ndarray) -> np.ndarray:
     """The component of each run, numbered from 0 in reading order."""
-    first = np.searchsorted(stops, starts - width, side="right")  # of the runs that each touches in the row above
-    touched = np.searchsorted(starts, stops - width) - first
-    below = np.repeat(np.arange(starts.size), touched)
-    above = first[below] + np.arange(below.size) - (np.cumsum(touched) - touched)[below]
-    roots = _first_linked(starts.size, np.stack([above, below]))
-    return (np.cumsum(roots == np.arange(roots.size)) - 1)[roots]
+    overlap = flat[width:] & flat[:-width]
+    above = np.flatnonzero(overlap[1:] & ~overlap[:-1]) + 1  # where a run begins to touch one in the row below
+    if starts.size * 64 < flat.size:
+        ends = np.searchsorted(starts, np.stack([above, above + width]), side="right") - 1
+    else:  # with this many runs, numbering every pixel is quicker than searching
+        numbers = np.repeat(np.arange(-1, starts.size, dtype=np.int32), np.diff(starts, prepend=0, append=flat.size))
+        ends = numbers.take(np.stack([above, above + width])).astype(np.intp)
+    roots = _first_linked(starts.size, ends)
+    return (np.cumsum(roots == np.arange(roots.size)) - 1).take(roots)
 
 
 def _enclose(boxes: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
@@ -108,10 +111,11 @@ def _join(bands: list[_Band]) -> np.ndarray:
 
 def _first_linked(count: int, ends: np.ndarray) -> np.ndarray:
     """For each of `count` nodes, the lowest that links lead to. `ends` is 2 x links."""
-    first = np.arange(count)
-    while (ends := ends[:, ends[0] != ends[1]]).size:
-        np.minimum.at(first, ends.max(axis=0), ends.min(axis=0))
-        while not np.array_equal(further := first[first], first):
+    first, (one, other) = np.arange(count), ends
+    while (apart := np.flatnonzero(one != other)).size:
+        one, other = one.take(apart), other.take(apart)
+        first[np.maximum(one, other)] = np.minimum(one, other)  # any lower node will do for this round
+        while not np.array_equal(further := first.take(first), first):
             first = further
-        ends = first[ends]
+        one, other = first.take(one), first.take(other)
     return first
