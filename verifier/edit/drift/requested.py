@@ -71,16 +71,15 @@ def _scores(survey: Survey) -> Iterator[float]:
         for view, (tone, drift) in zip(renderings, drifts, strict=True):
             before, after = view.read(window(near))
             before, zone = tone.apply(before, *near[:2], size), requested[window(near)]
-            yield _score(view, before, after, zone, drift, sharpness=survey.sharpness_is_edit)
+            yield from _piece_scores(view, before, after, zone, drift, sharpness=survey.sharpness_is_edit)
 
 
-def _score(
+def _piece_scores(
     view: Rendering, before: np.ndarray, after: np.ndarray, zone: np.ndarray, drift: np.ndarray, *, sharpness: bool
-) -> float:
+) -> Iterator[float]:
     # An editor's cast stays inside the mask when its output is pasted back. It is scored apart, as a recolouring.
     color, cast = before[zone].mean(axis=0), np.median(after[zone][::3] - before[zone][::3].astype(np.int16), axis=0)
-    ratios = [float(delta_e(*(to_lab(rgb[None] / 255) for rgb in (color, color + cast)))[0]) / _LEAST_RECOLORING]
-    ratios.append(float(np.abs(cast).max()) / _LEAST_SHIFT)
+    ratios = [float(np.abs(cast).max()) / _LEAST_SHIFT]
     before = cv2.add(before, (*cast.tolist(), 0))
     if sharpness:
         kept, _ = _fine_detail(before, after, zone)
@@ -90,7 +89,10 @@ def _score(
     cells = read_cells(view.showing(before, after), NO_TONE, zone)
     scores = score_cells(cells, np.maximum.reduce([typical_drift(cells), drift, USUAL_DRIFT]))
     ratios += [float(boldness(cells).max()), float(plateaus(cells).max()) / _LEAST_SHIFT]
-    return max(USUAL_LIMIT * max(ratios), _KEENER * float(scores.max()))
+    yield max(USUAL_LIMIT * max(ratios), _KEENER * float(scores.max()))
+    # Last, since most edits have been proved by now, and OpenCV takes 60 ms to make its tables for Lab.
+    recoloring = float(delta_e(*(to_lab(rgb[None] / 255) for rgb in (color, color + cast)))[0])
+    yield USUAL_LIMIT * recoloring / _LEAST_RECOLORING
 
 
 def _at_working_size(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple[np.ndarray, ...]:
