@@ -98,8 +98,8 @@ def test_a_contract_that_allows_for_drift_is_guarded_without_asking():
 
 
 def test_the_search_stops_at_the_first_piece_that_proves_the_edit(monkeypatch):
-    scored, score = [], requested._score
-    monkeypatch.setattr(requested, "_score", lambda *sides, **how: scored.append(1) or score(*sides, **how))
+    scored, score = [], requested._piece_scores
+    monkeypatch.setattr(requested, "_piece_scores", lambda *sides, **how: scored.append(1) or score(*sides, **how))
     source = scene(1024, 1024)
     candidate = lightened(source + np.uint8(1), (800, 800, 840, 840), 50)
     assert (pasted(source, candidate, np.s_[8:, 8:]).status, scored) == ("PASS", [1])
