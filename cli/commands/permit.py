@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ...evidence.analysis.history.figures import delivered_attempts, worst_attempt
 from ...evidence.analysis.wording import counted
 from ...evidence.records.cases import Case
 from ...evidence.store.runs import open_run
@@ -64,8 +65,7 @@ def command(
 
 def _changes(case: Case) -> tuple[Change, ...]:
     """At the last boundary of what was delivered, as the report numbers them."""
-    delivered = [attempt for attempt in case.attempts if attempt.disposition == "delivered" and attempt.boundaries]
-    shown = max(delivered, key=lambda attempt: (attempt.status.severity, bool(attempt.origins)), default=None)
+    shown = worst_attempt(delivered_attempts(case))
     edit = shown and shown.boundaries[case.fixture.last_boundary].edit
     if not (edit and edit.changes):
         raise VerificationError(

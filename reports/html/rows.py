@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ...evidence.analysis.history.figures import telling_attempts, worst_attempt
 from ...evidence.analysis.wording import case_reason
 from ...evidence.records.cases import Attempt, Case, CaseSummary, telling_origins
 from ...verifier.outcomes import Hint, Status
@@ -17,13 +18,8 @@ BAD_STATUSES = (Status.FAIL, Status.ERROR)
 
 def telling_attempt(case: Case) -> int | None:
     """The position of the attempt that the case's origins come from."""
-    scored = [index for index, attempt in enumerate(case.attempts) if attempt.boundaries]
-    delivered = [index for index in scored if case.attempts[index].disposition == "delivered"] or scored[-1:]
-    return max(
-        delivered,
-        key=lambda index: (case.attempts[index].status.severity, bool(case.attempts[index].origins)),
-        default=None,
-    )
+    shown = worst_attempt(telling_attempts(case))
+    return next((index for index, attempt in enumerate(case.attempts) if attempt is shown), None)
 
 
 def bad_attempts(case: Case) -> int:

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..imaging.shapes import window
 from ..measures import share
-from ..outcomes import Box
 from .areas import AreaResult
 from .survey import Asked, Observation, Survey
 
@@ -65,17 +62,11 @@ def protected_over_limit(survey: Survey, asked: Asked) -> np.ndarray:
     return survey.zones.protected & (survey.delta > asked.limit)
 
 
-def all_protected(survey: Survey, asked: Asked) -> np.ndarray:
-    return survey.zones.protected
-
-
 def protected_in_places(survey: Survey, asked: Asked) -> np.ndarray:
-    return _in_places(survey.zones.protected, asked.places)
-
-
-def halo_in_places(survey: Survey, asked: Asked) -> np.ndarray:
-    assert survey.zones.halo is not None
-    return _in_places(survey.zones.halo, asked.places)
+    marked = np.zeros_like(survey.zones.protected)
+    for box in asked.places:
+        marked[window(box)] = survey.zones.protected[window(box)]
+    return marked
 
 
 def changed_halo(survey: Survey, asked: Asked) -> np.ndarray:
@@ -89,11 +80,4 @@ def changed_region(survey: Survey, asked: Asked) -> np.ndarray:
     over = survey.delta[window(region.bbox)] > tolerance
     marked = np.zeros(survey.delta.shape, bool)
     marked[window(region.bbox)] = region.inside & (over if over.any() else True)
-    return marked
-
-
-def _in_places(zone: np.ndarray, places: Sequence[Box]) -> np.ndarray:
-    marked = np.zeros_like(zone)
-    for box in places:
-        marked[window(box)] = zone[window(box)]
     return marked

@@ -39,6 +39,11 @@ def telling_attempts(case: Case) -> list[Attempt]:
     return delivered_attempts(case) or [attempt for attempt in case.attempts if attempt.boundaries][-1:]
 
 
+def worst_attempt(attempts: list[Attempt]) -> Attempt | None:
+    """Among attempts of the worst status, the first that has origins, or else the first."""
+    return max(attempts, key=lambda attempt: (attempt.status.severity, bool(attempt.origins)), default=None)
+
+
 def figures_of(case: Case) -> dict[Gauge, float]:
     """The worst value of each measure over the telling attempts."""
     figures: dict[Gauge, float] = {}

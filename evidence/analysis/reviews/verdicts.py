@@ -11,7 +11,7 @@ from ...records.cases import Attempt, Case, CaseSummary
 from ...records.decisions import Decision
 from ...records.runs import RunInfo
 from ..attempts.release_rules import judge_release
-from ..history.figures import telling_attempts
+from ..history.figures import telling_attempts, worst_attempt
 from ..wording import some
 
 if TYPE_CHECKING:
@@ -37,8 +37,7 @@ def weigh_case(case: Case, find_decision: FindDecision) -> None:
     if not case.halted:
         case.findings += _attempt_findings(case)
     case.status = verdict(case.findings)
-    if telling := telling_attempts(case):
-        shown = max(telling, key=lambda attempt: (attempt.status.severity, bool(attempt.origins)))
+    if shown := worst_attempt(telling_attempts(case)):
         case.earliest_boundary, case.earliest_range = shown.earliest_boundary, shown.earliest_range
         case.origins = shown.origins
         measured = shown.boundaries[case.fixture.last_boundary].measured
