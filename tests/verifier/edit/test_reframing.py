@@ -91,6 +91,21 @@ def test_alignment_does_not_absorb_an_object_that_moved(plain_backdrop, move):
     assert Code.LOCAL_CHANGE in codes(result)
 
 
+@pytest.mark.parametrize("size", [(640, 480), (400, 300)])
+@pytest.mark.parametrize(
+    ("seed", "top", "left", "down", "across"),
+    [(0, 230, 350, 0, 4), (1, 40, 350, 0, 4), (8, 230, 30, 2, -4), (28, 40, 350, 0, 10), (33, 230, 350, 0, 0)],
+)
+def test_no_warp_or_stretch_follows_one_of_two_objects_on_a_blank_backdrop(seed, top, left, down, across, size):
+    source = np.full_like(scene(), 235)
+    source[40:150, 20:130] = scene(2 + seed)[40:150, 20:130]
+    candidate = redrawn(source, BOX, inset=10)
+    for picture, y, x in ((source, top, left), (candidate, top + down, left + across)):
+        picture[y : y + 100, x : x + 100] = scene(3 + seed)[:100, :100]
+    result = check(reframed(candidate, size), source=source)
+    assert codes(result) == [Code.LOCAL_CHANGE] * bool(down or across)
+
+
 def test_a_product_on_a_plain_backdrop_needs_no_features_to_pass():
     source = np.full_like(scene(), 235)
     source[140:210, 200:280] = scene()[140:210, 200:280]

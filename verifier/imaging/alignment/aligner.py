@@ -60,8 +60,9 @@ class Aligner:
             matrix = self._refined(tiles, matrix)
             if coarser is judging:
                 matrix = self._uncompromised(judging, tiles, matrix)
-        if piece := tiles.main_piece():  # one zoom or shear could follow each of two objects, but neither closely
-            matrix = min(matrix, self._refined(piece, matrix), key=lambda found: tiles.match(found).misfit)
+        for piece in tiles.pieces()[:1]:  # one zoom or shear could follow each of two objects, but neither closely
+            fits = matrix, self._refined(piece, matrix)
+            matrix = fits[np.argmin([tiles.match(fit).misfit * piece.match(fit).misfit for fit in fits])]
         matrix, misfit = self._simplest(tiles, matrix)
         return Alignment(matrix, matched, misfit)
 
@@ -76,23 +77,28 @@ class Aligner:
         pixels, and by no more than `most`.
         """
         weights, tiles = np.zeros((2, self._powers(np.zeros((0, 2))).shape[1])), None
+
+        def bend(places: np.ndarray) -> np.ndarray:
+            return _capped(self._powers(places) @ weights.T, most)
+
         for side in (_JUDGING_SIDE, 2 * _JUDGING_SIDE, 4 * _JUDGING_SIDE):
             tiles = self._tiles(matrix, side / max(self._size))
             for _ in range(2):
-                match = tiles.match(matrix, _capped(self._powers(tiles.centers) @ weights.T, most))
+                match = tiles.match(matrix, bend(tiles.centers))
                 if np.count_nonzero(match.spread > TEXTURED) < 2 * weights.size:
                     return None
                 weights -= match.motion(self._powers(match.centers), 1e-3)
         assert tiles
-        offsets = _capped(self._powers(tiles.centers) @ weights.T, most)
-        if np.abs(offsets).max() * tiles.factor < 2 * _STILL:
+        if np.abs(bend(tiles.centers)).max() * tiles.factor < 2 * _STILL:
             return None
-        warped, rigid = tiles.match(matrix, offsets), tiles.match(matrix)
-        if _score(warped) < _score(rigid) + 0.01 or warped.misfit > rigid.misfit:
+        # A blank backdrop hides any bend. One that follows an object that moved does nothing for the others.
+        fits = [(part.match(matrix, bend(part.centers)), part.match(matrix)) for part in (tiles, *tiles.pieces())]
+        gains = [_score(bent) - _score(rigid) for bent, rigid in fits if rigid.usable]
+        if min(gains, default=0) < 0.01 or fits[0][0].misfit > fits[0][1].misfit:
             return None
         inward = stretched(nodes, self._size)
         places = np.indices(nodes).T.reshape(-1, 2) @ inward[:, :2].T + inward[:, 2]
-        return _capped(self._powers(places) @ weights.T, most).reshape(nodes[1], nodes[0], 2).astype(np.float32)
+        return bend(places).reshape(nodes[1], nodes[0], 2).astype(np.float32)
 
     def _powers(self, places: np.ndarray, degree: int = _WARP_DEGREE) -> np.ndarray:
         x, y = ((places - center(self._size)) / (np.array(self._size) / 2)).T

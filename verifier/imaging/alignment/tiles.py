@@ -96,18 +96,19 @@ class Tiles:
     def textured(self) -> int:
         return int(np.count_nonzero(self._spread > TEXTURED))
 
-    def main_piece(self) -> Tiles | None:
-        """Where separate objects stand on a blank backdrop: the tiles of the one that has most."""
+    def pieces(self) -> list[Tiles]:
+        """Where separate objects stand on a blank backdrop: the tiles of the one that has most, and of the others."""
         textured = np.flatnonzero(self._spread > TEXTURED)
         if not textured.size:
-            return None
+            return []
         x, y = (self.centers[textured] // (np.ptp(self.centers, axis=0).max() / _PARTS + 1)).astype(int).T
         joining = np.zeros((y.max() + 1, x.max() + 1), np.uint8)
         joining[y, x] = 1
         pieces = np.asarray(cv2.connectedComponents(joining)[1], np.intp)[y, x]
-        kept = textured[pieces == np.bincount(pieces).argmax()]
-        if kept.size == textured.size:
-            return None
+        main = pieces == np.bincount(pieces).argmax()
+        return [] if main.all() else [self._only(textured[main]), self._only(textured[~main])]
+
+    def _only(self, kept: np.ndarray) -> Tiles:
         piece = copy(self)
         for name in ("centers", "_x", "_y", "_before", "_spread", "_stiffness"):
             setattr(piece, name, getattr(self, name)[kept])
