@@ -55,7 +55,7 @@ def _as_stored(data: bytes, size: int) -> np.ndarray | None:
     if not pieces or any(start - stop != 12 for (_, stop), (start, _) in pairwise(pieces)):
         return None
     view = memoryview(data)
-    stream = np.concatenate([np.frombuffer(view[start:stop], np.uint8) for start, stop in pieces])
+    stream = b"".join([view[start:stop] for start, stop in pieces])
     blocks = range(0, size, _BLOCK)
     length = 2 + 5 * len(blocks) + size + 4  # zlib's header, the blocks' headers, the scanlines and their Adler-32
     head = data[: pieces[0][0] - 8] + struct.pack(">I4s", length, b"IDAT") + b"\x78\x01"
@@ -64,7 +64,7 @@ def _as_stored(data: bytes, size: int) -> np.ndarray | None:
     file = np.empty(end + 4 + len(tail), np.uint8)
     scanlines = file[end - 4 - size : end - 4]
     try:
-        if len(_CODECS.deflate_decode(stream.data, out=scanlines.data)) != size:  # verifies the Adler-32
+        if len(_CODECS.deflate_decode(stream, out=scanlines.data)) != size:  # verifies the Adler-32
             return None
     except imagecodecs.DeflateError:
         return None

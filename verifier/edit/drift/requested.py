@@ -77,22 +77,29 @@ def _scores(survey: Survey) -> Iterator[float]:
 def _piece_scores(
     view: Rendering, before: np.ndarray, after: np.ndarray, zone: np.ndarray, drift: np.ndarray, *, sharpness: bool
 ) -> Iterator[float]:
+    """The cheapest evidence first, since the caller stops at the first that is enough."""
     # An editor's cast stays inside the mask when its output is pasted back. It is scored apart, as a recolouring.
-    color, cast = before[zone].mean(axis=0), np.median(after[zone][::3] - before[zone][::3].astype(np.int16), axis=0)
-    ratios = [float(np.abs(cast).max()) / _LEAST_SHIFT]
-    before = cv2.add(before, (*cast.tolist(), 0))
+    color, cast = np.array(cv2.mean(before, zone.view(np.uint8))[:3]), _median_move(before, after, zone)
+    yield USUAL_LIMIT * float(np.abs(cast).max()) / _LEAST_SHIFT
+    before = cv2.add(before, (*cast.tolist(), 0)) if cast.any() else before
     if sharpness:
         kept, _ = _fine_detail(before, after, zone)
-        ratios += [(1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1)]
+        yield USUAL_LIMIT * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
     else:
         before, after, zone = _at_working_size(before, after, zone)
     cells = read_cells(view.showing(before, after), NO_TONE, zone)
-    scores = score_cells(cells, np.maximum.reduce([typical_drift(cells), drift, USUAL_DRIFT]))
-    ratios += [float(boldness(cells).max()), float(plateaus(cells).max()) / _LEAST_SHIFT]
-    yield max(USUAL_LIMIT * max(ratios), _KEENER * float(scores.max()))
-    # Last, since most edits have been proved by now, and OpenCV takes 60 ms to make its tables for Lab.
+    yield USUAL_LIMIT * max(float(boldness(cells).max()), float(plateaus(cells).max()) / _LEAST_SHIFT)
+    yield _KEENER * float(score_cells(cells, np.maximum.reduce([typical_drift(cells), drift, USUAL_DRIFT])).max())
+    # OpenCV takes 60 ms to make its tables for Lab.
     recoloring = float(delta_e(*(to_lab(rgb[None] / 255) for rgb in (color, color + cast)))[0])
     yield USUAL_LIMIT * recoloring / _LEAST_RECOLORING
+
+
+def _median_move(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> np.ndarray:
+    """Of each channel, in levels."""
+    moves = (after.astype(np.uint16) + 255) - before
+    counts = [cv2.calcHist([moves], [channel], zone.view(np.uint8), [511], [0, 511]).cumsum() for channel in range(3)]
+    return np.array([np.searchsorted(count, count[-1] / 2) - 255.0 for count in counts])
 
 
 def _at_working_size(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple[np.ndarray, ...]:
