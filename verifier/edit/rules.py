@@ -33,6 +33,8 @@ class Rule:
     """Calibration proposes no tighter limit, since clean pairs reach this and a few lucky examples may not."""
     calibrated: bool = True
     """False where the examples' values say nothing about a good limit, which calibration then leaves as it is."""
+    stops_at_limit: bool = False
+    """The search ends once the floor is reached, so of two values above it the higher need not be the better."""
     follows: str | None = None
     """For a rule with no key in the contract: the rule whose limit and gate it takes."""
 
@@ -189,6 +191,7 @@ RULES = (
             drift.requested_above_drift(survey, asked) if "max_local_change" in survey.limits else None
         ),
         at_least=True,
+        stops_at_limit=True,
         follows="min_requested_fraction",
     ),
     Rule(
@@ -199,6 +202,7 @@ RULES = (
         lambda survey, asked: drift.requested_change(survey, asked),
         at_least=True,
         calibrated=False,
+        stops_at_limit=True,
     ),
 )
 

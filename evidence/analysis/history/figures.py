@@ -59,7 +59,7 @@ def figures_of(case: Case) -> dict[Gauge, float]:
 
 def _measures(result: BoundaryResult) -> Iterator[tuple[str, float, float, bool]]:
     if edit := result.edit:
-        yield from ((measure.rule, measure.value, measure.limit, _is_floor(measure)) for measure in edit.measures)
+        yield from ((m.rule, _comparable(m), m.limit, _is_floor(m)) for m in edit.measures)
         if not any(measure.rule in ("max_protected_delta", "max_color_change") for measure in edit.measures):
             # Nothing else would show a tint below the tolerance, or a fault that grows stronger and no larger.
             yield "max_protected_delta", edit.max_protected_delta, _NO_LIMIT_ON_LEVELS, False
@@ -73,6 +73,11 @@ def _measures(result: BoundaryResult) -> Iterator[tuple[str, float, float, bool]
             yield "max_visible_detail", max(details), contract.max_visible_detail, False
     for oracle in result.oracles:
         yield from ((f"{oracle.name}.{m.rule}", m.value, m.limit, _is_floor(m)) for m in oracle.measures)
+
+
+def _comparable(measure: Measure) -> float:
+    rule = table_rule(measure.rule)
+    return min(measure.value, measure.limit) if rule and rule.stops_at_limit else measure.value
 
 
 def _is_floor(measure: Measure) -> bool:

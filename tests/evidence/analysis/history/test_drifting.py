@@ -8,7 +8,7 @@ from benchmarks.history.watching import flagged
 from pixelfence.evidence.analysis.releases.run_comparison import compare_runs
 from pixelfence.evidence.analysis.reviews.deciding import decide
 from pixelfence.evidence.analysis.reviews.queue import review_queue
-from tests.pipelines import LOGO, PRICE, edited, source
+from tests.pipelines import EXACT, LOGO, MASK_BOX, PRICE, edited, painted, source
 from tests.stored_runs import LOOSE, run_release
 
 SIGNED = {"reviewer": "qa", "note": "seen"}
@@ -59,6 +59,13 @@ def test_a_release_that_was_rejected_or_failed_sets_no_range(tmp_path):
     assert compare_runs(*runs[2:]).status == "PASS"
     decide(runs[1], ["cup"], "reject", **SIGNED)
     assert compare_runs(*runs[2:]).status == "REVIEW"
+
+
+def test_how_soon_a_requested_change_was_proved_is_no_drift(tmp_path):
+    contract = EXACT | {"min_requested_change": 4}
+    fills = {"v1": painted(source(), MASK_BOX, by=150), "v2": painted(source(), MASK_BOX, by=15)}
+    runs = [run_release(tmp_path, name, {"cup": fill}, contract) for name, fill in fills.items()]
+    assert compare_runs(*runs).status == "PASS"
 
 
 def test_a_failure_that_got_much_worse_or_gained_an_origin_is_a_regression(tmp_path):
