@@ -55,6 +55,18 @@ def distance_to(pixels: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform((~pixels).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
 
 
+def counted_median(counts: np.ndarray) -> int:
+    """The lower median, from how often each of 0, 1, 2 and so on occurs. Counting is quicker than sorting."""
+    running = counts.cumsum()
+    return int(running.searchsorted(running[-1] / 2))
+
+
+def median_color(samples: np.ndarray, within: np.ndarray, levels: int = 256) -> np.ndarray:
+    """Of each of the first three channels, whose samples are whole numbers below `levels`. `within` is uint8."""
+    counts = (cv2.calcHist([samples], [channel], within, [levels], [0, levels]) for channel in range(3))
+    return np.array([counted_median(one) for one in counts], float)
+
+
 def color_distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.abs(np.subtract(first, second, dtype=np.float32)).max(axis=-1)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ...imaging.filters import counted_median
 from ..frames import Planes, Window, halve, sampling_stride
 
 UNIT = 8  # smoothed maps are bytes in eighths of a level, since a dark scene's noise is about one level
@@ -125,6 +126,5 @@ def _noise_by_busyness(errors: np.ndarray, busy: np.ndarray) -> tuple[np.ndarray
 
 
 def _median(counts: np.ndarray) -> float:
-    """In levels, from how often each number of `UNIT`s occurs. Counting bytes is quicker than sorting them."""
-    running = counts.cumsum()
-    return int(running.searchsorted(running[-1] / 2)) / UNIT
+    """In levels, from how often each number of `UNIT`s occurs."""
+    return counted_median(counts) / UNIT

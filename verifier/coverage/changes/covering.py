@@ -5,6 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from ...imaging.filters import median_color
 from ...imaging.shapes import window
 from ...outcomes import Box
 from .change import UNIT, ChangeMap
@@ -67,8 +68,7 @@ def _treated(before: np.ndarray, after: np.ndarray, noise: np.ndarray, covered: 
     limit = noise * np.float32(_FLAT / UNIT)
     error = _distance(before, after)
     plainest = (covered & (error >= cv2.mean(error, covered.view(np.uint8))[0])).view(np.uint8)
-    counts = [cv2.calcHist([after], [channel], plainest, [256], [0, 256]).cumsum() for channel in range(3)]
-    from_fill = _distance(after, np.array([*(one.searchsorted(one[-1] / 2) for one in counts), 0], float))
+    from_fill = _distance(after, np.append(median_color(after, plainest), 0))
     filled = from_fill <= noise * np.float32(_FILLED / UNIT)
     uniform = cv2.mean(filled.view(np.uint8), plainest)[0] >= _UNIFORM
     had, has = (cv2.mean(_distance(one, np.array(cv2.mean(before))), plainest)[0] for one in (before, after))

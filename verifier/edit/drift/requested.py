@@ -8,6 +8,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from ...imaging.filters import median_color
 from ...imaging.shapes import bounding_box, padded, window
 from ...outcomes import Code
 from ..survey import Asked, Observation, Survey
@@ -97,9 +98,7 @@ def _piece_scores(
 
 def _median_move(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> np.ndarray:
     """Of each channel, in levels."""
-    moves = (after.astype(np.uint16) + 255) - before
-    counts = [cv2.calcHist([moves], [channel], zone.view(np.uint8), [511], [0, 511]).cumsum() for channel in range(3)]
-    return np.array([np.searchsorted(count, count[-1] / 2) - 255.0 for count in counts])
+    return median_color((after.astype(np.uint16) + 255) - before, zone.view(np.uint8), levels=511) - 255
 
 
 def _at_working_size(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple[np.ndarray, ...]:
