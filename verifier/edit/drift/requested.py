@@ -10,19 +10,20 @@ import numpy as np
 
 from ...imaging.filters import median_color
 from ...imaging.shapes import bounding_box, padded, window
-from ...outcomes import Code
+from ...outcomes import Box, Code
 from ..survey import Asked, Observation, Survey
 from .bounds import boldness, plateaus
 from .ciede2000 import delta_e, to_lab
 from .estimate import estimate_views
 from .network import USUAL_LIMIT, score_cells
 from .rendering import Rendering, views
-from .residual import read_cells, tiles
+from .residual import CELL, read_cells, tiles
 from .tone import NO_TONE
 from .typical import USUAL_DRIFT, typical_drift
 
 _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
 _CONTEXT = 32  # pixels round a piece: what the network sees from its edge
+_NARROWEST = 2 * CELL + 1  # pixels; in a narrower part of a mask, a softened edge looks like other content
 _LEAST_RECOLORING = 3  # CIEDE2000; the real editors' no-ops move a region's mean colour by up to 2.7
 _LEAST_SHIFT = 10  # levels, for vivid colours and for parts of the area; those no-ops reach 7
 _KEENER = 1.25  # an area has fewer cells than a frame, so drift reaches less high in it
@@ -57,15 +58,17 @@ def requested_above_drift(survey: Survey, asked: Asked) -> Observation | None:
 
 def _scores(survey: Survey) -> Iterator[float]:
     """Of each piece of the area in each rendering, the most changed first."""
-    requested, size = survey.zones.requested, survey.source.size
-    box = bounding_box(requested)
+    box, size = bounding_box(survey.zones.requested), survey.source.size
+    if not box:
+        return
+    requested = _body(survey.zones.requested, box)
     renderings = views(survey.source, survey.candidate, raw_alpha=survey.raw_alpha)
     drifts = [(NO_TONE, USUAL_DRIFT)] * len(renderings)
     if "max_local_change" in survey.limits:
         drifts = [(estimate.tone, estimate.drift) for estimate in survey.once(estimate_views)]
     changed = {
         piece: cv2.mean(survey.delta[window(piece)], requested[window(piece)].view(np.uint8))[0]
-        for piece in (tiles(box, _PIECE) if box else ())
+        for piece in tiles(box, _PIECE)
     }
     for piece in sorted(filter(changed.get, changed), key=lambda piece: -changed[piece]):
         near = padded(piece, _CONTEXT, size)
@@ -73,6 +76,17 @@ def _scores(survey: Survey) -> Iterator[float]:
             before, after = view.read(window(near))
             before, zone = tone.apply(before, *near[:2], size), requested[window(near)]
             yield from _piece_scores(view, before, after, zone, drift, sharpness=survey.sharpness_is_edit)
+
+
+def _body(requested: np.ndarray, box: Box) -> np.ndarray:
+    """The area without its stray specks and hairlines, unless they are most of it, as when dust or a wire is to go."""
+    whole, square = requested[window(box)].view(np.uint8), np.ones((_NARROWEST, _NARROWEST), np.uint8)
+    solid = cv2.morphologyEx(whole, cv2.MORPH_OPEN, square, borderValue=0)
+    if 2 * cv2.countNonZero(solid) < cv2.countNonZero(whole):
+        return requested
+    body = np.zeros(requested.shape, bool)
+    body[window(box)] = solid.view(bool)
+    return body
 
 
 def _piece_scores(

@@ -23,6 +23,7 @@ SAME = {
     "sharpened": lambda rgb: cv2.addWeighted(rgb, 2, cv2.GaussianBlur(rgb, (0, 0), 1.5), -1, 0),
     "a faint cast": lambda rgb: to_bytes(rgb + 3.0),
 }
+STRAYS = {"specks": np.s_[300, 200::97], "a hairline": np.s_[300, :]}
 
 
 def pasted(source, returned, area=np.s_[160:400, 160:400], contract=EXACT, **values):
@@ -42,6 +43,28 @@ def test_the_same_content_pasted_back_is_no_edit(dog, change):
     result = pasted(dog, SAME[change](dog))
     assert measure(result, "min_requested_fraction").held
     assert codes(result) == NO_OP
+
+
+def strays(kind, shape):
+    area = np.zeros(shape[:2], bool)
+    area[STRAYS[kind]] = True
+    return area
+
+
+@pytest.mark.parametrize("change", ["an eighth of the size", "blurred"])
+@pytest.mark.parametrize("kind", STRAYS)
+def test_stray_parts_of_a_mask_do_not_prove_an_edit(dog, kind, change):
+    source, area = dog.copy(), strays(kind, dog.shape)
+    source[300:] //= 4  # an edge under the strays
+    area[:120, :120] = True
+    assert codes(pasted(source, SAME[change](source), area)) == NO_OP
+
+
+@pytest.mark.parametrize("kind", STRAYS)
+def test_a_mask_of_thin_parts_alone_is_judged_by_them(dog, kind):
+    area = strays(kind, dog.shape)
+    dusty = np.where(area[..., None], 255 - dog, dog)
+    assert pasted(dusty, dog, area).status == "PASS"
 
 
 @pytest.mark.parametrize("name", ["exact", "feathered", "drift"])
