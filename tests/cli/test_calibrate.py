@@ -80,6 +80,18 @@ def test_a_limit_that_the_base_contract_switches_off_stays_off(cli):
     assert (contract.max_protected_fraction, contract.min_requested_fraction) == (0, 0)
 
 
+def test_a_rule_that_borrows_a_gate_has_no_say_in_that_limit(cli):
+    example("good")[2].unlink()
+    Path("listed.yaml").write_text("{extend: exact, changes: {max_count: 1, max_fraction: 0.5}}")
+    assert saved_contract(cli("calibrate", "good", "--contract", "listed.yaml")).max_protected_fraction == 0
+
+    example("drifting", noise=2)
+    own = "{channel_tolerance: 4, max_protected_fraction: 1, min_requested_fraction: 0.5, max_local_change: 4}"
+    Path("own.yaml").write_text(own)
+    spreads = cli("calibrate", "drifting", "--contract", "own.yaml", "--json").json["spreads"]
+    assert {spread["rule"]: spread["maximum"] for spread in spreads}["min_requested_fraction"] == 1
+
+
 def test_examples_that_cannot_support_a_contract_are_errors(cli):
     example("no-op", done=False)
     example("good")

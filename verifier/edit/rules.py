@@ -36,7 +36,7 @@ class Rule:
     stops_at_limit: bool = False
     """The search ends once the floor is reached, so of two values above it the higher need not be the better."""
     follows: str | None = None
-    """For a rule with no key in the contract: the rule whose limit and gate it takes."""
+    """For a rule with no key in the contract: the rule whose gate it takes. Its limit is its own, and fixed."""
 
 
 # In the order in which they are measured and reported. The lambdas put off importing OpenCV.

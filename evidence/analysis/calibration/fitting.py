@@ -148,12 +148,12 @@ def _is_off(limit: Limit, contract: Contract) -> bool:
 
 
 def _values_by_limit(probe: Contract, results: Sequence[EditResult]) -> dict[Limit, list[float]]:
-    """A rule that follows another counts toward that one's limit."""
-    limits = {limit.key: limit for limit in probe.limits()}
+    """A rule that follows another measures something else, against a fixed limit, so it is left out."""
+    limits = {limit.key: limit for limit in probe.limits() if not limit.rule.follows}
     found: dict[Limit, list[float]] = {}
     for measure in (measure for result in results for measure in result.measures):
         if limit := limits.get(measure.rule):
-            found.setdefault(limits[limit.rule.follows or limit.key], []).append(measure.value)
+            found.setdefault(limit, []).append(measure.value)
     return found
 
 
