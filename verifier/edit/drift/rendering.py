@@ -47,7 +47,8 @@ class Rendering:
 
     def showing(self, before: np.ndarray, after: np.ndarray) -> Rendering:
         """Two arrays of 8-bit RGB in place of the pictures."""
-        return Rendering(replace(self.source, pixels=before), replace(self.candidate, pixels=after), None)
+        source = replace(self.source, pixels=before, inks=None)
+        return Rendering(source, replace(self.candidate, pixels=after, inks=None), None)
 
     def patches(self, zone: np.ndarray) -> Patches:
         count = min(_MOST_PATCHES, max(_LEAST_PATCHES, int(np.count_nonzero(zone)) // _PIXELS_A_PATCH))

@@ -8,7 +8,9 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from ...imaging.alignment import Aligner, distance, inverse
 from ...imaging.filters import median_color
+from ...imaging.resampling import moved_back
 from ...imaging.shapes import bounding_box, padded, window
 from ...outcomes import Box, Code
 from ..survey import Asked, Observation, Survey
@@ -23,6 +25,7 @@ from .typical import USUAL_DRIFT, typical_drift
 
 _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
 _CONTEXT = 32  # pixels round a piece: what the network sees from its edge
+_MOST_SLIP = _CONTEXT // 2  # pixels by which an editor's shift or zoom moves what it leaves alone
 _NARROWEST = 2 * CELL + 1  # pixels; in a narrower part of a mask, a softened edge looks like other content
 _LEAST_RECOLORING = 3  # CIEDE2000; the real editors' no-ops move a region's mean colour by up to 2.7
 _LEAST_SHIFT = 10  # levels, for vivid colours and for parts of the area; those no-ops reach 7
@@ -97,6 +100,7 @@ def _piece_scores(
     color, cast = np.array(cv2.mean(before, zone.view(np.uint8))[:3]), _median_move(before, after, zone)
     yield USUAL_LIMIT * float(np.abs(cast).max()) / _LEAST_SHIFT
     before = cv2.add(before, (*cast.tolist(), 0)) if cast.any() else before
+    before = _slipped(view.showing(before, after), zone)
     if sharpness:
         kept, _ = _fine_detail(before, after, zone)
         yield USUAL_LIMIT * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
@@ -113,6 +117,15 @@ def _piece_scores(
 def _median_move(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> np.ndarray:
     """Of each channel, in levels."""
     return median_color((after.astype(np.uint16) + 255) - before, zone.view(np.uint8), levels=511) - 255
+
+
+def _slipped(pair: Rendering, zone: np.ndarray) -> np.ndarray:
+    """The source, moved to where the candidate has it if the whole zone only slipped by a few pixels."""
+    aligner = Aligner(pair.source.pixels, pair.candidate.pixels, zone)
+    matrix = aligner.align().matrix
+    if not 0 < distance(matrix, aligner.plain, pair.source.size) <= _MOST_SLIP:
+        return pair.source.pixels
+    return moved_back(pair.source, pair.candidate, inverse(matrix))[0].pixels
 
 
 def _at_working_size(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple[np.ndarray, ...]:

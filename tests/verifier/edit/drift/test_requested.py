@@ -45,6 +45,37 @@ def test_the_same_content_pasted_back_is_no_edit(dog, change):
     assert codes(result) == NO_OP
 
 
+def slipped(rgb, by, zoom=1):
+    matrix = cv2.getRotationMatrix2D((256, 256), 0, zoom) + np.array([[0, 0, by], [0, 0, -by / 2]])
+    return cv2.warpAffine(rgb, matrix, rgb.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
+
+
+@pytest.mark.parametrize("area", [np.s_[200:300, 200:300], np.s_[40:440, 40:440]], ids=["one piece", "four pieces"])
+@pytest.mark.parametrize(("by", "zoom"), [(2, 1), (3.4, 1), (8, 1), (0, 1.02)])
+def test_the_same_content_slightly_shifted_or_zoomed_is_no_edit(dog, area, by, zoom):
+    returned = slipped(dog, by, zoom)
+    assert codes(pasted(dog, returned, area)) == NO_OP
+    returned[240:260, 240:260] ^= 128
+    assert pasted(dog, returned, area).status == "PASS"
+
+
+def test_content_that_was_moved_far_is_an_edit(dog):
+    assert pasted(dog, slipped(dog, 30)).status == "PASS"
+
+
+@pytest.mark.parametrize("mode", ["L", "RGBA", "CMYK"])
+def test_a_shifted_no_op_fails_in_any_colour_mode(dog, tmp_path, mode):
+    mask = np.zeros(dog.shape[:2], bool)
+    mask[200:300, 200:300] = True
+    files = tmp_path / "source.tif", tmp_path / "candidate.tif"
+    for file, rgb in zip(files, (dog, np.where(mask[..., None], slipped(dog, 3), dog)), strict=True):
+        picture = Image.fromarray(rgb).convert(mode)
+        if mode == "RGBA":
+            picture.putalpha(200)
+        picture.save(file)
+    assert codes(check_edit(*files, mask, EXACT, hints=False)) == NO_OP
+
+
 def strays(kind, shape):
     area = np.zeros(shape[:2], bool)
     area[STRAYS[kind]] = True
