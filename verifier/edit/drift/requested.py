@@ -121,11 +121,14 @@ def _median_move(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> np.
 
 def _slipped(pair: Rendering, zone: np.ndarray) -> np.ndarray:
     """The source, moved to where the candidate has it if the whole zone only slipped by a few pixels."""
-    aligner = Aligner(pair.source.pixels, pair.candidate.pixels, zone)
+    before, after = pair.source.pixels, pair.candidate.pixels
+    aligner = Aligner(before, after, zone)
     matrix = aligner.align().matrix
     if not 0 < distance(matrix, aligner.plain, pair.source.size) <= _MOST_SLIP:
-        return pair.source.pixels
-    return moved_back(pair.source, pair.candidate, inverse(matrix))[0].pixels
+        return before
+    moved = moved_back(pair.source, pair.candidate, inverse(matrix))[0].pixels
+    # In a small or plain zone, some move fits the aligner's few tiles by chance.
+    return min(before, moved, key=lambda rgb: cv2.norm(rgb, after, cv2.NORM_L1, zone.view(np.uint8)))
 
 
 def _at_working_size(before: np.ndarray, after: np.ndarray, zone: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -9,6 +9,7 @@ from benchmarks.drift.channels import encoded, resized, to_bytes
 from benchmarks.drift.scenes import EDITS, real_edit
 from pixelfence.verifier import Contract, check_edit
 from pixelfence.verifier.edit.drift import requested
+from pixelfence.verifier.imaging.alignment import Aligner, Alignment
 from tests.pictures import codes
 from tests.verifier.edit.drift.scenery import EDIT, lightened, measure, scene
 
@@ -57,6 +58,12 @@ def test_the_same_content_slightly_shifted_or_zoomed_is_no_edit(dog, area, by, z
     assert codes(pasted(dog, returned, area)) == NO_OP
     returned[240:260, 240:260] ^= 128
     assert pasted(dog, returned, area).status == "PASS"
+
+
+def test_a_move_that_fits_worse_than_none_proves_no_edit(dog, monkeypatch):
+    chance = Alignment(np.array([[1.0, 0, 6], [0, 1, 0]]), None, 0)
+    monkeypatch.setattr(Aligner, "align", lambda self: chance)
+    assert codes(pasted(dog, SAME["half the size"](dog))) == NO_OP
 
 
 def test_content_that_was_moved_far_is_an_edit(dog):
