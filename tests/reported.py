@@ -1,4 +1,4 @@
-"""The rows of reported/cases.tsv: inputs that were once misjudged, with their right answers."""
+"""The rows of the `cases.tsv` files: inputs that were once misjudged, with their right answers."""
 
 import csv
 import shlex
@@ -7,20 +7,22 @@ import pytest
 
 from tests.support import DATA
 
-TABLE = DATA / "reported" / "cases.tsv"
+SETS = ("reported", "misjudged")
 
 
 def rows(topic):
     """For `parametrize`. Without the real files there is one empty row, which the `data` fixture then skips."""
-    if not TABLE.is_file():
+    if not DATA.is_dir():
         return [pytest.param({}, id="no real files")]
-    with TABLE.open(encoding="utf-8", newline="") as file:
-        found = [row for row in csv.DictReader(file, delimiter="\t") if row["topic"] == topic]
+    found = []
+    for name in SETS:
+        with (DATA / name / "cases.tsv").open(encoding="utf-8", newline="") as file:
+            found += [row | {"set": name} for row in csv.DictReader(file, delimiter="\t") if row["topic"] == topic]
     return [pytest.param(row, id=f"{row['folder']}: {row['arguments']}") for row in found]
 
 
 def assert_right_answer(row, cli, data, monkeypatch):
-    monkeypatch.chdir(data / "reported" / row["folder"])
+    monkeypatch.chdir(data / row["set"] / row["folder"])
     monkeypatch.setenv("PIXELFENCE_FACE_MODEL", str(data / "models" / "yunet_n_dynamic.onnx"))
     done = cli(*shlex.split(row["arguments"]), "--json")
     assert done.json["status"] in row["status"].split("|"), done.json["findings"]
