@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import string
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,41 +10,49 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from pixelfence.verifier.edit.drift.rendering import views
-from pixelfence.verifier.edit.drift.residual import CELL, read_cells
-from pixelfence.verifier.edit.drift.tone import fit_tone
-from pixelfence.verifier.edit.drift.typical import USUAL_DRIFT, typical_drift, with_drift
-from pixelfence.verifier.imaging.shapes import fill_shapes, grow, window
+from pixelfence.verifier.change.frame import fit_frame
+from pixelfence.verifier.change.network import network_inputs
+from pixelfence.verifier.change.noise import fit_noise
+from pixelfence.verifier.change.pasted import Pasted, as_sharp
+from pixelfence.verifier.change.planes import Cells
+from pixelfence.verifier.change.rendering import views
+from pixelfence.verifier.change.weights import weights
+from pixelfence.verifier.imaging.shapes import grow, window
 from pixelfence.verifier.media import load_picture
-from pixelfence.verifier.outcomes import Code
-from tests.support import DATA
 
-from .channels import lossy, resized, to_bytes, tone
+from .channels import encoded, lossy, resized, to_bytes, tone
 from .plants import KINDS, altered_square, digit
-from .scenes import FITTED_EDITS, crop, ellipse, lettered, real_edit
-from .tiles import RoundTrip, photographs
+from .scenes import crop, ellipse, lettered, stroke
+from .tiles import RoundTrip
 
 SIDE = 224  # pixels
 MOST_CHANGES = 10
-_INSTRUCTED = ("dreamomni-car", "imagen-latte", "step1x-poster", "superedit-sunglasses", "uniworld-mooncake")
 _LEAST_CONTRAST = 11  # levels: a little under the benchmark's
+
+RealPair = tuple[np.ndarray, np.ndarray, np.ndarray]  # a source, an editor's output, and where it kept the source
 
 
 class Example(NamedTuple):
-    inputs: np.ndarray  # cells x cells x planes, uint8
-    change: np.ndarray  # the number of the change that touches each cell, or 0
-    contrast: np.ndarray  # of that change in the cell, in levels
-    clean: np.ndarray  # the cells in the zone that no change is near
+    """The cells that the network is asked about."""
+
+    inputs: np.ndarray
+    change: np.ndarray  # the number of the change that touches each, or 0
+    plain: np.ndarray  # whether that change is plain to see there
+    clean: np.ndarray  # whether no change is near
 
 
-def examples(trips: Sequence[RoundTrip], count: int, rng: np.random.Generator) -> Iterator[Example]:
-    photos = [np.asarray(photo) for _, photo in photographs("fitting")]
-    real = [*map(_edit, FITTED_EDITS), *_instructed()]
+def examples(
+    trips: Sequence[RoundTrip],
+    photos: Sequence[np.ndarray],
+    real: Sequence[RealPair],
+    count: int,
+    rng: np.random.Generator,
+) -> Iterator[Example]:
     for _ in range(count):
         draw = rng.random()
-        if draw < 0.62:
+        if draw < 0.55:
             sides = _varied(trips[rng.integers(len(trips))], rng)
-        elif draw < 0.78:
+        elif draw < 0.76:
             source, candidate, zone = real[rng.integers(len(real))]
             sides = source, source, candidate, zone, ~zone
         else:
@@ -53,23 +60,9 @@ def examples(trips: Sequence[RoundTrip], count: int, rng: np.random.Generator) -
         yield _example(_pieces(sides, rng), rng)
 
 
-def _edit(name: str) -> tuple[np.ndarray, ...]:
-    source, candidate, mask = real_edit(name)
-    return source, candidate, ~grow(mask >= 128, 40)
-
-
-def _instructed() -> Iterator[tuple[np.ndarray, ...]]:
-    """Outputs that were only resized, at the coarser of their two sizes."""
-    with (DATA / "instruction/pairs.tsv").open() as file:
-        boxes = {row["name"]: row["box"] for row in csv.DictReader(file, delimiter="\t")}
-    for name in _INSTRUCTED:
-        files = (next((DATA / "instruction" / name).glob(f"{part}.*")) for part in ("source", "candidate"))
-        sides = [Image.open(file).convert("RGB") for file in files]
-        corners = [tuple(map(int, box.split(","))) for box in boxes[name].split(";")]
-        allowed = Image.fromarray(fill_shapes(corners, [], sides[0].size, name=name, code=Code.USAGE))
-        size = min(side.size for side in sides)
-        resized = (np.asarray(side.resize(size, Image.Resampling.LANCZOS)) for side in sides)
-        yield *resized, ~grow(np.array(allowed.resize(size)), 16)
+def framed_cells(source: np.ndarray, candidate: np.ndarray, zone: np.ndarray) -> Cells:
+    (view,) = views(load_picture(source, "source"), load_picture(candidate, "candidate"))
+    return fit_frame(view, zone).cells(zone)
 
 
 def _varied(trip: RoundTrip, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
@@ -88,10 +81,10 @@ def _varied(trip: RoundTrip, rng: np.random.Generator) -> tuple[np.ndarray, ...]
         offset = (1 - gain) * rng.uniform(0, 255)
         sides = [cv2.addWeighted(side, gain, side, 0, offset)[..., order] for side in sides]
     if rng.random() < 0.12:  # an editor that worked at a smaller size
-        zoom = rng.uniform(1, 1.5)
+        zoom = rng.uniform(1, 1.7)
         sides = [cv2.resize(side, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC) for side in sides]
-    if rng.random() < 0.15:
-        sides[2] = _warped(sides[2], rng.uniform(0.1, 0.5), rng)
+    if rng.random() < 0.2:
+        sides[2] = _warped(sides[2], rng.uniform(0.1, 0.6), rng)
     return *sides, np.ones(sides[0].shape[:2], bool), cv2.resize(doubtful, sides[0].shape[1::-1]) > 0
 
 
@@ -103,11 +96,15 @@ def _undrifted(photo: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray,
     if rng.random() < 0.2:
         true = to_bytes(true + rng.normal(0, rng.uniform(2, 6), (*true.shape[:2], 1)))
     source, zone = true, np.ones(true.shape[:2], bool)
-    if price := digit(true, zone, int(rng.integers(10, 28)), rng):
-        source, true = price.under(true), price.into(true)
-    if rng.random() < 0.2:
-        return source, true, resized(true, rng.uniform(1.1, 2)), zone, ~zone
-    return source, true, true, zone, ~zone
+    free = zone.copy()
+    for number in range(5):  # two of the prices are kept
+        if price := digit(true, free, 10 + int(18 * rng.random() ** 2), rng):
+            source, true = (price.into if number < 2 else price.under)(source), price.into(true)
+            free[window(price.box)] = False
+    candidate = resized(true, rng.uniform(1.05, 2)) if rng.random() < 0.35 else true
+    if rng.random() < 0.3:
+        candidate = to_bytes(candidate + rng.normal(0, rng.uniform(0.5, 3), candidate.shape))
+    return source, true, candidate, zone, ~zone
 
 
 def _pieces(sides: Sequence[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
@@ -123,45 +120,63 @@ def _example(pieces: Sequence[np.ndarray], rng: np.random.Generator) -> Example:
     source, true, candidate, zone, doubtful = pieces
     contrast = cv2.absdiff(source, true).max(axis=2)
     count, change = cv2.connectedComponents(cv2.dilate((contrast > 0).view(np.uint8), np.ones((5, 5), np.uint8)))
-    change, undrifted = np.where(change <= MOST_CHANGES, change, 0), np.array_equal(true, candidate)
-    if rng.random() < 0.3 and zone.all():
-        zone &= (ellipse(zone.shape, rng) > 0) == (rng.random() < 0.3)
-    for number in range(count, min(count + rng.choice([0, 5, 7, 8]), MOST_CHANGES + 1)):
+    change, undrifted = np.where(change <= MOST_CHANGES, change, 0), cv2.absdiff(true, candidate).mean() < 1
+    if (pasted := rng.random() < 0.3) and zone.all():
+        zone = (stroke if rng.random() < 0.3 else ellipse)(zone.shape, rng) > 0
+    elif rng.random() < 0.3 and zone.all():
+        zone = ellipse(zone.shape, rng) == 0
+    if pasted and rng.random() < 0.5:  # as an editor that works at a smaller size, or saves badly, leaves it
+        worked = resized(candidate, 2 ** rng.uniform(0.3, 3)) if rng.random() < 0.7 else encoded(candidate, "JPEG", 35)
+        candidate, doubtful = worked.copy(), doubtful | (contrast > 0)
+        change[:] = 0
+    for number in range(count, min(count + rng.choice([0, 2] if pasted else [0, 5, 7, 8]), MOST_CHANGES + 1)):
         side = source if rng.random() < 0.5 else candidate
         for _ in range(12):
-            near, pixels, shape = _change(side, rng)
-            moved = cv2.absdiff(pixels, side[near]).max(axis=2)
+            near, pixels, shape = _change(side, zone, rng)
+            moved, shape = cv2.absdiff(pixels, side[near]).max(axis=2), shape & zone[near]
             most = np.inf if rng.random() < 0.25 else 40  # levels; bolder changes teach little
-            if zone[near].mean() > 0.7 and not change[near].any() and _LEAST_CONTRAST <= moved[shape].mean() < most:
+            if shape.sum() >= 20 and not change[near].any() and _LEAST_CONTRAST <= moved[shape].mean() < most:
                 side[near], contrast[near], change[near] = pixels, moved, number * shape
                 break
-    if rng.random() < 0.25:
+    if not pasted and rng.random() < 0.25:
         candidate = tone(candidate, rng)
     if rng.random() < (0.85 if undrifted else 0.35):
         candidate = lossy(candidate, rng)
 
-    (view,) = views(load_picture(source, "source"), load_picture(candidate, "candidate"))
-    cells = read_cells(view, fit_tone(view.patches(zone)), zone)
-    drift = typical_drift(cells)
-    if rng.random() < 0.08:  # as in a requested area
-        drift = np.maximum(drift, USUAL_DRIFT)
-    contrast, change = ((plane * zone).reshape(SIDE // CELL, CELL, -1, CELL) for plane in (contrast, change))
-    contrast = contrast.mean(axis=(1, 3)).astype(np.uint8)
-    clean = (cells.cover > 0) & ~grow(contrast > 0, 2) & ~(doubtful & zone)[::CELL, ::CELL]
-    return Example(with_drift(cells.planes, drift), change.max(axis=(1, 3)).astype(np.uint8), contrast, clean)
+    if pasted:
+        cells = as_sharp(Pasted(source, np.where(zone[..., None], candidate, source), zone)).cells()
+        noise = np.maximum(fit_noise(cells), weights()["usual"])
+    else:
+        cells = framed_cells(source, candidate, zone)
+        noise = fit_noise(cells)
+    across = len(cells.cover)
+    cell = SIDE // across
+    contrast, change, doubtful = (
+        (plane * zone).reshape(across, cell, -1, cell) for plane in (contrast, change, doubtful)
+    )
+    contrast = contrast.mean(axis=(1, 3))
+    clean = ~grow(contrast > 0, 2) & ~doubtful.any(axis=(1, 3))
+    at, inputs = network_inputs(cells, noise)
+    return Example(inputs, change.max(axis=(1, 3)).take(at), contrast.take(at) >= 14, clean.take(at))
 
 
-def _change(rgb: np.ndarray, rng: np.random.Generator) -> tuple[tuple[slice, slice], np.ndarray, np.ndarray]:
+def _change(
+    rgb: np.ndarray, zone: np.ndarray, rng: np.random.Generator
+) -> tuple[tuple[slice, slice], np.ndarray, np.ndarray]:
     """Where, the new pixels, and which of them it is about: a square, or a blob with a soft edge."""
     side = int(rng.choice([6] * 5 + [8, 11] + [14] * 7 + [17, 17, 20, 20, 28, 28, 44, 80, 150]))
-    left, top = rng.integers(SIDE - side + 1, size=2).tolist()
+    top, left = (np.array(divmod(rng.choice(np.flatnonzero(zone)), SIDE)) - side // 2).clip(0, SIDE - side).tolist()
     box = left, top, left + side, top + side
-    old, kind = rgb[window(box)], rng.choice([*KINDS, *KINDS[:2], *KINDS[:2], "lit", "moved", "written"])
+    old, kind = rgb[window(box)], rng.choice([*KINDS, *KINDS[:2], *KINDS[:2], "lit", "lit", "moved", "written", "line"])
     if kind == "written":
         page, ink = Image.fromarray(old), tuple(rng.integers(256, size=3).tolist())
         word = "".join(rng.choice(list(string.ascii_letters), 4))
         ImageDraw.Draw(page).text((0, -side // 5), word, ink, ImageFont.load_default(min(side + 3, 30)))
         return window(box), np.asarray(page), np.ones((side, side), bool)
+    if kind == "line":  # a wire, a scratch or a border
+        ends, ink = rng.integers(side, size=2).tolist(), rng.integers(256, size=3).tolist()
+        new = cv2.line(old.copy(), (0, ends[0]), (side, ends[1]), ink, int(rng.integers(1, 5)), cv2.LINE_AA)
+        return window(box), new, (new != old).any(axis=2)
     if kind == "lit":
         new = to_bytes(old + rng.choice([-1, 1]) * 11 * 10 ** rng.random() ** 2)
     elif kind == "moved":

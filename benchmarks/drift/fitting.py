@@ -1,9 +1,10 @@
-"""Fit the drift network to the fitting photographs, and write its weights. Needs PyTorch."""
+"""Make the weights in verifier/change from the fitting set. Needs PyTorch."""
 
 from __future__ import annotations
 
 import argparse
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,101 +12,146 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from pixelfence.verifier.edit.drift.network import REACH, SPREADS, WEIGHTS
+from pixelfence.verifier import Contract
+from pixelfence.verifier.change.noise import QUANTILES, lesser_texture, noise_tables
+from pixelfence.verifier.change.planes import BANDS, Cells
+from pixelfence.verifier.change.weights import FILE, weights
+from pixelfence.verifier.edit.normalization import normalize_pair
+from pixelfence.verifier.edit.zones import divide
+from pixelfence.verifier.imaging.filters import resized
+from pixelfence.verifier.imaging.masks import Mask
+from pixelfence.verifier.imaging.shapes import grow
+from pixelfence.verifier.media import load_picture
+from tests.support import DATA
 
-from .examples import MOST_CHANGES, Example, examples
-from .tiles import round_trips
+from ..instruction.pairs import real_pairs
+from .channels import lossy
+from .examples import MOST_CHANGES, Example, RealPair, examples, framed_cells
+from .scenes import FITTED_EDITS, real_edit
+from .tiles import RoundTrip, photograph_files, photographs, round_trips
 
-_WIDE, _NARROW = 40, 16  # channels
-_BATCH = 4
-_ODDS_A_STEP = 3.0  # log odds that raise a high score by the usual limit
-EDGE = 5.0  # the log odds that score as the usual limit; docs/benchmarks/drift.md says how it was chosen
-
-
-class DriftNetwork(nn.Module):
-    """What `verifier.edit.drift.network` runs, giving log odds. Its inputs are whitened, which `save` folds in."""
-
-    def __init__(self, sample: torch.Tensor) -> None:
-        super().__init__()
-        sample = sample.flatten(0, 2).float()
-        variances, axes = torch.linalg.eigh(sample.T.cov())
-        self.center, self.whitening = sample.mean(0), axes / (variances + 25).sqrt()
-        sizes = {"read": (len(axes), _WIDE, 1), "narrow": (_WIDE, _NARROW, 1)}
-        sizes |= {"weigh": (_NARROW, _NARROW, 1), "score": (_NARROW, 1, 1)}
-        layers = {f"spread{spread}": nn.Conv2d(_NARROW, _NARROW, 3, dilation=spread) for spread in SPREADS}
-        self.layers = nn.ModuleDict(layers | {name: nn.Conv2d(*size) for name, size in sizes.items()})
-
-    def dense(self, name: str) -> tuple[torch.Tensor, torch.Tensor]:
-        layer = self.layers[name]
-        weight = layer.weight.permute(2, 3, 1, 0).flatten(0, 2)
-        if name == "read":
-            return self.whitening @ weight, layer.bias - self.center @ self.whitening @ weight
-        return (4 * weight, 4 * layer.bias - 8) if name == "score" else (weight, layer.bias)
-
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        def run(maps: torch.Tensor, first: str, second: str) -> torch.Tensor:
-            (weight, bias), (next_weight, next_bias) = self.dense(first), self.dense(second)
-            return functional.linear(functional.linear(maps, weight.T, bias).relu_(), next_weight.T, next_bias)
-
-        padded = functional.pad(inputs, (0, 0, *[REACH] * 4)).float()
-        maps = run(padded, "read", "narrow").relu().permute(0, 3, 1, 2)
-        for spread in SPREADS:
-            maps = (self.layers[f"spread{spread}"](maps) + maps[..., spread:-spread, spread:-spread]).relu_()
-        return run(maps.permute(0, 2, 3, 1), "weigh", "score")[..., 0]
-
-    def save(self, edge: float) -> None:
-        weights = {}
-        for name in self.layers:
-            weights[name], weights[f"{name}_bias"] = (part.detach().numpy() for part in self.dense(name))
-        weights["score"], weights["score_bias"] = (
-            weights["score"] / _ODDS_A_STEP,
-            (weights["score_bias"] - edge) / _ODDS_A_STEP,
-        )
-        np.savez(WEIGHTS, **weights)
+INPUTS = Path(__file__).with_name("inputs.sha256")
+FITTED_PAIRS = (
+    *("dreamomni-car", "dreamomni-lantern", "imagen-latte", "longcat-catdog", "step1x-poster"),
+    *("superedit-sunglasses", "nano-mooncake", "qwen-mooncake", "uniworld-mooncake"),
+)
+EDGE_ODDS = 5.0  # the log odds that score 4, chosen on the limits set
+_ODDS_A_STEP = 3.0  # log odds that raise a high score by 4
+_EXAMPLES, _STEPS, _BATCH, _MOST_CELLS = 9000, 9000, 12, 400
 
 
-def losses(odds: torch.Tensor, change: torch.Tensor, contrast: torch.Tensor, clean: torch.Tensor) -> torch.Tensor:
-    """For each frame. It is flagged by its worst clean cells, and a change is found by its best one."""
-    alarms = functional.softplus(odds.masked_fill(~clean, -50).flatten(1).logsumexp(1))
-    each = (change[:, None] == torch.arange(1, MOST_CHANGES + 1)[:, None, None]).flatten(2)
-    odds, plain = odds.flatten(1)[:, None], each & (contrast.flatten(1)[:, None] >= 14)
-    # Some changes cannot be told from drift, and some drift garbles print, so either cost grows ever more slowly.
+def hashed_inputs() -> str:
+    files = dict(photograph_files("fitting"))
+    for group, names in (("edits", FITTED_EDITS), ("instruction", FITTED_PAIRS)):
+        files |= {f"{group}/{name}/{path.name}": path for name in names for path in (DATA / group / name).iterdir()}
+    return "".join(f"{hashlib.sha256(files[name].read_bytes()).hexdigest()}  {name}\n" for name in sorted(files))
+
+
+def real_outputs() -> Iterator[RealPair]:
+    for name in FITTED_EDITS:
+        source, candidate, mask = real_edit(name)
+        yield source, candidate, ~grow(mask >= 128, 40)
+    contract = Contract.from_file("instruction")
+    for pair in (pair for pair in real_pairs("instruction") if pair.name in FITTED_PAIRS):
+        zones = divide(Mask(np.uint8(255) * ~pair.protected, "boxes"), contract)
+        aligned = normalize_pair(load_picture(pair.source), load_picture(pair.candidate), zones, contract)
+        kept = resized(zones.protected & ~pair.doubtful, aligned.source.size)
+        yield aligned.source.rgb8(), aligned.candidate.rgb8(), kept if aligned.seen is None else kept & aligned.seen
+
+
+def noise_bounds(trips: Sequence[RoundTrip], rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """For each band and texture: the noise of all round trips, of the worst, and the boldest cell of any."""
+    everywhere = np.ones(trips[0].tile.shape[:2], bool)
+    measured = [
+        framed_cells(trip.tile, candidate, everywhere)
+        for trip in trips
+        if not trip.marks
+        for candidate in (trip.decoded, lossy(trip.decoded, rng))
+    ]
+    *usual, boldest = np.stack([_by_texture(measured, band, (*QUANTILES, 1)) for band in BANDS], axis=1)
+    usual = np.array(usual)
+    worst = np.max([noise_tables(cells, usual) for cells in measured], axis=0)
+    return {"usual": usual, "worst": np.maximum.accumulate(worst, axis=-1), "boldest": boldest + 4}  # a tenth more
+
+
+def _by_texture(measured: Sequence[Cells], band: int, quantiles: Sequence[float]) -> np.ndarray:
+    texture = np.concatenate([lesser_texture(cells, band).ravel() for cells in measured])
+    size = np.concatenate([cells.planes[band + 2].ravel() for cells in measured])
+    centers = [center for center in range(5, 256, 10) if np.count_nonzero(texture // 10 == center // 10) >= 100]
+    found = np.array([np.quantile(size[texture // 10 == center // 10], quantiles) for center in centers]).T
+    return np.array([np.interp(range(256), centers, np.maximum.accumulate(row)) for row in found]).astype(np.uint8)
+
+
+def loss(odds: torch.Tensor, change: torch.Tensor, plain: torch.Tensor, clean: torch.Tensor) -> torch.Tensor:
+    """For each example. It is flagged by its worst clean cells, and a change is found by its best one."""
+    alarms = functional.softplus(odds.masked_fill(~clean, -50).logsumexp(1))
+    each = change[:, None] == torch.arange(1, MOST_CHANGES + 1)[:, None]
+    odds, plain = odds[:, None], each & plain[:, None]
+    # Some changes cannot be told from noise, and some noise garbles print, so either cost grows ever more slowly.
     misses = functional.softplus(-torch.where(each, odds, -50).amax(2)).log1p() * each.any(2)
     outlines = (functional.softplus(-odds) * plain).sum(2) / plain.sum(2).clamp(min=1)  # so that a box covers it
-    return 3 * (alarms / 3).log1p() + (misses + 0.02 * outlines).sum(1)
+    return 3 * (alarms / 3).log1p() + (misses + 0.05 * outlines).sum(1)
 
 
-def fit(found: Sequence[Example], steps: int) -> DriftNetwork:
+def fit(found: Sequence[Example], rng: np.random.Generator) -> dict[str, np.ndarray]:
     torch.manual_seed(0)
-    inputs, *labels = (torch.from_numpy(np.stack(column)) for column in zip(*found, strict=True))
-    network = DriftNetwork(inputs[:400])
-    matrices = [layer.weight for name, layer in network.layers.items() if name != "score"]
-    others = [part for part in network.parameters() if all(part is not matrix for matrix in matrices)]
-    adam, momenta = torch.optim.Adam(others), [torch.zeros_like(matrix) for matrix in matrices]
-    recent = torch.full((len(inputs),), 6.0)  # each example's last loss: the harder ones are drawn more often
-    for step in range(steps):
+    sample = torch.from_numpy(np.concatenate([example.inputs[:40] for example in found])).float()
+    variances, axes = torch.linalg.eigh(sample.T.cov())
+    center, whitening = sample.mean(0), axes / (variances + 25).sqrt()
+    layers = {"first": nn.Linear(len(center), 64), "second": nn.Linear(64, 32), "score": nn.Linear(32, 1)}
+
+    def dense() -> list[tuple[torch.Tensor, torch.Tensor]]:
+        """As `verifier.change.network` runs them, with the whitening of the inputs folded in."""
+        (first, bias), second, (score, last) = ((layer.weight.T, layer.bias) for layer in layers.values())
+        return [(whitening @ first, bias - center @ whitening @ first), second, (4 * score, 4 * last - 6)]
+
+    optimizer = torch.optim.AdamW(nn.ModuleDict(layers).parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.006, total_steps=_STEPS, pct_start=0.05)
+    recent = torch.full((len(found),), 6.0)  # each example's last loss: the harder ones are drawn more often
+    for step in range(_STEPS):
         batch = torch.multinomial(recent + 1, _BATCH)
-        cost = losses(network(inputs[batch]), *(label[batch] for label in labels))
-        network.zero_grad()
+        chosen = [_thinned(found[index], rng) for index in batch.tolist()]
+        inputs, *labels = ([torch.from_numpy(part) for part in column] for column in zip(*chosen, strict=True))
+        values = torch.cat(inputs).float()
+        for number, (matrix, bias) in enumerate(dense()):
+            values = torch.addmm(bias, values.relu() if number else values, matrix)
+        odds = values[:, 0].split([len(part) for part in inputs])
+        cost = loss(*(nn.utils.rnn.pad_sequence(parts, batch_first=True) for parts in (list(odds), *labels)))
+        optimizer.zero_grad()
         cost.mean().backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 5)
+        nn.utils.clip_grad_norm_(optimizer.param_groups[0]["params"], 5)
+        optimizer.step()
+        schedule.step()
         recent[batch] = cost.detach().clamp(max=6)
-        adam.param_groups[0]["lr"] = rate = 0.012 * min((step + 1) / 50, 1 - step / steps)
-        adam.step()
-        with torch.no_grad():  # Muon: each matrix moves along its momentum with all singular values made 1
-            for matrix, momentum in zip(matrices, momenta, strict=True):
-                left, _, right = torch.linalg.svd(momentum.lerp_(matrix.grad, 0.07).flatten(1), full_matrices=False)
-                matrix -= rate * (1.5 * (left @ right).view_as(matrix) + 0.02 * matrix)
-        if step % 500 == 499:
+        if step % 1000 == 999:
             print(f"step {step + 1}: loss {recent.mean():.3f}", flush=True)
-    return network
+    made = {}
+    for name, (matrix, bias) in zip(layers, dense(), strict=True):
+        made |= {name: matrix.detach().numpy(), f"{name}_bias": bias.detach().numpy()}
+    return made | {"score": made["score"] / _ODDS_A_STEP, "score_bias": (made["score_bias"] - EDGE_ODDS) / _ODDS_A_STEP}
+
+
+def _thinned(example: Example, rng: np.random.Generator) -> Example:
+    """A large change has many cells, and a few of them teach as much."""
+    crowd = np.bincount(example.change)[example.change]
+    kept = example.clean | ((example.change > 0) & (rng.random(len(crowd)) * crowd < 40))
+    kept &= rng.random(len(kept)) * kept.sum() < 2 * _MOST_CELLS
+    kept[0] = True
+    return Example(*(column[kept] for column in example))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.drift.fitting", description=__doc__)
     parser.add_argument("folder", type=Path, help="where the round trips are kept")
-    trips = round_trips("fitting", parser.parse_args().folder)
-    fit(list(examples(trips, 7000, np.random.default_rng(0))), 15_000).save(EDGE)
+    folder, rng = parser.parse_args().folder, np.random.default_rng(0)
+    if differing := set(hashed_inputs().splitlines()) ^ set(INPUTS.read_text().splitlines()):
+        raise SystemExit(f"These inputs are not those of {INPUTS}: {sorted({line.split()[1] for line in differing})}")
+    trips = list(round_trips("fitting", "sd-vae", folder))
+    bounds = noise_bounds(trips, rng)
+    weights().update(bounds)  # the examples are measured against them
+    photos = [np.asarray(photo) for _, photo in photographs("fitting")]
+    found = [one for one in examples(trips, photos, list(real_outputs()), _EXAMPLES, rng) if len(one.inputs)]
+    np.savez(FILE, **bounds, **fit(found, rng))
 
 
 if __name__ == "__main__":

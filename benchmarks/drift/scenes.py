@@ -118,6 +118,12 @@ def ellipse(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
     return cv2.ellipse(mask, center.tolist(), axes.tolist(), 0, 0, 360, 255, -1)
 
 
+def stroke(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """A line of 3 to 8 px with one bend, as is drawn over a wire."""
+    corners = rng.uniform(0.1, 0.9, (3, 2)) * shape[1::-1]
+    return cv2.polylines(np.zeros(shape[:2], np.uint8), [corners.astype(np.int32)], False, 255, int(rng.integers(2, 8)))
+
+
 def repaint(source: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     mask = ellipse(source.shape, rng)
     return np.where(mask[..., None] > 0, source[::-1, ::-1] // 2 + (source < 128) * np.uint8(120), source), mask

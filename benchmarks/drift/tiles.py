@@ -18,18 +18,28 @@ from tests.support import DATA
 from .marks import marks
 from .plants import Plant
 
-AUTOENCODER = "stabilityai/sd-vae-ft-mse"
-# Every other photograph was kept apart before any was decoded. `skimage` is scikit-image's data; the rest are in DATA.
+# Each at one revision. The second is only ever scored.
+AUTOENCODERS = {
+    "sd-vae": ("stabilityai/sd-vae-ft-mse", "fbeb4866ad2524e2758bff4b5eff5b74b4b064c4"),
+    "sdxl-vae": ("stabilityai/sdxl-vae", "6f5909a7e596173e25d4e97b07fd19cdf9611c76"),
+}
+# No photograph is in two sets. `skimage` is scikit-image's data; the rest are in DATA.
 PHOTOGRAPHS = {
     "fitting": {
-        "skimage": "astronaut camera coffee grass hubble_deep_field motorcycle_left",
+        "skimage": "astronaut coffee grass hubble_deep_field motorcycle_left",
+        "colour": "gray_cicp",
+        "photos": "city dish jellyfish night",
+        "edits": "imagen3_fruit rembg_tiger sd15_kitchen",
+        "instruction": "dreamomni-car dreamomni-lantern imagen-latte nano-mooncake step1x-poster superedit-sunglasses",
+    },
+    "limits": {
+        "skimage": "camera",
         "anonymized": "city",
-        "colour": "cmyk_no_profile gray_cicp",
+        "colour": "cmyk_no_profile",
         "exif": "Landscape_1",
-        "photos": "city dish earth_night jellyfish night",
-        "edits": "dalle2_overalls_1 imagen3_fruit lama_street rembg_tiger sd15_kitchen",
-        "instruction": "dreamomni-car dreamomni-lantern imagen-latte ip2p-strawberries kontext-cathat nano-mooncake "
-        "qwen-bears step1x-poster superedit-sunglasses",
+        "photos": "earth_night",
+        "edits": "dalle2_overalls_1 lama_street",
+        "instruction": "ip2p-strawberries kontext-cathat qwen-bears",
     },
     "scoring": {
         "skimage": "brick chelsea coins gravel ihc retina",
@@ -40,7 +50,7 @@ PHOTOGRAPHS = {
         "superedit-collar unknown-parrot2",
     },
 }
-_SIDE = 256  # pixels, of the smaller tiles; a round trip takes 11 s on one core
+_SIDE = 256  # pixels; a round trip takes 11 s on one core
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +62,10 @@ class RoundTrip:
 
 
 def photographs(split: str) -> Iterator[tuple[str, Image.Image]]:
+    return ((name, Image.open(path).convert("RGB")) for name, path in photograph_files(split))
+
+
+def photograph_files(split: str) -> Iterator[tuple[str, Path]]:
     for group, names in PHOTOGRAPHS[split].items():
         folder = DATA / group
         if group == "skimage":
@@ -61,24 +75,19 @@ def photographs(split: str) -> Iterator[tuple[str, Image.Image]]:
             folder = Path(spec.origin).with_name("data")
         for name in names.split():
             path = max(folder.glob(f"{name}/source.*" if (folder / name).is_dir() else f"{name}.[jp]*g"))
-            yield f"{group}-{name}", Image.open(path).convert("RGB")
+            yield f"{group}-{name}", path
 
 
-def round_trips(split: str, folder: Path) -> list[RoundTrip]:
+def round_trips(split: str, autoencoder: str, folder: Path) -> Iterator[RoundTrip]:
     """Of each photograph: the whole of it scaled down, the same with marks, and a piece at its own scale."""
-    found = []
     for name, photo in photographs(split):
         rng = np.random.default_rng(zlib.crc32(name.encode()))
-        # The kitchen joined the fitting side because a real edit there shows the same dog.
-        large = 384 if split == "scoring" or name.endswith("kitchen") else 320
-        whole = _cut(photo, min(photo.size), min(large, min(photo.size) // 8 * 8), rng)
-        small = np.asarray(Image.fromarray(whole).resize((_SIDE, _SIDE), Image.Resampling.LANCZOS))
-        planted = marks(small, name)
-        marked = reduce(lambda rgb, mark: mark[1].into(rgb), planted, small)
+        whole = _cut(photo, min(photo.size), _SIDE, rng)
+        planted = marks(whole, name)
+        marked = reduce(lambda rgb, mark: mark[1].into(rgb), planted, whole)
         for kind, tile in {"whole": whole, "close": _cut(photo, _SIDE, _SIDE, rng), "marked": marked}.items():
-            decoded = _decoded(tile, folder / f"{name}.{kind}.png")
-            found.append(RoundTrip(f"{name}.{kind}", tile, decoded, planted if kind == "marked" else []))
-    return found
+            decoded = _decoded(tile, autoencoder, folder / autoencoder / f"{name}.{kind}.png")
+            yield RoundTrip(f"{name}.{kind}", tile, decoded, planted if kind == "marked" else [])
 
 
 def _cut(photo: Image.Image, span: int, side: int, rng: np.random.Generator) -> np.ndarray:
@@ -86,20 +95,21 @@ def _cut(photo: Image.Image, span: int, side: int, rng: np.random.Generator) -> 
     return np.asarray(photo.crop((left, top, left + span, top + span)).resize((side, side), Image.Resampling.LANCZOS))
 
 
-def _decoded(tile: np.ndarray, file: Path) -> np.ndarray:
+def _decoded(tile: np.ndarray, autoencoder: str, file: Path) -> np.ndarray:
     if not file.exists():
         import torch
 
         with torch.inference_mode():
-            latent = _autoencoder().encode(torch.tensor(tile).permute(2, 0, 1)[None] / 127.5 - 1).latent_dist.mode()
-            levels = (_autoencoder().decode(latent).sample[0].permute(1, 2, 0).clamp(-1, 1) + 1) * 127.5
+            pixels = (torch.tensor(tile).permute(2, 0, 1)[None] / 127.5 - 1).to(memory_format=torch.channels_last)
+            levels = (_loaded(autoencoder)(pixels).sample[0].permute(1, 2, 0).clamp(-1, 1) + 1) * 127.5
         file.parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(levels.round().byte().numpy()).save(file)
     return np.asarray(Image.open(file))
 
 
 @cache
-def _autoencoder() -> Any:
+def _loaded(autoencoder: str) -> Any:
     from diffusers import AutoencoderKL
 
-    return AutoencoderKL.from_pretrained(AUTOENCODER).eval()
+    name, revision = AUTOENCODERS[autoencoder]
+    return AutoencoderKL.from_pretrained(name, revision=revision)

@@ -11,7 +11,7 @@ import numpy as np
 
 from pixelfence.verifier.edit.comparison import compare_pictures
 from pixelfence.verifier.edit.contract import Contract
-from pixelfence.verifier.edit.hints import explain
+from pixelfence.verifier.hints import explain
 from pixelfence.verifier.imaging.masks import convert_mask
 from pixelfence.verifier.media import load_picture
 

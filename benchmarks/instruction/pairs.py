@@ -22,10 +22,12 @@ class RealPair:
     name: str
     boxes: list[Box]
     collateral: list[Box]  # where something else plainly changed
-    borderline: bool
+    borderline: str  # something faint, on which either verdict is defensible
+    folder: str
+    done: bool
 
     def file(self, role: str) -> Path:
-        return next((DATA / "instruction" / self.name).glob(f"{role}.*"))
+        return next((DATA / self.folder / self.name).glob(f"{role}.*"))
 
     @cached_property
     def source(self) -> np.ndarray:
@@ -37,21 +39,36 @@ class RealPair:
 
     @property
     def clean(self) -> bool:
-        return not (self.collateral or self.borderline)
+        return self.done and not (self.collateral or self.borderline)
 
     @property
     def protected(self) -> np.ndarray:
-        protected = np.ones(self.source.shape[:2], bool)
-        for box in self.boxes:
-            protected[window(box)] = False
-        return protected
+        return ~self._filled(self.boxes)
+
+    @property
+    def doubtful(self) -> np.ndarray:
+        return self._filled(_boxes(self.borderline))
+
+    def _filled(self, boxes: list[Box]) -> np.ndarray:
+        filled = np.zeros(self.source.shape[:2], bool)
+        for box in boxes:
+            filled[window(box)] = True
+        return filled
 
 
-def real_pairs() -> list[RealPair]:
-    with (DATA / "instruction" / "pairs.tsv").open(encoding="utf-8", newline="") as file:
+def real_pairs(folder: str) -> list[RealPair]:
+    with (DATA / folder / "pairs.tsv").open(encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     return [
-        RealPair(row["name"], _boxes(row["box"]), _boxes(row["collateral"]), bool(row["borderline"])) for row in rows
+        RealPair(
+            row["name"],
+            _boxes(row["box"]),
+            _boxes(row["collateral"]),
+            row["borderline"],
+            folder,
+            row.get("done") != "partly",
+        )
+        for row in rows
     ]
 
 

@@ -7,3 +7,6 @@ channel_tolerance: 0
 max_protected_fraction: 0
 min_requested_fraction: 0.5
 min_requested_change: 4 # if blurring or sharpening is the job, add `sharpness_is_edit: true`
+max_untouched_parts: 0
+gates:
+  max_untouched_parts: review # the mask may have been drawn more widely than the job

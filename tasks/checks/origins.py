@@ -168,13 +168,13 @@ def _difference(previous: Comparison, now: Comparison) -> np.ndarray:
 
 
 def _explain_step(previous: Comparison, now: Comparison) -> tuple[Hint, ...]:
-    from ...verifier.edit.hints import explain
+    from ...verifier.hints import explain
 
     if previous.source is not now.source:
         return now.result.hints
     tolerance = now.result.contract.channel_tolerance
     codes = {Code.PROTECTED_CHANGED}
-    return explain(previous.candidate, now.candidate, now.zones, tolerance=tolerance, codes=codes, local_changes=())
+    return explain(previous.candidate, now.candidate, now.zones, tolerance=tolerance, codes=codes)
 
 
 def _rule_at(comparison: Comparison, box: Box | None) -> Code:

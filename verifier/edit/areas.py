@@ -8,6 +8,17 @@ from ..outcomes import Box, Record
 class LocalChange(Record):
     bbox: Box
     score: float
+    area: int | None = None  # in source pixels; none for the frame as a whole
+    severity: float | None = None
+
+
+class MaskPart(Record):
+    """One connected part of the requested area."""
+
+    bbox: Box
+    changed: bool  # whether it plainly holds other content, and all along it if it is a stroke
+    score: float
+    left_over: float = 0  # of a stroke: the share of what it was traced over that is still there
 
 
 class AreaResult(Record):
@@ -27,3 +38,4 @@ class Change(Record):
     bbox: Box
     area: int  # in source pixels
     strength: float  # its highest score above drift, or under the plain pixel rule its largest delta
+    severity: float | None = None

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import NoReturn
 
 import numpy as np
 
 from ..imaging.delta import BLACK, WHITE
 from ..imaging.masks import Mask, require_mask_size
-from ..measures import Ruling
+from ..measures import Measure, Ruling
 from ..media import Picture
 from ..media.picture import render, to_8bit
 from ..outcomes import Code, Finding, Hint, Status, Transform, VerificationError, verdict
@@ -46,6 +47,8 @@ class Comparison:
     candidate: Picture
     zones: Zones
     delta: np.ndarray
+    seen: np.ndarray | None = None  # the pixels that the candidate shows, where it does not show them all
+    scores: np.ndarray | None = None  # of the map of change, where the contract has one; always as compared
 
     def enlarged(self) -> Comparison:
         """At the source's size, where the result's boxes are, if it was compared at a smaller one."""
@@ -55,7 +58,8 @@ class Comparison:
         from .resolution import enlarged_picture, enlarged_zones, sampled
 
         source, candidate = (enlarged_picture(picture, size) for picture in (self.source, self.candidate))
-        return Comparison(self.result, source, candidate, enlarged_zones(self.zones, size), sampled(self.delta, size))
+        zones, seen = enlarged_zones(self.zones, size), None if self.seen is None else sampled(self.seen, size)
+        return Comparison(self.result, source, candidate, zones, sampled(self.delta, size), seen, self.scores)
 
     def failing(self) -> np.ndarray:
         """The source's pixels that the broken rules are about, whatever their gates."""
@@ -64,7 +68,7 @@ class Comparison:
         result, failing = self.result, np.zeros(self.delta.shape, bool)
         regions = {area.name: area for area in result.strict_regions}
         tolerance, places = result.contract.channel_tolerance, [change.bbox for change in result.local_changes]
-        survey = Survey(self.source, self.candidate, self.zones, self.delta, tolerance, regions=regions)
+        survey = Survey(self.source, self.candidate, self.zones, self.delta, tolerance, _unmapped, regions=regions)
         broken = {measure.rule for measure in result.measures if not measure.held}
         for limit in result.contract.limits():
             if limit.key in broken and limit.rule.failing:
@@ -127,6 +131,7 @@ def compare_pair(
             codes,
             result.local_changes,
             None if pair.framing else stored,
+            stored[0].size,
         )
         result = result.model_copy(update={"hints": found})
     if codes & _ABOUT_THE_FRAME and not result.local_changes:
@@ -139,13 +144,23 @@ def compare_pair(
     if misframed:
         asked = Code.PROTECTED_CHANGED if stored[0].size == stored[1].size else Code.SIZE_MISMATCH
         result = result.model_copy(update={"hints": _explain(*stored, zones, contract, {asked}, (), None)})
-    return Comparison(result, pair.source, pair.candidate, survey.zones, survey.delta)
+    return _comparison(result, survey)
 
 
-def pixels_behind(result: EditResult, pair: NormalizedPair, mask: Mask, zones: Zones) -> Comparison:
-    """A stored result with its pixels again. No rule is measured."""
-    survey = survey_pair(replace(pair, unmoved=None), mask, zones, result.contract)
-    return Comparison(result, pair.source, pair.candidate, survey.zones, survey.delta)
+def pixels_behind(
+    result: EditResult, pair: NormalizedPair, mask: Mask, zones: Zones, scores: np.ndarray | None = None
+) -> Comparison:
+    """A stored result with its pixels again. No rule is measured, and nothing is fitted if its `scores` were kept."""
+    return _comparison(result, survey_pair(replace(pair, unmoved=None), mask, zones, result.contract, scores))
+
+
+def _comparison(result: EditResult, survey: Survey) -> Comparison:
+    scores = survey.change().scores if "max_local_change" in survey.limits else None
+    return Comparison(result, survey.source, survey.candidate, survey.zones, survey.delta, survey.seen, scores)
+
+
+def _unmapped() -> NoReturn:
+    raise AssertionError("marking reads the result's places, and never the map")
 
 
 def _explain(
@@ -156,8 +171,9 @@ def _explain(
     codes: set[Code],
     local_changes: tuple[LocalChange, ...],
     stored: tuple[Picture, Picture] | None,
+    source_size: tuple[int, int] | None = None,
 ) -> tuple[Hint, ...]:
-    from .hints import explain
+    from ..hints import explain
 
     return explain(
         source,
@@ -165,9 +181,10 @@ def _explain(
         zones,
         tolerance=contract.channel_tolerance,
         codes=codes,
-        local_changes=local_changes,
+        places=[change.bbox for change in local_changes],
         edit_expected=contract.min_requested_fraction > 0,
         stored=stored,
+        source_size=source_size,
     )
 
 
@@ -177,9 +194,15 @@ def _hold(survey: Survey, contract: Contract) -> tuple[Ruling, list[LocalChange]
         if survey.changes is not None and rule.code in _ABOUT_THE_MASK:
             continue
         if found := rule.measure(survey, Asked(limit, region)):
-            hold = ruling.at_least if rule.at_least else ruling.at_most
-            hold(key, found.value, limit if found.limit is None else found.limit, gate, rule.code, found.message)
-            if not ruling.measures[-1].held:
+            value, limit = found.value, limit if found.limit is None else found.limit
+            low, high = (limit, value) if rule.at_least else (value, limit)
+            held, close = low * rule.doubt <= high, low <= high * rule.doubt
+            if not held and (close or found.unsure) and gate == "block":
+                gate = "review"
+            ruling.measures.append(Measure(rule=key, value=value, limit=limit, held=held, gate=gate))
+            if not held:
+                message = f"{found.message}, which is too close to call" if close else found.message
+                ruling.findings.append(Finding(code=rule.code, message=message, gate=gate))
                 survey.broken.add(rule.code)
                 places += found.places
                 if key == "reframe.min_matched" and gate == "block":
@@ -223,6 +246,7 @@ def _result(
         components_truncated=component_count > len(components),
         local_changes=tuple(local_changes),
         changes=tuple(survey.changes or ()),
+        parts=tuple(survey.parts),
         not_checked=not_checked(survey, contract),
         worst_pixel=_worst_pixel(source, candidate, protected),
         halo=survey.halo,

@@ -92,6 +92,9 @@ class Contract(Settings):
     max_protected_delta: Level | None = None
     max_component_area: Annotated[int, Field(ge=0), BeforeValidator(no_boolean)] | None = None
     max_local_change: Positive | None = None
+    least_failing_severity: Annotated[float, Field(ge=0), BeforeValidator(no_boolean)] = Field(
+        default=0, description="Places that are less severe than this are REVIEW, however high they score."
+    )
     max_color_change: Positive | None = Field(
         default=None, description="How far the colours of the whole frame may move as displayed, in CIEDE2000 units."
     )
@@ -107,6 +110,9 @@ class Contract(Settings):
     min_requested_change: Annotated[float, Field(ge=0), BeforeValidator(no_boolean)] | None = Field(
         default=None,
         description="How far some requested place must stand out from the same content resampled or regenerated.",
+    )
+    max_untouched_parts: Annotated[int, Field(ge=0), BeforeValidator(no_boolean)] | None = Field(
+        default=None, description="How many separate parts of the mask may be left as they were."
     )
     sharpness_is_edit: bool = Field(
         default=False, description="Blurring or sharpening is the job, so it counts as the requested change."

@@ -62,7 +62,7 @@ def change_fraction(survey: Survey, asked: Asked) -> Observation | None:
 
 
 def _covered(survey: Survey) -> float:
-    width, height = survey.source_size
+    width, height = survey.source.size
     return min(sum(change.area for change in survey.changes or ()) / (width * height), 1)
 
 

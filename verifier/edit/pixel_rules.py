@@ -63,9 +63,18 @@ def protected_over_limit(survey: Survey, asked: Asked) -> np.ndarray:
 
 
 def protected_in_places(survey: Survey, asked: Asked) -> np.ndarray:
-    marked = np.zeros_like(survey.zones.protected)
+    return _in_places(survey.zones.protected, asked)
+
+
+def thin_in_places(survey: Survey, asked: Asked) -> np.ndarray:
+    assert survey.zones.halo is not None
+    return _in_places(survey.zones.halo, asked)
+
+
+def _in_places(zone: np.ndarray, asked: Asked) -> np.ndarray:
+    marked = np.zeros_like(zone)
     for box in asked.places:
-        marked[window(box)] = survey.zones.protected[window(box)]
+        marked[window(box)] = zone[window(box)]
     return marked
 
 

@@ -4,25 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ..imaging.alignment import Aligner
-from ..imaging.delta import BLACK, WHITE
 from ..imaging.resampling import moved_back, require_resamplable
-from ..imaging.shapes import bounding_box, padded, window
 from ..media import Picture
-from ..media.picture import render, to_8bit
 from ..outcomes import Code, Transform, VerificationError
 from .sections import Registration
 
 _WHOLE_PIXEL = 0.06  # resampled photographs are located to about 0.03 px, so anything nearer is a whole number
 _CLEAR_GAIN = 0.8  # a motion must remove a fifth of the misfit; noise and drift alone gain a few percent
-_RESAMPLING_BLUR = 1.5  # a Gaussian this wide leaves of a resampler's blur and ringing less than one pixel's movement
-_ROUNDING_LEVELS = 2  # two resamplings round twice
-# Of changed pixels, the share that resampling cannot explain. Measured: under 0.01 for moved and resized copies of
-# photographs, under 0.15 when also saved as JPEG at quality 70, and over 0.65 for real editors' outputs.
-_EDITED_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -87,41 +78,12 @@ def register(
     )
 
 
-def discount_movement(
-    source: Picture, candidate: Picture, requested: np.ndarray, limits: Registration, tolerance: int, changed: int
-) -> int:
-    """How many of `changed` requested pixels count, given that movement is permitted and so is no proof of an edit.
-
-    `candidate` is the one before registration. The motion is estimated afresh from the whole frame, because a plain
-    background says nothing about where the product in front of it went.
-    """
-    box = bounding_box(requested)
-    if box is None or not changed:
-        return changed
-    motion = _estimate(source, candidate, None, limits)
-    near = window(padded(box, round(4 * _RESAMPLING_BLUR), source.size))
-    moved, seen = _moved_back(candidate, motion, source)
-    edited = ~seen[near] & (not motion.within(limits))  # a far-fetched motion must not hide the edit beyond the frame
-    square = np.ones((3, 3), np.uint8)
-    transparent = source.has_transparency or moved.has_transparency
-    for backdrop in (BLACK, WHITE)[: 1 + transparent]:
-        views = [to_8bit(render(picture.pixels[near], backdrop)) for picture in (source, moved)]
-        for channel in range(3):
-            before, after = (
-                cv2.GaussianBlur(view[..., channel].astype(np.float32), (0, 0), _RESAMPLING_BLUR) for view in views
-            )
-            beyond = np.maximum(after - cv2.dilate(before, square), cv2.erode(before, square) - after)
-            edited |= beyond > max(tolerance, _ROUNDING_LEVELS)
-    count = int(np.count_nonzero(edited & requested[near]))
-    return changed if count >= _EDITED_SHARE * changed else count
-
-
 def _describe(motion: Motion) -> str:
     zoom = f" and zoom of {motion.scale:.4f}" if motion.scale != 1 else ""
     return f"shift of ({round(motion.dx, 2):g}, {round(motion.dy, 2):g}) px{zoom}"
 
 
-def _estimate(source: Picture, candidate: Picture, trusted: np.ndarray | None, limits: Registration) -> Motion:
+def _estimate(source: Picture, candidate: Picture, trusted: np.ndarray, limits: Registration) -> Motion:
     """No motion, unless one clearly fits better. What cannot be told from a whole pixel or a limit becomes that."""
     aligner = Aligner(source.pixels, candidate.pixels, trusted)
     matrix, middle = aligner.align().matrix, (np.array(source.size) - 1) / 2

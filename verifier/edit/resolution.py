@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +14,7 @@ from ..imaging.masks import Mask
 from ..imaging.shapes import grow, resized_box, window
 from ..media import Picture
 from ..outcomes import Box
+from .areas import Change, LocalChange
 from .contract import Contract
 from .results import EditResult
 from .zones import PlacedRegion, Zones, divide
@@ -23,7 +23,6 @@ Size = tuple[int, int]
 
 _MODEL_SIDE = 1024  # a halo is meant in the pixels of an editor, and editors work at about this size
 _RESAMPLING_REACH = 3  # pixels; so far does the Lanczos filter spread an edit
-_BOX_IN_TEXT = re.compile(r"\[(\d+), (\d+), (\d+), (\d+)\]")
 
 
 def resampled_zones(mask: Mask, zones: Zones, contract: Contract, size: Size) -> Zones:
@@ -72,33 +71,26 @@ def enlarged_picture(picture: Picture, size: Size) -> Picture:
 
 
 def in_source_pixels(result: EditResult, size: Size) -> EditResult:
-    """Every box of a result that was measured at `size`, those in its sentences too."""
+    """Every box and area of a result that was measured at `size`. Its messages give the source's pixels already."""
     source_size = result.width, result.height
 
-    def box(found: Any) -> Box:
-        return resized_box(tuple(map(int, found)), size, source_size)  # pyright: ignore[reportArgumentType]
+    def box(found: Box | None) -> Box | None:
+        return found and resized_box(found, size, source_size)
 
-    def carried(key: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {inner: carried(inner, item) for inner, item in value.items()}
-        if isinstance(value, list | tuple):
-            is_box = key.endswith("box") and len(value) == 4 and all(isinstance(edge, int) for edge in value)
-            return list(box(value)) if is_box else [carried(key.removesuffix("es"), item) for item in value]
-        is_sentence = key in {"message", "violations"} and isinstance(value, str)
-        return _BOX_IN_TEXT.sub(lambda found: str(list(box(found.groups()))), value) if is_sentence else value
+    def placed(place: Any, *keys: str) -> Any:
+        update: dict[str, Any] = {key: box(getattr(place, key)) for key in keys}
+        if isinstance(place, LocalChange | Change) and place.area:
+            update["area"] = round(place.area * math.prod(source_size) / math.prod(size))
+        return place.model_copy(update=update)
 
-    placed = {
-        "findings",
-        "violations",
-        "protected_bbox",
-        "components",
-        "local_changes",
-        "hints",
-        "halo",
-        "strict_regions",
+    update: dict[str, Any] = {
+        "protected_bbox": box(result.protected_bbox),
+        "halo": result.halo and placed(result.halo, "changed_bbox"),
+        "strict_regions": tuple(placed(region, "changed_bbox") for region in result.strict_regions),
     }
-    values = dict(result) | carried("", result.model_dump(include=placed))
+    for key in ("components", "local_changes", "changes", "parts"):
+        update[key] = tuple(placed(place, "bbox") for place in getattr(result, key))
     if worst := result.worst_pixel:
-        x, y, right, bottom = box((worst.x, worst.y, worst.x + 1, worst.y + 1))
-        values["worst_pixel"] = worst.model_copy(update={"x": (x + right) // 2, "y": (y + bottom) // 2})
-    return EditResult.model_validate(values)
+        x, y, right, bottom = resized_box((worst.x, worst.y, worst.x + 1, worst.y + 1), size, source_size)
+        update["worst_pixel"] = worst.model_copy(update={"x": (x + right) // 2, "y": (y + bottom) // 2})
+    return result.model_copy(update=update)

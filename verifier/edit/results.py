@@ -13,7 +13,7 @@ from ..imaging.components import Component
 from ..measures import Measure
 from ..oracles import OracleResult
 from ..outcomes import Box, Hint, Outcome, Record, Transform
-from .areas import AreaResult, Change, LocalChange
+from .areas import AreaResult, Change, LocalChange, MaskPart
 from .contract import Contract
 
 
@@ -70,6 +70,7 @@ class EditResult(Outcome):
     components_truncated: bool
     local_changes: tuple[LocalChange, ...] = ()
     changes: tuple[Change, ...] = ()
+    parts: tuple[MaskPart, ...] = ()
     oracles: tuple[OracleResult, ...] = ()
     not_checked: tuple[str, ...] = ()
     hints: tuple[Hint, ...] = ()

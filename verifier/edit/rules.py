@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from importlib import import_module
+from typing import Any, Literal
 
 import numpy as np
 
 from ..outcomes import Code
-from . import appearance, drift
 from . import frame_rules as frame
 from . import pixel_rules as pixels
-from .survey import Asked, Observation, Survey
+from .survey import DOUBT, Asked, Observation, Survey
 
 Unit = Literal["fraction", "levels", "count", "score"]
 
@@ -38,8 +38,18 @@ class Rule:
     follows: str | None = None
     """For a rule with no key in the contract: the rule whose gate it takes. Its limit is its own, and fixed."""
 
+    @property
+    def doubt(self) -> float:
+        """The factor round its limit within which a value is too close to call."""
+        return DOUBT if self.unit == "score" else 1
 
-# In the order in which they are measured and reported. The lambdas put off importing OpenCV.
+
+def _later(module: str, name: str) -> Callable[[Survey, Asked], Any]:
+    """Imported on first use, so that the plain pixel rule never pays for importing OpenCV."""
+    return lambda survey, asked: getattr(import_module(f".{module}", __package__), name)(survey, asked)
+
+
+# In the order in which they are measured and reported.
 RULES = (
     Rule(
         "reframe.min_matched",
@@ -53,6 +63,14 @@ RULES = (
     Rule("reframe.max_stretch", Code.RECOMPOSED, "Stretch", "fraction", frame.stretch, tightest=0.01),
     Rule("reframe.max_warp", Code.RECOMPOSED, "Tilt", "fraction", frame.tilt, calibrated=False),
     Rule("reframe.max_lost", Code.FRAME_CHANGED, "Source no longer shown", "fraction", frame.lost, tightest=0.01),
+    Rule(
+        "lost_things",
+        Code.FRAME_CHANGED,
+        "Things cut off",
+        "count",
+        _later("place_rules", "lost_things"),
+        follows="reframe.max_lost",
+    ),
     Rule("reframe.max_added", Code.FRAME_CHANGED, "Added canvas", "fraction", frame.added, tightest=0.01),
     Rule(
         "reframe.min_resolution",
@@ -120,9 +138,18 @@ RULES = (
         Code.HALO_CHANGED,
         "Foreign patch in the halo",
         "count",
-        lambda survey, asked: drift.foreign_in_halo(survey, asked),
-        lambda survey, asked: drift.foreign_pixels(survey, asked),
+        _later("halo", "foreign_in_halo"),
+        _later("halo", "foreign_pixels"),
         calibrated=False,
+    ),
+    Rule(
+        "thin_parts_changed",
+        Code.HALO_CHANGED,
+        "Thin parts changed",
+        "count",
+        _later("place_rules", "thin_parts"),
+        pixels.thin_in_places,
+        follows="halo.max_foreign_area",
     ),
     Rule(
         "strict_regions.*.max_fraction",
@@ -145,7 +172,7 @@ RULES = (
         Code.COLOR_CHANGED,
         "Colour change",
         "score",
-        lambda survey, asked: appearance.color_change(survey, asked),
+        _later("color_rules", "color_change"),
         tightest=1,
     ),
     Rule(
@@ -153,7 +180,7 @@ RULES = (
         Code.COLOR_CHANGED,
         "Saturation change",
         "fraction",
-        lambda survey, asked: appearance.saturation_change(survey, asked),
+        _later("color_rules", "saturation_change"),
         tightest=0.05,
     ),
     Rule(
@@ -161,7 +188,7 @@ RULES = (
         Code.DETAIL_LOST,
         "Detail kept",
         "fraction",
-        lambda survey, asked: appearance.detail_kept(survey, asked),
+        _later("texture_rules", "detail_kept"),
         at_least=True,
         tightest=0.9,
     ),
@@ -170,7 +197,7 @@ RULES = (
         Code.COMPRESSION_DAMAGE,
         "Compression damage",
         "score",
-        lambda survey, asked: appearance.compression_damage(survey, asked),
+        _later("texture_rules", "compression_damage"),
         tightest=1,
     ),
     Rule(
@@ -178,7 +205,7 @@ RULES = (
         Code.LOCAL_CHANGE,
         "Change above drift",
         "score",
-        lambda survey, asked: (drift.local_change if survey.changes is None else drift.widespread)(survey, asked),
+        _later("place_rules", "local_change"),
         pixels.protected_in_places,
         tightest=3,
     ),
@@ -188,7 +215,7 @@ RULES = (
         "Requested, above drift",
         "score",
         lambda survey, asked: (
-            drift.requested_above_drift(survey, asked) if "max_local_change" in survey.limits else None
+            _later("part_rules", "requested_above_drift")(survey, asked) if survey.judges_parts else None
         ),
         at_least=True,
         stops_at_limit=True,
@@ -199,10 +226,18 @@ RULES = (
         Code.REQUESTED_UNCHANGED,
         "Other content in the requested area",
         "score",
-        lambda survey, asked: drift.requested_change(survey, asked),
+        _later("part_rules", "requested_change"),
         at_least=True,
         calibrated=False,
         stops_at_limit=True,
+    ),
+    Rule(
+        "max_untouched_parts",
+        Code.REQUESTED_UNCHANGED,
+        "Parts of the mask left as they were",
+        "count",
+        _later("part_rules", "untouched_parts"),
+        calibrated=False,
     ),
 )
 

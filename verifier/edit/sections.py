@@ -42,6 +42,9 @@ class StrictRegion(Settings):
     channel_tolerance: Level = 0
     max_fraction: Fraction = 0
     max_delta: Level | None = None
+    max_local_change: float | None = Field(
+        default=None, gt=0, description="Count only the pixels of places that stand out from drift by more than this."
+    )
     gate: Gate = "block"
 
     @model_validator(mode="after")

@@ -5,18 +5,26 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from ..imaging.components import Component, find_components
+from ..imaging.shapes import resized_box
 from ..media import Picture
 from ..outcomes import Box, Code
-from .areas import AreaResult, Change, LocalChange
+from .areas import AreaResult, Change, LocalChange, MaskPart
 from .tally import Tally, tally
 from .zones import Zones
 
+if TYPE_CHECKING:
+    from ..change.map import ChangeMap
+    from ..change.rendering import Rendering
+
 Shared = TypeVar("Shared")
+
+DOUBT = 1.2
+"""A score within this factor of its limit, on either side, is too close to call. Counts are exact."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,7 @@ class Observation:
     message: str  # the finding, should the value break the limit
     places: Sequence[LocalChange] = ()  # where it does, worst first
     limit: float | None = None  # only from a rule that derives its limit from another's
+    unsure: bool = False  # what was found may be harmless, so breaking the limit asks a person at most
 
 
 @dataclass(eq=False)
@@ -36,13 +45,19 @@ class Survey:
     zones: Zones
     delta: np.ndarray
     tolerance: int
+    change: Callable[[], ChangeMap]  # the one map, which is made when a rule first asks for it
     raw_alpha: bool = False
     limits: Mapping[str, float] = field(default_factory=dict)  # of every rule in force, by key
     regions: Mapping[str, AreaResult] = field(default_factory=dict)  # the strict regions, by name
     broken: set[Code] = field(default_factory=set)  # by the rules higher in the table
+    judges_parts: bool = False
     sharpness_is_edit: bool = False
+    least_severity: float = 0
+    max_shift: float = 0  # that `registration` permits
     source_size: tuple[int, int] = (0, 0)  # before reframing
     framing: Mapping[str, Any] = field(default_factory=dict)  # the parameters of the `reframe` transform
+    seen: np.ndarray | None = None  # the pixels that the candidate shows, where it does not show them all
+    parts: Sequence[MaskPart] = ()  # once a rule has judged them
     changes: Sequence[Change] | None = None  # without a mask: what was found, which `zones` then has as requested
     _shared: dict[object, Any] = field(default_factory=dict)
 
@@ -50,6 +65,15 @@ class Survey:
         if work not in self._shared:
             self._shared[work] = work(self)
         return self._shared[work]
+
+    def views(self) -> list[Rendering]:
+        from ..change.rendering import views
+
+        return views(self.source, self.candidate, raw_alpha=self.raw_alpha)
+
+    def in_source(self, box: Box) -> list[int]:
+        """A box of the compared pictures, as a message gives it."""
+        return list(resized_box(box, self.source.size, self.source_size))
 
     @cached_property
     def protected(self) -> Tally:

@@ -3,54 +3,64 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..imaging.delta import ink_delta, pixel_delta
 from ..imaging.masks import Mask
-from ..imaging.shapes import window
+from ..imaging.shapes import grow, window
 from ..media import Picture
-from . import drift
-from .areas import AreaResult
+from .areas import AreaResult, Change
 from .contract import Contract
 from .normalization import NormalizedPair
 from .sections import StrictRegion
-from .survey import Survey
+from .survey import DOUBT, Survey
 from .tally import tally
 from .zones import Zones
 
+if TYPE_CHECKING:
+    from ..change.map import ChangeMap
 
-def survey_pair(pair: NormalizedPair, mask: Mask, zones: Zones, contract: Contract) -> Survey:
-    """`mask` and `zones` have the source's own size."""
-    source, tolerance = pair.source, contract.channel_tolerance
+
+def survey_pair(
+    pair: NormalizedPair, mask: Mask, zones: Zones, contract: Contract, scores: np.ndarray | None = None
+) -> Survey:
+    """`mask` and `zones` have the source's own size. `scores` are those of an earlier survey of the same pair."""
+    source = pair.source
     if pair.framing.get("resampled"):
         from .resolution import resampled_zones
 
         zones = resampled_zones(mask, zones, contract, source.size)
-    if (seen := pair.seen) is not None:
-        zones = replace(zones, protected=zones.protected & seen, halo=None if zones.halo is None else zones.halo & seen)
+    if pair.seen is not None:
+        zones = zones.within(pair.seen)
+    delta = _delta(source, pair.candidate, contract, (slice(None), slice(None)))
+    limits = {limit.key: limit.value for limit in contract.limits()}
+    guarded = contract.registration or limits.keys() & {
+        "max_local_change",
+        "min_requested_change",
+        "max_untouched_parts",
+    }
     survey = Survey(
         source,
         pair.candidate,
         zones,
-        _delta(source, pair.candidate, contract, (slice(None), slice(None))),
-        tolerance,
+        delta,
+        contract.channel_tolerance,
+        change=cache(partial(_change, pair, zones, delta, contract, scores)),
         raw_alpha=contract.alpha == "raw",
-        limits={limit.key: limit.value for limit in contract.limits()},
+        limits=limits,
+        judges_parts=bool(guarded and mask.stated and contract.min_requested_fraction),
         sharpness_is_edit=contract.sharpness_is_edit,
+        least_severity=contract.least_failing_severity,
+        max_shift=contract.registration.max_shift if contract.registration else 0,
         source_size=(mask.levels.shape[1], mask.levels.shape[0]),
         framing=pair.framing,
+        seen=pair.seen,
     )
-    survey.regions = _strict_regions(survey, pair, contract)
-    if not mask.stated:
-        return _with_changes(survey)
-    if contract.registration and pair.unmoved:
-        from .registration import discount_movement
-
-        changed = survey.requested.changed
-        edited = discount_movement(source, pair.unmoved, zones.requested, contract.registration, tolerance, changed)
-        survey.requested = replace(survey.requested, changed=edited)
-    return survey
+    survey.regions = {region.name: region for region in _strict_regions(survey, pair, contract)}
+    return survey if mask.stated else _with_changes(survey)
 
 
 def delta_under(contract: Contract, source: np.ndarray, candidate: np.ndarray) -> np.ndarray:
@@ -63,54 +73,59 @@ def _delta(source: Picture, candidate: Picture, contract: Contract, part: tuple[
     return delta_under(contract, source.pixels[part], candidate.pixels[part])
 
 
-def _scores(survey: Survey) -> np.ndarray | None:
-    """Change above drift. None where the contract has no such rule, or nothing differs."""
-    if "max_local_change" not in survey.limits or not survey.delta.any():
-        return None
-    return drift.score_map(survey.source, survey.candidate, survey.zones)
+def _change(
+    pair: NormalizedPair, zones: Zones, delta: np.ndarray, contract: Contract, scores: np.ndarray | None
+) -> ChangeMap:
+    from ..change.map import map_change, still_map
+    from ..change.rendering import views
+
+    renderings = views(pair.source, pair.candidate, raw_alpha=contract.alpha == "raw")
+    if scores is not None:
+        return replace(still_map(renderings), scores=scores)
+    kept = zones.protected if zones.thin is None else zones.protected | zones.thin
+    return map_change(renderings, kept, zones.protected) if (delta * kept).any() else still_map(renderings)
 
 
-def _strict_regions(survey: Survey, pair: NormalizedPair, contract: Contract) -> dict[str, AreaResult]:
-    """Registration does not loosen them: they are measured before it. Where reframing lost one, it has changed.
-
-    No pixel survives an editor that may reframe, so there a region with no limits of its own is held to drift's.
-    """
-    regions = {}
+def _strict_regions(survey: Survey, pair: NormalizedPair, contract: Contract) -> list[AreaResult]:
+    """Registration does not loosen them: they are measured before it. Where reframing lost one, it has changed."""
+    regions = []
     for region in survey.zones.regions:
         settings, place = region.settings, window(region.bbox)
         delta = _delta(pair.source, pair.unmoved or pair.candidate, contract, place)
-        drifts = (contract.reframe and 2 * np.count_nonzero(survey.delta) > survey.delta.size) or pair.framing.get(
-            "resampled"
-        )
-        if drifts and not _has_limits(settings) and (scores := survey.once(_scores)) is not None:
-            from ..imaging.alignment.pyramid import sampled
+        if (limit := _score_limit(settings, survey, contract)) is not None:
+            from ..change.planes import in_pixels
 
-            delta *= sampled(scores > survey.limits["max_local_change"], pair.source.size)[place]
+            delta *= in_pixels(survey.change().scores > limit, region.bbox)
         if contract.reframe and pair.seen is not None:
-            delta[~_shown(pair)[place]] = 255
-        regions[settings.name] = tally(delta, region.inside, settings.channel_tolerance).area(
-            settings.name, *region.bbox[:2]
-        )
+            # The rim that is only too near the candidate's edge to be interpolated is still shown.
+            delta[~grow(pair.seen, 3 if pair.framing["resampled"] else 0)[place]] = 255
+        regions.append(tally(delta, region.inside, settings.channel_tolerance).area(settings.name, *region.bbox[:2]))
     return regions
 
 
-def _shown(pair: NormalizedPair) -> np.ndarray:
-    """With the rim that is in the candidate, and only too near its edge to be interpolated."""
-    from ..imaging.shapes import grow
-
-    assert pair.seen is not None
-    return grow(pair.seen, 3 if pair.framing["resampled"] else 0)
-
-
-def _has_limits(region: StrictRegion) -> bool:
-    return bool(region.channel_tolerance or region.max_fraction or region.max_delta is not None)
+def _score_limit(region: StrictRegion, survey: Survey, contract: Contract) -> float | None:
+    """No pixel survives an editor that may reframe, so there a region with no limits of its own is held to the map."""
+    if region.max_local_change or region.channel_tolerance or region.max_fraction or region.max_delta is not None:
+        return region.max_local_change
+    redrawn = contract.reframe and 2 * np.count_nonzero(survey.delta) > survey.delta.size
+    return contract.max_local_change if redrawn or survey.framing.get("resampled") else None
 
 
 def _with_changes(survey: Survey) -> Survey:
-    """The changes become the requested area, and the other rules judge the rest of the frame."""
-    from .changes import find_changes
+    """Every place becomes requested, and the other rules judge the rest of the frame."""
+    from ..change.places import find_places
+    from ..change.planes import in_pixels
 
-    zones = survey.zones
-    changes, marked = find_changes(survey, survey.once(_scores))
-    zones = replace(zones, requested=marked, protected=zones.protected & ~marked, halo=None)
-    return replace(survey, zones=zones, changes=changes, _shared={})
+    zones, size = survey.zones, survey.source.size
+    if (limit := survey.limits.get("max_local_change")) is None:
+        places = find_places(survey.delta, survey.delta, survey.tolerance, size, cell=1)
+        marked = places.labels > 0
+    else:
+        places = find_places(survey.change().scores, survey.change().contrast, limit / DOUBT, size)
+        marked = in_pixels(places.labels > 0, (0, 0, *size))
+    changes = [
+        Change(bbox=place.bbox, area=place.area, strength=place.score, severity=place.severity)
+        for place in sorted(places.found, key=lambda place: -place.area)
+    ]
+    zones = replace(zones, requested=marked, protected=zones.protected & ~marked, halo=None, thin=None)
+    return replace(survey, zones=zones, changes=changes)

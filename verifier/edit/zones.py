@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
+from ..change.sides import Sides
 from ..imaging.masks import Mask
-from ..imaging.shapes import bounding_box, fill_shapes, grow, window
+from ..imaging.shapes import bounding_box, fill_shapes, grow, padded, window
 from ..outcomes import Box, Code, VerificationError
 from .sections import Halo, StrictRegion
 
@@ -34,17 +35,21 @@ class PlacedRegion:
 
 
 @dataclass(frozen=True, eq=False)
-class Zones:
+class Zones(Sides):
     """Boolean images. Each pixel is in exactly one, but for a border that registration cannot measure.
 
     A strict region's pixels are always protected.
     """
 
-    requested: np.ndarray
-    protected: np.ndarray
     halo: np.ndarray | None = None
     regions: tuple[PlacedRegion, ...] = ()
     marked: np.ndarray | None = None  # the mask from 128 up, where a feather leaves less than that requested
+    thin: np.ndarray | None = None  # within the halo: the core of whatever is so narrow that the halo covers it whole
+
+    def within(self, seen: np.ndarray) -> Zones:
+        """Nothing is measured where the candidate no longer shows the source."""
+        halo, thin = (None if zone is None else zone & seen for zone in (self.halo, self.thin))
+        return replace(self, protected=self.protected & seen, halo=halo, thin=thin)
 
 
 def divide(mask: Mask, contract: Zoning) -> Zones:
@@ -69,7 +74,28 @@ def divide(mask: Mask, contract: Zoning) -> Zones:
             Code.MASK_ONE_SIDED, f"strict regions cover all that {mask.name} lets change. Move them, or the mask."
         )
     marked = mask.requested if contract.halo and contract.halo.feather else None
-    return Zones(requested, protected, ~(protected | requested) if contract.halo else None, regions, marked)
+    if contract.halo is None:
+        return Zones(requested, protected, None, regions)
+    thin = _swallowed(mask.requested, allowed)
+    return Zones(requested, protected, ~(protected | requested), regions, marked, thin)
+
+
+def _swallowed(marked: np.ndarray, allowed: np.ndarray) -> np.ndarray | None:
+    """The inner half of each unmarked part that no protected pixel lies beside, such as a product's leg."""
+    if (box := bounding_box(allowed)) is None:
+        return None
+    import cv2
+
+    near = window(padded(box, 1, (allowed.shape[1], allowed.shape[0])))
+    depth = cv2.distanceTransform((~marked[near]).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    reach = int(depth.max(where=allowed[near], initial=0)) + 1
+    beside = cv2.dilate((~allowed[near]).view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))
+    core = (beside == 0) & (depth > 1) & (2 * depth >= cv2.dilate(depth, np.ones((reach | 1,) * 2, np.uint8)))
+    if not core.any():
+        return None
+    thin = np.zeros_like(allowed)
+    thin[near] = core
+    return thin
 
 
 def _with_halo(mask: Mask, halo: Halo) -> np.ndarray:

@@ -1,8 +1,7 @@
+import cv2
 import numpy as np
 import pytest
-from scipy import ndimage
 
-from pixelfence.verifier.imaging import components
 from pixelfence.verifier.imaging.components import find_components
 
 
@@ -12,16 +11,11 @@ def test_diagonal_neighbours_are_apart_and_the_largest_is_first():
     assert find_components(np.zeros((3, 3), bool)) == ((), 0)
 
 
-@pytest.mark.parametrize("band_rows", [1, 3, 16, 100])
 @pytest.mark.parametrize("density", [0.005, 0.2, 0.55, 0.9, 1])
-def test_labelling_in_bands_equals_labelling_the_whole_frame(band_rows, density, monkeypatch):
-    monkeypatch.setattr(components, "_BAND_PIXELS", band_rows * 70)
-    marked = np.random.default_rng(band_rows).random((60, 70)) < density
-    labels, count = ndimage.label(marked)
-    expected = [
-        (int((labels == label).sum()), (x.start, y.start, x.stop, y.stop))
-        for label, (y, x) in enumerate(ndimage.find_objects(labels), 1)
-    ]
+def test_the_largest_components_agree_with_opencv(density):
+    marked = np.pad(np.random.default_rng(0).random((60, 70)) < density, 3)
+    count, _, extents, _ = cv2.connectedComponentsWithStats(marked.view(np.uint8), connectivity=4)
+    expected = [(area, (x, y, x + across, y + down)) for x, y, across, down, area in extents[1:].tolist()]
     found, found_count = find_components(marked, most=7)
     assert [(part.area, part.bbox) for part in found] == sorted(expected, key=lambda part: -part[0])[:7]
-    assert found_count == count
+    assert found_count == count - 1

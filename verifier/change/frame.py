@@ -1,0 +1,46 @@
+"""What the whole picture went through once it is aligned: one tone curve and one sharpness."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..imaging.shapes import window
+from ..outcomes import Box
+from .optics import NO_OPTICS, Optics, added_grain, fit_optics, quarter_shift
+from .planes import Cells, read_cells
+from .rendering import Patches, Rendering
+from .tone import NO_TONE, ToneFit, fit_tone
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    view: Rendering
+    tone: ToneFit = NO_TONE
+    optics: Optics = NO_OPTICS
+    patches: Patches | None = None
+
+    def read(self, box: Box) -> tuple[np.ndarray, np.ndarray]:
+        """A box of the source in the candidate's tone, and of the candidate."""
+        before, after = self.view.read(window(box))
+        return self.tone.apply(before, box[0], box[1], self.view.source.size), after
+
+    def cells(self, zone: np.ndarray) -> Cells:
+        return read_cells(self.read, zone, self.optics.kernel if self.optics.visible else None)
+
+    @cached_property
+    def shift(self) -> float:
+        """Pixels by which the detail is out of place, in the whole frame or in two of its quarters."""
+        return max(self.optics.shift * self.optics.visible, quarter_shift(self.patches)) if self.patches else 0.0
+
+    @cached_property
+    def grain(self) -> float:
+        return added_grain(self.patches) if self.patches else 0.0
+
+
+def fit_frame(view: Rendering, zone: np.ndarray) -> Frame:
+    """From the majority of the zone, so that a changed object is left for the map to find."""
+    patches = view.patches(zone)
+    return Frame(view, fit_tone(patches), fit_optics(patches), patches)

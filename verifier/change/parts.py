@@ -1,0 +1,117 @@
+"""The separate parts of a mask, and how far each holds other content."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from ..imaging.alignment.pyramid import sampled
+from ..imaging.shapes import bounding_box, padded, window
+from ..outcomes import Box
+from .map import ChangeMap
+from .network import EDGE, score_cells
+from .noise import fit_noise
+from .pasted import MOST_SLIP, Pasted, as_sharp, in_place
+from .planes import CELL, cells_of, tiles, touched
+from .weights import weights
+
+_PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
+_LEAST_RECOLORING = 8.3  # levels in one channel; real editors tint what they leave alone by up to 7
+_SOFTER, _SHARPER = 0.7, 1.16  # the range of fine contrast that an autoencoder and a codec keep
+_WIDEST_STROKE = 16  # pixels; a part this narrow, and four times as long, was traced over something
+_TRACED = 12  # levels by which that thing stands out from its sides
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    bbox: Box
+    inside: np.ndarray  # boolean, the size of bbox
+
+    @cached_property
+    def area(self) -> int:
+        return int(np.count_nonzero(self.inside))
+
+    def within(self, box: Box) -> np.ndarray:
+        """Its pixels in another box."""
+        (left, top, right, bottom), (x, y) = box, self.bbox[:2]
+        shared = self.inside[max(top - y, 0) : bottom - y, max(left - x, 0) : right - x]
+        zone = np.zeros((bottom - top, right - left), bool)
+        zone[max(y - top, 0) :, max(x - left, 0) :][: shared.shape[0], : shared.shape[1]] = shared
+        return zone
+
+    def holds(self, side: int) -> bool:
+        """Whether a square fits into it."""
+        square = np.ones((side, side), np.uint8)
+        return bool(cv2.erode(self.inside.view(np.uint8), square, borderType=cv2.BORDER_CONSTANT, borderValue=0).any())
+
+
+def find_parts(requested: np.ndarray) -> list[Part]:
+    """Largest first. Specks and hairlines are a mask's own noise, unless it has nothing else."""
+    box = bounding_box(requested)
+    if box is None:
+        return []
+    marked = requested[window(box)]
+    count, labels, extents, _ = cv2.connectedComponentsWithStats(touched(marked).view(np.uint8))
+    parts = []
+    for label, (x, y, across, down, _) in enumerate(extents[1:].tolist(), 1):
+        inside = marked[y * CELL : (y + down) * CELL, x * CELL : (x + across) * CELL]
+        if count > 2:
+            own = sampled(labels[y : y + down, x : x + across] == label, (across * CELL, down * CELL))
+            inside = inside & own[: inside.shape[0], : inside.shape[1]]
+        left, top, right, bottom = tight = bounding_box(inside) or box
+        x, y = box[0] + x * CELL, box[1] + y * CELL
+        parts.append(Part((x + left, y + top, x + right, y + bottom), np.ascontiguousarray(inside[window(tight)])))
+    drawn = [part for part in parts if len(parts) > 1 and part.area >= CELL**2 and part.holds(2)]
+    return sorted(drawn or parts, key=lambda part: -part.area)
+
+
+def part_scores(
+    change: ChangeMap, part: Part, delta: np.ndarray, *, sharpness: bool = False, slip: float = MOST_SLIP
+) -> Iterator[float]:
+    """Scores of the part, the cheapest first, so that the caller can stop at one that is enough.
+
+    With `sharpness`, a blur or a sharpening is other content too. A move of up to `slip` pixels never is.
+    """
+    pieces = tiles(part.bbox, _PIECE)
+    moved = {box: cv2.mean(delta[window(box)], part.within(box).view(np.uint8))[0] for box in pieces}
+    hottest = max(moved, key=moved.__getitem__)
+    for box in dict.fromkeys([hottest, part.bbox] if moved[hottest] else []):
+        near = padded(box, round(2 * slip), change.size)
+        for frame, noise in change.fits:
+            area = Pasted(*frame.read(near), part.within(near))
+            cast = area.cast()
+            yield EDGE * float(np.abs(cast).max()) / _LEAST_RECOLORING
+            area = in_place(area._replace(before=cv2.add(area.before, (*cast.tolist(), 0))), frame.view, slip)
+            if sharpness:
+                kept = area.fine_detail()[0]
+                yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
+            cells = as_sharp(area).cells()
+            # An edit must stand out from what any editor would have left, however little the rest of this pair differs.
+            yield float(score_cells(cells, np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])).max())
+
+
+def left_over(change: ChangeMap, part: Part) -> float:
+    """Of a stroke, the share of what it was traced over that is still there. Of any other part, 0."""
+    length = max(part.inside.shape)
+    if length < 4 * _WIDEST_STROKE or part.area > 2 * length * _WIDEST_STROKE or part.holds(_WIDEST_STROKE):
+        return 0.0
+    traced = still = 0
+    for piece in tiles(part.bbox, _PIECE):
+        if not part.within(piece).any():
+            continue
+        near = padded(piece, _WIDEST_STROKE, change.size)
+        zone, wide = part.within(near).astype(np.float32), (2 * _WIDEST_STROKE + 1,) * 2
+        own = cells_of((piece[0] - near[0], piece[1] - near[1], piece[2] - near[0], piece[3] - near[1]))
+        before, after = (side.astype(np.float32) for side in change.fits[0][0].read(near))
+        sides = cv2.blur(before * (1 - zone[..., None]), wide) / np.maximum(cv2.blur(1 - zone, wide), 1e-3)[..., None]
+        cover, stood_out, moved = (
+            cv2.blur(plane * zone, (2 * CELL,) * 2)[::CELL, ::CELL][own]
+            for plane in (1, np.abs(before - sides).max(axis=2), np.abs(after - before).max(axis=2))
+        )
+        thing = (stood_out > _TRACED * cover) & (cover > 0.25)
+        traced, still = traced + np.count_nonzero(thing), still + np.count_nonzero(thing & (3 * moved < stood_out))
+    return round(float(still / max(traced, 1)), 2)

@@ -1,0 +1,63 @@
+"""The rules on the requested area: each part of the mask must hold other content."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..change.map import still_map
+from ..change.network import EDGE
+from ..change.parts import find_parts, left_over, part_scores
+from ..change.pasted import MOST_SLIP
+from ..outcomes import Code
+from .areas import MaskPart
+from .survey import DOUBT, Asked, Observation, Survey
+
+_MOST_LEFT = 0.2  # of what a stroke was traced over; a fill matches less than this by chance
+
+
+def requested_change(survey: Survey, asked: Asked) -> Observation | None:
+    """The highest score of any part. The search stops once it is enough, so only a failure has the highest of all."""
+    # A no-op that the plain rule has caught needs no second finding.
+    if not (parts := survey.once(judged_parts)) or Code.REQUESTED_UNCHANGED in survey.broken:
+        return None
+    top = max(part.score for part in parts)
+    same = "the same content, only resampled, re-encoded or regenerated"
+    what = f"holds {same}" if top * DOUBT < asked.limit else f"may hold {same}"
+    against = f"a score of {top:g} {'is below' if top < asked.limit else 'barely reaches'} {asked.limit:g}"
+    way_out = "" if survey.sharpness_is_edit else " (if blurring or sharpening is the job, set `sharpness_is_edit`)"
+    return Observation(top, f"requested region {what}{way_out}: {against}")
+
+
+def requested_above_drift(survey: Survey, asked: Asked) -> Observation | None:
+    """Drift or a shift alone moves most pixels, so a contract that allows for one gets this guard without asking."""
+    found = None if "min_requested_change" in survey.limits else requested_change(survey, Asked(EDGE))
+    return found and replace(found, limit=EDGE)
+
+
+def untouched_parts(survey: Survey, asked: Asked) -> Observation | None:
+    if not (parts := survey.once(judged_parts)) or Code.REQUESTED_UNCHANGED in survey.broken:
+        return None
+    untouched = [part for part in parts if not part.changed]
+    if not untouched:
+        return Observation(0, "")
+    first, count = untouched[0], len(untouched)
+    how = f"still shows {first.left_over:.0%} of what it covers" if first.left_over > _MOST_LEFT else "was not edited"
+    among = f" ({count} of {len(parts)} parts are unfinished)" if len(parts) > 1 else ""
+    return Observation(count, f"the part of the mask at {survey.in_source(first.bbox)} {how}{among}")
+
+
+def judged_parts(survey: Survey) -> list[MaskPart]:
+    if not survey.judges_parts:
+        return []
+    enough = DOUBT * survey.limits.get("min_requested_change", EDGE)
+    change = survey.change() if "max_local_change" in survey.limits else still_map(survey.views())
+    slip, judged = max(MOST_SLIP, survey.max_shift), []
+    for part in find_parts(survey.zones.requested):
+        top = 0.0
+        for score in part_scores(change, part, survey.delta, sharpness=survey.sharpness_is_edit, slip=slip):
+            if (top := max(top, round(score, 2))) >= enough:
+                break
+        left = left_over(change, part) if top >= enough else 0
+        judged.append(MaskPart(bbox=part.bbox, changed=top >= enough and left <= _MOST_LEFT, score=top, left_over=left))
+    survey.parts = judged
+    return judged

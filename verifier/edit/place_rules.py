@@ -1,0 +1,100 @@
+"""The rules that ask a question about the map of change: where its places lie, and what the frame went through."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ..change.frame import Frame
+from ..change.lost import lost_places
+from ..change.network import EDGE
+from ..change.places import Place, find_places
+from ..change.planes import CELL, touched
+from ..imaging.shapes import bounding_box
+from .areas import LocalChange
+from .halo import SLACK
+from .survey import DOUBT, Asked, Observation, Survey
+
+MAX_LOCAL_CHANGES = 50  # as for components: nobody reads further
+_LOCAL_SHARE = 0.15  # of the protected area; when more stands out, the message no longer calls it local
+
+# Where noise over the whole frame ends and damage begins.
+_MOST_MEAN_MOVE = 14  # levels: twice the worst real editor's
+_MOST_PEAK_MOVE = 36  # levels
+_MOST_SHIFT = 0.75  # pixels: resizers disagree by half a pixel, and a whole one is a fault
+_MOST_DETAIL_LOST = 0.4  # a Gaussian blur of 1 px; halving and doubling the size loses less
+_MOST_GRAIN = 7  # levels: about twice what JPEG blocks and autoencoders add
+_MOST_DETAIL_GAINED = 0.5  # an unsharp mask of about 120% at 1 px
+
+
+def local_change(survey: Survey, asked: Asked) -> Observation:
+    """The top score of the protected area, in a place or as a whole. Without a mask, the places are the changes."""
+    zones, change = survey.zones, survey.change()
+    scores = change.scores * (touched(zones.protected) if survey.changes is None else 0)
+    places = find_places(scores, change.contrast, asked.limit / DOUBT, change.size).found
+    local = round(float(scores.max()), 2)
+    whole, how = max(found for frame, _ in change.fits for found in _of_the_whole(frame, survey))
+    top, listed = max(local, whole := round(whole, 2)), _listed(places)
+    standing_out = np.count_nonzero(scores > asked.limit) * CELL**2 / max(survey.protected.pixels, 1)
+    against = f"a score of {top:g} {'exceeds' if top > asked.limit else 'nears'} {asked.limit:g}"
+    # On a plain picture, one redrawn logo holds much of all the detail. It is still a local change.
+    outshone = local > 2 * whole and len(places) <= 3 and standing_out < _LOCAL_SHARE
+    if whole > asked.limit / DOUBT and not outshone:
+        everywhere = LocalChange(bbox=bounding_box(zones.protected) or (0, 0, *change.size), score=top)
+        message = f"protected region changed as a whole, beyond drift: {how}; {against}"
+        return Observation(top, message, [everywhere, *listed][:MAX_LOCAL_CHANGES])
+    if standing_out > _LOCAL_SHARE:
+        message = f"protected region changed widely: {min(standing_out, 1):.0%} of it stands out from drift; {against}"
+    else:
+        message = f"protected region changed above drift{_where(survey, places)}: {against}"
+    sure = (place for place in places if place.score > asked.limit * DOUBT)
+    specks = whole <= asked.limit * DOUBT and all(place.severity < survey.least_severity for place in sure)
+    return Observation(top, message, listed, unsure=specks and bool(survey.least_severity))
+
+
+def thin_parts(survey: Survey, asked: Asked) -> Observation | None:
+    """Bold places on what the halo covers whole. A lost strap cannot be told from a gap that the edit ran into."""
+    if (thin := survey.zones.thin) is None or not (survey.delta[thin] > SLACK).any():
+        return None
+    change = survey.change()
+    scores = change.scores * (touched(thin) & (change.contrast > SLACK))
+    places = find_places(scores, change.contrast, survey.limits.get("max_local_change", EDGE), change.size).found
+    places = [place for place in places if place.area > asked.limit / 4]  # the core is about a quarter of such a part
+    message = f"a protected part that is narrower than the halo changed{_where(survey, places)}"
+    return Observation(len(places), message, _listed(places), limit=0, unsure=True)
+
+
+def lost_things(survey: Survey, asked: Asked) -> Observation | None:
+    if survey.seen is None:
+        return None
+    places = lost_places(survey.source, survey.seen | survey.zones.requested).found
+    message = f"the border that was cut off held something{_where(survey, places)}"
+    return Observation(len(places), message, _listed(places), limit=0, unsure=True)
+
+
+def _of_the_whole(frame: Frame, survey: Survey) -> Iterator[tuple[float, str]]:
+    """What the fit would otherwise absorb, on the scale of local scores, but for what another rule judges."""
+    tone, optics = frame.tone, frame.optics
+    moved = f"its colours moved by {tone.mean_move:.0f} levels on average and by up to {tone.peak_move:.0f}"
+    if "max_color_change" not in survey.limits:
+        yield EDGE * tone.mean_move / _MOST_MEAN_MOVE, moved
+    yield EDGE * tone.peak_move / _MOST_PEAK_MOVE, moved
+    yield EDGE * frame.grain / _MOST_GRAIN, f"it gained {frame.grain:.0f} levels of noise"
+    yield EDGE * frame.shift / _MOST_SHIFT, "its detail is out of place"
+    if optics.visible:
+        yield EDGE * optics.detail_gained / _MOST_DETAIL_GAINED, "its detail is sharper"
+        if "min_detail_kept" not in survey.limits:
+            yield EDGE * optics.detail_lost / _MOST_DETAIL_LOST, "its detail is blurred or out of place"
+
+
+def _listed(places: Iterable[Place]) -> list[LocalChange]:
+    return [LocalChange(bbox=p.bbox, score=p.score, area=p.area, severity=p.severity) for p in places][
+        :MAX_LOCAL_CHANGES
+    ]
+
+
+def _where(survey: Survey, places: list[Place]) -> str:
+    more = len(places) - 1
+    others = f" and in {more} more {'place' if more == 1 else 'places'}" if more else ""
+    return f" at {survey.in_source(places[0].bbox)}{others}" if places else ""
