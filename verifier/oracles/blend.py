@@ -7,10 +7,10 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from ..imaging.blankness import noisy
 from ..imaging.filters import blur, color_distance, fraction
 from ..inputs.values import Fraction
 from .closeup import Closeup
-from .fill import noise_fill
 from .ghost import find_ghost
 from .judging import Judging, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict
@@ -37,7 +37,7 @@ class Blend(Oracle):
         if np.count_nonzero(patch.area) < _FEWEST_PIXELS or not patch.around.any():
             judging.doubt("the patch or its surroundings are too small to compare")
             return judging.verdict("")
-        blank = _blank(patch) | noise_fill(patch.candidate, patch.area) & ~noise_fill(patch.source, patch.area)
+        blank = _blank(patch) | noisy(patch.candidate, patch.area) & ~noisy(patch.source, patch.area)
         fault = "the patch is blank or mere noise"
         if not judging.at_most("max_blank_fraction", fraction(blank, patch.area), self.max_blank_fraction, fault):
             judging.mark("blank", blank, patch.box)

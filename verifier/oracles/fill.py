@@ -1,4 +1,4 @@
-"""Tell generated content from a flat fill and from noise, by comparing an area with what surrounds it."""
+"""Tell generated content from a flat fill, by comparing an area with what surrounds it."""
 
 from __future__ import annotations
 
@@ -12,10 +12,6 @@ _DETAIL_RATIO = 0.25  # of the surroundings' calmest quarter, so that a calm par
 _SMOOTH = 2.0  # detail below this is grain or codec noise on an even surface
 _COLOR_CELL = 8  # colours in the same or a neighbouring cell of this size count as the same
 _RARE = 0.002  # a colour on less of the surroundings than this is a speck
-_NOISE_WINDOW = 25  # pixels
-_STRONG = 8  # levels: a camera's grain is weaker
-_UNRELATED = 0.2  # correlation of neighbours: 0 in white noise, and over 0.3 in gravel or leaves
-_SPREAD = 0.3  # the determinant of the channels' covariance: near 1 where each is random, near 0 in a photograph
 
 
 def detail(rgb: np.ndarray, within: np.ndarray) -> np.ndarray:
@@ -46,18 +42,3 @@ def flat_fill(rgb: np.ndarray, area: np.ndarray, around: np.ndarray) -> np.ndarr
     calm = float(np.percentile(detail(rgb, around)[around], 25)) if around.any() else 0.0
     too_smooth = inside < (_DETAIL_RATIO * calm if calm > PLAIN else 0)
     return area & (too_smooth | ((inside < PLAIN) & ~blends_in(rgb, around)))
-
-
-def noise_fill(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
-    """The pixels of `area` that are strong noise: neighbours are unrelated, or the three channels are."""
-
-    def local(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return cv2.blur(first * second, (_NOISE_WINDOW, _NOISE_WINDOW))
-
-    r, g, b = cv2.split((rgb - blur(rgb, 4, area)) * area[..., None])
-    gray = (r + g + b) / 3
-    # Along the direction in which neighbours are most alike, since a fine stripe is no noise.
-    alike = np.max([local(gray, np.roll(gray, step, (0, 1))) for step in ((0, 1), (1, 0), (1, 1), (1, -1))], axis=0)
-    rr, gg, bb, rg, rb, gb = local(r, r), local(g, g), local(b, b), local(r, g), local(r, b), local(g, b)
-    power, volume = (rr + gg + bb) / 3, rr * gg * bb + 2 * rg * rb * gb - rr * gb**2 - gg * rb**2 - bb * rg**2
-    return area & (power > _STRONG**2) & ((alike < _UNRELATED * local(gray, gray)) | (volume > _SPREAD * power**3))

@@ -7,12 +7,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from ..imaging.blankness import noisy
 from ..imaging.delta import pixel_delta
 from ..imaging.filters import blur, correlation, fitted_size, fraction, luma, resized, seen
 from ..imaging.shapes import window
 from ..inputs.values import Fraction, Level
 from ..outcomes import Box
-from .fill import PLAIN, blends_in, detail, flat_fill, noise_fill
+from .fill import PLAIN, blends_in, detail, flat_fill
 from .judging import Judging, cannot_run
 from .protocol import Oracle, OracleInput, OracleVerdict
 
@@ -106,8 +107,8 @@ class Outpaint(Oracle):
             judging.at_most(f"max_stretched_fraction.{side}", stretched, self.max_stretched_fraction, fault)
         if _is_copy(source, grown):
             judging.fail(f"the {side} is the source again, mirrored or repeated")
-        noisy = _added_noise(rgb[rows, max(edge - _EDGE, 0) :], min(edge, _EDGE))
-        judging.at_most(f"max_noise_fraction.{side}", noisy, self.max_noise_fraction, f"the {side} is noise")
+        noise = _added_noise(rgb[rows, max(edge - _EDGE, 0) :], min(edge, _EDGE))
+        judging.at_most(f"max_noise_fraction.{side}", noise, self.max_noise_fraction, f"the {side} is noise")
         step = judging.evidence[f"edge_step.{side}"] = _edge_step(rgb[rows], edge, int(columns.sum()))
         if step > _BROKEN and len(judging.ruling.findings) == faults:
             judging.fail(f"the {side} does not continue the picture")
@@ -137,7 +138,7 @@ def _flatness(rgb: np.ndarray, on_source: np.ndarray, edge: int) -> tuple[float,
 def _added_noise(rgb: np.ndarray, edge: int) -> float:
     """The share of the new columns that is noise, beyond the share of the source's. Read at full resolution."""
     bands = rgb[np.arange(len(rgb)) // 64 % (rgb.size // _WORKING_SIDE**2 + 1) == 0]
-    old, new = (noise_fill(part, np.ones(part.shape[:2], bool)).mean() for part in np.split(bands, [edge], axis=1))
+    old, new = (noisy(part, np.ones(part.shape[:2], bool)).mean() for part in np.split(bands, [edge], axis=1))
     return max(0.0, float(new - old))
 
 

@@ -1,0 +1,116 @@
+"""Measure whether a fill came back as one flat colour or as noise, unlike what lies round it."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+import cv2
+import numpy as np
+
+from ..outcomes import Box
+from .filters import blur, fraction, resized
+from .shapes import bounding_box, padded, resized_box, window
+
+BLANK_SHARE = 0.4
+"""Above this share, a fill is blank. The real edits of the tuning set reach 0.2."""
+
+_SIDE = 320  # lengths below are pixels at this size, or less
+_AROUND = 12
+_MOST_PARTS = 8  # the largest; each costs a few milliseconds
+_FEWEST_PIXELS = 64
+_CHANGED = 8  # levels
+_ONE_COLOR = 2  # levels by which a flat fill varies after a lossy export
+_SAME_COLOR = 4  # levels between a surface and a fill that carries it on
+_MOTTLED, _WHOLLY = 12, 0.85  # an empty latent decodes to one colour within these levels, over this share of a part
+_CARRIED_ON = 1 / 3  # of what borders a flat fill: the rest may be things that stand before that surface
+_NOISE_WINDOW = 25
+_STRONG = 8  # levels: a camera's grain is weaker
+_UNRELATED = 0.2  # correlation of neighbours: 0 in white noise, and over 0.3 in gravel or leaves
+_SPREAD = 0.3  # the determinant of the channels' covariance: near 1 where each is random, near 0 in a photograph
+_GARISH, _GARISH_SPREAD = 30, 0.02  # a latent that was never denoised decodes to blobs of every colour, this strong
+
+
+class Blankness(NamedTuple):
+    share: float = 0.0
+    """Of the worst part of the area."""
+    kind: Literal["one flat colour", "noise"] = "one flat colour"
+    box: Box | None = None
+
+
+def blankness(candidate: np.ndarray, source: np.ndarray, area: np.ndarray) -> Blankness:
+    """For two uint8 RGB arrays and a boolean one, all of one size. Each part of the area is measured by itself."""
+    step = max(area.shape) // 1024 + 1
+    _, _, stats, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(area[::step, ::step]).view(np.uint8))
+    largest = sorted(stats[1:].tolist(), key=lambda part: -part[4])[:_MOST_PARTS]
+    boxes = [(x * step, y * step, (x + width) * step, (y + height) * step) for x, y, width, height, _ in largest]
+    found = (_in_box(candidate, source, area, box) for box in boxes)
+    return max(found, key=lambda part: part.share, default=Blankness())
+
+
+def _in_box(candidate: np.ndarray, source: np.ndarray, area: np.ndarray, box: Box) -> Blankness:
+    factor = max(box[2] - box[0], box[3] - box[1]) // _SIDE + 1  # whole, or neighbours in noise would become related
+    box = padded(box, _AROUND * factor, (area.shape[1], area.shape[0]))
+    # Skipping pixels keeps noise strong, and averaging the rest keeps gravel from looking like it.
+    step, cell = (factor + 1) // 2, min(factor, 2)
+    crops = [samples[window(box)][::step, ::step] for samples in (candidate, source, area)]
+    size = width, height = crops[0].shape[1] // cell, crops[0].shape[0] // cell
+    if not width * height:
+        return Blankness()
+    after, before, inside = (resized(crop[: height * cell, : width * cell].copy(), size) for crop in crops)
+    changed = inside & (_distance(after, before) > _CHANGED)
+    if np.count_nonzero(changed) < _FEWEST_PIXELS:
+        return Blankness()
+    noise = noisy(after, inside)
+    if noise.any():
+        noise &= ~noisy(before, inside) & (fraction(noisy(after, ~inside), ~inside) < _CARRIED_ON)
+    flat = _flat(after, before, inside, changed)
+    # A box is drawn generously, so what stayed as it was hides no flat colour.
+    of_flat = np.count_nonzero(flat) / max(np.count_nonzero(changed | flat), np.count_nonzero(inside) / 4)
+    share, blank = max((of_flat, flat), (fraction(noise, inside), noise), key=lambda found: found[0])
+    if (found := bounding_box(blank)) is None:
+        return Blankness()
+    left, top, right, bottom = resized_box(found, size, (box[2] - box[0], box[3] - box[1]))
+    kind = "noise" if blank is noise else "one flat colour"
+    return Blankness(round(float(share), 4), kind, (box[0] + left, box[1] + top, box[0] + right, box[1] + bottom))
+
+
+def _flat(after: np.ndarray, before: np.ndarray, inside: np.ndarray, changed: np.ndarray) -> np.ndarray:
+    """The pixels of the commonest new colour, unless they carry on a surface that has it."""
+    pixels = after[changed]
+    pixels = pixels[:: len(pixels) // 200 + 1].astype(np.int16)
+    alike = np.abs(pixels[:, None] - pixels).max(axis=2) <= _ONE_COLOR
+    color = np.full_like(after, np.median(pixels[alike[alike.sum(axis=1).argmax()]], axis=0))
+    distance = _distance(after, color)
+    flat = inside & (blur(distance > _ONE_COLOR, 1.5, inside) < 0.1)
+    same = _SAME_COLOR
+    if fraction(distance <= _MOTTLED, inside) > _WHOLLY > fraction(flat, inside):
+        flat, same = inside & (distance <= _MOTTLED), _MOTTLED
+    near, far = (cv2.dilate(flat.view(np.uint8), np.ones((side, side), np.uint8)).view(bool) for side in (9, 17))
+    beside = far & ~near
+    lay_there = fraction(blur(_distance(before, color), 1.5) <= same, flat)
+    lies_beside = max(
+        fraction(blur(distance, 1.5, part) <= same, part)
+        for part in (beside, beside & ~inside)
+        if part is beside or fraction(part, beside) > 0.1
+    )
+    return flat & (max(lay_there, lies_beside) < _CARRIED_ON)
+
+
+def noisy(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """The pixels of `area` that are strong noise: neighbours are unrelated, or the three channels are."""
+
+    def local(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return cv2.blur(first * second, (_NOISE_WINDOW, _NOISE_WINDOW))
+
+    r, g, b = cv2.split((rgb - blur(rgb, 4, area)) * area[..., None])
+    gray = (r + g + b) / 3
+    # Along the direction in which neighbours are most alike, since a fine stripe is no noise.
+    alike = np.max([local(gray, np.roll(gray, step, (0, 1))) for step in ((0, 1), (1, 0), (1, 1), (1, -1))], axis=0)
+    rr, gg, bb, rg, rb, gb = local(r, r), local(g, g), local(b, b), local(r, g), local(r, b), local(g, b)
+    power, volume = (rr + gg + bb) / 3, rr * gg * bb + 2 * rg * rb * gb - rr * gb**2 - gg * rb**2 - bb * rg**2
+    spread = np.where(power > _GARISH**2, _GARISH_SPREAD, _SPREAD)
+    return area & (power > _STRONG**2) & ((alike < _UNRELATED * local(gray, gray)) | (volume > spread * power**3))
+
+
+def _distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.maximum.reduce(cv2.split(cv2.absdiff(first, second)))
