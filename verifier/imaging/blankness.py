@@ -20,7 +20,7 @@ _MOST_PARTS = 8  # the largest; each costs a few milliseconds
 _FEWEST_PIXELS = 64
 _CHANGED = 8  # levels
 _ONE_COLOR = 2  # levels by which a flat fill varies after a lossy export
-_SAME_COLOR = 4  # levels between a surface and a fill that carries it on
+_SAME_COLOR = 6  # levels between a surface and a fill that carries it on; a quarter as much makes the surface rough
 _MOTTLED, _WHOLLY = 12, 0.85  # an empty latent decodes to one colour within these levels, over this share of a part
 _CARRIED_ON = 1 / 3  # of what borders a flat fill: the rest may be things that stand before that surface
 _NOISE_WINDOW = 25
@@ -78,22 +78,25 @@ def _flat(after: np.ndarray, before: np.ndarray, inside: np.ndarray, changed: np
     """The pixels of the commonest new colour, unless they carry on a surface that has it."""
     pixels = after[changed]
     pixels = pixels[:: len(pixels) // 200 + 1].astype(np.int16)
-    alike = np.abs(pixels[:, None] - pixels).max(axis=2) <= _ONE_COLOR
-    color = np.full_like(after, np.median(pixels[alike[alike.sum(axis=1).argmax()]], axis=0))
+    near = np.abs(pixels[:, None] - pixels).max(axis=2) <= _ONE_COLOR
+    color = np.full_like(after, np.median(pixels[near[near.sum(axis=1).argmax()]], axis=0))
     distance = _distance(after, color)
     flat = inside & (blur(distance > _ONE_COLOR, 1.5, inside) < 0.1)
     same = _SAME_COLOR
     if fraction(distance <= _MOTTLED, inside) > _WHOLLY > fraction(flat, inside):
-        flat, same = inside & (distance <= _MOTTLED), _MOTTLED
+        flat, same = inside & (distance <= _MOTTLED), 2 * _MOTTLED
     near, far = (cv2.dilate(flat.view(np.uint8), np.ones((side, side), np.uint8)).view(bool) for side in (9, 17))
     beside = far & ~near
-    lay_there = fraction(blur(_distance(before, color), 1.5) <= same, flat)
-    lies_beside = max(
-        fraction(blur(distance, 1.5, part) <= same, part)
-        for part in (beside, beside & ~inside)
-        if part is beside or fraction(part, beside) > 0.1
-    )
-    return flat & (max(lay_there, lies_beside) < _CARRIED_ON)
+    surfaces = [(before, flat), (after, beside)]
+    if fraction(~inside, beside) > 0.1:
+        surfaces.append((after, beside & ~inside))
+
+    def alike(rgb: np.ndarray, part: np.ndarray) -> float:
+        smooth = blur(rgb, 1.5, part)
+        rough = blur(_distance(smooth, rgb.astype(np.float32)), 1.5, part)
+        return fraction((_distance(smooth, color.astype(np.float32)) <= same) & (rough <= same / 4), part)
+
+    return flat & (fraction(flat, changed) > 0.02 and all(alike(*surface) < _CARRIED_ON for surface in surfaces))
 
 
 def noisy(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
