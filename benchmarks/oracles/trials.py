@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from pixelfence.verifier.imaging.filters import luma, resized
+from pixelfence.verifier.imaging.filters import color_distance, luma, resized
 from pixelfence.verifier.imaging.shapes import bounding_box, grow, window
 from pixelfence.verifier.outcomes import Box
 
-from .files import REMOVALS, blurred, edit, exported, instruction_edits, masked_edits, paste, photos
+from .files import REMOVALS, blurred, edit, exported, instruction_edits, masked_edits, paste, photos, real_edits, removals
 
 
 class Trial(NamedTuple):
@@ -84,13 +84,14 @@ def object_removal(split: str) -> Iterator[Trial]:
     for name, source, candidate, area, _ in masked_edits(split):
         if name not in REMOVALS:
             yield Trial("real replacement by another object", name, {}, source, candidate, area)
-            continue
-        upper = area & (np.arange(len(area))[:, None] < np.percentile(np.nonzero(area)[0], 25))
+    for name, source, candidate, area, _ in removals(split):
+        body = area & (color_distance(blurred(source, 2), blurred(candidate, 2)) > 24)
+        upper = area & (np.arange(len(area))[:, None] < np.percentile(np.nonzero(body)[0], 25))
         small = cv2.resize(source, None, fx=1 / 12, fy=1 / 12, interpolation=cv2.INTER_AREA)
         yield Trial("real removal, mask 24 px wider", name, {}, source, candidate, grow(area, 24))
         for kind, result in {
             "real removal": candidate,
-            "real removal, JPEG 85": exported(candidate),
+            "real removal, pasted back, JPEG 85": exported(paste(source, candidate, area)),
             "no-op, JPEG 85": exported(source),
             "a quarter left": paste(candidate, source, upper),
             "30% ghost": paste(candidate, 0.3 * source + 0.7 * candidate, area),
@@ -117,36 +118,48 @@ def object_removal(split: str) -> Iterator[Trial]:
             "blur 15": paste(photo, blurred(source, 15), area),
         }.items():
             yield Trial(f"pasted object, loose mask: {kind}", name, {}, source, result, area)
+        small, place = tiger(110)
+        box = np.pad(np.ones((170, 170), bool), 203)
+        for shift in (-150, 150):
+            pasted, place_at, box_at = (np.roll(samples, (shift, shift), (0, 1)) for samples in (small, place, box))
+            source = paste(photo, pasted, place_at)
+            for kind, result in {"true background back": exported(photo), "no-op": exported(source)}.items():
+                yield Trial(f"small pasted object, in a box: {kind}", name, {}, source, result, box_at)
 
 
 def blend(split: str) -> Iterator[Trial]:
-    for name, source, candidate, area, clean in (*masked_edits(split), *instruction_edits(split)):
+    for name, source, candidate, area, clean in real_edits(split):
         if not clean:
             continue
-        soft = np.clip(blurred(area.astype(np.float32), 4) * 2 - 1, 0, 1)
         yield Trial("as the editor returned it", name, {}, source, candidate, area)
-        yield Trial("pasted back, feathered", name, {}, source, paste(source, candidate, soft), area)
-        yield Trial("8% darker, feathered", name, {}, source, paste(source, candidate * 0.92, soft), area)
+        yield Trial("pasted back", name, {}, source, paste(source, candidate, area), area)
+        wide = grow(area, 8)  # a feather inside a tight mask would leave a ring of the old object
+        soft = np.clip(blurred(wide.astype(np.float32), 4) * 2 - 1, 0, 1)
+        feathered, slipped = paste(source, candidate, soft), np.roll(candidate, (8, 9), (0, 1))
+        for kind, result in {
+            "pasted back, feathered, JPEG 85": exported(feathered),
+            "8% darker, feathered": paste(source, candidate * 0.92, soft),
+            "a ring, 25% darker": paste(feathered, 0, soft * (1 - soft)),
+            "12 px out of place, feathered": paste(source, slipped, soft),
+        }.items():
+            yield Trial(kind, name, {}, source, result, wide)
+        left, _, right, _ = bounding_box(area) or (0, 0, 1, 1)
+        height, width = area.shape
+        across = ((np.arange(width) - left) / (right - left))[:, None]
+        coarse = resized(candidate, (width // 5, height // 5))
         for kind, fill in {
-            "pasted back": candidate,
-            "8% darker": candidate * 0.92,
+            "12 px out of place": slipped,
             "12 levels lighter": candidate + 12.0,
+            "20 levels darker on one side, lighter on the other": candidate + 40 * (across - 0.5),
             "10 levels bluer": candidate + np.array([-5, 0, 10.0]),
             "colour lost": luma(candidate)[..., None],
+            "a fifth of the resolution": cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC),
+            "grain of 12 levels": candidate + 12 * noise(area.shape)[..., None],
             "35% ghost": 0.35 * source + 0.65 * candidate,
-            "20% ghost": 0.2 * source + 0.8 * candidate,
             "black fill": 0,
-            "mean colour fill": source[~area].mean(axis=0),
             "noise": 128 + 50 * noise(source.shape),
         }.items():
             yield Trial(kind, name, {}, source, paste(source, fill, area), area)
-
-
-def seam(split: str) -> Iterator[Trial]:
-    for name, source, candidate, area, _ in masked_edits(split):
-        yield Trial("as the editor returned it", name, {}, source, candidate, area)
-        yield Trial("pasted back", name, {}, source, paste(source, candidate, area), area)
-        yield Trial("pasted back, 12 levels darker", name, {}, source, paste(source, candidate - 12.0, area), area)
 
 
 def outpaint(split: str) -> Iterator[Trial]:
@@ -243,5 +256,5 @@ def text(split: str) -> Iterator[Trial]:
 
 
 TRIALS = {
-    trials.__name__: trials for trials in (blend, object_removal, background_removal, outpaint, restyle, text, seam)
+    trials.__name__: trials for trials in (blend, object_removal, background_removal, outpaint, restyle, text)
 }

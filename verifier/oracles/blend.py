@@ -1,87 +1,152 @@
-"""The patch belongs where it lies: it holds content, in the tone of its surroundings, and hides what was there."""
+"""The patch belongs to the picture: in tone, colour, sharpness, grain and the lines that cross its edge."""
 
 from __future__ import annotations
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from ..imaging.blankness import noisy
-from ..imaging.filters import blur, color_distance, fraction
+from ..imaging.blankness import BLANK_SHARE, blankness
+from ..imaging.filters import blur, fraction, seen
 from ..inputs.values import Fraction
+from ..outcomes import Box
+from . import interior, joins
 from .closeup import Closeup
+from .fill import detail, pixels_alike
 from .ghost import find_ghost
 from .judging import Judging, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict
-from .tone_step import tone_step
+from .rim import Rim
+from .tone_step import ToneSteps
 
-_DOUBTFUL = 0.6  # of a step's limit: from here it shows on an even surface, and a person decides
-_ONE_COLOR = 2  # levels by which a flat fill varies after a lossy export
-_SAME_COLOR = 3  # levels, on average, between a surface and a fill that carries it on
-_GRAY, _COLORED = 2, 5  # levels between a pixel's channels
+# The defaults and these shares separate the tuning trials of benchmarks/oracles.
+_DOUBTFUL = 0.7  # of a limit: from here a fault may show, and a person decides
+_ON_A_STRETCH = 3  # times a step's limit: on one stretch, shadows and glow that were drawn anew make steps too
+_EVEN = 2  # levels of fine detail: on a rougher surface, a step under its limit does not show
+_GRAY, _COLORED = 3, 5  # levels between a pixel's channels
 _FEWEST_PIXELS = 64
+_FEWEST_POINTS = 24
 
 Step = Annotated[float, Field(ge=0, le=255)]
+
+
+class _Reading(NamedTuple):
+    rule: str
+    value: float
+    limit: float
+    fault: str
+    where: np.ndarray
+    doubtful: float = _DOUBTFUL
 
 
 class Blend(Oracle):
     max_brightness_step: Step = 6
     max_color_step: Step = 8
+    max_ring: Step = 5
+    max_break: Step = 1.2
+    max_lost_lines: Fraction = 0.65
+    max_softness: Fraction = 0.82
+    max_grain: Step = 1.5
+    max_fade: Fraction = 0.6
     max_ghost: Fraction = 0.1
-    max_blank_fraction: Fraction = 0.4
+    max_blank_fraction: Fraction = BLANK_SHARE
 
     def judge(self, given: OracleInput) -> OracleVerdict:
-        patch = Closeup.of(given, requested_area(given, "the area that was edited"))
+        area = requested_area(given, "the area that was edited")
+        patch = Closeup.of(given, area)
         judging = Judging()
         if np.count_nonzero(patch.area) < _FEWEST_PIXELS or not patch.around.any():
             judging.doubt("the patch or its surroundings are too small to compare")
             return judging.verdict("")
-        blank = _blank(patch) | noisy(patch.candidate, patch.area) & ~noisy(patch.source, patch.area)
-        fault = "the patch is blank or mere noise"
-        if not judging.at_most("max_blank_fraction", fraction(blank, patch.area), self.max_blank_fraction, fault):
-            judging.mark("blank", blank, patch.box)
-        share, ghost = find_ghost(patch)
-        if not judging.at_most("max_ghost", share, self.max_ghost, "the original shows through the patch"):
-            judging.mark("ghost", patch.area & (blur(ghost, 4) > 0.1), patch.box)
-        remarks = len(judging.ruling.findings) + len(judging.doubts)
-        measured = self._judge_tone(patch, judging)
-        if len(judging.ruling.findings) + len(judging.doubts) > remarks:
-            judging.mark("tone", patch.area, patch.box)
-        tone = "in the tone of its surroundings" if measured else "and ends on an outline, so its tone was not compared"
-        return judging.verdict(f"the patch holds content, {tone}")
+        self._judge_blank(given, area, judging)
+        _judge_gray(patch, judging)
+        rim = Rim(patch)
+        tones = list(self._tone(patch, rim))
+        for rule, value, limit, fault, where, doubtful in (*tones, *self._content(patch), *self._edge(patch, rim)):
+            if judging.at_most(rule, round(value, 2), limit, fault) and value > doubtful * limit:
+                judging.doubt(f"{fault}, which may show: {value:.2g} is near {rule} {limit:g}")
+            if value > doubtful * limit:
+                judging.mark(rule.partition(".")[0].removeprefix("max_").replace("_", " "), where, patch.box)
+        remark = "" if tones else "; it ends on an outline, so its tone was not compared"
+        return judging.verdict(f"the patch belongs to the picture{remark}")
 
-    def _judge_tone(self, patch: Closeup, judging: Judging) -> bool:
-        if _turned_gray(patch):
-            judging.fail("the patch is gray, and its surroundings are in colour")
-        if (step := tone_step(patch)) is None:
-            return False
-        color = "has lost colour against" if -step.saturation > step.tint / 2 else "has another tint than"
-        for rule, levels, how in (
-            ("max_brightness_step", abs(step.brightness), f"is {'darker' if step.brightness < 0 else 'lighter'} than"),
-            ("max_color_step", max(abs(step.saturation), step.tint), color),
+    def _judge_blank(self, given: OracleInput, area: np.ndarray, judging: Judging) -> None:
+        blank, limit = blankness(seen(given.candidate), seen(given.source), area), self.max_blank_fraction
+        hole = blank.box and limit / 4 < blank.share <= limit < 1 and _runs_off(blank.box, given.source.size)
+        if hole:
+            judging.doubt(f"{blank.share:.0%} of the patch is {blank.kind} up to the frame's side: it may be a hole")
+        held = judging.at_most("max_blank_fraction", blank.share, limit, f"the patch is {blank.kind}")
+        if blank.box and (hole or not held):
+            judging.point("blank", blank.box)
+
+    def _reading(self, rule: str, value: float, fault: str, where: np.ndarray) -> _Reading:
+        return _Reading(rule, value, getattr(self, rule), fault, where)
+
+    def _tone(self, patch: Closeup, rim: Rim) -> Iterator[_Reading]:
+        steps = ToneSteps(patch, rim)
+        rough = np.median(detail(patch.source, patch.around)[patch.around]) > _EVEN
+        for suffix, times, part, spans, least in (
+            ("", 1, "the patch", [rim.points], 0.25),
+            (".stretch", _ON_A_STRETCH, "a stretch of the patch", list(rim.stretches()), 0.6),
         ):
-            limit, fault = getattr(self, rule), f"the patch {how} its surroundings"
-            if judging.at_most(rule, round(levels, 2), limit, fault) and levels > _DOUBTFUL * limit:
-                judging.doubt(f"{fault}, by {levels:.1f} levels, which may show")
-        return True
+            told = [(step.faults(), points) for points in spans if (step := steps.along(points, least))]
+            for index, rule in enumerate(("max_brightness_step", "max_color_step") if told else ()):
+                (levels, how), points = max(((each[index], points) for each, points in told), key=lambda one: one[0])
+                limit, fault = times * getattr(self, rule), f"{part} {how} its surroundings"
+                yield _Reading(rule + suffix, levels, limit, fault, rim.drawn(points), 1 if rough else _DOUBTFUL)
+
+    def _content(self, patch: Closeup) -> Iterator[_Reading]:
+        share, ghost = find_ghost(patch)
+        where = patch.area & (blur(ghost, 4) > 0.1)
+        yield _Reading("max_ghost", share, self.max_ghost, "the original shows through the patch", where, 1)
+        yield self._reading("max_fade", interior.fade(patch), "the patch fades out at the frame's side", patch.area)
+
+    def _edge(self, patch: Closeup, rim: Rim) -> Iterator[_Reading]:
+        ring = joins.ring(patch, rim)
+        fault = f"a {'dark' if ring < 0 else 'light'} ring runs along the patch's edge"
+        yield self._reading("max_ring", abs(ring), fault, rim.drawn(rim.points))
+        breaks = joins.breaks(patch, rim)
+        levels = float(breaks[rim.points].sum()) / max(len(rim.points), 1)
+        yield self._reading("max_break", levels, "the picture breaks at the patch's edge", rim.drawn(breaks > 0))
+        lines = joins.lost_lines(patch, rim)
+        share = float(np.nansum(lines)) / (np.count_nonzero(np.isfinite(lines)) + _FEWEST_POINTS)  # one line says little
+        fault = "lines that cross the patch's edge do not go on in their place"
+        yield self._reading("max_lost_lines", share, fault, rim.drawn(lines > 0.5))
+        lost, grain = joins.texture(patch, rim)
+        softness = max(interior.softness(patch), _median(lost, rim.points, 0.3))
+        yield self._reading("max_softness", softness, "the patch is softer than the picture", patch.area)
+        levels = max(0, *(_median(grain, points, 0.5) for points in (rim.points, *rim.stretches())))
+        yield self._reading("max_grain", levels, "the patch is grainier than its surroundings", patch.area)
 
 
-def _turned_gray(patch: Closeup) -> bool:
-    """No colour anywhere in the patch, although colour ran across a third of its edge."""
-    if np.quantile(np.ptp(patch.candidate[patch.depth > min(2, patch.depth.max() / 2)], axis=1), 0.99) > _GRAY:
-        return False
+def _median(values: np.ndarray, points: np.ndarray, least: float) -> float:
+    """Of the points that tell, and 0 unless `least` of them do."""
+    told = values[points][np.isfinite(values[points])]
+    return float(np.median(told)) if len(told) > max(least * len(points), _FEWEST_POINTS) else 0.0
+
+
+def _runs_off(box: Box, size: tuple[int, int]) -> bool:
+    """A flat colour inside the picture is part of what was drawn, such as a logo."""
+    return min(box[0], box[1], size[0] - box[2], size[1] - box[3]) <= max(size) / 200
+
+
+def _judge_gray(patch: Closeup, judging: Judging) -> None:
+    core = patch.depth > min(4, patch.depth.max() / 2)
     colored = np.ptp(patch.source, axis=2) >= _COLORED
+    if np.quantile(np.ptp(patch.candidate[core], axis=1), 0.97) > _GRAY:
+        return
     inner, outer = (blur(colored, 3, patch.ring(*ring)) > 0.5 for ring in ((1, 4), (-6, -2)))
-    return fraction(inner & outer, patch.ring(1, 1.5)) > 1 / 3
+    if fraction(inner & outer, patch.ring(1, 1.5)) > 1 / 3:
+        judging.fail("the patch is gray, and its surroundings are in colour")
+    elif fraction(colored, core) > 1 / 3 and not _carries_on(patch, core):
+        judging.doubt("the patch is wholly gray, where the source had colour")
+    else:
+        return
+    judging.mark("gray", patch.area, patch.box)
 
 
-def _blank(patch: Closeup) -> np.ndarray:
-    """The pixels of the patch's one flat colour, unless they carry on a surface of that colour."""
-    pixels = patch.candidate[patch.area]
-    colors, counts = np.unique(pixels[:: len(pixels) // 5000 + 1], axis=0, return_counts=True)
-    distance = color_distance(patch.candidate, colors[counts.argmax()])
-    flat = patch.area & (blur(distance > _ONE_COLOR, 1.5, patch.area) < 0.1)
-    beside = patch.ring(-6, -2.1) & (blur(flat, 5) > 0.02)
-    # Away from the edge a flat colour is part of what was drawn, such as a logo.
-    return flat & (beside.any() and fraction(blur(distance, 1.5, beside) <= _SAME_COLOR, beside) < 0.5)
+def _carries_on(patch: Closeup, core: np.ndarray) -> bool:
+    """Most of the patch has the tones of its surroundings, as where a red cup was taken from a white table."""
+    return fraction(pixels_alike(patch.candidate, patch.around) > 0, core) > 0.9

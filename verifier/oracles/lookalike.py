@@ -27,6 +27,23 @@ def foreign_colors(patch: Closeup) -> np.ndarray:
     return patch.area & (blur(inside > _FOREIGN * outside, 2, patch.area) > 0.5)
 
 
+def standing_out(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """Levels by which each pixel is lighter or darker, in some channel, than any way to it from outside the area.
+
+    A thing has a way up or down all round it. A floor, a rail or a branch that runs into the area has none.
+    """
+    size = fitted_size((0, 0, *area.shape[::-1]), _SEARCH_SIDE // 2)
+    inside = cv2.dilate(resized(area, size).view(np.uint8), np.ones((3, 3), np.uint8))[..., None]
+    small = resized(rgb, size)
+    heights = []
+    for ground in (small, 255 - small):
+        flood, risen = None, ground * (1 - inside)
+        while flood is None or not np.array_equal(flood, risen):
+            flood, risen = risen, np.minimum(cv2.dilate(risen, np.ones((3, 3), np.uint8)), ground)
+        heights.append((ground - flood).max(axis=2))
+    return resized(np.maximum(*heights), (area.shape[1], area.shape[0]))
+
+
 def find_again(patch: Closeup, body: np.ndarray) -> tuple[float, str]:
     """How well the object's detail matches the candidate anywhere but in its own place, and how it got there.
 

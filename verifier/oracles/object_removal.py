@@ -15,7 +15,7 @@ from ..media import decode
 from .closeup import AROUND, WORKING_SIDE, Closeup
 from .fill import blends_in, flat_fill
 from .judging import Judging, cannot_run, requested_area, require_same_size
-from .lookalike import find_again, foreign_colors
+from .lookalike import find_again, foreign_colors, standing_out
 from .protocol import Oracle, OracleFile, OracleInput, OracleVerdict
 
 # Lengths are pixels at the working size. The thresholds separate the tuning trials of benchmarks/oracles.
@@ -23,6 +23,7 @@ _WINDOW = 4  # sigma of the window in which structure is compared
 _TEXTURED = 1.5  # below this, band-passed luma is mostly noise, and colour is compared instead
 _SAME_STRUCTURE = 0.8
 _SAME_COLOR = 10
+_STANDS_OUT = 12
 _TRACE = 0.35  # correlation over the whole object
 _STRONG_OUTLINE = 32
 _KEPT_OUTLINE = 0.7
@@ -57,7 +58,7 @@ class ObjectRemoval(Oracle):
         if not self.object_mask:
             patch = _without_background(patch, foreign)
         self._judge_remains(patch, judging)
-        match, how = find_again(patch, foreign if fraction(foreign, patch.area) > 0.25 else patch.area)
+        match, how = find_again(patch, foreign & patch.area if fraction(foreign, patch.area) > 0.25 else patch.area)
         judging.evidence["found_again"] = round(match, 4)
         if match > _FOUND_AGAIN:
             judging.fail(f"the object is still there, {how}")
@@ -117,11 +118,13 @@ class ObjectRemoval(Oracle):
 
 
 def _without_background(patch: Closeup, foreign: np.ndarray) -> Closeup:
-    """A mask is drawn loosely. What reaches in from its edge, in the colours round it, may rightly stay as it was."""
-    before, after = (blur(rgb, 1.5) for rgb in (patch.source, patch.candidate))
-    kept = color_distance(before, after) < _SAME_COLOR
-    _, parts = cv2.connectedComponents((~patch.area | (kept & ~foreign)).view(np.uint8), connectivity=4)
-    body = patch.area & ~np.isin(parts, np.unique(parts[~patch.area]))
+    """A mask is drawn loosely. What stayed as it was is background, unless it is a thing in colours of its own."""
+    before, after = (_structure(rgb, patch.area) for rgb in (patch.source, patch.candidate))
+    same_structure = 2 * blur(before * after, _WINDOW) > _SAME_STRUCTURE * blur(before**2 + after**2, _WINDOW)
+    near, far = (color_distance(blur(patch.source, sigma), blur(patch.candidate, sigma)) for sigma in (1.5, _WINDOW))
+    kept = (near < _SAME_COLOR) | (same_structure & (far < 2 * _SAME_COLOR))
+    thing = foreign & (standing_out(patch.candidate, patch.area) > _STANDS_OUT)
+    body = patch.area & (thing | ~kept)
     body = cv2.morphologyEx(body.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)).view(bool)
     return replace(patch, area=body) if np.count_nonzero(body) >= _FEWEST_PIXELS else patch
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pixelfence.verifier.imaging.filters import luma, resized
-from tests.verifier.oracles.scenes import blurred, broken, disc, judge, paste, plain, real_edit, texture
+from tests.verifier.oracles.scenes import SIDE, blurred, broken, disc, judge, paste, plain, real_edit, texture
 
 GROUND = texture(1, (170, 150, 110), 6)
 SOURCE = paste(GROUND, texture(2, (200, 60, 50), 40), disc())
@@ -23,7 +23,7 @@ def test_content_in_the_tone_of_its_surroundings_passes():
 @pytest.mark.parametrize(("change", "word"), [(-12.0, "darker"), (12.0, "lighter")])
 def test_a_step_in_brightness_is_measured(radius, change, word):
     result = run(FILL + change, area=disc(radius))
-    (step,) = (measure for measure in result.measures if not measure.held)
+    step = next(measure for measure in result.measures if not measure.held)
     assert (step.rule, step.value, word in result.message) == ("max_brightness_step", pytest.approx(12, abs=2), True)
 
 
@@ -33,8 +33,58 @@ def test_a_feathered_edge_does_not_hide_a_darker_patch():
     assert broken(judge("blend", SOURCE, candidate, disc(60))) == {"max_brightness_step"}
 
 
-def test_a_faint_step_goes_to_review():
-    assert run(GROUND - 5.0).status == "REVIEW"
+def test_a_faint_step_on_an_even_surface_goes_to_review():
+    smooth = blurred(GROUND, 2)
+    assert run(smooth - 5.0, paste(smooth, SOURCE, disc())).status == "REVIEW"
+
+
+def test_steps_that_cancel_out_round_the_edge_fail():
+    ramp = np.linspace(-45, 45, SIDE)[:, None]
+    assert "max_brightness_step.stretch" in broken(run(FILL + ramp))
+
+
+@pytest.mark.parametrize(("change", "word"), [(-15, "dark ring"), (15, "light ring")])
+def test_a_ring_along_the_edge_is_measured(change, word):
+    result = run(FILL + change * (disc(48) & ~disc(44))[..., None])
+    (ring,) = (measure.value for measure in result.measures if measure.rule == "max_ring")
+    assert (word in result.message, ring) == (True, pytest.approx(15, abs=4))
+
+
+def test_lines_must_go_on_in_their_place_even_under_a_feather():
+    lined = paste(GROUND, GROUND - 60.0, np.indices((SIDE, SIDE))[0] % 24 < 4)
+    source, weight = paste(lined, SOURCE, disc(20)), blurred(disc(50).astype(np.float32), 3)[..., None]
+    verdicts = [run(weight * np.roll(lined, by, 0) + (1 - weight) * lined, source, disc(55)) for by in (0, 8)]
+    assert [broken(result) for result in verdicts] == [set(), {"max_lost_lines"}]
+
+
+def test_a_short_hard_break_is_not_averaged_away():
+    wedge = (abs(np.indices((SIDE, SIDE))[1] - 80) < 10) & (np.indices((SIDE, SIDE))[0] < 60)
+    assert "max_break" in broken(run(paste(FILL, FILL - 100.0, wedge), GROUND))
+
+
+def test_a_soft_or_a_grainy_patch_fails():
+    assert broken(run(blurred(FILL, 3))) == {"max_softness"}
+    assert broken(run(FILL + np.random.default_rng(0).normal(0, 9, (SIDE, SIDE, 1)))) == {"max_grain"}
+
+
+@pytest.mark.parametrize("end", [0, 255])
+def test_a_new_strip_may_not_fade_out_at_the_frames_side(end):
+    columns = np.indices((SIDE, SIDE))[1]
+    strip, weight = columns >= 90, ((columns[..., None] - 130) / 29).clip(0, 1)
+    padded = paste(GROUND, end, strip)
+    assert run(GROUND, padded, strip).status == "PASS"
+    assert "max_fade" in broken(run(weight * end + (1 - weight) * GROUND, padded, strip))
+
+
+def test_a_gray_patch_that_follows_an_outline_does_not_pass():
+    assert "gray" in run(texture(5, (60, 60, 60), 30), area=disc()).message
+
+
+@pytest.mark.parametrize("place", [np.s_[80:83, 5:150], np.s_[1:-1, 1:-1], np.s_[::3, ::3], np.s_[:, 3:]])
+def test_a_mask_of_any_shape_gets_a_verdict(place):
+    area = np.zeros((SIDE, SIDE), bool)
+    area[place] = True
+    assert run(np.zeros_like(FILL), GROUND, area).status in {"FAIL", "REVIEW"}
 
 
 def test_lost_colour_fails():
@@ -77,5 +127,5 @@ def test_a_real_paste_back_passes_at_any_size_and_its_ghost_fails(data, folder):
     source, candidate = source.rgb8(), candidate.rgb8()
     pasted = paste(source, candidate, mask.requested)
     assert judge("blend", source, pasted, mask).status == "PASS"
-    assert judge("blend", source, resized(resized(pasted, (352, 352)), source.shape[1::-1]), mask).status == "PASS"
+    assert judge("blend", source, resized(resized(pasted, (352, 352)), source.shape[1::-1]), mask).findings == ()
     assert broken(run(0.35 * source + 0.65 * candidate, source, mask.requested)) >= {"max_ghost"}

@@ -1,0 +1,50 @@
+"""Measure what is wrong with a patch away from its edge: soft edges, and a fade at the frame's side."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..imaging.filters import blur, luma
+from .closeup import Closeup
+
+_EDGE = 3  # levels in the coarser band, at which an edge is strong enough to show how sharp it is
+_FEWEST = 100  # pixels on such edges
+_FADE_DEPTHS = (8, 16, 32, 64)  # pixels from the frame's side
+_SHORTEST_SIDE = 32
+_VISIBLE = 24  # levels
+_ONE_COLOR = 3  # levels, after a lossy export
+
+
+def softness(patch: Closeup) -> float:
+    """The share by which the sharpest edges of the patch are softer than those that it replaced, and those round it."""
+    inside, around = patch.depth > 8, patch.depth < -4
+    was, now = _sharpness(patch.source), _sharpness(patch.candidate)
+    edges = [ratios[where & np.isfinite(ratios)] for ratios, where in ((now, inside), (was, inside), (now, around))]
+    own, *others = (np.quantile(ratios, 0.8) if len(ratios) >= _FEWEST else np.nan for ratios in edges)
+    return float(np.fmax(1 - own / np.fmin(*others), 0))
+
+
+def _sharpness(rgb: np.ndarray) -> np.ndarray:
+    """Fine detail over coarser detail, which does not depend on an edge's contrast. NaN away from edges."""
+    gray = luma(rgb)
+    smooth = blur(gray, 1.2)
+    fine, coarse = (blur(band**2, 3) for band in (gray - smooth, smooth - blur(gray, 3)))
+    return np.sqrt(fine / np.where(coarse > _EDGE**2, coarse, np.nan))
+
+
+def fade(patch: Closeup) -> float:
+    """How far the patch turns to black or white, from 0 to 1, along most of a side of the frame that it touches."""
+    found = [0.0]
+    grays = luma(patch.candidate), luma(patch.source)
+    for turn in range(4):
+        area, now, was = (np.rot90(samples, turn) for samples in (patch.area, *grays))
+        for depth in (depth for depth in _FADE_DEPTHS if depth < area.shape[1]):
+            rows = area[:, 0] & area[:, depth // 2]
+            if np.count_nonzero(rows) < _SHORTEST_SIDE:
+                continue
+            for end in (0, 255):
+                side, within, before = (np.abs(line[rows] - end) for line in (now[:, 0], now[:, depth], was[:, 0]))
+                # Padding is black or white as well, so only a source that shows something can excuse a side.
+                kept = (np.abs(side - before) < _VISIBLE) & (np.ptp(was[rows, : depth // 2]) > _ONE_COLOR)
+                found.append(float(np.quantile(~kept * (within - side > _VISIBLE) * (1 - side / (within + 1)), 0.2)))
+    return max(found)
