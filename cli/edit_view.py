@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from ..verifier.edit.areas import LocalChange
 from ..verifier.edit.results import EditResult
 from ..verifier.edit.rules import rule_of
 from ..verifier.measures import Measure, share
@@ -35,7 +36,10 @@ def _figures(result: EditResult) -> list[tuple[str, str]]:
     if scored := [_measure(measure) for measure in result.measures if _is_scored(measure)]:
         rows.append(("measures", "; ".join(scored)))
     if result.local_changes:
-        rows.append(("where", ", ".join(str(list(place.bbox)) for place in result.local_changes[:_SHOWN_PLACES])))
+        rows.append(("where", ", ".join(map(_place, result.local_changes[:_SHOWN_PLACES]))))
+    if len(result.parts) > 1:
+        changed = sum(part.changed for part in result.parts)
+        rows.append(("parts", f"{changed} of the mask's {len(result.parts)} separate parts changed"))
     if found := result.metrics:
         psnr = "infinite" if found.psnr is None else f"{found.psnr:.2f} dB"
         ssim = "not measurable" if found.ssim is None else f"{found.ssim:.4f}"
@@ -44,9 +48,13 @@ def _figures(result: EditResult) -> list[tuple[str, str]]:
     return rows + [("applied", transform.message) for transform in result.transforms]
 
 
+def _place(place: LocalChange) -> str:
+    return str(list(place.bbox)) + (f" (severity {place.severity:g})" if place.severity else "")
+
+
 def _change_figures(result: EditResult) -> list[tuple[str, str]]:
     rows = [
-        (f"change {number}", f"{list(change.bbox)}: {change.area:,} px, strength {change.strength:g}")
+        (f"change {number}", f"{list(change.bbox)}: {change.area:,} px, severity {change.severity:g}")
         for number, change in enumerate(result.changes[:_SHOWN_CHANGES], 1)
     ]
     more = len(result.changes) - _SHOWN_CHANGES

@@ -11,9 +11,9 @@ import numpy as np
 from .accuracy import report_trials, run_trials
 from .cost import report_cost
 from .faults import report_faults, report_no_ops
-from .peers import BLAZEDIFF, FIXED_THRESHOLD
+from .peers import BLAZEDIFF, FIXED_THRESHOLD, REDUCED
 from .scenes import autoencoder_scenes, codec_scenes, real_scenes
-from .tiles import PHOTOGRAPHS, round_trips
+from .tiles import AUTOENCODERS, PHOTOGRAPHS, round_trips
 
 PARTS = ("accuracy", "faults", "no-ops", "cost")
 
@@ -23,15 +23,16 @@ def main() -> int:
     parser.add_argument("folder", type=Path, help="where the round trips are kept; missing ones need PyTorch")
     parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--split", choices=list(PHOTOGRAPHS), default="scoring")
+    parser.add_argument("--autoencoder", choices=list(AUTOENCODERS), default="sd-vae")
     parser.add_argument("--seed", type=int, default=2026)
     parser.add_argument("--huge", action="store_true", help="also time 100 MP, which needs 3 GB")
     options = parser.parse_args()
     parts = [options.only] if options.only else PARTS
 
     met = True
-    trips = [] if parts == ["cost"] else round_trips(options.split, options.folder)
+    trips = [] if parts == ["cost"] else list(round_trips(options.split, options.autoencoder, options.folder))
     if "accuracy" in parts:
-        peers, rng = [FIXED_THRESHOLD], np.random.default_rng(options.seed)
+        peers, rng = [FIXED_THRESHOLD, REDUCED], np.random.default_rng(options.seed)
         if importlib.util.find_spec("blazediff_interpret"):
             peers.append(BLAZEDIFF)
         else:
@@ -41,7 +42,7 @@ def main() -> int:
     if "faults" in parts:
         report_faults(trips, np.random.default_rng(options.seed))
     if "no-ops" in parts:
-        report_no_ops(trips, np.random.default_rng(options.seed))
+        met &= report_no_ops(trips, np.random.default_rng(options.seed))
     if "cost" in parts:
         met &= report_cost(huge=options.huge)
     return int(not met)

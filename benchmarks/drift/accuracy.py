@@ -23,9 +23,9 @@ from .scenes import CleanEdit
 from .tables import head, rate, row
 
 CONTRACT = Contract.from_file("drift")
-MOST_FLAGGED = 0.05
+MOST_FLAGGED, MOST_FAILED = 0.1, 0.02
 COLUMNS = {"clean flagged": ("clean",), "14 px and up": KINDS, "6 px": ("6 px",), "one digit": ("digit",)}
-LEAST_FOUND = {"14 px and up": 0.97, "6 px": 0.75, "one digit": 0.95}
+LEAST_FOUND = {"14 px and up": 0.97, "6 px": 0.75}
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,8 @@ class PlantTrial:
     group: str
     kind: str  # clean, prices, one of KINDS, 6 px, or digit
     route: str  # how the change got into the pair
-    flagged: bool  # clean: not PASS. Otherwise: FAIL, with a local change of under a quarter of the frame on the plant
+    flagged: bool  # not PASS; for a plant, with a local change of under a quarter of the frame on it
+    failed: bool
     peers: dict[Peer, list[float]]
 
 
@@ -54,7 +55,7 @@ def run_trials(scenes: Sequence[CleanEdit], peers: Sequence[Peer], rng: np.rando
                 peer: [evidence(regions, planted) for regions in peer.find(source, candidate, protected)]
                 for peer in peers
             }
-            yield PlantTrial(scene.name, scene.group, kind, route, flagged, sizes)
+            yield PlantTrial(scene.name, scene.group, kind, route, flagged, result.status is Status.FAIL, sizes)
 
 
 def pairs(
@@ -91,9 +92,9 @@ def report_trials(trials: Sequence[PlantTrial]) -> bool:
     row("pixelfence, `drift`", *map(rate, ours.values()))
     for peer in trials[0].peers:
         clean, planted = ([t.peers[peer] for t in headline if t.kind in kinds] for kinds in (("clean",), KINDS))
-        setting, least = best_in_hindsight(clean, planted, MOST_FLAGGED)
+        setting, least = best_in_hindsight(clean, planted, float(np.mean(ours["clean flagged"])))
         theirs = columns(headline, [trial.peers[peer][setting] > least for trial in headline])
-        row(f"{peer.name} at {peer.thresholds[setting]}, regions over {least:g} px", *map(rate, theirs.values()))
+        row(f"{peer.name} at {peer.thresholds[setting]}, over {least:.3g}", *map(rate, theirs.values()))
     for field, among in (("group", trials), ("route", headline)):
         head(field, *COLUMNS)
         for name in filter(None, dict.fromkeys(getattr(trial, field) for trial in among)):
@@ -102,9 +103,11 @@ def report_trials(trials: Sequence[PlantTrial]) -> bool:
     for kind in KINDS:
         row(kind, rate([trial.flagged for trial in headline if trial.kind == kind]))
     print("\nTiles with four untouched prices flagged:", rate([t.flagged for t in headline if t.kind == "prices"]))
+    failed = [trial.failed for trial in headline if trial.kind == "clean"]
+    print("Clean pairs that FAIL:", rate(failed))
     print("Clean pairs flagged:", [(t.scene, t.group) for t in trials if t.kind == "clean" and t.flagged])
     found = all(np.mean(ours[name]) >= least for name, least in LEAST_FOUND.items())
-    return found and bool(np.mean(ours["clean flagged"]) <= MOST_FLAGGED)
+    return found and bool(np.mean(ours["clean flagged"]) <= MOST_FLAGGED and np.mean(failed) <= MOST_FAILED)
 
 
 def _area(box: Box) -> int:

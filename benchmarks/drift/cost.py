@@ -22,14 +22,14 @@ from .channels import encoded
 from .scenes import real_edit, repaint
 from .tables import head, row
 
-MOST_RATIO = 4
+MOST_RATIO = 3
 _REPEATS = 3
 
 
 def report_cost(*, huge: bool) -> bool:
     """`exact` is timed on a pasted-back twin of the candidate, so that it passes and does not pay for hints."""
     exact, drift = Contract.from_file("exact"), Contract.from_file("drift")
-    plain = exact.with_values({"min_requested_change": None})
+    plain = exact.with_values(dict.fromkeys(("min_requested_change", "max_untouched_parts", "max_blank_fraction")))
     head("pair", "three values", "`exact`", "`drift`", "ratio", "peak memory, `exact` and `drift`")
     met = True
     for label, source, candidate, mask in _pairs(huge):

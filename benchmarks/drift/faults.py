@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from pixelfence.verifier.edit.contract import Contract
-from pixelfence.verifier.outcomes import Code, Status
+from pixelfence.verifier.outcomes import Code, Status, verdict
 
 from .accuracy import CONTRACT, check
 from .channels import encoded, resized, to_bytes
 from .damage import DAMAGES
 from .plants import square
-from .scenes import repaint
+from .scenes import repaint, stroke
 from .tables import head, rate, row
 from .tiles import RoundTrip
 
@@ -34,19 +34,20 @@ def report_faults(trips: Sequence[RoundTrip], rng: np.random.Generator) -> None:
         row(name, rate(flags))
 
 
-def report_no_ops(trips: Sequence[RoundTrip], rng: np.random.Generator) -> None:
-    called: dict[str, list[bool]] = defaultdict(list)
+def report_no_ops(trips: Sequence[RoundTrip], rng: np.random.Generator) -> bool:
+    """Each output is checked as it is under `drift`, and pasted back under `exact`."""
+    said: dict[str, list[Status]] = defaultdict(list)
     for trip in trips:
         for name, source, returned, mask in requests(trip, rng):
             pasted = np.where(mask[..., None] > 0, returned, source)
-            called[name].append(_called_a_no_op(source, pasted, mask, _EXACT))
-        if not trip.marks:
-            called["no-op: autoencoder, whole frame under `drift`"].append(
-                _called_a_no_op(trip.tile, trip.decoded, _middle(trip.tile), CONTRACT)
-            )
-    head("what the editor returned", "called a no-op")
-    for name, flags in sorted(called.items()):
-        row(name, rate(flags))
+            said[name].append(_on_the_request(source, pasted, mask, _EXACT))
+            if "size" not in name and "JPEG" not in name:
+                said[name].append(_on_the_request(source, returned, mask, CONTRACT))
+    head("what the editor returned", *(verdicts := (Status.PASS, Status.REVIEW, Status.FAIL)))
+    edits, no_ops = ([s for name in said if name.startswith(kind) for s in said[name]] for kind in ("edit", "no-op"))
+    for name, statuses in (*sorted(said.items()), ("all edits", edits), ("all no-ops", no_ops)):
+        row(name, *(rate([status is one for status in statuses]) for one in verdicts))
+    return Status.PASS not in no_ops and Status.FAIL not in edits and edits.count(Status.PASS) >= 0.85 * len(edits)
 
 
 def requests(trip: RoundTrip, rng: np.random.Generator) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
@@ -60,8 +61,15 @@ def requests(trip: RoundTrip, rng: np.random.Generator) -> Iterator[tuple[str, n
     if trip.marks:
         return
     yield "no-op: autoencoder", tile, decoded, mask
+    thin = stroke(tile.shape, rng)
+    yield "no-op: autoencoder, thin mask", tile, decoded, thin
     if trip.name.endswith("close"):
         return
+    yield "no-op: a quarter of the size, thin mask", tile, resized(tile, 4), thin
+    wire = cv2.erode(thin, np.ones((2, 2), np.uint8))[..., None] > 0
+    wired = np.where(wire, np.uint8(20 if tile[thin > 0].mean() > 100 else 230), tile)
+    yield "edit: a wire removed, thin mask", wired, decoded, thin
+    yield "no-op: a wire kept at half the size, thin mask", wired, resized(wired, 2), thin
     yield "no-op: half the size", tile, resized(tile, 2), mask
     yield "no-op: a quarter of the size", tile, resized(tile, 4), mask
     yield "no-op: JPEG quality 40", tile, encoded(tile, "JPEG", 40), mask
@@ -82,5 +90,5 @@ def _middle(rgb: np.ndarray) -> np.ndarray:
     return mask
 
 
-def _called_a_no_op(source: np.ndarray, candidate: np.ndarray, mask: np.ndarray, contract: Contract) -> bool:
-    return any(found.code is Code.REQUESTED_UNCHANGED for found in check(source, candidate, mask, contract).findings)
+def _on_the_request(source: np.ndarray, candidate: np.ndarray, mask: np.ndarray, contract: Contract) -> Status:
+    return verdict(f for f in check(source, candidate, mask, contract).findings if f.code is Code.REQUESTED_UNCHANGED)

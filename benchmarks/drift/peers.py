@@ -22,6 +22,7 @@ class Peer:
 
 
 TOLERANCES = (4, 8, 12, 16, 24, 32, 48, 64)
+REDUCTIONS = (2, 4, 8)
 BLAZEDIFF_THRESHOLDS = (0.025, 0.05, 0.1, 0.2)  # 0.1 is its default
 
 
@@ -32,6 +33,25 @@ def _fixed_threshold(source: np.ndarray, candidate: np.ndarray, protected: np.nd
         extents = cv2.connectedComponentsWithStats((delta > tolerance).view(np.uint8), connectivity=4)[2][1:]
         largest = extents[np.argsort(-extents[:, 4])[:50]].tolist()
         found.append([((x, y, x + width, y + height), area) for x, y, width, height, area in largest])
+    return found
+
+
+def _reduced(source: np.ndarray, candidate: np.ndarray, protected: np.ndarray) -> list[Regions]:
+    """The plain measure: the difference of the two pictures once they are reduced, less its median, cell by cell."""
+    found = []
+    for factor in REDUCTIONS:
+        size = source.shape[1] // factor, source.shape[0] // factor
+        sides = source, candidate, protected
+        before, after, cover = (cv2.resize(side.astype(np.float32), size, interpolation=cv2.INTER_AREA) for side in sides)
+        moved = after - before
+        levels = np.abs(moved - np.median(moved[cover == 1], axis=0)).max(axis=2) * (cover == 1)
+        rows, columns = np.unravel_index(np.argsort(-levels, axis=None)[:50], levels.shape)
+        found.append(
+            [
+                ((x * factor, y * factor, (x + 1) * factor, (y + 1) * factor), float(levels[y, x]))
+                for y, x in zip(rows.tolist(), columns.tolist(), strict=True)
+            ]
+        )
     return found
 
 
@@ -49,6 +69,7 @@ def _blazediff(source: np.ndarray, candidate: np.ndarray, protected: np.ndarray)
 
 
 FIXED_THRESHOLD = Peer("fixed tolerance", TOLERANCES, _fixed_threshold)
+REDUCED = Peer("reduced difference", REDUCTIONS, _reduced)
 BLAZEDIFF = Peer("blazediff-interpret", BLAZEDIFF_THRESHOLDS, _blazediff)
 
 

@@ -50,7 +50,7 @@ PHOTOGRAPHS = {
         "superedit-collar unknown-parrot2",
     },
 }
-_SIDE = 256  # pixels; a round trip takes 11 s on one core
+_SIDE = 256  # pixels; a round trip takes 5 to 12 s on one core
 
 
 @dataclass(frozen=True, eq=False)

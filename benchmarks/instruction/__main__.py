@@ -1,4 +1,4 @@
-"""python -m benchmarks.instruction [verdicts] [planted] [no-ops] [cost] [--no-peers] [--each N] [--seed S]
+"""python -m benchmarks.instruction [verdicts] [planted] [no-ops] [cost] [--set NAME] [--no-peers] [--each N]
 
 Needs `pip install flip-evaluator`, unless it is run with --no-peers and without `cost`.
 """
@@ -15,11 +15,12 @@ from .pairs import real_pairs
 
 parser = argparse.ArgumentParser(usage=__doc__)
 parser.add_argument("parts", nargs="*", default=["verdicts", "planted", "no-ops", "cost"])
+parser.add_argument("--set", choices=["requests", "instruction"], default="requests", help="the second chose limits")
 parser.add_argument("--no-peers", action="store_true")
 parser.add_argument("--each", type=int, default=5, help="plants of each kind in each clean pair")
 parser.add_argument("--seed", type=int, default=0)
 options = parser.parse_args()
-pairs, contract, cuts = real_pairs(), Contract.from_file("instruction"), {}
+pairs, contract, cuts = real_pairs(options.set), Contract.from_file("instruction"), {}
 if "verdicts" in options.parts:
     cuts = report_verdicts(pairs, contract, peers=not options.no_peers)
 if "planted" in options.parts:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import cv2
@@ -26,16 +27,17 @@ _CLEAR_OF_BOXES = 18  # source pixels: the contract's halo
 def report_verdicts(pairs: list[RealPair], contract: Contract, *, peers: bool) -> dict[str, float]:
     """Returns each peer's best threshold."""
     print("| Pair | Label | With its boxes | With no mask |\n|---|---|---|---|")
-    right = placed = passed = 0
+    placed = passed = 0
+    said: dict[str, Counter[str]] = defaultdict(Counter)
     for pair in pairs:
         boxed, bare = (_check(pair, pair.file("candidate"), contract, boxes) for boxes in (pair.boxes, []))
-        label = "collateral" if pair.collateral else "borderline" if pair.borderline else "clean"
+        label = "collateral" if pair.collateral else "clean" if pair.clean else "borderline"
         print(f"| {pair.name} | {label} | {_said(boxed)} | {_said(bare)} |")
-        right += boxed.status is (Status.FAIL if pair.collateral else Status.PASS) and label != "borderline"
+        said[label][boxed.status.value] += 1
         passed += bool(pair.collateral) * sum(result.status is Status.PASS for result in (boxed, bare))
         placed += sum(any(overlap(a, b) for a in _places(result) for b in pair.collateral) for result in (boxed, bare))
     clear, damaged = [pair for pair in pairs if pair.clean or pair.collateral], sum(bool(p.collateral) for p in pairs)
-    print(f"\nClear verdicts right: {right} of {len(clear)}")
+    print("\nWith boxes:", *(f"{label}: {dict(counts)}" for label, counts in said.items()), sep="\n  ")
     print(f"Collateral change, with and without boxes: {passed} of {2 * damaged} passed, {placed} placed")
     scores = {pair: peer_scores(pair.source, pair.candidate, pair.protected) for pair in clear if peers}
     cuts = {}
@@ -59,7 +61,7 @@ def report_planted(pairs: list[RealPair], contract: Contract, cuts: dict[str, fl
                 continue
             corners = np.reshape(plant.box, (2, 2)) @ inverse(matrix)[:, :2].T + inverse(matrix)[:, 2]
             result = _check(pair, plant.into(pair.candidate), contract, pair.boxes)
-            hit = result.status is Status.FAIL and any(
+            hit = result.status is not Status.PASS and any(
                 overlap(box, corners.ravel().tolist()) for box in _places(result)
             )
             found["pixelfence"].append(hit)
@@ -117,5 +119,5 @@ def _places(result: EditResult) -> list[Box]:
 
 
 def _said(result: EditResult) -> str:
-    codes = dict.fromkeys(finding.code for finding in result.findings if finding.status is Status.FAIL)
+    codes = dict.fromkeys(finding.code for finding in result.findings if finding.status is result.status)
     return f"{result.status} {', '.join(codes) or (f'({len(result.changes)})' if result.changes else '')}".strip()

@@ -9,16 +9,18 @@
 max_local_change: 4
 max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead
 channel_tolerance: 8
-min_requested_fraction: 0.05 # a removal under a generous mask changes little of it
+min_requested_fraction: 0.002 # one changed digit under a generous mask
 min_requested_change: 4 # if blurring or sharpening is the job, add `sharpness_is_edit: true`
 max_untouched_parts: 0
-max_color_change: 3.7 # CIEDE2000; real editors reach 3.5, and a cast of 12 levels is 5 to 8
+max_blank_fraction: 0.4 # if a flat fill is the job, set it to 1
+max_color_change: 4.4 # CIEDE2000; real editors reach 3.5, and a cast of 12 levels is 5 to 8
 max_saturation_change: 0.14 # the autoencoder and a codec reach 0.11
 min_detail_kept: 0.6 # a Gaussian blur of 1 pixel; halving and doubling the size keeps 0.8
-max_compression_damage: 1.4 # JPEG leaves about 1 at quality 60, and 1.7 at 25
+max_compression_damage: 1.5 # JPEG leaves about 1 at quality 60, and 1.7 at 25
 halo:
   width: 18 # editors feather masks by up to 14 pixels, or round them up to a 16 pixel grid
   max_foreign_area: 250 # pixels; real editors leave up to 70
 color: ignore # most editors drop the profile and keep the samples; max_color_change fails that wherever it shows
 gates:
   max_untouched_parts: review # the mask may have been drawn more widely than the job
+  max_blank_fraction: review

@@ -12,13 +12,15 @@ channel_tolerance: 8
 min_requested_fraction: 0.002 # one changed word in a generous box
 min_requested_change: 14 # the most that these editors' drift, or the resampling of small print, was seen to score
 max_untouched_parts: 0
-max_color_change: 4.5
+max_blank_fraction: 0.4 # if a flat fill is the job, set it to 1
+max_color_change: 5.4
 max_saturation_change: 0.2
 min_detail_kept: 0.6
-max_compression_damage: 1.6
+max_compression_damage: 1.9
 halo:
   width: 14 # a box is drawn by eye, and a shadow reaches a little beyond it
   max_foreign_area: 250
 color: ignore # most editors drop the profile and keep the samples; max_color_change fails that wherever it shows
 gates:
   max_untouched_parts: review # the mask may have been drawn more widely than the job
+  max_blank_fraction: review

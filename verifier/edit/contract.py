@@ -114,6 +114,10 @@ class Contract(Settings):
     max_untouched_parts: Annotated[int, Field(ge=0), BeforeValidator(no_boolean)] | None = Field(
         default=None, description="How many separate parts of the mask may be left as they were."
     )
+    max_blank_fraction: Fraction | None = Field(
+        default=None,
+        description="The share of a requested part that may be one flat colour or noise, unlike its surroundings.",
+    )
     sharpness_is_edit: bool = Field(
         default=False, description="Blurring or sharpening is the job, so it counts as the requested change."
     )

@@ -6,6 +6,7 @@ from .areas import LocalChange
 from .survey import Asked, Observation, Survey
 
 _ALL_OVER = 0.85  # of the frame; with less than the rest unchanged, nothing shows that the scene was kept
+_MOST_MOVED = 0.015  # of the frame, lost on one side and made up on the other; real editors reach 0.007
 
 
 def matched(survey: Survey, asked: Asked) -> Observation:
@@ -32,6 +33,13 @@ def lost(survey: Survey, asked: Asked) -> Observation:
 def added(survey: Survey, asked: Asked) -> Observation:
     value = survey.framing["added"]
     return Observation(value, f"part of the candidate is canvas that the source lacks: {_exceeds(value, asked)}")
+
+
+def moved(survey: Survey, asked: Asked) -> Observation:
+    """On a plain ground, a product that moved and a frame that moved are the same picture."""
+    value = min(survey.framing["lost"], survey.framing["added"])
+    message = f"the scene moved within its frame, by {value:.1%} of it, and at most {_MOST_MOVED:.1%} is an editor's slip"
+    return Observation(value, message, _whole_frame(survey, value), limit=_MOST_MOVED, unsure=True)
 
 
 def resolution(survey: Survey, asked: Asked) -> Observation:

@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..change.map import still_map
 from ..change.network import EDGE
 from ..change.parts import find_parts, left_over, part_scores
 from ..change.pasted import MOST_SLIP
+from ..imaging.blankness import blankness
+from ..imaging.filters import seen as rendered
+from ..media import Picture
 from ..outcomes import Code
-from .areas import MaskPart
+from .areas import LocalChange, MaskPart
 from .survey import DOUBT, Asked, Observation, Survey
 
 _MOST_LEFT = 0.2  # of what a stroke was traced over; a fill matches less than this by chance
@@ -44,6 +49,28 @@ def untouched_parts(survey: Survey, asked: Asked) -> Observation | None:
     how = f"still shows {first.left_over:.0%} of what it covers" if first.left_over > _MOST_LEFT else "was not edited"
     among = f" ({count} of {len(parts)} parts are unfinished)" if len(parts) > 1 else ""
     return Observation(count, f"the part of the mask at {survey.in_source(first.bbox)} {how}{among}")
+
+
+def blank_fill(survey: Survey, asked: Asked) -> Observation | None:
+    area = survey.zones.requested
+    if asked.limit >= 1 or Code.REQUESTED_UNCHANGED in survey.broken or _is_cut_out(survey.candidate):
+        return None
+    found = blankness(rendered(survey.candidate), rendered(survey.source), area)
+    where = f" at {survey.in_source(found.box)}" if found.box else ""
+    return Observation(
+        found.share,
+        f"{found.share:.0%} of the requested area came back as {found.kind}{where}, unlike its surroundings "
+        "(if that is the job, set `max_blank_fraction: 1`)",
+        [LocalChange(bbox=found.box, score=found.share)] if found.box else [],
+    )
+
+
+def _is_cut_out(picture: Picture) -> bool:
+    """A background that was removed leaves most of the frame's rim clear, which no failed fill does."""
+    if not picture.has_transparency:
+        return False
+    alpha = picture.alpha8()
+    return bool(np.median(np.concatenate([alpha[0], alpha[-1], alpha[:, 0], alpha[:, -1]])) < 128 <= alpha.max())
 
 
 def judged_parts(survey: Survey) -> list[MaskPart]:

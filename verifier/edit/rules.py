@@ -72,6 +72,7 @@ RULES = (
         follows="reframe.max_lost",
     ),
     Rule("reframe.max_added", Code.FRAME_CHANGED, "Added canvas", "fraction", frame.added, tightest=0.01),
+    Rule("scene_moved", Code.FRAME_CHANGED, "Scene moved", "fraction", frame.moved, follows="reframe.max_added"),
     Rule(
         "reframe.min_resolution",
         Code.FRAME_CHANGED,
@@ -237,6 +238,14 @@ RULES = (
         "Parts of the mask left as they were",
         "count",
         _later("part_rules", "untouched_parts"),
+        calibrated=False,
+    ),
+    Rule(
+        "max_blank_fraction",
+        Code.BLANK_FILL,
+        "Flat colour or noise in the requested area",
+        "fraction",
+        _later("part_rules", "blank_fill"),
         calibrated=False,
     ),
 )

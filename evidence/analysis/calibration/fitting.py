@@ -165,10 +165,10 @@ def _narrowed(
     for limit in (limit for limit in limits if limit in bad):
         rule, sign = limit.rule, -1 if limit.rule.at_least else 1
         worst, worst_good = (max(sign * value for value in side[limit]) for side in (bad, good))
-        if worst > sign * limits[limit]:
+        if worst > sign * limits[limit] * rule.doubt:
             return {}
-        middle = _limit(rule, [sign * (worst + worst_good) / 2], 0)
-        if rule.calibrated and worst_good <= sign * middle < worst:
+        middle = _limit(rule, [sign * (worst + worst_good) / 2 / rule.doubt], 0)
+        if rule.calibrated and worst_good * rule.doubt <= sign * middle < worst / rule.doubt:
             halfway.append(((worst - worst_good) / (abs(worst) + abs(worst_good)), limit, middle))
     return {limit: middle for _, limit, middle in sorted(halfway, key=lambda entry: entry[0])[-1:]}
 
@@ -189,7 +189,7 @@ def _limit(rule: Rule, values: list[float], margin: float) -> float:
     if rule.at_least:
         limit = float(Context(2, ROUND_FLOOR).create_decimal(repr(min(values) * (1 - margin))))
         return limit if rule.tightest is None else min(limit, rule.tightest)
-    worst = max(max(values) * (1 + margin), rule.tightest or 0)
+    worst = max(max(values) * (1 + margin) * rule.doubt, rule.tightest or 0)
     if rule.unit in {"levels", "count"}:
         return min(math.ceil(worst), 255) if rule.unit == "levels" else math.ceil(worst)
     limit = float(Context(2, ROUND_CEILING).create_decimal(repr(worst)))
