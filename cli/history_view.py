@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..evidence.analysis.history.scale import LEAST_MOVE, offsets_of, scaled
+from ..evidence.analysis.history.scale import margin, offsets_of, scaled
 from ..evidence.analysis.history.series import History
 from ..evidence.analysis.history.steps import MeasureStep
 from ..evidence.analysis.wording import counted, counted_statuses
@@ -34,7 +34,7 @@ def trend_line(values: np.ndarray, offset: float) -> str:
     worst = np.array([(np.fmin if offset < 0 else np.fmax).reduce(group) for group in groups])
     heights = scaled(worst, np.array(abs(offset)))
     low, high = np.nanmin(heights), np.nanmax(heights)
-    shares = (heights - low) / max(high - low, 2 * LEAST_MOVE)
+    shares = (heights - low) / max(high - low, margin(releases=1))
     return "".join("·" if np.isnan(share) else _BARS[round(share * (len(_BARS) - 1))] for share in shares)
 
 

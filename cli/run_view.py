@@ -17,6 +17,7 @@ from ..evidence.analysis.wording import (
 from ..evidence.records.cases import Attempt, Case, Verdict
 from ..evidence.records.runs import RunSummary
 from ..reports.html.views.table import VIEWS
+from ..verifier.measured import listed_changes
 from ..verifier.outcomes import Code, Status, worst
 from .terminal import say, say_findings, say_hints, say_labelled, say_status, say_table
 
@@ -105,9 +106,8 @@ def _show_attempt(case: Case, attempt: Attempt) -> None:
             for result in attempt.boundaries
         ),
     )
-    edit = attempt.boundaries[case.fixture.last_boundary].edit
-    for number, change in enumerate(edit.changes[:_MOST_ROWS] if edit and edit.changes else (), 1):
-        say_labelled(f"change {number}", f"{list(change.bbox)}: {change.area:,} px")
+    for change in listed_changes(attempt.boundaries[case.fixture.last_boundary].measured)[:_MOST_ROWS]:
+        say_labelled(f"change {change.number}", f"{list(change.bbox or ())}: {change.detail}")
     explained = []
     for origin in attempt.origins:
         say_labelled(f"origin: {origin.place}", origin_sentence(origin))

@@ -10,7 +10,7 @@ from typing import Any
 from prefect import Task, task
 from prefect.cache_policies import NO_CACHE
 
-from ..evidence.records.cases import STAGES, Attempt, Case, CaseBatch, Stage, StageRecord
+from ..evidence.records.cases import KINDS, STAGES, Attempt, Case, CaseBatch, Stage, StageRecord
 from ..evidence.store.runs import read_batch, stage_key
 from ..evidence.store.store import Store, sha256_of
 from ..verifier.outcomes import Code, VerificationError
@@ -103,7 +103,7 @@ def _stage_record(stage: Stage, case: Case, attempt: Attempt) -> StageRecord:
         case "normalize":
             inputs, outputs = fetched, normalized
         case "compare":
-            inputs, outputs = normalized | rules, of_results("findings", "edit", "coverage", "outputs")
+            inputs, outputs = normalized | rules, of_results("findings", *KINDS, "outputs")
         case "oracle":
             inputs, outputs = fetched | rules, of_results("status", "oracles")
     return StageRecord(

@@ -13,7 +13,7 @@ from ...evidence.store.runs import open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.suite_editing import write_mask_boxes
 from ...evidence.suites.suite_file import SuiteFile
-from ...verifier.edit.areas import Change
+from ...verifier.measured import Place, listed_changes
 from ...verifier.outcomes import Box, Code, Outcome, Status, VerificationError
 from .. import running, terminal
 
@@ -38,7 +38,7 @@ def command(
     stored = open_run(Store.open(store), run)
     changes = _changes(stored.case(case))
     if not change or not all(1 <= number <= len(changes) for number in change):
-        listed = "\n".join(f"{n}: {list(one.bbox)}, {one.area:,} px" for n, one in enumerate(changes[:20], 1))
+        listed = "\n".join(f"{n}: {list(one.bbox or ())}, {one.detail}" for n, one in enumerate(changes[:20], 1))
         raise VerificationError(Code.USAGE, f"Name each change of `{case}` that was meant, as in --change 1:\n{listed}")
     location = suite or stored.summary.suite_location
     if location is None:
@@ -47,7 +47,7 @@ def command(
         raise VerificationError(
             Code.USAGE, f"case `{case}` of {location} is not `mask: auto`, and a mask is never replaced. Edit it there."
         )
-    boxes = [changes[number - 1].bbox for number in dict.fromkeys(change)]
+    boxes = [box for number in dict.fromkeys(change) if (box := changes[number - 1].bbox)]
     write_mask_boxes(location, case, boxes)
 
     def show() -> None:
@@ -63,12 +63,12 @@ def command(
     terminal.finish(Permitted(status=Status.PASS, suite=location, case=case, boxes=boxes), as_json, show)
 
 
-def _changes(case: Case) -> tuple[Change, ...]:
+def _changes(case: Case) -> list[Place]:
     """At the last boundary of what was delivered, as the report numbers them."""
     shown = worst_attempt(delivered_attempts(case))
-    edit = shown and shown.boundaries[case.fixture.last_boundary].edit
-    if not (edit and edit.changes):
+    changes = listed_changes(shown and shown.boundaries[case.fixture.last_boundary].measured)
+    if not changes:
         raise VerificationError(
             Code.USAGE, f"the run lists no changes for `{case.id}`. Only a delivered case with `mask: auto` has them."
         )
-    return edit.changes
+    return changes

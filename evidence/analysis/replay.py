@@ -74,10 +74,9 @@ def _figures(case: Case) -> list[object]:
     """What was measured, without the wording, which a later version may improve."""
     return [
         [
-            result.edit and [(measure.rule, measure.value) for measure in result.edit.measures],
-            result.edit and (result.edit.max_protected_delta, result.edit.protected_bbox, result.edit.components),
-            result.coverage and (result.coverage.failed_frames, result.coverage.targets),
+            result.measured and result.measured.figures(),
+            result.measured and [(place.bbox, place.failing) for place in result.measured.places()],
             [(oracle.status, oracle.measures) for oracle in result.oracles],
         ]
         for _, result in case.results()
-    ]
+    ] + [(origin.bbox, origin.frames) for attempt in case.attempts for origin in attempt.origins]

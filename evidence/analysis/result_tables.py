@@ -29,19 +29,20 @@ _KEY_COLUMNS = {
     "codes": "str",  # comma-separated
     "pixel_sha256": "str",  # of the last boundary's pixels; for a video, of its file
 }
-_EDIT_COLUMNS = {
+# Each is a field or a figure of the results that have it, and null for the others.
+_MEASURED_COLUMNS = {
     "protected_changed": "Int64",
     "protected_changed_fraction": "Float64",
     "requested_changed_fraction": "Float64",
     "max_protected_delta": "Int64",
+    "failed_frames": "Int64",
 }
 COLUMNS: dict[Table, dict[str, str]] = {
     "attempts": _KEY_COLUMNS
     | {"earliest_boundary": "str", "latency": "Float64", "cost": "Float64", "transport_retries": "Int64"},
     "results": _KEY_COLUMNS
     | {"boundary": "str", "gate": "str", "artifact": "str", "sha256": "str", "is_origin": "boolean", "hint": "str"}
-    | _EDIT_COLUMNS
-    | {"failed_frames": "Int64"},
+    | _MEASURED_COLUMNS,
 }
 
 
@@ -98,6 +99,8 @@ def _result_rows(info: RunInfo, case: Case) -> Iterator[Row]:
         if not attempt.boundaries:
             yield shared
         for boundary, result in zip(case.fixture.boundaries, attempt.boundaries, strict=False):
+            measured = result.measured
+            figures = {figure.rule: figure.value for figure in measured.figures()} if measured else {}
             yield shared | {
                 "boundary": boundary.name,
                 "gate": boundary.gate,
@@ -108,8 +111,7 @@ def _result_rows(info: RunInfo, case: Case) -> Iterator[Row]:
                 "pixel_sha256": result.artifact.pixel_sha256,
                 "is_origin": any(origin.boundary == boundary.name for origin in attempt.origins),
                 "hint": result.hints[0].cause if result.hints else None,
-                "failed_frames": len(result.coverage.failed_frames) if result.coverage else None,
-                **{column: getattr(result.edit, column, None) for column in _EDIT_COLUMNS},
+                **{column: figures.get(column, getattr(measured, column, None)) for column in _MEASURED_COLUMNS},
             }
 
 

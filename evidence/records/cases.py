@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal, get_args
 
 from pydantic import ConfigDict, Field
 
@@ -15,12 +15,14 @@ from ...verifier.edit.results import EditResult
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon
+from ...verifier.measured import Measured
 from ...verifier.oracles import OracleResult, OracleSpec
 from ...verifier.outcomes import SCHEMA_VERSION, Box, Code, Finding, Gate, Hint, Record, Status, Transform
 from .decisions import Decision
 
 Disposition = Literal["delivered", "rejected", "failed"]
 CaseKind = Literal["edit", "coverage"]
+KINDS: tuple[CaseKind, ...] = get_args(CaseKind)  # each is also the field of a `BoundaryResult` that holds its result
 Stage = Literal["fetch", "validate", "normalize", "compare", "oracle"]
 STAGES: tuple[Stage, ...] = ("fetch", "validate", "normalize", "compare", "oracle")
 
@@ -150,11 +152,15 @@ class BoundaryResult(Draft):
     oracles: list[OracleResult] = []
     step: Step | None = None
     transforms: tuple[Transform, ...] = ()  # what normalize did to this artifact and its source
+    failing_delta: int | None = None  # the sum over the `failing` pixels
     outputs: dict[str, str] = {}  # blobs that the stages made: the normalized pair, `failing` pixels, coverage tables
 
     @property
-    def measured(self) -> EditResult | CoverageResult | None:
-        return self.edit or self.coverage
+    def measured(self) -> Measured | None:
+        return next(filter(None, (getattr(self, kind) for kind in KINDS)), None)
+
+    def redacted(self) -> BoundaryResult:
+        return self.model_copy(update={kind: found.redacted() for kind in KINDS if (found := getattr(self, kind))})
 
     @property
     def all_findings(self) -> list[Finding]:
@@ -253,6 +259,11 @@ class Case(CaseSummary):
 
     def files(self) -> list[File]:
         return [*self.fixture.files().values(), *(result.artifact for _, result in self.results())]
+
+    def with_results(self, change: Callable[[BoundaryResult], BoundaryResult]) -> Case:
+        """A copy, with attempts of its own."""
+        attempts = [one.model_copy(update={"boundaries": list(map(change, one.boundaries))}) for one in self.attempts]
+        return self.model_copy(update={"attempts": attempts})
 
     def summary(self) -> CaseSummary:
         return CaseSummary.model_construct(**{key: getattr(self, key) for key in CaseSummary.model_fields})

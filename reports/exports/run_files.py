@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
+from ...evidence.records.cases import BoundaryResult
 from ...evidence.records.evidence_level import EvidenceLevel
 from ...evidence.store.runs import StoredRun
 from ...verifier.outcomes import ErrorResult
@@ -24,12 +25,14 @@ def export_run(
     folder.write("results.parquet", run.table_bytes("results"))
     folder.write("junit.xml", junit_xml(run.summary))
     folder.write("summary.md", summary_markdown(run.summary))
-    write_run_report(run, folder, level=level or run.summary.evidence, base=base, pictured=pictured)
+    level = level or run.summary.evidence
+    write_run_report(run, folder, level=level, base=base, pictured=pictured)
     head = run.summary.model_dump_json(indent=2, exclude={"cases"}).removesuffix("\n}")
     with folder.creating(RUN_JSON) as path, path.open("w", encoding="utf-8") as file:
         file.write(f'{head},\n  "cases": [')
         for index, case in enumerate(run.cases()):  # one at a time: whole records are large
-            file.write(f"{',' * bool(index)}\n    {case.model_dump_json()}")
+            shown = case.with_results(BoundaryResult.redacted) if level == "none" else case
+            file.write(f"{',' * bool(index)}\n    {shown.model_dump_json()}")
         file.write("\n  ]\n}\n")
 
 

@@ -20,14 +20,7 @@ _ASKING = "a person must decide: "  # how the `human` oracle opens its question
 
 
 def case_page(store: Store, case: Case, level: EvidenceLevel, exhibits: list[list[Exhibit]]) -> CasePage:
-    shown = case.model_copy(
-        update={
-            "attempts": [
-                attempt.model_copy(update={"boundaries": [result.model_copy() for result in attempt.boundaries]})
-                for attempt in case.attempts
-            ]
-        }
-    )
+    shown = case.with_results(BoundaryResult.model_copy)
     for _, result in shown.results() if level != "none" else ():
         result.oracles = [
             oracle.model_copy(update={"content": stored_text(store, case, result, oracle)}) for oracle in result.oracles

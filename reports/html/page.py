@@ -10,6 +10,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from ...evidence.records.cases import BoundaryResult
 from ...evidence.store.urls import redact
 from ...verifier.outcomes import Record
 from ..output_folder import OutputFolder
@@ -25,11 +26,7 @@ _UNSHOWN = {"case": {"attempts": {"__all__": {"stages"}}, "fixture": {"oracles":
 
 
 def case_json(page: CasePage) -> str:
-    shown = page.case
-    if page.level == "none":
-        shown = shown.model_copy(deep=True)
-        for _, result in shown.results():
-            result.edit = result.edit and result.edit.model_copy(update={"worst_pixel": None})
+    shown = page.case.with_results(BoundaryResult.redacted) if page.level == "none" else page.case
     text = page.model_copy(update={"case": shown}).model_dump_json(exclude=_UNSHOWN, exclude_none=True)
     return _without_secrets(text)
 

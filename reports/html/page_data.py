@@ -11,6 +11,7 @@ from ...evidence.records.decisions import Action
 from ...evidence.records.evidence_level import EvidenceLevel
 from ...verifier.coverage.results import TargetMeasurement
 from ...verifier.edit.rules import RULES, Unit
+from ...verifier.measured import Place
 from ...verifier.outcomes import Box, Code, Finding, Record, Status
 
 Reference = tuple[int, int]
@@ -42,14 +43,6 @@ class Histogram(Record):
 
     protected: list[int]
     requested: list[int]
-
-
-class Place(Record):
-    label: str
-    detail: str
-    bbox: Box
-    failing: bool
-    painted: bool = False  # the map of failing pixels marks it
 
 
 class View(Record):

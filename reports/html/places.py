@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from ...evidence.records.cases import BoundaryResult
 from ...evidence.records.evidence_level import EvidenceLevel
-from ...verifier.edit.results import EditResult
 from ...verifier.imaging.shapes import padded
-from ...verifier.outcomes import Box, Code, Status
+from ...verifier.measured import Place
+from ...verifier.outcomes import Box, Status
 from .layers import Framing
-from .page_data import Place
 
 # Pictures up to these sizes are carried whole: a phone's photograph where there are few, else a 1080p frame.
 FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS = 13_000_000, 2_200_000
 
-_BEFORE_WORST = 3  # components; the worst pixel is then still in sight in the list
+_PICTURED_FRAMES = (4, 24)  # at least and at most
+_PICTURED_PIXELS = 12_500_000  # six frames of 1080p
 _MOST_BOXES = 12
 _ALIGNMENT = 4  # the drift score's cell
 _CROP_MARGIN, _CROP_SIDE = 24, 256  # the overlay's margin; a side that holds a logo or a face, and not a scene
@@ -25,45 +25,22 @@ _DETAIL_MARGIN, _DETAIL_SIDE = 128, 768  # the true samples round a place in a p
 
 def places_of(result: BoundaryResult) -> list[Place]:
     """Those that broke a rule come first."""
-    places = [place.model_copy(update={"painted": True}) for place in _edit_places(result.edit)] if result.edit else []
+    places = [place for place in result.measured.places() if place.bbox] if result.measured else []
     for oracle in result.oracles:
         failing = oracle.status is not Status.PASS
         places += [Place(label=box.label, detail=oracle.name, bbox=box.bbox, failing=failing) for box in oracle.boxes]
     return sorted(places, key=lambda place: not place.failing)
 
 
-def _edit_places(edit: EditResult) -> Iterator[Place]:
-    broken = [measure.rule for measure in edit.measures if not measure.held]
-    protected = any(finding.code is Code.PROTECTED_CHANGED for finding in edit.findings)
-    for number, change in enumerate(edit.changes, 1):
-        detail = f"{change.area:,} px, strength {change.strength:g}"
-        yield Place(label=f"Change {number}", detail=detail, bbox=change.bbox, failing=edit.status is not Status.PASS)
-    for area in edit.strict_regions:
-        if area.changed_bbox:
-            failing = any(rule.startswith(f"strict_regions.{area.name}.") for rule in broken)
-            label = f"Strict region {area.name}"
-            yield Place(label=label, detail=f"{area.changed:,} px", bbox=area.changed_bbox, failing=failing)
-    for number, change in enumerate(edit.local_changes, 1):
-        whole = change.bbox == (0, 0, edit.width, edit.height)
-        label, detail = ("Whole frame", "") if whole else (f"Local change {number}", f"score {change.score:g}")
-        yield Place(label=label, detail=detail, bbox=change.bbox, failing=True)
-    if edit.halo and edit.halo.changed_bbox:
-        failing = any(rule.startswith("halo.") for rule in broken)
-        yield Place(label="Halo", detail=f"{edit.halo.changed:,} px", bbox=edit.halo.changed_bbox, failing=failing)
-    if edit.changes or (edit.contract.max_local_change is not None and not protected):
-        return  # the changed pixels that are left are drift
-    only_peak = not {"max_protected_fraction", "max_component_area"} & set(broken)
-    parts = [
-        Place(
-            label=f"Component {number}", detail=f"{part.area:,} px", bbox=part.bbox, failing=protected and not only_peak
-        )
-        for number, part in enumerate(edit.components, 1)
-    ]
-    yield from parts[:_BEFORE_WORST]
-    if worst := edit.worst_pixel:
-        point = (worst.x, worst.y, worst.x + 1, worst.y + 1)
-        yield Place(label="Worst pixel", detail=f"delta {worst.delta}", bbox=point, failing=protected)
-    yield from parts[_BEFORE_WORST:]
+def pictured_count(size: tuple[int, int]) -> int:
+    """How many of a video's frames a report carries."""
+    least, most = _PICTURED_FRAMES
+    return min(max(_PICTURED_PIXELS // (size[0] * size[1]), least), most)
+
+
+def boxes_of(result: BoundaryResult, level: EvidenceLevel) -> list[Box]:
+    """What the level lets a report show round."""
+    return [place.bbox for place in places_of(result) if place.bbox and (place.failing or level == "full")]
 
 
 def framing_for(

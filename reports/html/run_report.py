@@ -11,6 +11,7 @@ from ...evidence.records.cases import Case
 from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
 from ...evidence.records.runs import RunSummary
 from ...evidence.store.runs import StoredRun
+from ...verifier.measured import Measured
 from ...verifier.outcomes import Record, Status
 from ..output_folder import OutputFolder
 from .bundles import Bundles
@@ -18,7 +19,7 @@ from .case_page import case_page
 from .commands import case_commands, run_commands
 from .page import add_case, write_page
 from .page_data import Exhibit, Overview, Row, View
-from .places import FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS, places_of
+from .places import FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS, pictured_count, places_of
 from .rows import bad_attempts, row_of, worst_first
 from .views.protocol import size_of
 from .views.table import VIEWS
@@ -28,6 +29,7 @@ TROUBLED_PIXELS = 600_000_000
 CLEAN_PIXELS = 40_000_000
 _FEW_PIXELS = 100_000_000  # up to here, large photographs are carried whole
 _LEAST_PIXELS = 100_000  # a tiny picture costs as much as one of this size
+_SKIPPED_FRAMES = 20  # decoding this many costs as much as picturing one
 _INLINE_CASES = 300  # the records of more would slow the page's opening
 _UNPICTURED = "This run is too large to picture every case. The first command below writes a report with this one's."
 
@@ -109,8 +111,16 @@ def _affordable(cases: Iterable[Case], pictured: Collection[str]) -> dict[str, i
 def picture_cost(case: Case) -> int:
     width, height = size_of(case.fixture.source)
     distinct = {result.artifact.sha256: result for _, result in case.results()}
-    pictures = 1 + sum(map(VIEWS[case.fixture.kind].pictures, distinct.values()))
+    pictures = 1 + sum(_pictures(result.measured) for result in distinct.values())
     return pictures * max(width * height, _LEAST_PIXELS)
+
+
+def _pictures(measured: Measured | None) -> int:
+    """A video's source is decoded again for each artifact, and so are the frames before the last that is shown."""
+    if measured is None or (frames := measured.pictures()) == [1]:
+        return 1
+    shown = frames[: pictured_count((measured.width, measured.height))]
+    return 2 * len(shown) + max(shown) // _SKIPPED_FRAMES
 
 
 def _unpictured(case: Case) -> list[list[Exhibit]]:

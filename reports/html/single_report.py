@@ -22,7 +22,7 @@ from .bundles import Bundles
 from .layers import Framing, Layers
 from .page import REPORT, add_case, write_page
 from .page_data import CasePage, Exhibit, Overview, View
-from .places import FEW_WHOLE_PIXELS, framing_for, places_of
+from .places import FEW_WHOLE_PIXELS, boxes_of, framing_for, places_of
 from .rows import row_of
 from .views import coverage_frames
 from .views.edit_pictures import EditPictures
@@ -58,8 +58,7 @@ def write_check_report(
         hints=edit.hints,
         edit=edit,
     )
-    places = places_of(result)
-    boxes = [place.bbox for place in places if place.failing or level == "full"]
+    places, boxes = places_of(result), boxes_of(result, level)
     bundles = Bundles(folder)
     layers = Layers(bundles, framing_for(level, boxes, before.size, FEW_WHOLE_PIXELS))
     exhibit = Exhibit(view=EditPictures(layers, before).measured(comparison, after), places=places)
@@ -106,7 +105,7 @@ def write_cover_report(
             yield from io.StringIO(chunk.decode(), newline="")
 
     bundles, notes = Bundles(folder), []
-    numbers = coverage_frames.telling_frames([found])
+    numbers = found.pictures()
     frames = coverage_frames.describe_frames(found, numbers, lines)
     framings = coverage_frames.frame_framings([frames], numbers, level, (found.width, found.height), FEW_WHOLE_PIXELS)
     with noting(notes):

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from itertools import chain, islice
+from typing import Literal, Self
 
+from ..measured import Figure, Place
 from ..outcomes import Box, Code, Outcome, Record, Status, Transform
 from .contract import CoverageContract
 
@@ -12,6 +14,7 @@ MediaKind = Literal["image", "video", "frames"]
 TargetState = Literal["covered", "uncovered", "visible", "recoverable", "doubtful", "gap"]
 """`visible`: the reference's detail survives, however much is covered. `recoverable`: text that could be matched back.
 `doubtful`: bare, and perhaps no target at all. `gap`: undeclared, so unchecked."""
+_TELLING_FRAMES = 240  # ten seconds of film
 
 
 class FrameRange(Record):
@@ -145,3 +148,45 @@ class CoverageResult(Outcome):
     carried: tuple[CarriedItem, ...] = ()
     not_checked: tuple[str, ...] = ()
     """What even a PASS says nothing about."""
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The first and the last frame. A stored result may not state them."""
+        first = self.first_frame or 1 + max(-self.contract.frame_offset, 0)
+        return first, self.last_frame or first + self.frame_count - 1
+
+    def figures(self) -> list[Figure]:
+        contract, targets = self.contract, [target for target in self.targets if target.required]
+        figures = [Figure("failed_frames", len(self.failed_frames), 0)]
+        if targets:
+            least = min(target.min_covered_ratio for target in targets)
+            figures.append(Figure("failed_target_frames", sum(target.failed_frames for target in targets), 0))
+            figures.append(Figure("min_covered_ratio", least, contract.min_covered_ratio, at_least=True))
+        if details := [target.max_visible_detail for target in targets if target.max_visible_detail is not None]:
+            figures.append(Figure("max_visible_detail", max(details), contract.max_visible_detail))
+        return figures
+
+    def places(self) -> list[Place]:
+        return [
+            Place(
+                label=target.id,
+                detail=", ".join(f"{one.state} in {one.first_frame}-{one.last_frame}" for one in target.ranges),
+                failing=target.required and target.failed_frames > 0,
+                name=f"target `{target.id}`",
+            )
+            for target in sorted(self.targets, key=lambda target: -target.failed_frames)
+        ]
+
+    def pictures(self) -> list[int]:
+        """The worst frames, each exposure's first, the rest of them, and their neighbours."""
+        exposures = self.exposures
+        numbers = chain(
+            (frame.frame for frame in self.worst_frames),
+            (one.first_frame for one in exposures),
+            *(range(one.first_frame, one.last_frame + 1)[:_TELLING_FRAMES] for one in exposures),
+            *((one.first_frame - 1, one.last_frame + 1) for one in exposures),
+        )
+        return list(islice(dict.fromkeys(numbers), _TELLING_FRAMES)) or [self.span[0]]
+
+    def redacted(self) -> Self:
+        return self

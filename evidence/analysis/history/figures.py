@@ -8,10 +8,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ....verifier.edit.rules import rule_of
-from ....verifier.measures import Measure
+from ....verifier.measured import Figure
 from ...records.cases import Attempt, BoundaryResult, Case
-
-_NO_LIMIT_ON_LEVELS = 255
 
 
 class Gauge(NamedTuple):
@@ -50,39 +48,14 @@ def figures_of(case: Case) -> dict[Gauge, float]:
     for attempt in telling_attempts(case):
         for boundary, result in zip(case.fixture.boundaries, attempt.boundaries, strict=True):
             weighs = case.fixture.weighs(boundary)
-            for rule, value, limit, at_least in _measures(result):
+            for rule, value, limit, at_least in _figures(result):
                 if math.isfinite(value):
                     gauge = Gauge(boundary.name, rule, limit, at_least, weighs)
                     figures[gauge] = (min if at_least else max)(value, figures.get(gauge, value))
     return figures
 
 
-def _measures(result: BoundaryResult) -> Iterator[tuple[str, float, float, bool]]:
-    if edit := result.edit:
-        yield from ((m.rule, _comparable(m), m.limit, _is_floor(m)) for m in edit.measures)
-        if not any(measure.rule in ("max_protected_delta", "max_color_change") for measure in edit.measures):
-            # Nothing else would show a tint below the tolerance, or a fault that grows stronger and no larger.
-            yield "max_protected_delta", edit.max_protected_delta, _NO_LIMIT_ON_LEVELS, False
-    if coverage := result.coverage:
-        contract, targets = coverage.contract, [target for target in coverage.targets if target.required]
-        yield "failed_frames", len(coverage.failed_frames), 0, False
-        if targets:
-            yield "failed_target_frames", sum(target.failed_frames for target in targets), 0, False
-            yield "min_covered_ratio", min(t.min_covered_ratio for t in targets), contract.min_covered_ratio, True
-        if details := [target.max_visible_detail for target in targets if target.max_visible_detail is not None]:
-            yield "max_visible_detail", max(details), contract.max_visible_detail, False
+def _figures(result: BoundaryResult) -> Iterator[Figure]:
+    yield from result.measured.figures() if result.measured else ()
     for oracle in result.oracles:
-        yield from ((f"{oracle.name}.{m.rule}", m.value, m.limit, _is_floor(m)) for m in oracle.measures)
-
-
-def _comparable(measure: Measure) -> float:
-    rule = table_rule(measure.rule)
-    return min(measure.value, measure.limit) if rule and rule.stops_at_limit else measure.value
-
-
-def _is_floor(measure: Measure) -> bool:
-    """An oracle's measure does not say which way is worse, but its verdict does, unless it equals its limit."""
-    if measure.value != measure.limit:
-        return measure.held == (measure.value > measure.limit)
-    rule = table_rule(measure.rule)
-    return rule.at_least if rule else measure.rule.startswith("min")
+        yield from (Figure.of(measure)._replace(rule=f"{oracle.name}.{measure.rule}") for measure in oracle.measures)

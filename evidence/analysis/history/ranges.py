@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .scale import LEAST_MOVE
+from .scale import margin
 
 _FIRST = 5  # good releases that anchor a range, so that a slow drift cannot take it along
 _RECENT = 20  # good releases that a measure must stay near as well, and that show its noise
@@ -79,12 +79,11 @@ class Ranges:
         counts = np.stack([self._first.counts(series), self._recent.counts(series)])
         sizes = np.maximum(counts, 1)
         means = np.stack([self._first.sums(series), self._recent.sums(series)]) / sizes
-        least = LEAST_MOVE * (1 + 1 / sizes)
-        suspects = np.flatnonzero((counts[0] > 0) & (scores > (means + least).min(axis=0)))
+        suspects = np.flatnonzero((counts[0] > 0) & (scores > (means + margin(releases=sizes)).min(axis=0)))
         if not len(suspects):
             return []
-        reach = self._reach(series, rules, suspects) * np.sqrt(1 + 1 / sizes[:, suspects])
-        bounds = means[:, suspects] + np.maximum(least[:, suspects], reach)
+        noise = self._reach(series, rules, suspects)
+        bounds = means[:, suspects] + margin(releases=sizes[:, suspects], noise=noise)
         return [
             Breach(position, means[bound.argmin(), position], bound.min())
             for position, bound in zip(suspects.tolist(), bounds.T, strict=True)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....verifier.outcomes import Record
-from .scale import LEAST_MOVE, offsets_of, scaled, unscaled
+from .scale import margin, offsets_of, scaled, unscaled
 from .series import History
 
 _DEVIATIONS = 5  # normal noise reaches this about once in two million figures
@@ -49,7 +49,7 @@ def _steps(history: History, indexes: range) -> Iterator[tuple[float, MeasureSte
     noise = _noise(scores, [history.series[index].rule for index in indexes])
     level, count = scores[:, 0].copy(), np.ones(len(scores))
     for column in range(1, scores.shape[1]):
-        reach = np.maximum(LEAST_MOVE * (1 + 1 / count), _DEVIATIONS * noise * np.sqrt(1 + 1 / count))
+        reach = margin(releases=count, noise=_DEVIATIONS * noise)
         away = scores[:, column] - level
         following = scores[:, min(column + 1, scores.shape[1] - 1)] - level
         left = np.abs(away) > reach

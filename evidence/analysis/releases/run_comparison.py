@@ -234,6 +234,8 @@ def _classify(before: _Side | None, after: _Side | None) -> tuple[Change, str]:
         return "needs_review", after.reason
     if before.status is Status.FAIL and after.status is Status.PASS:
         return "fixed", ""
+    if _is_no_op(before) and after.failure and not _is_no_op(after) and not after.waiver_ended:
+        return "needs_review", f"the base made no edit, and so did no harm. This makes one, and fails: {after.reason}"
     worse = before.failure and after.failure and worsening(before.failure.extent, after.failure, _MUCH_WORSE)
     if worse := after.waiver_ended or worse:
         return "worse", worse
@@ -244,6 +246,10 @@ def _classify(before: _Side | None, after: _Side | None) -> tuple[Change, str]:
     if after.first_attempt_failed and not before.first_attempt_failed:
         return "retrying", "a first attempt broke the contract, and none did in the base"
     return "unchanged", ""
+
+
+def _is_no_op(side: _Side) -> bool:
+    return side.failure is not None and Code.REQUESTED_UNCHANGED in side.failure.extent.faults
 
 
 def _regressions(changes: Sequence[CaseChange]) -> Iterator[Finding]:

@@ -18,8 +18,6 @@ from ..places import places_of
 from . import coverage_frames
 from .protocol import noting
 
-_SKIPPED_FRAMES = 20  # decoding this many costs as much as picturing one
-
 
 class CoverageView:
     def __init__(self, store: Store, bundles: Bundles, whole_pixels: int) -> None:
@@ -27,13 +25,6 @@ class CoverageView:
 
     def exhibits(self, case: Case, level: EvidenceLevel) -> list[list[Exhibit]]:
         return [self._exhibits(case, attempt, level) for attempt in case.attempts]
-
-    @staticmethod
-    def pictures(result: BoundaryResult) -> int:
-        if (found := result.coverage) is None:
-            return 1
-        pictured = min(found.frame_count, coverage_frames.pictured_count((found.width, found.height)))
-        return 2 * pictured + found.frame_count // _SKIPPED_FRAMES
 
     @staticmethod
     def figure(result: BoundaryResult) -> str:

@@ -4,45 +4,33 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, takewhile, zip_longest
 
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....verifier.coverage.results import CoverageResult, FrameMeasurement
 from ....verifier.coverage.tables import TableName, box_of, read_targets
 from ....verifier.imaging.delta import pixel_delta
+from ....verifier.measured import Measured, Place
 from ....verifier.media import ImageInput
 from ....verifier.outcomes import Box
 from ..bundles import Bundles
 from ..layers import Framing, Layers
-from ..page_data import Exhibit, FrameView, Place, View
-from ..places import framing_for
+from ..page_data import Exhibit, FrameView, View
+from ..places import framing_for, pictured_count
 
 TableLines = Callable[[TableName], Iterable[str]]
 """The lines of one of the check's CSV tables."""
 
 _DESCRIBED_FRAMES = 240  # with their targets' boxes and measures: ten seconds of film
 _BOXES_A_FRAME = 100
-_PICTURED_FRAMES = (4, 24)  # at least and at most
-_PICTURED_PIXELS = 12_500_000  # six frames of 1080p
 _EDGES = ("x1", "y1", "x2", "y2")
 _CROP_MARGIN = 8  # too little to show a bystander
 
 
-def telling_frames(results: Sequence[CoverageResult]) -> list[int]:
-    """Most telling first: the worst, each exposure's first, the rest, their neighbours. One list for all boundaries."""
-    exposures = [exposure for result in results for exposure in result.exposures]
-    worst = (frame.frame for result in results for frame in result.worst_frames)
-    ranges = (range(one.first_frame, one.last_frame + 1)[:_DESCRIBED_FRAMES] for one in exposures)
-    beside = (number for one in exposures for number in (one.first_frame - 1, one.last_frame + 1))
-    numbers = dict.fromkeys(chain(worst, (one.first_frame for one in exposures), *ranges, beside))
-    return list(islice(numbers, _DESCRIBED_FRAMES)) or [
-        results[0].first_frame or 1 + max(-results[0].contract.frame_offset, 0)
-    ]
-
-
-def pictured_count(size: tuple[int, int]) -> int:
-    least, most = _PICTURED_FRAMES
-    return min(max(_PICTURED_PIXELS // (size[0] * size[1]), least), most)
+def telling_frames(results: Sequence[Measured]) -> list[int]:
+    """One list for all boundaries, which take turns."""
+    turns = chain.from_iterable(zip_longest(*(result.pictures() for result in results)))
+    return list(dict.fromkeys(number for number in turns if number))[:_DESCRIBED_FRAMES]
 
 
 def worst_frames(result: CoverageResult) -> dict[int, FrameView]:

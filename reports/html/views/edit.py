@@ -17,7 +17,7 @@ from ....verifier.outcomes import Box, Code, VerificationError
 from ..bundles import Bundles
 from ..layers import Framing, Layers
 from ..page_data import Exhibit, View
-from ..places import framing_for, places_of
+from ..places import boxes_of, framing_for, places_of
 from .edit_pictures import EditPictures
 from .protocol import noting, size_of
 
@@ -40,10 +40,6 @@ class EditView:
             ]
             for attempt in case.attempts
         ]
-
-    @staticmethod
-    def pictures(result: BoundaryResult) -> int:
-        return 1
 
     @staticmethod
     def figure(result: BoundaryResult) -> str:
@@ -70,7 +66,7 @@ class EditView:
             for boundary, result in zip(case.fixture.boundaries, attempt.boundaries, strict=False):
                 source = case.fixture.source_and_mask(boundary)[0]
                 boxes = [origin.bbox for origin in attempt.origins if origin.bbox and origin.seen_at == boundary.name]
-                boxes += [place.bbox for place in places_of(result) if place.failing or level == "full"]
+                boxes += boxes_of(result, level)
                 ranked = ((attempt.disposition != "delivered", rank, box) for rank, box in enumerate(boxes))
                 found.setdefault(source.sha256, (source, []))[1].extend(ranked)
         framings = {}

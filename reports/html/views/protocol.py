@@ -24,11 +24,6 @@ class CheckView(Protocol):
         ...
 
     @staticmethod
-    def pictures(result: BoundaryResult) -> int:
-        """What an artifact's exhibit costs, in decoded pictures."""
-        ...
-
-    @staticmethod
     def figure(result: BoundaryResult) -> str:
         """How much went wrong, short enough for a cell of the overview."""
         ...
