@@ -16,7 +16,8 @@ import numpy as np
 import pandas as pd
 
 from pixelfence.evidence.analysis.attempts.intervals import clustered_interval, wilson
-from pixelfence.evidence.analysis.attempts.summary import choose_runs, report_attempts
+from pixelfence.evidence.analysis.attempts.summary import report_attempts
+from pixelfence.evidence.analysis.releases.pooling import choose_runs
 from pixelfence.evidence.analysis.result_tables import COLUMNS
 from pixelfence.evidence.records.runs import ReleaseRules, RunSummary
 from pixelfence.evidence.store.runs import new_run_id, start_key, summary_key, table_key

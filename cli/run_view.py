@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 
 from ..evidence.analysis.wording import (
     counted,
     counted_cases,
     earliest,
+    joins_note,
     likely_cause,
     not_checked,
     origin_sentence,
@@ -54,15 +56,17 @@ def show_run(summary: RunSummary, out: Path | None = None) -> None:
         say()
     release = f" {summary.release}" if summary.release else ""
     say_status(summary.status, f"{summary.suite}{release}, {counted_cases(summary)}")
-    for note in filter(None, (not_checked(summary.cases), selection_note(summary))):
+    for note in filter(None, (not_checked(summary.cases), selection_note(summary), joins_note(summary))):
         say(note)
     reused = f", {counted(summary.reused_cases, 'case')} reused" if summary.reused_cases else ""
     replay = f", a replay of {summary.replay_of}" if summary.replay_of else ""
-    say(f"Run {summary.run_id} ({summary.lane} lane{reused}{replay}).")
+    if not summary.joins:
+        say(f"Run {summary.run_id} ({summary.lane} lane{reused}{replay}).")
+    name = shlex.quote(summary.release or "latest") if summary.joins else summary.run_id
     if summary.status is not Status.PASS:
-        say(f"One case in full: pixelfence show {summary.run_id} --case ID")
+        say(f"One case in full: pixelfence show {name} --case ID")
     if any(f.code is Code.UNEXPLAINED_CHANGES and f.status is Status.REVIEW for f in summary.findings):
-        say(f"Name the changes that were meant: pixelfence permit {summary.run_id} --case ID --change N")
+        say(f"Name the changes that were meant: pixelfence permit {name} --case ID --change N")
     show_report_path(out)
 
 

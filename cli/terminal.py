@@ -27,12 +27,14 @@ StoreOption = Annotated[
 
 _COLORS = {Status.PASS: "green", Status.REVIEW: "yellow", Status.FAIL: "red", Status.ERROR: "magenta"}
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+# A CI runner obeys a line that starts with two colons, however far it is indented, and these three signs anywhere.
+_WORKFLOW_COMMAND = re.compile(r"^\s*:(?=:)|##(?=\[)", re.MULTILINE)
 
 
 def finish(outcome: Outcome, as_json: bool, show: Callable[[], None], *, report_only: bool = False) -> NoReturn:
     """End a command: print the outcome one way or the other, and exit with its status's code."""
     if as_json:
-        typer.echo(outcome.model_dump_json(indent=2))
+        typer.echo(outcome.model_dump_json(indent=2).replace("##[", "#\\u0023["))
     else:
         show()
     raise typer.Exit(0 if report_only and outcome.status is not Status.ERROR else outcome.status.exit_code)
@@ -43,12 +45,17 @@ def plain(text: object) -> str:
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(text))
 
 
+def _echo(text: str, *, err: bool = False) -> None:
+    """After any wrapping, since that can bring any word to the start of a line."""
+    typer.echo(_WORKFLOW_COMMAND.sub(r"\g<0> ", text), err=err)
+
+
 def say(text: object = "", *, err: bool = False) -> None:
-    typer.echo(plain(text), err=err)
+    _echo(plain(text), err=err)
 
 
 def say_status(status: Status, text: str = "") -> None:
-    typer.echo(f"{typer.style(status.value, fg=_COLORS[status], bold=True)}  {plain(text)}".rstrip())
+    _echo(f"{typer.style(status.value, fg=_COLORS[status], bold=True)}  {plain(text)}".rstrip())
 
 
 def say_labelled(label: str, text: str, *, color: str | None = None, err: bool = False) -> None:
@@ -60,7 +67,7 @@ def say_labelled(label: str, text: str, *, color: str | None = None, err: bool =
         for line in plain(text).splitlines()
         for part in textwrap.wrap(line, width, break_long_words=False, break_on_hyphens=False)
     ]
-    typer.echo(f"{typer.style(plain(label), fg=color, bold=True)}  " + f"\n{indent}".join(lines), err=err)
+    _echo(f"{typer.style(plain(label), fg=color, bold=True)}  " + f"\n{indent}".join(lines), err=err)
 
 
 def say_findings(findings: Iterable[Finding], *, err: bool = False) -> None:
@@ -94,4 +101,7 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None
                 for cell in row
             )
         )
-    Console(width=shutil.get_terminal_size((160, 24)).columns).print(table)
+    console = Console(width=shutil.get_terminal_size((160, 24)).columns)
+    with console.capture() as drawn:
+        console.print(table)
+    _echo(drawn.get().removesuffix("\n"))

@@ -8,7 +8,8 @@ from pathlib import Path
 from prefect.artifacts import create_table_artifact
 
 from ..evidence.analysis.attempts.rates import DEFAULT_PRECISION
-from ..evidence.analysis.attempts.summary import AttemptReport, choose_runs, report_attempts
+from ..evidence.analysis.attempts.summary import AttemptReport, report_attempts
+from ..evidence.analysis.releases.pooling import choose_runs
 from ..evidence.store.store import DEFAULT_STORE, Store
 from ..reports.exports.attempt_files import export_attempts
 from ..reports.output_folder import OutputFolder

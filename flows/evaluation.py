@@ -5,9 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from ..evidence.analysis.reviews.newest import open_release
 from ..evidence.records.evidence_level import EvidenceLevel
 from ..evidence.records.runs import RunSummary
-from ..evidence.store.runs import StoredRun, open_run
+from ..evidence.store.runs import StoredRun
 from ..evidence.store.store import DEFAULT_STORE, Store
 from ..evidence.suites.bisect_plan import plan_bisect
 from ..evidence.suites.contract_files import load_contract
@@ -23,7 +24,7 @@ from ..verifier.inputs.documents import validate
 from ..verifier.outcomes import Code
 from .pipeline import run_stages
 from .runtime.definition import pixelfence_flow
-from .runtime.execution import Execution, Runner
+from .runtime.execution import Execution, Runner, ready_plan
 
 
 @pixelfence_flow("evaluate")
@@ -76,7 +77,7 @@ def evaluate(
     folder = OutputFolder(Path(out)) if out else None
     opened = Store.open(str(store), create=True)
     choice = Choice(tier=tier, cases=cases or (), rotate=rotate, turn=turn, seed=seed, locked=locked)
-    plan = plan_suite(str(suite), opened, release=release, choice=choice)
+    plan = ready_plan.get() or plan_suite(str(suite), opened, release=release, choice=choice)
     summary = run_stages(
         _at_level(plan, evidence), opened, Execution(runner=runner, workers=workers, scheduler=scheduler, resume=resume)
     )
@@ -149,7 +150,7 @@ def bisect(
 def replay(run: str, contract: Contract | CoverageContract | None, store: str) -> RunSummary:
     """Evaluate a stored run again from the store alone."""
     opened = Store.open(store)
-    return run_stages(plan_replay(open_run(opened, run), contract), opened)
+    return run_stages(plan_replay(open_release(opened, run), contract), opened)
 
 
 @pixelfence_flow("probe")

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib import import_module
 from importlib.metadata import version
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from prefect import Task
-from prefect.futures import PrefectFuture, as_completed
+from prefect.futures import PrefectFuture
 from prefect.utilities.annotations import quote
 
+from ..evidence.records.cases import STAGES, Stage
 from ..evidence.records.runs import RunInfo, RunSummary
 from ..evidence.store.leases import lease
 from ..evidence.store.reuse import verifier_version
@@ -26,7 +28,7 @@ from ..tasks.oracle import oracle
 from ..tasks.stage import Batch, abandoned_runs
 from ..tasks.validate import validate
 from ..verifier.outcomes import Code, VerificationError
-from .runtime.execution import Execution, report_progress
+from .runtime.execution import DEADLINE_SETTING, Execution, report_progress
 from .runtime.prefect_ui import RunDisplay
 from .runtime.runners import task_runner
 
@@ -34,6 +36,7 @@ from .runtime.runners import task_runner
 def run_stages(plan: Plan, store: Store, execution: Execution | None = None) -> RunSummary:
     """Call it inside a flow."""
     execution = execution or Execution()
+    deadline = execution.deadline
     with lease(store), task_runner(execution, store) as runner:
         resumed = _resumed(plan, store, execution.resume)
         info = resumed or _started(plan, store)
@@ -52,7 +55,8 @@ def run_stages(plan: Plan, store: Store, execution: Execution | None = None) -> 
             compared = each(compare, normalized)
             judged = each(oracle, compared)
             import_module("pandas")  # for aggregate, while the first stages wait on files
-            _wait(display, fetch=fetched, validate=validated, normalize=normalized, compare=compared, oracle=judged)
+            stages = dict(zip(STAGES, (fetched, validated, normalized, compared, judged), strict=True))
+            _wait(display, stages, plan.labels, deadline)
             summary = aggregate(store.url, quote(info), wait_for=judged)
         except BaseException as error:
             abandoned_runs.add(info.run_id)
@@ -64,6 +68,16 @@ def run_stages(plan: Plan, store: Store, execution: Execution | None = None) -> 
     return summary
 
 
+def run_directly(plan: Plan, store: Store) -> RunSummary:
+    """The same stages and records in this thread, for a case or two that must not wait for a Prefect server."""
+    with lease(store):
+        info = _started(plan, store)
+        for batch in _batches(plan, store, info, resumed=False):
+            for stage in (fetch, validate, normalize, compare, oracle):
+                stage.fn(batch)
+        return aggregate.fn(store.url, info)
+
+
 def _batches(plan: Plan, store: Store, info: RunInfo, *, resumed: bool) -> list[Batch]:
     resumption = new_run_id() if resumed else None
     return [
@@ -72,10 +86,26 @@ def _batches(plan: Plan, store: Store, info: RunInfo, *, resumed: bool) -> list[
     ]
 
 
-def _wait(display: RunDisplay, **stages: list[PrefectFuture[Any]]) -> None:
-    """Until every task is done, or the first has failed."""
+def _wait(
+    display: RunDisplay, stages: dict[Stage, list[PrefectFuture[Any]]], labels: Sequence[str], deadline: float | None
+) -> None:
+    """Until every task is done, or the first has failed, or none has ended for `deadline` seconds."""
     stage_of = {future: stage for stage, futures in stages.items() for future in futures}
-    for done, future in enumerate(as_completed(list(stage_of)), 1):
+    pending = {future: label for futures in stages.values() for future, label in zip(futures, labels, strict=True)}
+    ended: SimpleQueue[PrefectFuture[Any]] = SimpleQueue()
+    for future in stage_of:
+        future.add_done_callback(ended.put)
+    for done in range(1, len(stage_of) + 1):
+        try:
+            future = ended.get(timeout=deadline)
+        except Empty:
+            stuck, label = next(iter(pending.items()))
+            raise VerificationError(
+                Code.LIMIT_EXCEEDED,
+                f"the stage `{stage_of[stuck]}` of the batch `{label}` has not ended, and nor has any other for "
+                f"{deadline:g} s. Look at the workers' logs. If a stage needs that long, raise {DEADLINE_SETTING}.",
+            ) from None
+        del pending[future]
         if not future.state.is_completed():
             # A task that waited on a failed one knows no cause, so the earliest stage's failure is raised.
             for earlier in stage_of:

@@ -32,6 +32,7 @@ class Place(Record):
     bbox: Box | None = None  # None for what moves from frame to frame
     failing: bool
     painted: bool = False  # the map of failing pixels marks it
+    severity: float | None = None  # it orders places, and pictures by their worst place, as a person would
     name: str | None = None  # of a thing that is the same in every release, such as a target
     number: int | None = None  # of a change that nobody has yet said was meant
 

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from ...evidence.analysis.attempts.rates import DEFAULT_PRECISION, AttemptFigures, CaseFigures
-from ...evidence.analysis.attempts.summary import AttemptReport, attempts_csv, choose_runs, report_attempts
+from ...evidence.analysis.attempts.summary import AttemptReport, attempts_csv, report_attempts
+from ...evidence.analysis.releases.pooling import choose_runs
 from ...evidence.analysis.wording import counted
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...reports.exports.attempt_files import export_attempts
@@ -83,7 +84,7 @@ def _cells(figures: AttemptFigures) -> list[object]:
 
 def _is_notable(case: CaseFigures) -> bool:
     first, delivered = case.first_attempt_violations, case.delivered_violations
-    return bool(first.count or first.unscored or delivered.count or case.attempts > case.requests)
+    return bool(first.count or first.unscored or first.in_review or delivered.count or case.attempts > case.requests)
 
 
 def _repeats(case: CaseFigures) -> str | None:

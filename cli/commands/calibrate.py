@@ -15,8 +15,9 @@ from ...evidence.analysis.calibration.fitting import Calibration, calibrate, own
 from ...evidence.analysis.calibration.folder_examples import find_examples
 from ...evidence.analysis.calibration.stored_examples import SuiteCalibration, Unreviewed, calibrate_runs
 from ...evidence.analysis.history.timeline import releases_in
+from ...evidence.analysis.reviews.newest import joined, open_release
 from ...evidence.analysis.wording import counted, some
-from ...evidence.store.runs import StoredRun, is_complete, open_run
+from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.suite_file import SuiteFile
 from ...verifier.edit.contract import Contract
@@ -90,7 +91,7 @@ def _runs_named(name: str, release: str | None, store: str) -> list[StoredRun]:
     if Path(name).is_dir() and any(file.stem.lower() == "candidate" for file in Path(name).rglob("*")):
         return []
     try:
-        return [open_run(Store.open(store), name)]
+        return [open_release(Store.open(store), name)]
     except VerificationError as error:
         if error.code is not Code.UNKNOWN_RUN:
             raise
@@ -105,11 +106,7 @@ def _runs_of_suite(location: str, release: str | None, store: str) -> list[Store
     if release or not ("{release}" in suite.document.text or suite.suite.generate):
         with running.flow_session():
             return [StoredRun(opened, flows.evaluate(location, release, store=opened.url))]
-    finished = (
-        next((run.run_id for run in each.runs if is_complete(opened, run.run_id)), None)
-        for each in releases_in(opened, suite.suite.name)
-    )
-    if runs := [open_run(opened, run_id) for run_id in finished if run_id]:
+    if runs := [run for each in releases_in(opened, suite.suite.name) if (run := joined(opened, each.runs))]:
         return runs
     raise VerificationError(Code.UNKNOWN_RUN, f"{opened.name} holds no run of {location}. Name one with --release.")
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from ...evidence.analysis.releases.run_comparison import ComparedRun, RunComparison, compare_runs
+from ...evidence.analysis.reviews.newest import open_release
 from ...evidence.analysis.wording import counted
-from ...evidence.store.runs import open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
@@ -27,8 +27,8 @@ def command(
 ) -> None:
     """Pair two runs by case: newly failing, worse, fixed, or drifting out of the range of good releases."""
     opened = Store.open(store)
-    before, after = open_run(opened, base), open_run(opened, candidate)
-    if before.summary.run_id == after.summary.run_id and base != candidate:
+    before, after = open_release(opened, base), open_release(opened, candidate)
+    if before.summary == after.summary and base != candidate:
         raise VerificationError(
             Code.USAGE, f"`{base}` and `{candidate}` are both run {after.summary.run_id}. Run the candidate first."
         )

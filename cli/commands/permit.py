@@ -7,11 +7,11 @@ from typing import Annotated
 import typer
 
 from ...evidence.analysis.history.figures import delivered_attempts, worst_attempt
+from ...evidence.analysis.reviews.newest import open_release
 from ...evidence.analysis.wording import counted
 from ...evidence.records.cases import Case
-from ...evidence.store.runs import open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
-from ...evidence.suites.suite_editing import write_mask_boxes
+from ...evidence.suites.suite_editing import edit_case, permitted_boxes
 from ...evidence.suites.suite_file import SuiteFile
 from ...verifier.measured import Place, listed_changes
 from ...verifier.outcomes import Box, Code, Outcome, Status, VerificationError
@@ -35,7 +35,7 @@ def command(
     as_json: terminal.JsonOption = False,
 ) -> None:
     """Write chosen changes into the suite as the case's mask, so that the next release is judged unattended."""
-    stored = open_run(Store.open(store), run)
+    stored = open_release(Store.open(store), run)
     changes = _changes(stored.case(case))
     if not change or not all(1 <= number <= len(changes) for number in change):
         listed = "\n".join(f"{n}: {list(one.bbox or ())}, {one.detail}" for n, one in enumerate(changes[:20], 1))
@@ -43,19 +43,21 @@ def command(
     location = suite or stored.summary.suite_location
     if location is None:
         raise VerificationError(Code.USAGE, f"run {stored.summary.run_id} had no suite. Name one with --suite.")
-    if not ((mask := SuiteFile(location).entry(case).mask) and mask.path == "auto"):
+    written = SuiteFile(location)
+    if not ((mask := written.entry(case).mask) and mask.path == "auto"):
         raise VerificationError(
             Code.USAGE, f"case `{case}` of {location} is not `mask: auto`, and a mask is never replaced. Edit it there."
         )
-    boxes = [box for number in dict.fromkeys(change) if (box := changes[number - 1].bbox)]
-    write_mask_boxes(location, case, boxes)
+    listed_boxes = [one.bbox for one in changes if one.bbox]
+    boxes = permitted_boxes([listed_boxes[number - 1] for number in dict.fromkeys(change)], listed_boxes)
+    edit_case(written, case, boxes).write()
 
     def show() -> None:
         terminal.say(
             f"Wrote {counted(len(boxes), 'place')} into {location} as the mask of {case}: {[*map(list, boxes)]}"
         )
         if left := [number for number in range(1, len(changes) + 1) if number not in change]:
-            terminal.say(f"Not permitted, so this picture now fails unless they lie in those boxes: changes {left}.")
+            terminal.say(f"Not permitted, and left outside those boxes: changes {left}.")
         terminal.say(
             "Widen a box there if the edit may land elsewhere next time. If the suite has a lock, lock it again."
         )

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from ...evidence.analysis.replay import Replay, compare_with_original, load_any_contract
+from ...evidence.analysis.reviews.newest import open_release
 from ...evidence.analysis.wording import counted
-from ...evidence.store.runs import StoredRun, open_run
+from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...reports.exports.run_files import export_run
 from .. import running, terminal
@@ -28,12 +29,14 @@ def command(
 ) -> None:
     """Evaluate a stored run again without its original files, under its own contract or another."""
     with running.run_output(out) as folder:
-        original = open_run(Store.open(store), run)
+        original = open_release(Store.open(store), run)
         limits = load_any_contract(contract) if contract else None
         with running.flow_session():
             from ...flows.evaluation import replay
 
-            again = StoredRun(original.store, replay(original.summary.run_id, limits, original.store.url))
+            again = StoredRun(
+                original.store, replay(run if original.parts else original.summary.run_id, limits, original.store.url)
+            )
         if folder:
             export_run(again, folder, evidence, base=original)
     result = compare_with_original(original, again)

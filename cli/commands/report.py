@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from ...evidence.analysis.reviews.decided import decided
+from ...evidence.analysis.reviews.newest import open_release
 from ...evidence.analysis.wording import counted_cases
-from ...evidence.store.runs import open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...reports.exports.run_files import export_run
 from ...reports.html import REPORT
@@ -38,7 +38,7 @@ def command(
 ) -> None:
     """Write a stored run's report.html, and the other files of `run --out`. It exits with the run's verdict."""
     opened = Store.open(store)
-    stored, before = open_run(opened, run), open_run(opened, base) if base else None
+    stored, before = open_release(opened, run), open_release(opened, base) if base else None
     for case in cases or ():
         stored.case(case)
     # Only now, so that a mistyped name does not cost the report that is already there.

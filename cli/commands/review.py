@@ -7,14 +7,14 @@ from typing import Annotated, Literal
 import typer
 
 from ...evidence.analysis.history.drifting import drift_findings, drifts_until
-from ...evidence.analysis.history.timeline import name_of
 from ...evidence.analysis.reviews.decided import decided
 from ...evidence.analysis.reviews.deciding import decide
+from ...evidence.analysis.reviews.newest import open_release
 from ...evidence.analysis.reviews.queue import Waiting, current_runs, review_queue
 from ...evidence.analysis.wording import counted, counted_cases, some
-from ...evidence.records.decisions import Decision
-from ...evidence.store.reviews import Decisions, all_decisions
-from ...evidence.store.runs import StoredRun, open_run
+from ...evidence.records.decisions import Action, Decision
+from ...evidence.store.reviews import Decisions, all_decisions, unwithdrawn
+from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...verifier.outcomes import Code, Outcome, Status, VerificationError, verdict, worst
 from .. import terminal
@@ -27,7 +27,7 @@ class Reviews(Outcome):
 
 def command(
     action: Annotated[
-        Literal["list", "approve", "reject", "waive", "log"], typer.Argument(help="What to do.")
+        Literal["list", "approve", "reject", "waive", "withdraw", "log"], typer.Argument(help="What to do.")
     ] = "list",
     cases: Annotated[list[str] | None, typer.Argument(metavar="[CASE]...", help="The cases to decide on.")] = None,
     run: Annotated[
@@ -39,33 +39,43 @@ def command(
     expires: Annotated[
         str | None, typer.Option("--expires", "--until", metavar="DATE", help="A waiver's last day: YYYY-MM-DD or 14d.")
     ] = None,
+    overrule: Annotated[bool, typer.Option("--overrule", help="Overturn another person's decision.")] = False,
     store: terminal.StoreOption = DEFAULT_STORE,
     as_json: terminal.JsonOption = False,
 ) -> None:
-    """List what waits for a person; approve, reject or waive a case; or print the log of decisions."""
+    """List what waits for a person; approve, reject or waive a case; withdraw that; or print the log."""
     opened = Store.existing(store)
     if action == "log":
         log = [decision for decision in all_decisions(opened) if not cases or decision.case in cases]
         terminal.finish(Reviews(status=Status.PASS, decisions=log), as_json, lambda: _show_log(log))
-    named, decisions = open_run(opened, run) if run else None, Decisions(opened)
+    named, decisions = open_release(opened, run) if run else None, Decisions(opened)
     if action == "list":
         waiting = [entry for entry in review_queue(opened, named, decisions) if not cases or entry.case in cases]
         findings = tuple(finding for entry in waiting for finding in entry.findings)
         listed = Reviews(status=Status.REVIEW if waiting else Status.PASS, findings=findings, waiting=waiting)
-        terminal.finish(listed, as_json, lambda: _show_waiting(waiting))
+        terminal.finish(listed, as_json, lambda: _show_waiting(waiting, [named] if named else current_runs(opened)))
     if not cases:
         raise VerificationError(Code.USAGE, f"Name the case to {action}. `pixelfence review` lists those that wait.")
-    stored = named or _only_run_with(opened, cases, decisions, failing=action == "waive")
+    stored = named or _only_run_with(opened, cases, decisions, action)
     made = decide(
-        stored, cases, action, reviewer=reviewer, note=note, expires=expires, request=request, decisions=decisions
+        stored,
+        cases,
+        action,
+        reviewer=reviewer,
+        note=note,
+        expires=expires,
+        request=request,
+        overrule=overrule,
+        decisions=decisions,
     )
 
     def show() -> None:
         now, until = decided(stored, decisions).summary, f" until {made[0].last_day}" if expires else ""
-        terminal.say(f"Recorded: {action} {some([each.case for each in made])}{until}, as seen in run {now.run_id}.")
+        seen = some(list(dict.fromkeys(each.run_id for each in made)))
+        terminal.say(f"Recorded: {action} {some([each.case for each in made])}{until}, as seen in run {seen}.")
         terminal.say("Later runs use it, and so do `compare` and `replay`. With it, that run comes to:")
         watched = now.status is not Status.ERROR and now.drift_gate != "report"
-        drifts = drifts_until(opened, now, decisions)[name_of(now)] if watched else {}
+        drifts = drifts_until(opened, now, decisions)[now.name] if watched else {}
         out_of_range = drift_findings(drifts, now.drift_gate)
         terminal.say_status(worst([now.status, verdict(out_of_range)]), counted_cases(now))
         terminal.say_findings(out_of_range)
@@ -73,23 +83,32 @@ def command(
     terminal.finish(Reviews(status=Status.PASS, decisions=made), as_json, show)
 
 
-def _only_run_with(store: Store, case_ids: list[str], decisions: Decisions, *, failing: bool) -> StoredRun:
+def _only_run_with(store: Store, case_ids: list[str], decisions: Decisions, action: Action) -> StoredRun:
     """Never a guess between releases: the reviewer looked at the pixels of one."""
     having = [run for run in current_runs(store) if {case.id for case in run.summary.cases} >= set(case_ids)]
     if having[1:]:
-        if failing:
-            due = {(r.summary.run_id, c.id) for r in having for c in r.summary.cases if c.status is Status.FAIL}
+        first = case_ids[0]
+        if action == "waive":
+            failing = (
+                run for run in having if any(c.id == first and c.status is Status.FAIL for c in run.summary.cases)
+            )
+            due = {run.home_of(first).run_id for run in failing}
+        elif action == "withdraw":
+            due = {decision.run_id for decision in unwithdrawn(decisions.of(first))}
         else:
-            due = {(entry.run_id, entry.case) for entry in review_queue(store, None, decisions)}
-        having = [run for run in having if (run.summary.run_id, case_ids[0]) in due] or having
+            due = {entry.run_id for entry in review_queue(store, None, decisions) if entry.case == first}
+        having = [run for run in having if run.home_of(first).run_id in due] or having
     if len(having) == 1:
         return having[0]
-    runs = some([name_of(run.summary) for run in having])
+    runs = some([run.summary.name for run in having])
     found = f"is in several runs: {runs}" if having else "is in no current run"
     raise VerificationError(Code.USAGE, f"`{some(case_ids)}` {found}. Name the one you looked at with --run.")
 
 
-def _show_waiting(waiting: list[Waiting]) -> None:
+def _show_waiting(waiting: list[Waiting], runs: list[StoredRun]) -> None:
+    for summary in (run.summary for run in runs if run.summary.counts[Status.ERROR]):
+        broken = counted(summary.counts[Status.ERROR], "case")
+        terminal.say_status(Status.ERROR, f"{broken} of {summary.name} could not be evaluated.")
     if not waiting:
         terminal.say("Nothing waits for review.")
         return
@@ -111,12 +130,14 @@ def _show_log(decisions: list[Decision]) -> None:
         terminal.say("No decisions are recorded.")
         return
     terminal.say_table(
-        ["when (UTC)", "case", "decision", "reviewer", "note", "run"],
+        ["id", "when (UTC)", "case", "decision", "replaces", "reviewer", "note", "run"],
         (
             [
+                each.id,
                 f"{each.decided:%Y-%m-%d %H:%M}",
                 each.case,
                 f"waive until {each.last_day}" if each.expires else each.decision,
+                ", ".join(each.replaces) or None,
                 each.reviewer,
                 each.note,
                 each.run_id,

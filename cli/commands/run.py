@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -9,9 +10,8 @@ import typer
 from ... import flows
 from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
-from ...evidence.suites.plan import Choice, ChosenCases
-from ...evidence.suites.suite_file import SuiteFile
-from ...flows.runtime.execution import Execution
+from ...evidence.suites.plan import Choice, plan_suite
+from ...flows.runtime.execution import Execution, ready_plan
 from ...flows.runtime.runners import require_runnable
 from ...reports.exports.run_files import export_run
 from ...verifier.outcomes import Code, VerificationError
@@ -50,10 +50,10 @@ def command(
         execution = Execution(runner=runner, workers=workers, scheduler=scheduler, resume=run_id or resume)
         require_runnable(execution)
         choice = Choice(tier=tier, cases=cases or [], rotate=rotate, turn=turn, seed=seed, locked=locked)
-        for _ in ChosenCases(SuiteFile(suite, release), Store.open(store), choice):
-            pass  # a mistake in the suite is reported without waiting for Prefect
+        plan = plan_suite(suite, Store.open(store), release=release, choice=choice)
         opened = Store.open(store, create=True)
-        with running.flow_session():
+        with running.flow_session(), ExitStack() as stack:
+            stack.callback(ready_plan.reset, ready_plan.set(plan))
             summary = flows.evaluate(
                 suite,
                 release,

@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
+from ...evidence.analysis.reviews.decided import decided
+from ...evidence.analysis.reviews.newest import open_release
 from ...evidence.records.cases import Case
 from ...evidence.records.runs import RunSummary
-from ...evidence.store.runs import open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...reports.exports.file_export import export_files
 from ...reports.output_folder import OutputFolder
@@ -31,7 +32,7 @@ def command(
     as_json: terminal.JsonOption = False,
 ) -> None:
     """Print a stored run. It exits with the run's verdict, or the case's."""
-    stored = open_run(Store.open(store), run)
+    stored = open_release(Store.open(store), run)
     summary, chosen = stored.summary, [stored.case(case)] if case else None
     written = (
         export_files(stored.store, chosen or stored.cases(), OutputFolder(export, kind="export")) if export else None
@@ -44,6 +45,8 @@ def command(
             show_case(chosen[0])
         else:
             show_run(summary)
+            if (now := decided(stored).summary.status) is not summary.status:
+                terminal.say(f"With today's decisions and waivers it is {now}.")
         if written is not None:
             terminal.say(f"Exported {written:,} files to {export}; SHA256SUMS lists them.")
 

@@ -11,7 +11,9 @@ import typer
 
 from ...evidence.records.cases import Case
 from ...evidence.records.evidence_level import EvidenceLevel
+from ...evidence.records.runs import RunSummary
 from ...evidence.store.store import DEFAULT_STORE, Store
+from ...evidence.suites.plan import Plan
 from ...verifier.outcomes import Outcome, Status
 from .. import terminal
 
@@ -36,7 +38,7 @@ def command(
     from ...reports.ui.server import address_of, listen, server_of
 
     opened, token = OpenStore(Store.existing(store), level=evidence, read_only=read_only), secrets.token_urlsafe(32)
-    server = server_of(review_app(opened, token, judge))
+    server = server_of(review_app(opened, token, judge, evaluate))
     with listen(port) as listener, suppress(KeyboardInterrupt):
         url = address_of(listener, token)
         if as_json:
@@ -47,6 +49,12 @@ def command(
                 f"Serving {opened.store.name}{', read-only' * read_only}, to this machine alone. Ctrl-C stops it."
             )
         server.run([listener])
+
+
+def evaluate(plan: Plan, store: Store) -> RunSummary:
+    from ...flows.pipeline import run_directly
+
+    return run_directly(plan, store)
 
 
 def judge(store: Store, case: Case) -> None:

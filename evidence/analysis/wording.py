@@ -43,6 +43,11 @@ def selection_note(summary: RunSummary) -> str:
     return f"Left out ({'; '.join(why) or 'not named'}): {counted(len(selection.left_out), 'case')}: {shown}"
 
 
+def joins_note(summary: RunSummary) -> str:
+    runs = f"{counted(len(summary.joins), 'run')}: {some(summary.joins, 3)}"
+    return f"This is the newest measurement of each case, from {runs}." if summary.joins else ""
+
+
 def earliest(verdict: Verdict) -> str:
     """With a word on healing, since the first fault is not always the one that was delivered."""
     place = str(verdict.earliest_boundary or verdict.earliest_range or "")
@@ -65,16 +70,18 @@ def likely_cause(verdict: Verdict) -> str:
     return ", ".join(dict.fromkeys(origin.hints[0].cause for origin in origins if origin.hints))
 
 
-def cause_of(verdict: Verdict) -> str:
+def cause_of(verdict: Verdict, only: Status | None = None) -> str:
     """Cases with the same words here probably have one cause: the same rules, boundary and hint."""
-    codes = sorted({finding.code.value for finding in verdict.findings if finding.status is not Status.PASS})
+    weighing = (finding for finding in verdict.findings if finding.status is not Status.PASS)
+    codes = sorted({finding.code.value for finding in weighing if only in (None, finding.status)})
     places = dict.fromkeys(origin.place for origin in telling_origins(verdict.origins))
     at, hint = f" at {', '.join(places)}" if places else "", likely_cause(verdict)
     return f"{', '.join(codes)}{at}{f' ({hint})' if hint else ''}"
 
 
 def waiver_note(case: CaseSummary) -> str:
-    return f"waived until {case.waiver.last_day} by {case.waiver.signature}" if case.waiver else ""
+    asks = ". These pixels still need a review" * (case.weight is Status.REVIEW)
+    return f"waived until {case.waiver.last_day} by {case.waiver.signature}{asks}" if case.waiver else ""
 
 
 def origin_sentence(origin: Origin) -> str:

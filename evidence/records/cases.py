@@ -17,7 +17,7 @@ from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon
 from ...verifier.measured import Measured
 from ...verifier.oracles import OracleResult, OracleSpec
-from ...verifier.outcomes import SCHEMA_VERSION, Box, Code, Finding, Gate, Hint, Record, Status, Transform
+from ...verifier.outcomes import SCHEMA_VERSION, Box, Code, Finding, Gate, Hint, Record, Status, Transform, verdict
 from .decisions import Decision
 
 Disposition = Literal["delivered", "rejected", "failed"]
@@ -231,6 +231,10 @@ class Attempt(Verdict):
     review: Decision | None = None
     stages: list[StageRecord] = []
 
+    @property
+    def questions(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status is Status.REVIEW]
+
 
 class CaseSummary(Verdict):
     id: str
@@ -238,6 +242,11 @@ class CaseSummary(Verdict):
     version: int | None = None  # in the lock
     waiver: Decision | None = None  # while it holds, the case is a FAIL that does not block its run
     not_checked: tuple[str, ...] = ()  # what a PASS says nothing about
+
+    @property
+    def weight(self) -> Status:
+        """What it does to its run. A waiver lifts a failure, and leaves the questions that nobody has answered."""
+        return verdict(f for f in self.findings if f.status is Status.REVIEW) if self.waiver else self.status
 
 
 class Case(CaseSummary):

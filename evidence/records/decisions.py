@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 from datetime import datetime
 from typing import Literal
 
+from pydantic import computed_field
+
 from ...verifier.outcomes import SCHEMA_VERSION, Box, Code, Record
 
-Action = Literal["approve", "reject", "waive"]
+Action = Literal["approve", "reject", "waive", "withdraw"]
 
 
 class FaultPlace(Record):
@@ -27,6 +30,15 @@ class Extent(Record):
     places: tuple[FaultPlace, ...]
 
 
+class WaivedArtifact(Record):
+    """A failing artifact as a waiver's reviewer saw it."""
+
+    boundary: str
+    sha256: str  # of its file
+    compared: str  # the blob that was measured: that file, unless it was turned, converted or aligned
+    folder: bool = False
+
+
 class Decision(Record):
     """A person's verdict on the exact pixels that `subject` stands for or, for a waiver, on a known failure."""
 
@@ -44,10 +56,18 @@ class Decision(Record):
     pixel_sha256: str | None = None  # of what was delivered
     expires: datetime | None = None  # with `extent`, only for a waiver
     extent: Extent | None = None
+    waived: tuple[WaivedArtifact, ...] = ()
+    answers: tuple[str, ...] = ()  # the subjects whose questions a waiver's reviewer saw with the failure
+    replaces: tuple[str, ...] = ()  # the ids of the decisions that held until this one
+
+    @computed_field
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(f"{self.case} {self.decided.timestamp():.6f} {self.reviewer}".encode()).hexdigest()[:12]
 
     @property
     def signature(self) -> str:
-        return f"{self.reviewer}: {self.note}"
+        return " ".join(f"{self.reviewer}: {self.note}".split())
 
     @property
     def last_day(self) -> str:

@@ -65,6 +65,8 @@ class RunSubject(Record):
     lane: Lane = "stored"
     replay_of: str | None = None
     probe: bool = False  # one case for `bisect-releases`, which never stands for its release
+    amends: str | None = None  # the run whose stored artifacts this one judges under a mask from the review app
+    fetched: datetime | None = None  # then, when those artifacts were read
     selection: Selection = Selection()
     release_rules: ReleaseRules | None = None
     evidence: EvidenceLevel | None = None
@@ -87,6 +89,21 @@ class RunInfo(RunSubject):
     batch_size: int
     batches: int
 
+    @property
+    def name(self) -> str:
+        """A run without a release stands alone, under its id."""
+        return self.release or self.amends or self.run_id
+
+    @property
+    def is_experiment(self) -> bool:
+        """Replays and probes never stand for their release."""
+        return bool(self.replay_of or self.probe)
+
+    @property
+    def recency(self) -> tuple[datetime, datetime]:
+        """Judging old artifacts again does not make them newer than those of a later run."""
+        return self.fetched or self.started, self.started
+
 
 class RunSummary(RunInfo, Outcome):
     finished: datetime
@@ -95,4 +112,5 @@ class RunSummary(RunInfo, Outcome):
     run_findings: tuple[Finding, ...] = ()  # those of `findings` that come from no case, such as release rules
     reused_cases: int = 0
     task_retries: int = 0  # stages of ours that started more than once; never editor attempts
+    joins: tuple[str, ...] = ()  # for a release whose cases come from several runs: those, newest first
     cases: tuple[CaseSummary, ...]

@@ -37,6 +37,9 @@ class Folder(Protocol):
     def write(self, key: str, content: bytes | Path) -> None:
         """All or nothing: no reader ever sees a part."""
 
+    def create(self, key: str, content: bytes) -> None:
+        """As `write`, but a key that exists is left as it is. Of two writers at one moment, only one is read back."""
+
     def size(self, key: str) -> int | None: ...
 
     def children(self, key: str) -> list[str]:
@@ -83,7 +86,10 @@ class LocalFolder:
         except FileNotFoundError:  # a sweep took the partial file of a lease, which is written before it protects
             self._write(key, content)
 
-    def _write(self, key: str, content: bytes | Path) -> None:
+    def create(self, key: str, content: bytes) -> None:
+        self._write(key, content, replace=False)
+
+    def _write(self, key: str, content: bytes | Path, *, replace: bool = True) -> None:
         with self._at(key) as path:
             partial = self.root / PARTIAL / secrets.token_hex(12)
             if not partial.parent.is_dir():
@@ -95,10 +101,10 @@ class LocalFolder:
                     shutil.copyfile(content, partial)
                 else:
                     partial.write_bytes(content)
-                partial.replace(path)
-            except BaseException:
+                with suppress(FileExistsError):
+                    partial.replace(path) if replace else path.hardlink_to(partial)
+            finally:
                 partial.unlink(missing_ok=True)
-                raise
 
     def size(self, key: str) -> int | None:
         with suppress(FileNotFoundError), self._at(key) as path:

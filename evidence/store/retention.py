@@ -10,8 +10,19 @@ from ...verifier.outcomes import Outcome, Status
 from .blob_references import hashes_in, unreferenced_blobs
 from .folders import PARTIAL, StoreFullError
 from .leases import holders, lease
-from .runs import find_run, is_complete, run_ids, run_info, summary_key
-from .store import Store
+from .reviews import Decisions
+from .runs import (
+    REMOVED_RUNS,
+    find_run,
+    is_complete,
+    list_runs,
+    newest_measurements,
+    run_ids,
+    run_info,
+    runs_by_release,
+    summary_key,
+)
+from .store import Store, blob_key
 
 
 class Pin(Outcome):
@@ -47,6 +58,7 @@ def collect_garbage(store: Store, age: timedelta, *, generations: bool = False, 
         pins, ids, now = set(store.folder.children("pins")), run_ids(store), datetime.now(UTC)
         old = [run_id for run_id in ids if now - _started(store, run_id) >= age]
         doomed = [run_id for run_id in old if run_id not in pins and (not busy or is_complete(store, run_id))]
+        doomed = sorted(set(doomed) - _still_speaking(store, set(doomed)))
         unfinished = run_ids(store, "generations")
         stale = [name for name in unfinished if now - _time_in(name) >= age]
         abandoned = stale if generations and not busy else []
@@ -56,6 +68,9 @@ def collect_garbage(store: Store, age: timedelta, *, generations: bool = False, 
             "fixtures",
         ]
         garbage = {} if busy else unreferenced_blobs(store, roots)
+        for waiver in (each for each in Decisions(store) if each.expires and each.expires > now):
+            for sha256 in filter(None, (*waiver.artifacts.values(), *(one.compared for one in waiver.waived))):
+                garbage.pop(blob_key(sha256), None)  # later failures are held against these pictures
 
         def remove() -> None:
             for run_id in doomed:
@@ -107,13 +122,20 @@ def write_then_remove(store: Store, records: dict[str, bytes], remove: Callable[
     return first or written()
 
 
+def _still_speaking(store: Store, doomed: set[str]) -> set[str]:
+    """While any run of a release stays, so do its newest measurements, or its name would mean older or fewer."""
+    releases = runs_by_release(list_runs(store)).values()
+    split = (runs for runs in releases if {info.run_id in doomed for info in runs} == {True, False})
+    return {run_id for runs in split for run_id in newest_measurements(store, runs)}
+
+
 def _figures(store: Store, ids: list[str]) -> dict[str, bytes]:
     """They outlive their runs, or a slow drift would move the range that it is held to."""
     found: dict[str, bytes] = {}
     for run_id in ids:
         with suppress(FileNotFoundError):
             names = ("measures.json", "start.json")
-            found |= {f"history/{run_id}/{name}": store.folder.read(f"runs/{run_id}/{name}") for name in names}
+            found |= {f"{REMOVED_RUNS}/{run_id}/{name}": store.folder.read(f"runs/{run_id}/{name}") for name in names}
     return found
 
 

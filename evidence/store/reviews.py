@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from ..records.decisions import Decision
 from .store import Store, sha256_of
 
 _AT_ONCE = 8  # reads or writes, to hide a remote store's latency
+_LONGEST = 2_000  # characters of a name or a note, which every later run of the case repeats
 _PLACEHOLDERS = {"", "NAME", "TEXT"}  # as they stand in the commands that we offer for copying
 
 
@@ -36,22 +36,32 @@ def seen_in(case: Case, attempt: Attempt) -> Seen:
     return Seen(sha256_of([case.id, case.hashes, seen, asked]), pixels)
 
 
-def standing(decisions: Sequence[Decision], seen: Seen) -> Decision | None:
-    """Of one case's decisions, oldest first, the approval or rejection that holds.
+def unwithdrawn(decisions: Sequence[Decision]) -> list[Decision]:
+    """A decision that was withdrawn is as if it had never been made."""
+    gone = {name for decision in decisions if decision.decision == "withdraw" for name in decision.replaces}
+    return [each for each in decisions if each.decision != "withdraw" and not (gone and each.id in gone)]
+
+
+def holding(decisions: Sequence[Decision], seen: Seen) -> list[Decision]:
+    """Of one case's decisions, oldest first, the approvals or else the rejections that hold, newest first.
 
     An approval holds only for all that its reviewer saw. A rejection holds for the delivered pixels under any contract,
     or loosening the contract would undo it.
     """
-    overturned = False
-    for decision in reversed(decisions):
-        same_pixels = seen.pixels is not None and decision.pixel_sha256 == seen.pixels
-        if decision.decision == "approve":
-            if decision.subject == seen.subject:
-                return decision
+    found, overturned = list[Decision](), False
+    for decision in reversed(unwithdrawn(decisions)):
+        exact, same_pixels = decision.subject == seen.subject, decision.pixel_sha256 == (seen.pixels or "")
+        if decision.decision == "approve" and not exact:
             overturned |= same_pixels
-        elif decision.decision == "reject" and (decision.subject == seen.subject or same_pixels):
-            return None if overturned else decision
-    return None
+        elif decision.decision != "waive" and (exact or same_pixels):
+            if (found and found[0].decision != decision.decision) or (overturned and decision.decision == "reject"):
+                break
+            found.append(decision)
+    return found
+
+
+def standing(decisions: Sequence[Decision], seen: Seen) -> Decision | None:
+    return next(iter(holding(decisions, seen)), None)
 
 
 def standing_decision(store: Store, case: Case, attempt: Attempt) -> Decision | None:
@@ -67,16 +77,16 @@ class Decisions:
     """The whole log, as of the last `refresh`."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self.store = store
         self._read: dict[str, Decision | None] = {}
         self._by_case: dict[str, list[Decision]] = {}
         self.refresh()
 
     def refresh(self) -> None:
         """Reads only what is new."""
-        new = [key for key in self._store.folder.walk("reviews") if key not in self._read]
+        new = [key for key in self.store.folder.walk("reviews") if key not in self._read]
         with ThreadPoolExecutor(_AT_ONCE) as pool:
-            read = self._read | dict(zip(new, pool.map(lambda key: self._store.read(key, Decision), new), strict=True))
+            read = self._read | dict(zip(new, pool.map(lambda key: self.store.read(key, Decision), new), strict=True))
         by_case: dict[str, list[Decision]] = {}
         for key in sorted(read):
             if decision := read[key]:
@@ -90,18 +100,31 @@ class Decisions:
     def standing(self, case: Case, attempt: Attempt) -> Decision | None:
         return standing(self.of(case.id), seen_in(case, attempt)) if self.of(case.id) else None
 
-    def add(self, decisions: Iterable[Decision]) -> None:
-        """Each is on another case."""
+    def add(self, decisions: Sequence[Decision]) -> None:
+        """Each is on another case, and takes the number after the last that was read, which only one writer can have.
 
-        def write(decision: Decision) -> None:
-            # Numbered, so that the order of decisions does not rest on the clocks of reviewers' machines.
-            folder = _folder_of(decision.case)
-            key = f"{folder}/{len(self._store.folder.children(folder)) + 1:06d}-{secrets.token_hex(4)}.json"
-            self._store.write(key, decision)
+        So no decision follows one that its reviewer could not know of, and their order rests on nobody's clock.
+        """
+        last: dict[str, int] = {}
+        for folder, _, name in (key.rpartition("/") for key in sorted(self._read)):
+            last[folder] = int(name[:6]) if name[:6].isdigit() else 0
+
+        def is_recorded(decision: Decision) -> bool:
+            folder, content = _folder_of(decision.case), decision.model_dump_json().encode()
+            self.store.folder.create(key := f"{folder}/{last.get(folder, 0) + 1:06d}.json", content)
+            return self.store.folder.read(key) == content
 
         with ThreadPoolExecutor(_AT_ONCE) as pool:
-            list(pool.map(write, decisions))
+            recorded = list(pool.map(is_recorded, decisions))
         self.refresh()
+        if lost := [decision.case for decision, won in zip(decisions, recorded, strict=True) if not won]:
+            theirs = self.of(lost[0])[-1]
+            rest = f" It is recorded for the other {sum(recorded):,}." * any(recorded)
+            raise VerificationError(
+                Code.USAGE,
+                f"somebody decided `{lost[0]}` at the same moment ({theirs.decision}, by {theirs.signature}). "
+                f"Your decision is not recorded for {', '.join(lost[:10])}: look again, and then repeat it.{rest}",
+            )
 
     def __iter__(self) -> Iterator[Decision]:
         return (decision for decisions in self._by_case.values() for decision in decisions)
@@ -118,6 +141,12 @@ def require_signed(reviewer: str, note: str, note_flag: str = "--note") -> None:
             f"A decision is kept for good, so it needs your own name (--reviewer) and your own words ({note_flag}). "
             "Neither may be empty, or the placeholder NAME or TEXT.",
         )
+    for flag, text in {"--reviewer": reviewer, note_flag: note}.items():
+        if len(text) > _LONGEST:
+            problem = f"has {len(text):,} characters, over the limit of {_LONGEST:,}. Shorten it, or link to the rest."
+            raise VerificationError(Code.LIMIT_EXCEEDED, f"{flag} {problem}")
+        if text.encode(errors="replace").decode() != text:
+            raise VerificationError(Code.USAGE, f"{flag} holds bytes that are no text. Type it again, in UTF-8.")
 
 
 def _folder_of(case_id: str) -> str:

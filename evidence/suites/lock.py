@@ -139,15 +139,19 @@ def update_lock(
     reviewer: str = "",
     reason: str = "",
     write: bool = True,
+    only: str | None = None,
 ) -> LockResult:
-    """Lock new cases. A changed or removed case stays as it was unless `accept` names it, or holds `all`."""
+    """Lock new cases. A changed or removed case stays as it was unless `accept` names it, or holds `all`.
+
+    With `only`, no other case is looked at.
+    """
     location = lock_location(suite.location)
     if write and is_url(location):
         raise VerificationError(Code.USAGE, f"{redact(location)} is remote. Lock a local copy, then upload both files.")
     if accept:
         require_signed(reviewer, reason, note_flag="--reason")
     lock = read_lock(suite) or Lock()
-    removed = _removed_cases(lock, suite)
+    removed = [] if only else _removed_cases(lock, suite)
     for case_id in set(accept) - {"all", _RULES, *removed}:
         suite.entry(case_id)
     if not (suite.suite.cases or removed):
@@ -184,7 +188,7 @@ def update_lock(
         )
 
     cases, rules = dict(lock.cases), lock.release_rules
-    for entry in suite.suite.cases:
+    for entry in (entry for entry in suite.suite.cases if only in (None, entry.id)):
         case = _fetched(store, suite, entry.id)
         state = _State(fixture_hashes(case.fixture), settings_of(case.fixture), case.tiers)
         cases[case.id] = updated(case.id, cases.get(case.id, ()), state)
@@ -192,7 +196,7 @@ def update_lock(
             _keep_fixture(store, LockedCase(suite=suite.suite.name, case=case), state.hashes)
     for case_id in removed:
         cases[case_id] = updated(case_id, cases[case_id], _State({}))
-    if rules or write:
+    if (rules or write) and not only:
         rules = updated(_RULES, rules, _rules_of(suite))
         if not changes[-1].roles:  # they are no case, so they are listed only when they changed
             changes.pop()

@@ -18,7 +18,7 @@ from ..records.cases import Case
 from ..records.runs import Rotation, RunSubject, Selection
 from ..store.fetching import fixture_hashes
 from ..store.locations import read_location
-from ..store.runs import StoredRun, is_complete, list_runs, read_batch
+from ..store.runs import StoredRun, is_complete, list_runs
 from ..store.store import Store, sha256_of
 from ..store.urls import redact
 from .attempt_log import MAX_LOG_BYTES, read_attempt_log
@@ -131,13 +131,12 @@ def plan_replay(run: StoredRun, contract: Contract | CoverageContract | None = N
     subject = RunSubject.model_validate({**dict(summary), "replay_of": summary.run_id})
 
     def cases() -> Iterator[Case]:
-        for batch in range(summary.batches):
-            for case in read_batch(run.store, summary.run_id, batch, "fetch"):
-                for attempt in case.attempts:
-                    attempt.stages = []
-                if contract is not None:
-                    _replace_contract(case, contract)
-                yield case
+        for case in run.cases("fetch"):
+            for attempt in case.attempts:
+                attempt.stages = []
+            if contract is not None:
+                _replace_contract(case, contract)
+            yield case
 
     return Plan(subject, cases(), len(summary.cases), reuse=False)
 

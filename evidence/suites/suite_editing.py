@@ -1,52 +1,132 @@
-"""Write a case's mask into a suite's file, and leave every other character as it is."""
+"""Write a case's mask and strict regions into a suite's file, and leave every other character as it is."""
 
 from __future__ import annotations
 
+import difflib
 import json
+import math
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
+from ...verifier.edit.sections import StrictRegion
 from ...verifier.outcomes import Box, Code, VerificationError
 from ..store.urls import is_url, local_path
-from .suite import MaskEntry
+from .suite import AUTO, MaskEntry
 from .suite_file import SuiteFile
 
+_OPENINGS = (
+    yaml.BlockMappingStartToken,
+    yaml.BlockSequenceStartToken,
+    yaml.FlowMappingStartToken,
+    yaml.FlowSequenceStartToken,
+)
 
-def write_mask_boxes(location: str, case_id: str, boxes: Sequence[Box]) -> None:
-    """The new file is read back, and replaces the old only if it says the same but for that mask."""
-    suite = SuiteFile(location)
-    suite.entry(case_id)
-    index = [entry.id for entry in suite.suite.cases].index(case_id)
-    listed = json.dumps([list(box) for box in boxes])
-    by_hand = f"Give case `{case_id}` this line yourself: mask: {{boxes: {listed}}}"
-    if is_url(location):
+
+@dataclass(frozen=True)
+class SuiteEdit:
+    suite: SuiteFile
+    edited: SuiteFile
+    by_hand: str  # what to do if it cannot be written
+
+    def diff(self) -> list[str]:
+        before, after = (side.document.text.splitlines() for side in (self.suite, self.edited))
+        return list(difflib.unified_diff(before, after, n=2, lineterm=""))[2:]
+
+    def write(self) -> None:
+        file = local_path(self.suite.location).resolve()
+        try:
+            with tempfile.TemporaryDirectory(dir=file.parent, prefix=".") as scratch:
+                draft = Path(scratch, file.name)
+                draft.write_bytes(self.edited.document.text.encode())
+                shutil.copymode(file, draft)
+                draft.replace(file)
+        except OSError as error:
+            problem = f"cannot write {self.suite.location}: {error.strerror}. {self.by_hand}"
+            raise VerificationError(Code.OUTPUT_ERROR, problem) from None
+
+
+def permitted_boxes(boxes: Sequence[Box], listed: Sequence[Box]) -> list[Box]:
+    """The box of a listed change, less those of the listed changes not chosen, or it would permit them too."""
+    permitted = []
+    for box in boxes:
+        pieces = [box]
+        for other in (other for other in listed if box in listed and other not in boxes):
+            pieces = [piece for whole in pieces for piece in _without(whole, other)] or pieces
+        permitted += pieces
+    return permitted
+
+
+def _without(box: Box, hole: Box) -> list[Box]:
+    left, top, right, bottom = *map(max, box[:2], hole[:2]), *map(min, box[2:], hole[2:])
+    if left >= right or top >= bottom:
+        return [box]
+    around = [(*box[:3], top), (box[0], top, left, bottom), (right, top, box[2], bottom), (box[0], bottom, *box[2:])]
+    return [piece for piece in around if piece[0] < piece[2] and piece[1] < piece[3]]
+
+
+def case_lines(suite: SuiteFile | None, case_id: str, boxes: Sequence[Box], regions: Sequence[StrictRegion]) -> str:
+    """The case's keys with these added, for a person to paste. Without the suite, what it already has is not known."""
+    values = _plain(_values(suite, case_id, boxes, regions))
+    return "".join(f"{key}: {_flow(value)}\n" for key, value in values.items())
+
+
+def edit_case(suite: SuiteFile, case_id: str, boxes: Sequence[Box], regions: Sequence[StrictRegion] = ()) -> SuiteEdit:
+    """The new text is read back, and is refused unless it says the same but for those keys."""
+    values = _values(suite, case_id, boxes, regions)
+    by_hand = f"Give case `{case_id}` these lines yourself:\n{case_lines(suite, case_id, boxes, regions).rstrip()}"
+    if is_url(suite.location):
         raise VerificationError(Code.USAGE, f"{suite.document.name} is a URL, and is not written to. {by_hand}")
-    cases = list(suite.suite.cases)
-    cases[index] = cases[index].model_copy(update={"mask": MaskEntry(boxes=tuple(boxes))})
-    expected = suite.suite.model_copy(update={"cases": tuple(cases)}).model_dump()
-    file = local_path(location).resolve()
-    try:
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".") as scratch:
-            draft = Path(scratch, file.name)
-            draft.write_bytes(_with_mask(suite.document.text, index, listed).encode())
-            with suppress(VerificationError):
-                if SuiteFile(location, data=draft.read_bytes()).suite.model_dump() == expected:
-                    shutil.copymode(file, draft)
-                    draft.replace(file)
-                    return
-    except OSError as error:
-        raise VerificationError(Code.OUTPUT_ERROR, f"cannot write {location}: {error.strerror}. {by_hand}") from None
+    cases, text = list(suite.suite.cases), suite.document.text
+    index = [entry.id for entry in cases].index(case_id)
+    cases[index] = cases[index].model_copy(update=values)
+    with suppress(VerificationError, yaml.YAMLError):
+        for key, value in _plain(values).items():
+            text = _with_key(text, index, key, value)
+        edited = SuiteFile(suite.location, suite.release, data=text.encode())
+        if edited.suite.model_dump() == suite.suite.model_copy(update={"cases": tuple(cases)}).model_dump():
+            return SuiteEdit(suite, edited, by_hand)
     raise VerificationError(
-        Code.USAGE, f"{location} shares that case's lines with others, through an anchor. {by_hand}"
+        Code.USAGE, f"{suite.location} shares that case's lines with others, through an anchor. {by_hand}"
     )
 
 
-def _with_mask(text: str, index: int, boxes: str) -> str:
+def _values(
+    suite: SuiteFile | None, case_id: str, boxes: Sequence[Box], regions: Sequence[StrictRegion]
+) -> dict[str, Any]:
+    """A mask is widened as it was written, with its placeholders. The suite's own strict regions are inherited."""
+    values: dict[str, Any] = {}
+    mask = suite.entry(case_id).mask if suite else None
+    if boxes and mask and mask.path != AUTO:
+        values["mask"] = mask.model_copy(update={"boxes": (*mask.boxes, *boxes)})
+    elif boxes:
+        values["mask"] = MaskEntry(boxes=tuple(boxes))
+    if regions:
+        own = next(entry.strict_regions for entry in suite.suite.cases if entry.id == case_id) if suite else ()
+        values["strict_regions"] = (*own, *regions)
+    return values
+
+
+def _plain(values: dict[str, Any]) -> dict[str, Any]:
+    def dumped(value: Any) -> Any:
+        return (
+            list(map(dumped, value)) if isinstance(value, tuple) else value.model_dump(mode="json", exclude_unset=True)
+        )
+
+    return {key: dumped(value) for key, value in values.items()}
+
+
+def _flow(value: object) -> str:
+    return yaml.safe_dump(value, default_flow_style=True, sort_keys=False, width=math.inf, allow_unicode=True).strip()
+
+
+def _with_key(text: str, index: int, name: str, value: object) -> str:
     def entries(node: yaml.Node) -> dict[str, tuple[yaml.Node, yaml.Node]]:
         return {key.value: (key, value) for key, value in node.value}
 
@@ -56,16 +136,36 @@ def _with_mask(text: str, index: int, boxes: str) -> str:
         return text
     case = root["cases"][1].value[index]
     own = entries(case)
-    key, value = own.get("mask") or own.get("id") or next(iter(own.values()))
-    name, mask = (
-        ('"mask"', f'{{"boxes": {boxes}}}') if text.lstrip().startswith("{") else ("mask", f"{{boxes: {boxes}}}")
-    )
-    if "mask" in own and isinstance(value, yaml.ScalarNode):
-        return (
-            text[: key.start_mark.index] + f"{name}: {mask}" + text[max(value.end_mark.index, key.end_mark.index + 1) :]
-        )
+    key, old = own.get(name) or own.get("id") or next(iter(own.values()))
+    written = f'"{name}": {json.dumps(value)}' if text.lstrip().startswith("{") else f"{name}: {_flow(value)}"
+    newline, indent = "\r\n" if "\r\n" in text else "\n", " " * key.start_mark.column
+    start, end = key.start_mark.index, _end_of(text, key)
+    if name in own:
+        comments = "".join(f"{comment}{newline}{indent}" for comment in _comments(text[start:end]))
+        return text[:start] + comments + written + text[end:]
     if case.flow_style:
-        return text[: value.end_mark.index] + f", {name}: {mask}" + text[value.end_mark.index :]
-    newline = "\r\n" if "\r\n" in text else "\n"
-    line, found, rest = text[value.end_mark.index :].partition(newline)
-    return f"{text[: value.end_mark.index]}{line}{newline}{' ' * key.start_mark.column}{name}: {mask}{found}{rest}"
+        return f"{text[:end]}, {written}{text[end:]}"
+    line, found, rest = text[old.end_mark.index :].partition(newline)
+    return f"{text[: old.end_mark.index]}{line}{newline}{indent}{written}{found}{rest}"
+
+
+def _end_of(text: str, key: yaml.Node) -> int:
+    """Of a key's value. Tokens tell, since a node's marks are its anchor's, or reach over the comments after it."""
+    end, depth = key.end_mark.index, 0
+    for token in yaml.scan(text, Loader=yaml.SafeLoader):
+        if token.start_mark.index < key.end_mark.index:
+            continue
+        closes = isinstance(token, yaml.BlockEndToken | yaml.FlowMappingEndToken | yaml.FlowSequenceEndToken)
+        if depth == 0 and (closes or isinstance(token, yaml.KeyToken | yaml.FlowEntryToken)):
+            break
+        depth += isinstance(token, _OPENINGS) - closes
+        end = end if isinstance(token, yaml.BlockEndToken) else token.end_mark.index
+    return end
+
+
+def _comments(entry: str) -> Iterator[str]:
+    """Those among the lines of a key and its value, which are about to be replaced."""
+    at = 0
+    for token in yaml.scan(entry, Loader=yaml.SafeLoader):
+        yield from (line.strip() for line in entry[at : token.start_mark.index].splitlines() if "#" in line)
+        at = max(at, token.end_mark.index)

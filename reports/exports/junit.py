@@ -26,7 +26,10 @@ def junit_xml(summary: RunSummary) -> bytes:
     for case in summary.cases:
         details = [f"earliest boundary: {earliest(case)}"] if case.origins else []
         details += [f"origin {origin.place}: {origin_sentence(origin)}" for origin in case.origins]
-        suite.append(_test(case.id, summary.suite, case.status, case.findings, details, waiver_note(case)))
+        excused = waiver_note(case) if case.weight is Status.PASS else ""
+        suite.append(
+            _test(case.id, summary.suite, case.status if excused else case.weight, case.findings, details, excused)
+        )
     for finding in summary.run_findings:
         suite.append(_test(finding.code.value, f"{summary.suite}.release", finding.status, [finding]))
     return _document(suite)

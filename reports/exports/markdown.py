@@ -9,6 +9,7 @@ from ...evidence.analysis.wording import (
     case_reason,
     counted_cases,
     earliest,
+    joins_note,
     likely_cause,
     not_checked,
     selection_note,
@@ -31,7 +32,7 @@ def summary_markdown(summary: RunSummary) -> str:
         "",
         f"{counted_cases(summary)}. Run `{summary.run_id}`, {summary.lane} lane.",
     ]
-    for note in filter(None, (not_checked(summary.cases), selection_note(summary))):
+    for note in filter(None, (not_checked(summary.cases), selection_note(summary), joins_note(summary))):
         lines += ["", literal(note, 600)]
     if summary.run_findings:
         lines += ["", *_listed(summary.run_findings)]

@@ -10,11 +10,14 @@ from ...evidence.analysis.reviews.verdicts import weigh_case
 from ...evidence.records.cases import Boundary, BoundaryResult, Case
 from ...evidence.records.evidence_level import EvidenceLevel
 from ...evidence.store.picture_text import stored_text
+from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import Store
 from ...verifier.oracles import OracleResult
 from ...verifier.outcomes import Code, Finding, Status, verdict
-from .page_data import CasePage, Exhibit, Offer
+from .commands import case_commands
+from .page_data import CasePage, Exhibit, Offer, Reading
 from .rows import telling_attempt
+from .views.table import VIEWS
 
 _ASKING = "a person must decide: "  # how the `human` oracle opens its question
 
@@ -27,7 +30,25 @@ def case_page(store: Store, case: Case, level: EvidenceLevel, exhibits: list[lis
         ]
     settled = _settle(shown)
     return CasePage(
-        case=shown, level=level, attempt=telling_attempt(case), exhibits=exhibits, settled=settled, offers=_offers(case)
+        case=shown,
+        level=level,
+        attempt=telling_attempt(case),
+        exhibits=exhibits,
+        readings=readings_of(case),
+        settled=settled,
+        offers=_offers(case),
+    )
+
+
+def readings_of(case: Case) -> list[list[Reading | None]]:
+    return [list(map(VIEWS[case.fixture.kind].reading, attempt.boundaries)) for attempt in case.attempts]
+
+
+def in_run(page: CasePage, run: StoredRun, *, pictured: bool = True) -> CasePage:
+    home = run.home_of(page.case.id)
+    commands = case_commands(run, page, pictured=pictured)
+    return page.model_copy(
+        update={"run_id": home.run_id, "run_name": f"{home.suite} {home.name}", "commands": commands}
     )
 
 
@@ -38,7 +59,7 @@ def _offers(case: Case) -> list[Offer]:
         request = attempt.request if attempts[1:] else None
         rejected = attempt.review is not None and attempt.review.decision == "reject"
         failed = any(f.status is Status.FAIL and f.code is not Code.REVIEW_REJECTED for f in attempt.findings)
-        if attempt.status is Status.REVIEW or (rejected and not failed):
+        if attempt.status is Status.REVIEW or (case.waiver and attempt.questions) or (rejected and not failed):
             offers.append(Offer(action="approve", request=request))
         if attempt.status is not Status.FAIL or case.waiver:
             offers.append(Offer(action="reject", request=request))

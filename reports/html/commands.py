@@ -10,27 +10,32 @@ from ...verifier.outcomes import Status
 from ..file_names import safe_name
 from .page_data import CasePage, Command
 
+_REPLAY = "Evaluate the stored files again"
+
 
 def run_commands(run: StoredRun) -> list[Command]:
-    return [
-        _command(run, "Evaluate the stored files again", ["replay", run.summary.run_id]),
-        _command(run, "Print this run", ["show", run.summary.run_id]),
-    ]
+    summary = run.summary
+    name = summary.release if summary.joins and summary.release else summary.run_id
+    return [_command(run, _REPLAY, ["replay"], name), _command(run, "Print this run", ["show"], name)]
 
 
 def case_commands(run: StoredRun, page: CasePage, *, pictured: bool = True) -> list[Command]:
-    summary, case = run.summary, page.case
+    summary, case = run.home_of(page.case.id), page.case
     chosen = _option("--case", case.id)
     export = ["show", summary.run_id, *chosen, "--export", f"export-{safe_name(case.id)}"]
     commands = [] if pictured else [_command(run, "Write its pictures", ["report", summary.run_id, *chosen])]
-    commands += [_command(run, "Export the exact files", export), run_commands(run)[0]]
+    commands += [_command(run, "Export the exact files", export), _command(run, _REPLAY, ["replay", summary.run_id])]
     if summary.suite_location and summary.lane == "stored":
         again = ["run", *chosen, *_option("--release", summary.release)]
         commands.append(_command(run, "Run this case from its files", again, summary.suite_location))
     # Of many requests that passed, one shows how to reject.
     shown = {
         None,
-        *(one.request for at, one in enumerate(case.attempts) if one.status is not Status.PASS or at == page.attempt),
+        *(
+            one.request
+            for at, one in enumerate(case.attempts)
+            if one.status is not Status.PASS or one.review or at == page.attempt
+        ),
     }
     for offer in (offer for offer in page.offers if offer.request in shown):
         words = ["review", offer.action, "--run", summary.run_id, *_option("--request", offer.request)]
@@ -52,5 +57,5 @@ def _command(run: StoredRun, purpose: str, words: list[str], argument: str | Non
     if argument is not None and argument.startswith("-"):
         words += ["--", argument]
     elif argument is not None:
-        words.insert(next(index for index, word in enumerate(words) if word.startswith("--")), argument)
+        words.insert(next((index for index, word in enumerate(words) if word.startswith("--")), len(words)), argument)
     return Command(purpose=purpose, line=shlex.join(["pixelfence", *words]))

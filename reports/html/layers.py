@@ -77,7 +77,9 @@ class Layers:
             patches.append(Patch(box=box, step=-(-step // cell) * cell, data=self._pack(pooled)))
         return Layer(width=size[0], height=size[1], channels=1, depth=values.itemsize * 8, patches=tuple(patches))
 
-    def thumbnail(self, samples: np.ndarray, failing: np.ndarray | None = None) -> Reference | None:
+    def thumbnail(
+        self, samples: np.ndarray, failing: np.ndarray | None = None, lost: np.ndarray | None = None
+    ) -> Reference | None:
         """Of the first part that is carried, so it shows nothing that the layers may not."""
         parts = self.framing.parts(samples.shape[1], samples.shape[0])
         if not parts:
@@ -87,6 +89,8 @@ class Layers:
         small = to_8bit(render(samples[place][::step, ::step], _THUMBNAIL_BACKDROP))
         image = Image.fromarray(np.ascontiguousarray(small))
         image.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE), Image.Resampling.BILINEAR)
+        if lost is not None:
+            image.paste(_THUMBNAIL_BACKDROP, mask=Image.fromarray(lost[place]).resize(image.size))
         if failing is not None:
             pooled = _largest(failing[place].view(np.uint8), -(-failing[place].shape[1] // image.width))
             tint = Image.fromarray(pooled * np.uint8(170)).resize(image.size, Image.Resampling.NEAREST)

@@ -7,27 +7,32 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import JsonValue
 
-from ...evidence.records.cases import BoundaryResult
+from ...evidence.records.cases import KINDS
 from ...evidence.store.urls import redact
 from ...verifier.outcomes import Record
 from ..output_folder import OutputFolder
 from .bundles import Bundles
+from .linking import linked
 from .page_data import CasePage, Overview, Reference, Terms
 
 REPORT = "report.html"
 
 _PAGE = Path(__file__).parent / "page"
-_LAST_SCRIPT = "main.js"  # the others only declare
-# Left out of a case: what the page never shows, and the oracles' files and settings, which their results repeat.
-_UNSHOWN = {"case": {"attempts": {"__all__": {"stages"}}, "fixture": {"oracles": {"__all__": {"spec"}}}}}
+# Left out of a case: what the page never shows, its results, which it gets as readings, and the oracles' settings.
+_UNSHOWN: dict[str, Any] = {
+    "case": {
+        "attempts": {"__all__": {"stages": True, "boundaries": {"__all__": set(KINDS)}}},
+        "fixture": {"oracles": {"__all__": {"spec"}}},
+    }
+}
 
 
 def case_json(page: CasePage) -> str:
-    shown = page.case.with_results(BoundaryResult.redacted) if page.level == "none" else page.case
-    text = page.model_copy(update={"case": shown}).model_dump_json(exclude=_UNSHOWN, exclude_none=True)
+    text = page.model_dump_json(exclude=_UNSHOWN, exclude_none=True)
     return _without_secrets(text)
 
 
@@ -51,17 +56,15 @@ def write_page(folder: OutputFolder, overview: Overview, bundles: Bundles, name:
 def render_page(
     title: str, data: Mapping[str, str], *, folder: str | None = None, app: Path | None = None
 ) -> Iterator[str]:
-    """`data` is JSON by element id. The files of an `app` join ours or replace them, and it may call its server."""
+    """`data` is JSON by element id. An `app` adds its styles, brings its own script, and may call its server."""
     from jinja2 import Environment, StrictUndefined
     from markupsafe import Markup
 
-    def joined(pattern: str) -> str:
-        files = {file.name: file for root in filter(None, (_PAGE, app)) for file in sorted(root.glob(pattern))}
-        return "\n".join(
-            files[name].read_text("utf-8") for name in sorted(files, key=lambda name: name == _LAST_SCRIPT)
-        )
-
-    style, script = joined("styles/*.css"), '(() => {\n"use strict";\n' + joined("scripts/*.js") + "})();"
+    sheets = (file for root in filter(None, (_PAGE, app)) for file in sorted(root.glob("styles/*.css")))
+    style, script = (
+        "\n".join(file.read_text("utf-8") for file in sheets),
+        linked((app or _PAGE) / "scripts" / "main.js"),
+    )
     template = Environment(autoescape=True, undefined=StrictUndefined).from_string(
         (_PAGE / "report.html.j2").read_text("utf-8")
     )

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import Literal
 
-from pydantic import SerializeAsAny
+from pydantic import Field, JsonValue, SerializeAsAny
 
 from ...evidence.records.cases import Case
 from ...evidence.records.decisions import Action
 from ...evidence.records.evidence_level import EvidenceLevel
-from ...verifier.coverage.results import TargetMeasurement
 from ...verifier.edit.rules import RULES, Unit
 from ...verifier.measured import Place
+from ...verifier.measures import Measure
 from ...verifier.outcomes import Box, Code, Finding, Record, Status
 
 Reference = tuple[int, int]
@@ -56,20 +56,96 @@ class View(Record):
     delta: Layer | None = None
     failing: Layer | None = None
     drift: Layer | None = None  # in hundredths
+    lost: Layer | None = None  # where the candidate no longer shows the source, and so has no pixels
     histogram: Histogram | None = None
     thumbnail: Reference | None = None
     note: str | None = None
 
 
+class Ring(Record):
+    """A box that is drawn on a picture."""
+
+    bbox: Box
+    ink: Literal["failing", "mask", "strict", "doubt", "good"]
+    legend: str
+    label: str | None = None
+    dashed: bool = False
+    gap: int | None = None  # screen pixels between it and the box; by default, enough to see a small one
+
+
 class FrameView(Record):
     frame: int
     seconds: float | None = None
-    codes: tuple[str, ...] = ()
-    targets: list[TargetMeasurement] = []
-    regions: list[Box] = []  # accepted as processing
-    protected_bbox: Box | None = None
-    suspect_boxes: list[Box] = []  # where a target probably is that nothing declares on this frame
+    places: list[Place] = []
+    rings: list[Ring] = []
+    exposed: list[Box] = Field(default=[], exclude=True)  # what crops may show
     view: View | None = None
+
+
+class Span(Record):
+    """Consecutive frames in one state. Without a status they are only reported."""
+
+    first: int
+    last: int
+    status: Status | None
+    state: str = ""
+    codes: tuple[Code, ...] = ()
+    seconds: tuple[float, float] | None = None
+
+
+class Lane(Record):
+    name: str
+    status: Status | None
+    spans: list[Span]
+    failed: int
+    frames: int
+
+
+class Timeline(Record):
+    first: int
+    last: int
+    opening: int  # the frame to show first
+    flagged: Lane  # of all frames, in order
+    lanes: list[Lane]
+
+
+class LabelledMeasure(Measure):
+    label: str | None = None  # where the table of rules has none
+
+
+class Item(Record):
+    status: Status | None
+    word: str
+    text: str
+    bbox: Box | None = None
+
+
+class Listing(Record):
+    title: str
+    items: list[Item]
+
+
+class Reading(Record):
+    """What was measured at one boundary, in the same form for every kind of check."""
+
+    size: tuple[int, int]
+    caption: str  # under its thumbnail
+    measures: list[SerializeAsAny[Measure]]
+    notes: list[str]  # under the measures
+    facts: list[tuple[str, str]]
+    contract: dict[str, JsonValue]
+    not_checked: tuple[str, ...] = ()
+    listings: list[Listing] = []
+    changes: list[Place] = []  # to tick as meant
+    places_note: str | None = None
+    pixel: tuple[int, int] | None = None  # the one to inspect first
+    tolerance: int | None = None
+    largest_delta: int | None = None
+    drift_limit: float | None = None
+    outlines: dict[Literal["requested", "halo", "strict"], str] = {}  # the zones that it has, with their legends
+    samples: str = "As stored"
+    regions: list[str] | None = None  # the names of its strict regions; None where no box can be drawn
+    timeline: Timeline | None = None
 
 
 class Exhibit(Record):
@@ -104,6 +180,9 @@ class CasePage(Record):
     level: EvidenceLevel
     attempt: int | None  # the position of the one that the verdict comes from
     exhibits: list[list[Exhibit]]  # by attempt, then by boundary
+    readings: list[list[Reading | None]]  # likewise
+    run_id: str | None = None  # of the run that measured it, with its suite and release
+    run_name: str | None = None
     commands: list[Command] = []
     offers: list[Offer] = []
     settled: list[str] = []  # the findings that a person's decision has answered
@@ -120,6 +199,7 @@ class Row(Record):
     """One case in the overview, by the attempt that its verdict comes from."""
 
     id: str
+    run_id: str | None = None  # in the review app: a decision is on the run that was seen
     status: Status
     operation: str | None
     cells: dict[str, Cell] | None = None  # None until the review app has asked for them
@@ -150,7 +230,7 @@ class Terms(Record):
 
 
 class Overview(Record):
-    kind: Literal["run", "check", "cover"]
+    kind: Literal["run", "single"]
     title: str
     status: Status
     facts: list[tuple[str, str]] = []

@@ -10,6 +10,7 @@ from ...verifier.imaging.shapes import padded
 from ...verifier.measured import Place
 from ...verifier.outcomes import Box, Status
 from .layers import Framing
+from .page_data import View
 
 # Pictures up to these sizes are carried whole: a phone's photograph where there are few, else a 1080p frame.
 FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS = 13_000_000, 2_200_000
@@ -53,6 +54,12 @@ def framing_for(
         return Framing(whole_pixels, _boxes(places, size, _DETAIL_MARGIN, (_DETAIL_SIDE, _DETAIL_SIDE), 1))
     sides = min(_CROP_SIDE, size[0] // 2), min(_CROP_SIDE, size[1] // 2)
     return Framing(0, _boxes(places, size, margin, sides, _CROP_SHARE))
+
+
+def framing_like(view: View, level: EvidenceLevel, whole_pixels: int) -> Framing:
+    """The parts that another run's view carries, to show beside it."""
+    boxes = tuple(patch.box for patch in view.candidate.patches if patch.step == 1) if view.candidate else ()
+    return Framing(0) if level == "none" else Framing(whole_pixels if level == "full" else 0, boxes)
 
 
 def _boxes(

@@ -26,13 +26,16 @@ def bad_attempts(case: Case) -> int:
     return sum(attempt.status in BAD_STATUSES for attempt in case.attempts)
 
 
-def brief_row(case: CaseSummary, *, attempts: int = 1, bad_attempts: int = 0, retried: bool = False) -> Row:
+def brief_row(
+    case: CaseSummary, run_id: str | None = None, *, attempts: int = 1, bad_attempts: int = 0, retried: bool = False
+) -> Row:
     """All that a run's summary and its table of attempts know."""
     origins = telling_origins(case.origins)
     hint = next((origin.hints[0] for origin in origins if origin.hints), None)
     findings = sorted(case.findings, key=lambda finding: -finding.status.severity)
     return Row(
         id=case.id,
+        run_id=run_id,
         status=case.status,
         operation=case.operation,
         attempts=attempts,
@@ -52,7 +55,11 @@ def row_of(page: CasePage, reference: Reference | None = None) -> Row:
     case, index = page.case, page.attempt
     retried = any(attempt.number > 1 for attempt in case.attempts)
     brief = brief_row(
-        case, attempts=len(case.attempts), bad_attempts=0 if case.halted else bad_attempts(case), retried=retried
+        case,
+        page.run_id,
+        attempts=len(case.attempts),
+        bad_attempts=0 if case.halted else bad_attempts(case),
+        retried=retried,
     )
     views = [exhibit.view for exhibit in page.exhibits[index]] if index is not None and page.exhibits else []
     pictured = [*views[case.fixture.last_boundary :][:1], *reversed(views)]

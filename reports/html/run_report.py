@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ...evidence.analysis.reviews.decided import decided
-from ...evidence.analysis.wording import counted, counted_cases, selection_note
+from ...evidence.analysis.wording import counted, counted_cases, joins_note, selection_note
 from ...evidence.records.cases import Case
 from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
 from ...evidence.records.runs import RunSummary
@@ -15,8 +15,8 @@ from ...verifier.measured import Measured
 from ...verifier.outcomes import Record, Status
 from ..output_folder import OutputFolder
 from .bundles import Bundles
-from .case_page import case_page
-from .commands import case_commands, run_commands
+from .case_page import case_page, in_run
+from .commands import run_commands
 from .page import add_case, write_page
 from .page_data import Exhibit, Overview, Row, View
 from .places import FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS, pictured_count, places_of
@@ -52,8 +52,7 @@ def write_run_report(
     for case in run.cases():
         case_level = level_in_force(level, conceals=case.fixture.conceals)
         exhibits = views[case.fixture.kind].exhibits(case, case_level) if case.id in costs else _unpictured(case)
-        page = case_page(run.store, case, case_level, exhibits)
-        page = page.model_copy(update={"commands": case_commands(run, page, pictured=case.id in costs)})
+        page = in_run(case_page(run.store, case, case_level, exhibits), run, pictured=case.id in costs)
         rows.append(row_of(page, add_case(bundles, page)))
         boundaries |= dict.fromkeys(boundary.name for boundary in case.fixture.boundaries)
     overview = run_overview(run, ended, rows, list(boundaries))
@@ -67,7 +66,7 @@ def write_run_report(
 def run_overview(run: StoredRun, ended: RunSummary, rows: list[Row], boundaries: list[str]) -> Overview:
     """`run` has today's decisions, and `ended` is its summary as stored."""
     summary = run.summary
-    notes = [selection_note(summary), _since(ended, summary)]
+    notes = [selection_note(summary), joins_note(summary), _since(ended, summary)]
     return Overview(
         kind="run",
         title=summary.suite,
@@ -145,7 +144,7 @@ def _changes(base: StoredRun, run: StoredRun) -> Record:
 def _facts(summary: RunSummary) -> list[tuple[str, str]]:
     facts = {
         "Release": summary.release,
-        "Run": summary.run_id,
+        "Run": None if summary.joins else summary.run_id,
         "Finished": f"{summary.finished:%Y-%m-%d %H:%M} UTC",
         "Lane": summary.lane,
         "Replay of": summary.replay_of,

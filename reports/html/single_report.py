@@ -8,9 +8,9 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, Media
+from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case, CaseKind, File, Fixture, MaskFile, Media
 from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
 from ...evidence.store.urls import redact
 from ...verifier.coverage.tables import TableName
@@ -19,6 +19,7 @@ from ...verifier.media import ImageInput, Picture, load_picture
 from ...verifier.outcomes import Code, VerificationError
 from ..output_folder import OutputFolder
 from .bundles import Bundles
+from .case_page import readings_of
 from .layers import Framing, Layers
 from .page import REPORT, add_case, write_page
 from .page_data import CasePage, Exhibit, Overview, View
@@ -133,9 +134,7 @@ def _errored(error: VerificationError, artifact: File) -> BoundaryResult:
     return BoundaryResult(boundary=_BOUNDARY, artifact=artifact, findings=[finding], hints=error.hints)
 
 
-def _fixture(
-    kind: Literal["edit", "coverage"], source: File, *, mask: str | None = None, targets: str | None = None
-) -> Fixture:
+def _fixture(kind: CaseKind, source: File, *, mask: str | None = None, targets: str | None = None) -> Fixture:
     return Fixture(
         kind=kind,
         source=source,
@@ -158,9 +157,9 @@ def _write(
     case = Case(
         id=result.artifact.name, status=result.status, findings=result.all_findings, fixture=fixture, attempts=[attempt]
     )
-    page = CasePage(case=case, level=level, attempt=0, exhibits=[[exhibit]])
+    page = CasePage(case=case, level=level, attempt=0, exhibits=[[exhibit]], readings=readings_of(case))
     overview = Overview(
-        kind="check" if fixture.kind == "edit" else "cover",
+        kind="single",
         title=case.id,
         status=case.status,
         rows=[row_of(page, add_case(bundles, page))],

@@ -21,7 +21,7 @@ HEADERS = {
 
 
 def problem(status: int, message: str) -> Response:
-    return JSONResponse({"message": message}, status)
+    return JSONResponse({"message": message.encode(errors="backslashreplace").decode()}, status)
 
 
 def refusal(request: Request, token: str) -> Response | None:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 from pydantic import BaseModel, Field
 
+from ...evidence.analysis.history.figures import table_rule
 from ...evidence.analysis.history.series import History, HistoryRelease, Series, load_history
 from ...evidence.analysis.history.steps import MeasureStep, find_steps
-from ...verifier.outcomes import Record
+from ...verifier.outcomes import Record, Status
 from .open_store import OpenStore
 
 _PLOTS_AT_ONCE = 24  # whole rows of two, three or four
@@ -29,8 +31,11 @@ class PlotChoice(BaseModel):
 class Point(Record):
     release: int  # its position
     run_id: str
-    value: float
-    limit: float
+    stored: bool  # False once `store gc` has removed that run
+    status: Status  # of the case
+    value: float | None = None  # None where the case failed before this was measured
+    limit: float | None = None
+    or_more: bool = False  # the search ended at the limit, so the true value is not known
 
 
 class Plot(Record):
@@ -80,7 +85,7 @@ def history_page(opened: OpenStore, choice: PlotChoice) -> HistoryPage:
         choices={
             kind: list(filter(None, dict.fromkeys(getattr(one, kind) for one in history.series))) for kind in kinds
         },
-        plots=_plots(ranked, chosen[choice.skip :][:_PLOTS_AT_ONCE]),
+        plots=_plots(ranked, chosen[choice.skip :][:_PLOTS_AT_ONCE], opened.runs_state()[1]),
         count=len(chosen),
         worsened=sum(any(step.worse for step in ranked.steps.get(index, ())) for index in chosen),
     )
@@ -98,13 +103,22 @@ def _rank(history: History) -> _Ranked:
     return _Ranked(history, steps, list(dict.fromkeys([*steps, *np.argsort(low == high, kind="stable").tolist()])))
 
 
-def _plots(ranked: _Ranked, indexes: list[int]) -> list[Plot]:
+def _plots(ranked: _Ranked, indexes: list[int], stored: Collection[str]) -> list[Plot]:
     history = ranked.history
     points: dict[int, list[Point]] = {index: [] for index in indexes}
     for found in history.readings:
-        for at in np.flatnonzero(np.isin(found.series, indexes)):
-            point = Point(release=found.release, run_id=found.run_id, value=found.values[at], limit=found.limits[at])
-            points[int(found.series[at])].append(point)
+        measured = {int(found.series[at]): at for at in np.flatnonzero(np.isin(found.series, indexes))}
+        for index, own in points.items():
+            if (status := found.statuses.get(history.series[index].case)) is None:
+                continue
+            point = Point(release=found.release, run_id=found.run_id, stored=found.run_id in stored, status=status)
+            if index in measured:
+                value, limit = float(found.values[measured[index]]), float(found.limits[measured[index]])
+                rule = table_rule(history.series[index].rule)
+                or_more = bool(rule and rule.stops_at_limit and value >= limit)
+                own.append(point.model_copy(update={"value": value, "limit": limit, "or_more": or_more}))
+            elif status is not Status.PASS:
+                own.append(point)
     return [
         Plot.model_validate(
             history.series[index]._asdict()

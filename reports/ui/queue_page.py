@@ -12,8 +12,8 @@ from ...evidence.analysis.wording import cause_of
 from ...evidence.records.decisions import Action, Decision
 from ...verifier.outcomes import Finding, Record, Status
 from ..html.page_data import Row
-from ..html.rows import brief_row
-from .open_store import OpenStore
+from ..html.rows import BAD_STATUSES, brief_row
+from .open_store import OpenStore, reference_to
 from .runs_page import RunTally, full_rows, release_heads, tally_of
 
 _LOGGED = 500  # the latest; `pixelfence review log` has them all
@@ -21,7 +21,8 @@ _LOGGED = 500  # the latest; `pixelfence review log` has them all
 
 class QueueEntry(Record):
     id: str
-    request: str | None = None  # where several of the case wait
+    request: str | None = None  # the one that waits, which is the one to show and to decide
+    several: bool = False  # of the case's requests wait
     status: Status
     reason: str
     drifts: list[Finding] = []  # these are in no record of the case
@@ -32,12 +33,13 @@ class QueueGroup(Record):
 
     run_id: str
     cause: str
-    failing: bool  # then they can be waived; otherwise approved or rejected
+    status: Status  # REVIEW can be approved or rejected, and FAIL waived. An ERROR needs its cause mended
     entries: list[QueueEntry]
 
 
 class Queue(Record):
     groups: list[QueueGroup]
+    findings: list[Finding]  # against the latest releases as a whole, such as a broken release rule
 
 
 class DecisionLog(Record):
@@ -54,37 +56,48 @@ class Ruled(BaseModel):
     reviewer: str
     note: str
     expires: str | None = None
+    overrule: list[str] = []  # the ids of other people's decisions, which the reviewer was shown
 
 
 class Aftermath(Record):
     rows: list[Row]
-    run: RunTally
+    run: RunTally  # of the release
 
 
 def queue_of(opened: OpenStore) -> Queue:
-    """What `pixelfence review` lists, and the failures that block the latest release of each suite."""
+    """What `pixelfence review` lists, and all that keeps the latest release of each suite from passing."""
 
     def make() -> Queue:
-        grouped: dict[tuple[str, str, bool], list[QueueEntry]] = {}
+        grouped: dict[tuple[str, str, Status], list[QueueEntry]] = {}
+        findings = []
         waiting = review_queue(opened.store, None, opened.decisions, cache=not opened.read_only)
         requests = Counter((one.run_id, one.case) for one in waiting)
         for one in waiting:
-            request = one.request if requests[one.run_id, one.case] > 1 else None
-            drifts = one.findings[len(one.findings) - len(one.drifts) :]
             entry = QueueEntry(
-                id=one.case, request=request, status=Status.REVIEW, reason=one.findings[0].message, drifts=drifts
+                id=one.case,
+                request=one.request,
+                several=requests[one.run_id, one.case] > 1,
+                status=Status.REVIEW,
+                reason=one.findings[0].message,
+                drifts=one.findings[len(one.findings) - len(one.drifts) :],
             )
-            grouped.setdefault((one.run_id, one.cause, False), []).append(entry)
-        for head in {head.suite: head for head in release_heads(opened)}.values():
-            for case in opened.decided(head.run_id).summary.cases:
-                if case.status is Status.FAIL and not case.waiver:
-                    entry = QueueEntry(id=case.id, status=case.status, reason=brief_row(case).reason)
-                    grouped.setdefault((head.run_id, cause_of(case), True), []).append(entry)
+            grouped.setdefault((one.run_id, one.cause, Status.REVIEW), []).append(entry)
+        for reference in {head.suite: reference for reference, head in release_heads(opened).items()}.values():
+            run = opened.decided(reference)
+            for case in (case for case in run.summary.cases if case.weight in BAD_STATUSES):
+                entry = QueueEntry(id=case.id, status=case.status, reason=brief_row(case).reason)
+                grouped.setdefault((run.home_of(case.id).run_id, cause_of(case), case.status), []).append(entry)
+            findings += [
+                one.model_copy(update={"message": f"{run.summary.suite} {run.summary.name}: {one.message}"})
+                for one in run.summary.run_findings
+                if one.status is not Status.PASS
+            ]
         groups = [
-            QueueGroup(run_id=run_id, cause=cause, failing=failing, entries=entries)
-            for (run_id, cause, failing), entries in grouped.items()
+            QueueGroup(run_id=run_id, cause=cause, status=status, entries=entries)
+            for (run_id, cause, status), entries in grouped.items()
         ]
-        return Queue(groups=sorted(groups, key=lambda group: (group.run_id, len(group.entries)), reverse=True))
+        groups.sort(key=lambda group: (group.run_id, len(group.entries)), reverse=True)
+        return Queue(groups=groups, findings=findings)
 
     return opened.kept("queue", None, (opened.runs_state(), opened.decisions_state()), make)
 
@@ -97,8 +110,8 @@ def decision_log(opened: OpenStore) -> DecisionLog:
 
 
 def record(opened: OpenStore, run_id: str, ruled: Ruled) -> Aftermath:
-    run, said = opened.decided(run_id), ruled.model_dump(exclude={"cases"})
+    run, said = opened.seen(run_id), ruled.model_dump(exclude={"cases"})
     with opened.deciding:
         decide(run, ruled.cases, **said, decisions=opened.decisions)
-    run = opened.decided(run_id)
-    return Aftermath(rows=full_rows(run, ruled.cases), run=tally_of(opened, run))
+    release = opened.decided(reference_to(run.summary))
+    return Aftermath(rows=full_rows(opened.decided(run_id), ruled.cases), run=tally_of(opened, release))

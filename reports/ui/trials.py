@@ -3,35 +3,26 @@
 from __future__ import annotations
 
 import copy
-import math
-import posixpath
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import yaml
-from pydantic import BaseModel
-
-from ...evidence.records.cases import Case, MaskFile
+from ...evidence.analysis.reviews.waivers import apply_waiver
+from ...evidence.records.cases import Case
 from ...evidence.store.folders import Folder, LocalFolder
-from ...evidence.store.runs import StoredRun, read_batch
 from ...evidence.store.store import Store
-from ...evidence.store.urls import is_url
+from ...evidence.suites.suite_editing import case_lines
 from ...evidence.suites.suite_file import with_regions
-from ...verifier.edit.sections import StrictRegion
-from ...verifier.imaging.shapes import WrittenBox
 from ...verifier.outcomes import Code, VerificationError
-from ..html.case_page import case_page
+from ..html.case_page import case_page, in_run
+from .amendments import Amendment, require_unchanged, suite_of
 from .case_pictures import Parcel
 from .open_store import OpenStore
 
+_LOCKED = "The suite is locked, so with these lines the case is an ERROR until the lock accepts them. Saving does both."
+
 Judge = Callable[[Store, Case], None]
 """Takes a fetched case through the remaining stages."""
-
-
-class Amendment(BaseModel):
-    boxes: tuple[WrittenBox, ...] = ()
-    strict_regions: tuple[StrictRegion, ...] = ()
 
 
 class _Overlay(LocalFolder):
@@ -47,31 +38,38 @@ class _Overlay(LocalFolder):
     def size(self, key: str) -> int | None:
         return self._under.size(key) if super().size(key) is None else super().size(key)
 
+    def children(self, key: str) -> list[str]:
+        return sorted({*self._under.children(key), *super().children(key)})
+
     def as_path(self, key: str, scratch: Any) -> Path:
         return self._under.as_path(key, scratch) if super().size(key) is None else super().as_path(key, scratch)
 
 
 def trial_answer(opened: OpenStore, run_id: str, case_id: str, amendment: Amendment, judge: Judge) -> str:
     """By the stages of a run, so the verdict is the one that the suite will give with the lines in the answer."""
-    run, parcel = opened.stored(run_id), Parcel()
+    run, parcel = opened.seen(run_id), Parcel()
     stored = run.case(case_id)
-    case = _amended(_as_fetched(run, case_id), amendment)
+    amendment = amendment.model_copy(update={"boxes": tuple(amendment.permitted(stored))})
+    case, suite = _amended(run.case(case_id, "fetch"), amendment), None
     with run.store.scratch() as scratch:
         store = copy.copy(run.store)
         store.folder = _Overlay(scratch, run.store.folder)
         judge(store, case)
+        apply_waiver(run.summary.suite, case, opened.decisions)
+        try:
+            suite = suite_of(run)
+            caveat = _LOCKED if require_unchanged(suite, store, stored) else None
+        except VerificationError as error:
+            caveat = f"The next run may differ: {error.message}"
         # Otherwise a region drawn anywhere would become a finding, and show what the level leaves out.
         if opened.level_of(run, stored) == "full":
             page = case_page(store, case, "full", parcel.exhibits(store, case, "full"))
         else:
             page = case_page(store, case, "none", [])
-    lines = _suite_lines(stored, amendment, run.summary.suite_location)
-    return parcel.answer(page.model_copy(update={"offers": []}), lines=lines)
-
-
-def _as_fetched(run: StoredRun, case_id: str) -> Case:
-    batch, position = divmod([case.id for case in run.summary.cases].index(case_id), run.summary.batch_size)
-    return read_batch(run.store, run.summary.run_id, batch, "fetch")[position]
+    known = suite if suite and any(entry.id == case_id for entry in suite.suite.cases) else None
+    lines = case_lines(known, case_id, amendment.boxes, amendment.strict_regions)
+    lines = lines if known else f"# Add these to the mask and the strict regions that the case has.\n{lines}"
+    return parcel.answer(in_run(page, run).model_copy(update={"offers": []}), lines=lines, caveat=caveat)
 
 
 def _amended(case: Case, amendment: Amendment) -> Case:
@@ -86,30 +84,3 @@ def _amended(case: Case, amendment: Amendment) -> Case:
         if boundary.contract and not boundary.source:
             boundary.contract = with_regions(boundary.contract, amendment.strict_regions, case.id)
     return case
-
-
-def _suite_lines(case: Case, amendment: Amendment, suite_location: str | None) -> str:
-    def line(key: str, value: object) -> str:
-        text = yaml.safe_dump(value, default_flow_style=True, sort_keys=False, width=math.inf, allow_unicode=True)
-        return f"{key}: {text}"
-
-    mask, text = case.fixture.mask, ""
-    if mask and amendment.boxes:
-        widened = mask.model_copy(update={"boxes": mask.boxes + amendment.boxes})
-        written = widened.model_dump(
-            mode="json", include={"convention", "fit", "boxes", "polygons"}, exclude_defaults=True
-        )
-        text += line("mask", _path_of(mask, suite_location) | written)
-    if regions := amendment.strict_regions:
-        text += "# Keep any strict regions that the case already lists.\n" * bool(case.fixture.strict_regions)
-        text += line("strict_regions", [region.model_dump(mode="json", exclude_defaults=True) for region in regions])
-    return text
-
-
-def _path_of(mask: MaskFile, suite_location: str | None) -> dict[str, str]:
-    """A record names a file from where the command ran, and a suite names it from its own folder."""
-    if mask.file is None:
-        return {}
-    name, folder = mask.file.name, posixpath.dirname(suite_location or "")
-    alike = not (is_url(name) or is_url(folder)) and posixpath.isabs(name) == posixpath.isabs(folder)
-    return {"path": posixpath.relpath(name, folder or ".") if alike else name}

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from pixelfence.cli.commands.ui import judge
+from pixelfence.cli.commands.ui import evaluate, judge
 from pixelfence.evidence.store.store import Store
 from pixelfence.reports.ui.app import review_app
 from pixelfence.reports.ui.open_store import OpenStore
@@ -27,7 +27,7 @@ class Served:
 
 @contextmanager
 def serving(store, **options):
-    app = review_app(OpenStore(Store.existing(str(store)), **options), TOKEN, judge)
+    app = review_app(OpenStore(Store.existing(str(store)), **options), TOKEN, judge, evaluate)
     server = server_of(app)
     with listen(0) as listener:
         url = address_of(listener, TOKEN)

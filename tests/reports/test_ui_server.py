@@ -102,7 +102,8 @@ def test_a_decision_is_the_record_that_the_command_writes(copied, serve, cli, tm
     )
     assert (answer["rows"][0]["decided"], answer["run"]["waived"]) == ("waived", 1)
     ours, theirs = (all_decisions(Store(str(store))) for store in (folder / ".pixelfence", other))
-    assert [one.model_dump(exclude={"decided"}) for one in ours] == [theirs[0].model_dump(exclude={"decided"})]
+    own = {"decided", "id"}
+    assert [one.model_dump(exclude=own) for one in ours] == [theirs[0].model_dump(exclude=own)]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """How often first attempts and deliveries broke their contract.
 
-A violation is the status FAIL. ERROR and REVIEW are no verdict: both are unscored, stand outside every rate's total,
-and count as bad in `rate_if_unscored_bad`.
+A violation is the status FAIL. A REVIEW was measured and is not known to be one, so it is in a rate's total. An ERROR
+is unscored, and stands outside it. Both count as bad in `rate_if_unscored_bad`.
 """
 
 from __future__ import annotations
@@ -33,12 +33,14 @@ class Rate(Record):
     low: float
     high: float
     unscored: int
+    in_review: int  # of the total
     rate_if_unscored_bad: float | None
 
     def __str__(self) -> str:
         if self.rate is None:
             return "none scored"
-        return f"{self.count:,}/{self.total:,} = {self.rate:.1%} ({self.low:.1%} to {self.high:.1%})"
+        waiting = f", {self.in_review:,} in review" * bool(self.in_review)
+        return f"{self.count:,}/{self.total:,} = {self.rate:.1%} ({self.low:.1%} to {self.high:.1%}){waiting}"
 
 
 class AttemptFigures(Record):
@@ -132,19 +134,20 @@ def summarize_requests(requests: Sequence[Request], repeated: int, *, runs: int,
 def violation_rate(statuses: Iterable[tuple[Hashable, str]]) -> Rate:
     """From each request's case and status."""
     cases: dict[Hashable, list[int]] = {}
-    unscored = 0
+    unscored = in_review = 0
     for case, status in statuses:
-        if status in ("PASS", "FAIL"):
+        in_review += status == "REVIEW"
+        if status != "ERROR":
             tally = cases.setdefault(case, [0, 0])
             tally[0] += status == "FAIL"
             tally[1] += 1
         else:
             unscored += 1
-    return _rate(tuple((bad, size) for bad, size in cases.values()), unscored)
+    return _rate(tuple((bad, size) for bad, size in cases.values()), unscored, in_review)
 
 
 @lru_cache(maxsize=256)  # most cases of a large suite have one of a few tallies
-def _rate(clusters: tuple[tuple[int, int], ...], unscored: int) -> Rate:
+def _rate(clusters: tuple[tuple[int, int], ...], unscored: int, in_review: int) -> Rate:
     count, total = sum(bad for bad, _ in clusters), sum(size for _, size in clusters)
     low, high = clustered_interval(clusters) if total else (0.0, 1.0)
     return Rate(
@@ -154,7 +157,8 @@ def _rate(clusters: tuple[tuple[int, int], ...], unscored: int) -> Rate:
         low=low,
         high=high,
         unscored=unscored,
-        rate_if_unscored_bad=(count + unscored) / (total + unscored) if total + unscored else None,
+        in_review=in_review,
+        rate_if_unscored_bad=(count + unscored + in_review) / (total + unscored) if total + unscored else None,
     )
 
 

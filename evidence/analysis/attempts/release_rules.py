@@ -54,8 +54,8 @@ def _judge_rate(requests: Sequence[Request], limit: float, rules: ReleaseRules) 
         yield Finding(code=Code.FIRST_ATTEMPT_RATE, message=message, gate=rules.gate)
     elif not seen.total or max(seen.high, at_worst.high) > limit:
         message = f"a first-attempt violation rate of at most {limit:.1%} is not shown: {seen}."
-        if seen.unscored:
-            message += f" If the {seen.unscored:,} unscored were bad: {at_worst}. Score or review them."
+        if undecided := seen.unscored + seen.in_review:
+            message += f" If the {undecided:,} unscored were bad: {at_worst}. Score or review them."
         elif limit == 0:
             message += " No sample can show a rate of 0; use `max_attempts: 1`, or a limit above 0."
         elif seen.rate is not None and seen.rate < limit:

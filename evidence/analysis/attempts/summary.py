@@ -10,9 +10,7 @@ from contextlib import contextmanager
 
 from ....verifier.inputs.tables import as_cell
 from ....verifier.outcomes import Code, Finding, Outcome, VerificationError, verdict
-from ...records.runs import RunInfo
-from ...store.runs import StoredRun, is_complete, list_runs, open_run, run_info
-from ...store.store import Store
+from ...store.runs import StoredRun
 from .rates import DEFAULT_PRECISION, AttemptFigures, AttemptSummary, Rate, summarize_requests
 from .release_rules import judge_requests
 from .requests import requests_of
@@ -23,22 +21,6 @@ class AttemptReport(AttemptSummary, Outcome):
 
     runs: tuple[str, ...]
     lanes: tuple[str, ...]
-
-
-def choose_runs(store: Store, references: Sequence[str], release: str | None = None) -> list[StoredRun]:
-    """Oldest first. Without references, every finished run of a suite. Of a run and its replays, the newest."""
-    if not references:
-        wanted = (info for info in list_runs(store) if info.suite_location and not (info.replay_of or info.probe))
-        references = [info.run_id for info in wanted if release in (None, info.release)]
-        references = [run_id for run_id in references if is_complete(store, run_id)]
-    runs = sorted((open_run(store, reference) for reference in references), key=lambda run: run.summary.started)
-    distinct = {_original(store, run.summary): run for run in runs if release in (None, run.summary.release)}
-    if not distinct:
-        of_release = f" of release `{release}`" if release else ""
-        raise VerificationError(
-            Code.UNKNOWN_RUN, f"no finished run{of_release} was found in {store.name}. `pixelfence runs` lists them."
-        )
-    return list(distinct.values())
 
 
 def report_attempts(runs: Sequence[StoredRun], *, precision: float = DEFAULT_PRECISION) -> AttemptReport:
@@ -107,12 +89,6 @@ def _cell(value: object) -> object:
     if isinstance(value, dict):
         return " ".join(f"{attempts}={requests}" for attempts, requests in value.items())
     return as_cell(value)
-
-
-def _original(store: Store, info: RunInfo) -> str:
-    while info.replay_of and (earlier := run_info(store, info.replay_of)):
-        info = earlier
-    return info.replay_of or info.run_id
 
 
 @contextmanager

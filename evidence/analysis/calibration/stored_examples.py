@@ -18,7 +18,6 @@ from ...store.store import Store
 from ...store.stored_media import stored_mask, stored_picture
 from ..history.drifting import drifts_until
 from ..history.figures import telling_attempts
-from ..history.timeline import name_of
 from ..reviews.decided import cases_named, decided
 from .fitting import Calibration, calibrate, own_probe
 
@@ -79,7 +78,7 @@ def calibrate_runs(
 ) -> SuiteCalibration:
     """Decisions count in every run. Cases without one count only in the last, as `unreviewed` says."""
     last, decisions = runs[-1], Decisions(runs[-1].store)
-    drifting = drifts_until(last.store, last.summary, decisions)[name_of(last.summary)]
+    drifting = drifts_until(last.store, last.summary, decisions)[last.summary.name]
     groups: dict[tuple[str, Contract], _Group] = {}
     labelled: dict[Label, set[object]] = {"good": set(), "bad": set()}
     for stored in runs:
@@ -149,7 +148,7 @@ def _add(
             )
             contract = boundary.contract.model_copy(update={"strict_regions": shared})
             group = groups.setdefault((boundary.name, contract), _Group())
-            example = StoredExample(f"{case.id} in {name_of(run.summary)}", run.store, source, mask, result)
+            example = StoredExample(f"{case.id} in {run.summary.name}", run.store, source, mask, result)
             group.examples[label][source.sha256, mask.converted, result.artifact.sha256] = example
             group.cases[case.id] = None
             added = set[object]([(case.id, result.artifact.sha256)])

@@ -10,11 +10,9 @@ from ....verifier.outcomes import SCHEMA_VERSION, Status
 from ...records.cases import Case, Draft
 from ...store.folders import StoreError
 from ...store.reviews import seen_in
-from ...store.runs import is_complete, open_run
+from ...store.runs import REMOVED_RUNS, is_complete, open_run
 from ...store.store import DamagedRecordError, Store, sha256_of
 from .figures import Gauge, delivered_attempts, figures_of
-
-REMOVED_RUNS = "history"  # where `store gc` leaves a run's digest and its start.json
 
 
 class CaseDigest(NamedTuple):
@@ -54,7 +52,7 @@ class Digest(Draft):
                     layout=layouts.setdefault(tuple(figures), len(layouts)),
                     values=tuple(figures.values()),
                     requests=len({attempt.request for attempt in case.attempts}),
-                    first_scored=firsts.count(Status.PASS) + firsts.count(Status.FAIL),
+                    first_scored=len(firsts) - firsts.count(Status.ERROR),
                     first_failed=firsts.count(Status.FAIL),
                     latency=total([attempt.latency for attempt in case.attempts]),
                     cost=total([attempt.cost for attempt in case.attempts]),

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ....verifier.outcomes import Code, Finding, Gate, Record, Status
-from ...records.runs import RunInfo
+from ...records.runs import RunInfo, RunSummary
 from ...store.reviews import Decisions, Seen, standing
 from ...store.store import Store
 from ..wording import counted, some
@@ -80,7 +80,7 @@ class Watch:
             said = {found and found.decision for found in (standing(made, Seen(*seen)) for seen in case.seen)}
             if "reject" in said:
                 return "bad"
-            if said == {"approve"}:
+            if said == {"approve"} and not case.waived:
                 return "approved"
         return {Status.PASS: "passed", Status.REVIEW: "undecided"}.get(case.status, "bad")
 
@@ -93,13 +93,22 @@ def drifts_until(
     A `base` stands for its own release. If that is not an earlier one, the run is judged as if it came just after it.
     """
     releases = releases_in(store, (base or run).suite, also=[run, base] if base else [run])
-    ends = [index for index, release in enumerate(releases) if run in release.runs or base in release.runs]
+
+    def holds(release: Release, one: RunInfo | None) -> bool:
+        return one is not None and any(info.run_id == one.run_id for info in release.runs)
+
+    def alone(one: RunInfo) -> Release:
+        """With the runs that it joins, and no other."""
+        ids = (one.joins if isinstance(one, RunSummary) else ()) or (one.run_id,)
+        return Release(tuple(info for release in releases for info in release.runs if info.run_id in ids) or (one,))
+
+    ends = [index for index, release in enumerate(releases) if holds(release, run) or holds(release, base)]
     line = [
-        Release((base,)) if base and base in release.runs else release
+        alone(base) if base and holds(release, base) else release
         for release in releases[: ends[-1] + 1]
-        if base in release.runs or run not in release.runs
+        if holds(release, base) or not holds(release, run)
     ]
-    return dict(_watched(store, [*line, Release((run,))], decisions, cache=cache))
+    return dict(_watched(store, [*line, alone(run)], decisions, cache=cache))
 
 
 def drift_findings(drifts: Drifts, gate: Gate) -> list[Finding]:

@@ -40,7 +40,7 @@ class HistoryRelease(Record):
     counts: dict[Status, int]
     waived: int
     requests: int
-    first_attempt_violation_rate: float | None  # of the first attempts that were scored
+    first_attempt_violation_rate: float | None  # of the first attempts that were measured
     latency: float | None  # the mean seconds of a request with all its attempts, over the cases that state them
     cost: float | None  # likewise
 
@@ -54,6 +54,7 @@ class Readings(NamedTuple):
     values: np.ndarray
     limits: np.ndarray
     fixtures: dict[str, str]  # by case
+    statuses: dict[str, Status]  # likewise
 
 
 @dataclass(frozen=True)
@@ -123,7 +124,8 @@ def load_history(
         for part in parts:
             series, _, values, limits = columns.of(part)
             fixtures = {case.id: case.fixture for case in part.cases}
-            readings.append(Readings(len(releases), part.run.run_id, series, values, limits, fixtures))
+            statuses = {case.id: case.status for case in part.cases}
+            readings.append(Readings(len(releases), part.run.run_id, series, values, limits, fixtures, statuses))
         if parts:
             releases.append(_figures(release, parts))
     asked = {"suite": [suite], "case": cases, "operation": [operation], "boundary": [boundary], "rule": [rule]}
@@ -137,7 +139,9 @@ def load_history(
 
 def _figures(release: Release, parts: list[Part]) -> HistoryRelease:
     run, cases = parts[0].run, [case for part in parts for case in part.cases]
-    counts, scored = Counter(case.status for case in cases), sum(case.first_scored for case in cases)
+    counts = Counter(case.status for case in cases)
+    # A stored digest may not count the first attempts that wait for review.
+    scored = sum(case.first_scored or case.requests * (case.status is Status.REVIEW) for case in cases)
 
     def mean(stated: list[tuple[float, int]]) -> float | None:
         return sum(amount for amount, _ in stated) / sum(requests for _, requests in stated) if stated else None

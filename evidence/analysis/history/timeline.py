@@ -12,10 +12,10 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from ...records.runs import RunInfo
-from ...store.runs import run_ids, run_info
+from ...store.runs import REMOVED_RUNS, run_ids, run_info
 from ...store.store import Store
 from ...store.urls import is_url
-from .digests import REMOVED_RUNS, CaseDigest, Digest, digest_of
+from .digests import CaseDigest, Digest, digest_of
 from .figures import Gauge
 from .order import release_order
 
@@ -31,12 +31,12 @@ Read = TypeVar("Read")
 class Release:
     """A run without a release stands alone, under its id."""
 
-    runs: tuple[RunInfo, ...]  # the one that stands for it first: the fullest, and of those the newest
+    runs: tuple[RunInfo, ...]  # newest first
     removed: frozenset[str] = frozenset()  # those of its runs that `store gc` has taken
 
     @property
     def name(self) -> str:
-        return name_of(self.runs[0])
+        return self.runs[0].name
 
     @property
     def order(self) -> tuple[object, ...]:
@@ -55,10 +55,6 @@ class Part(NamedTuple):
     cases: list[CaseDigest]
 
 
-def name_of(run: RunInfo) -> str:
-    return run.release or run.run_id
-
-
 def releases_in(store: Store, suite: str | None = None, also: Sequence[RunInfo] = ()) -> list[Release]:
     """Oldest first, suite after suite. Replays and bisections are experiments, and count only if named in `also`."""
     stored = set(run_ids(store))
@@ -70,17 +66,17 @@ def releases_in(store: Store, suite: str | None = None, also: Sequence[RunInfo] 
         )
 
     found = read_each(store, info_of, list(stored | removed))
-    infos = [info for info in found if info and info.suite_location and not (info.replay_of or info.probe)]
+    infos = [info for info in found if info and info.suite_location and not info.is_experiment]
     grouped: dict[tuple[str, str], list[RunInfo]] = {}
-    infos = {info.run_id: info for info in (*infos, *also)}.values()
-    for info in sorted(infos, key=lambda info: (len(info.selection.left_out), -info.started.timestamp())):
+    infos = {info.run_id: info for info in (*also, *infos)}.values()
+    for info in sorted(infos, key=lambda info: info.recency, reverse=True):
         if suite in (None, info.suite):
-            grouped.setdefault((info.suite, name_of(info)), []).append(info)
+            grouped.setdefault((info.suite, info.name), []).append(info)
     return sorted((Release(tuple(runs), removed) for runs in grouped.values()), key=lambda each: each.order)
 
 
 def parts_of(store: Store, release: Release, *, cache: bool = True) -> list[Part]:
-    """Each case comes from the first finished run that has it, so the turns of a rotation add up to one release."""
+    """Each case comes from the newest finished run that has it, so the turns of a rotation add up to one release."""
     parts: list[Part] = []
     wanted: set[str] | None = None
     for run in release.runs:
@@ -88,8 +84,9 @@ def parts_of(store: Store, release: Release, *, cache: bool = True) -> list[Part
             continue
         digest: Digest | None = digest_of(store, run.run_id, cache=cache)
         if digest:
-            parts.append(Part(run, digest.layouts, [c for c in digest.cases if wanted is None or c.id in wanted]))
-            wanted = set(run.selection.left_out) if wanted is None else wanted.intersection(run.selection.left_out)
+            own = [case for case in digest.cases if wanted is None or case.id in wanted]
+            parts.append(Part(run, digest.layouts, own))
+            wanted = set(run.selection.left_out) if wanted is None else wanted - {case.id for case in own}
     return parts
 
 

@@ -16,6 +16,7 @@ from ...store.store import Store, sha256_of
 from ...suites.suite_file import SuiteFile
 from ..history.drifting import Drifts
 from ..reviews.decided import decided
+from ..reviews.newest import release_of
 
 # These can pass without any file changing.
 _PASSING_FAULTS = {Code.ENDPOINT_UNREACHABLE, Code.ACCESS_DENIED, Code.MISSING_BUCKET, Code.ARTIFACT_CHANGED}
@@ -59,9 +60,9 @@ class Ledger:
             present = next((at for at in reversed(range(len(own))) if begun(releases[at])), -1)
         entries = []
         for at, (release, entry) in enumerate(zip(releases, own, strict=True)):
-            summary = self._newest(release) if at < present and (not entry or entry.status is Status.ERROR) else None
-            if summary and summary.status is not Status.ERROR:
-                entries.append(LedgerEntry(release=release, status=summary.status))
+            run = self._newest(release) if at < present and (not entry or entry.status is Status.ERROR) else None
+            if run and run.summary.status is not Status.ERROR:
+                entries.append(LedgerEntry(release=release, status=run.summary.status))
             else:
                 entries.append(entry or LedgerEntry(release=release))
         return entries
@@ -78,16 +79,18 @@ class Ledger:
     def last_good(self, drifts: Mapping[str, Drifts], decisions: Decisions) -> StoredRun | None:
         """Of these releases, oldest first, the latest that passes today with no waiver and no case out of range."""
         for release in reversed(list(drifts)):
-            summary = self._newest(release)
-            if summary and (summary.drift_gate == "report" or not drifts[release]):
-                run = decided(StoredRun(self._store, summary), decisions)
+            run = self._newest(release)
+            if run and (run.summary.drift_gate == "report" or not drifts[release]):
+                run = decided(run, decisions)
                 if run.summary.status is Status.PASS and not run.summary.waived:
                     return run
         return None
 
-    def _newest(self, release: str) -> RunSummary | None:
+    def _newest(self, release: str) -> StoredRun | None:
+        """None unless some run of it was whole."""
         summaries = (self._store.read(summary_key(run_id), RunSummary) for run_id in self._run_ids().get(release, ()))
-        return next(filter(None, summaries), None)
+        whole = next(filter(None, summaries), None)
+        return whole and release_of(StoredRun(self._store, whole))
 
     def _run_ids(self) -> dict[str, list[str]]:
         if self._runs is None:

@@ -15,7 +15,6 @@ from ...suites.lock import changed_roles
 from ..history.digests import CaseDigest, digest_of
 from ..history.drifting import Drift, Drifts, drift_findings, drifts_until
 from ..history.figures import Gauge
-from ..history.timeline import name_of
 from ..reviews.decided import cases_named, decided
 from ..reviews.extent import Failure, failure_of, worsening
 from ..wording import case_reason, counted, some, waiver_note
@@ -89,6 +88,8 @@ class _Side:
     failure: Failure | None
     waived: bool
     waiver_ended: str | None
+    asks: bool  # a person must look, even if its failure is waived
+    seen: object  # equal for the same pixels and questions
 
 
 class _Outline(NamedTuple):
@@ -118,7 +119,7 @@ def compare_runs(
     base, candidate = decided(base, decisions), decided(candidate, decisions)
     summary = candidate.summary
     if drifts is None:
-        drifts = drifts_until(candidate.store, summary, decisions, base.summary, cache=cache)[name_of(summary)]
+        drifts = drifts_until(candidate.store, summary, decisions, base.summary, cache=cache)[summary.name]
     was, now = (_outlines(run, cache=cache) for run in (base, candidate))
     to_read = {name for name in was | now if decisions.of(name) or _needs_reading(was.get(name), now.get(name))}
     before, after = _sides(base, was, to_read), _sides(candidate, now, to_read)
@@ -157,10 +158,11 @@ def paired_test(pairs: int, newly_failing: int, fixed: int) -> PairedTest:
 
 
 def _outlines(run: StoredRun, *, cache: bool) -> dict[str, _Outline]:
-    digest = digest_of(run.store, run.summary.run_id, cache=cache)
-    if digest is None:
-        raise VerificationError(Code.UNKNOWN_RUN, f"run {run.summary.run_id} has just been removed. Name another.")
-    digests = {case.id: (case, digest.layouts[case.layout]) for case in digest.cases}
+    digests = {}
+    for run_id in reversed(run.summary.joins or [run.summary.run_id]):
+        if (digest := digest_of(run.store, run_id, cache=cache)) is None:
+            raise VerificationError(Code.UNKNOWN_RUN, f"run {run_id} has just been removed. Name another.")
+        digests |= {case.id: (case, digest.layouts[case.layout]) for case in digest.cases}
     return {case.id: _Outline(case, *digests[case.id]) for case in run.summary.cases}
 
 
@@ -173,21 +175,19 @@ def _needs_reading(before: _Outline | None, after: _Outline | None) -> bool:
 
 
 def _sides(run: StoredRun, outlines: dict[str, _Outline], to_read: set[str]) -> dict[str, _Side]:
-    read = {case.id: _read_side(case) for case in cases_named(run, to_read.intersection(outlines))}
+    read = {case.id: _read_side(case, outlines[case.id]) for case in cases_named(run, to_read.intersection(outlines))}
     return {
-        name: read.get(name) or _side(each.summary, {}, None, first_attempt_failed=each.digest.first_failed > 0)
-        for name, each in outlines.items()
+        name: read.get(name) or _side(each, {}, None, each.digest.first_failed > 0) for name, each in outlines.items()
     }
 
 
-def _read_side(case: Case) -> _Side:
+def _read_side(case: Case, outline: _Outline) -> _Side:
     failed = any(attempt.number == 1 and attempt.status is Status.FAIL for attempt in case.attempts)
-    return _side(
-        case, case.hashes, failure_of(case) if case.status is Status.FAIL else None, first_attempt_failed=failed
-    )
+    return _side(outline, case.hashes, failure_of(case) if case.status is Status.FAIL else None, failed)
 
 
-def _side(case: CaseSummary, hashes: dict[str, str], failure: Failure | None, *, first_attempt_failed: bool) -> _Side:
+def _side(outline: _Outline, hashes: dict[str, str], failure: Failure | None, first_attempt_failed: bool) -> _Side:
+    case = outline.summary
     return _Side(
         status=case.status,
         hashes=hashes,
@@ -195,7 +195,9 @@ def _side(case: CaseSummary, hashes: dict[str, str], failure: Failure | None, *,
         reason=waiver_note(case) or case_reason(case),
         first_attempt_failed=first_attempt_failed,
         failure=failure,
-        waived=case.waiver is not None,
+        waived=case.waiver is not None and case.weight is Status.PASS,
+        asks=case.weight is Status.REVIEW,
+        seen=outline.digest.seen,
         waiver_ended=next((finding.message for finding in case.findings if finding.code is Code.WAIVER_ENDED), None),
     )
 
@@ -228,10 +230,10 @@ def _classify(before: _Side | None, after: _Side | None) -> tuple[Change, str]:
         return "not_comparable", "the base could not be evaluated"
     if roles := changed_roles(before.hashes, after.hashes):
         return "not_comparable", f"the {' and the '.join(roles)} changed"
+    if after.asks and not (before.asks and before.seen == after.seen):
+        return "needs_review", after.reason
     if after.status is Status.FAIL and before.status is not Status.FAIL:
         return "newly_failing", after.reason
-    if after.status is Status.REVIEW and before.status is not Status.REVIEW:
-        return "needs_review", after.reason
     if before.status is Status.FAIL and after.status is Status.PASS:
         return "fixed", ""
     if _is_no_op(before) and after.failure and not _is_no_op(after) and not after.waiver_ended:

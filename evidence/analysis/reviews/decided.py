@@ -6,17 +6,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 from pydantic_core import to_json
 
 from ....verifier.outcomes import Record
-from ...records.cases import Case
+from ...records.cases import Case, Stage
 from ...records.runs import Table
 from ...store.reviews import Decisions
 from ...store.runs import StoredRun, read_batch, stage_key
+from ...store.store import Store
 from ..history.timeline import read_each
 from ..result_tables import table_of
 from .verdicts import run_verdict, weigh_case
@@ -34,19 +35,19 @@ class _ParsedBatch(Record):
 class _DecidedRun(StoredRun):
     reweighed: dict[str, Case]
 
-    def cases(self) -> Iterator[Case]:
-        return (self.reweighed.get(case.id, case) for case in super().cases())
+    def cases(self, stage: Stage = "oracle") -> Iterator[Case]:
+        known = self.reweighed if stage == "oracle" else {}
+        return (known.get(case.id, case) for case in super().cases(stage))
 
-    def case(self, case_id: str) -> Case:
-        return self.reweighed.get(case_id) or super().case(case_id)
+    def case(self, case_id: str, stage: Stage = "oracle") -> Case:
+        return (self.reweighed.get(case_id) if stage == "oracle" else None) or super().case(case_id, stage)
 
     def table(self, table: Table) -> pd.DataFrame:
         import pandas as pd
 
-        stored = super().table(table)
-        parts = [stored[~stored["case"].isin(self.reweighed)], table_of(table, self.summary, self.reweighed.values())]
-        order = {case.id: index for index, case in enumerate(self.summary.cases)}
-        return pd.concat(parts).sort_values("case", key=lambda ids: ids.map(order), kind="stable", ignore_index=True)
+        stored = StoredRun(self.store, self.summary, parts=self.parts).table(table)
+        again = table_of(table, self.summary, self.reweighed.values())
+        return self.in_order(pd.concat([stored.loc[~stored["case"].isin(self.reweighed)], again]))
 
 
 def decided(run: StoredRun, decisions: Decisions | None = None) -> StoredRun:
@@ -57,8 +58,9 @@ def decided(run: StoredRun, decisions: Decisions | None = None) -> StoredRun:
         return run
     reweighed = {case.id: with_decisions(summary.suite, case, decisions) for case in cases_named(run, named)}
     cases = [reweighed[case.id].summary() if case.id in reweighed else case for case in summary.cases]
-    attempts = partial(_DecidedRun(run.store, summary, reweighed).table, "attempts")
-    return _DecidedRun(run.store, summary.model_copy(update=run_verdict(summary, cases, attempts)), reweighed)
+    attempts = partial(_DecidedRun(run.store, summary, reweighed, parts=run.parts).table, "attempts")
+    now = summary.model_copy(update=run_verdict(summary, cases, attempts))
+    return _DecidedRun(run.store, now, reweighed, parts=run.parts)
 
 
 def with_decisions(suite: str, stored: Case, decisions: Decisions) -> Case:
@@ -69,24 +71,21 @@ def with_decisions(suite: str, stored: Case, decisions: Decisions) -> Case:
 
 
 def cases_named(run: StoredRun, case_ids: Iterable[str]) -> Iterator[Case]:
-    """In the suite's order. No batch is read twice, and a remote store gives several at once."""
-    known, summary = run.reweighed if isinstance(run, _DecidedRun) else {}, run.summary
-    named = set(case_ids)
-    for unknown in sorted(named - {case.id for case in summary.cases}):
-        run.case(unknown)  # it raises, and suggests an id
-    places = {case.id: divmod(at, summary.batch_size) for at, case in enumerate(summary.cases) if case.id in named}
-    wanted: dict[int, list[int]] = {}
-    for batch, position in (place for case_id, place in places.items() if case_id not in known):
-        wanted.setdefault(batch, []).append(position)
-    read = chain.from_iterable(read_each(run.store, lambda batch: _cases_at(run, batch, wanted[batch]), list(wanted)))
-    for case_id in places:
+    """In the suite's order. Neighbours are read together, and a remote store gives several batches at once."""
+    known = run.reweighed if isinstance(run, _DecidedRun) else {}
+    places = {case_id: run.place_of(case_id) for case_id in case_ids}
+    ids = [case.id for case in run.summary.cases if case.id in places]
+    batches = groupby((places[one] for one in ids if one not in known), lambda place: (place[0].run_id, place[1]))
+    wanted = [(run_id, batch, [at for _, _, at in group]) for (run_id, batch), group in batches]
+    read = chain.from_iterable(read_each(run.store, lambda each: _cases_at(run.store, *each), wanted))
+    for case_id in ids:
         yield known.get(case_id) or next(read)
 
 
-def _cases_at(run: StoredRun, batch: int, positions: list[int]) -> list[Case]:
+def _cases_at(store: Store, run_id: str, batch: int, positions: list[int]) -> list[Case]:
     """Building a case costs about three times as much as parsing it, so the rest of the batch is only parsed."""
     with suppress(ValidationError):
-        if parsed := run.store.read(stage_key(run.summary.run_id, batch, "oracle"), _ParsedBatch):
+        if parsed := store.read(stage_key(run_id, batch, "oracle"), _ParsedBatch):
             return [Case.model_validate_json(to_json(parsed.cases[position])) for position in positions]
-    cases = read_batch(run.store, run.summary.run_id, batch)  # it raises, and says what is lost or damaged
+    cases = read_batch(store, run_id, batch)  # it raises, and says what is lost or damaged
     return [cases[position] for position in positions]

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....verifier.outcomes import Code, Finding, Record, Status
+from ...records.runs import RunInfo
 from ...store.reviews import Decisions
-from ...store.runs import StoredRun, is_complete, list_runs, open_run
+from ...store.runs import StoredRun, list_runs
 from ...store.store import Store
 from ..history.drifting import Drift, Drifts, drifts_until
 from ..history.figures import delivered_attempts
-from ..history.timeline import name_of, releases_in
+from ..history.timeline import releases_in
 from ..wording import cause_of
 from .decided import cases_named, decided
+from .newest import joined
 
 
 class Waiting(Record):
@@ -21,19 +23,18 @@ class Waiting(Record):
     release: str | None
     case: str
     request: str
+    attempt: int
     findings: list[Finding]
     cause: str  # the same for those that can probably be decided together
     drifts: tuple[Drift, ...] = ()
 
 
 def current_runs(store: Store) -> list[StoredRun]:
-    """The newest finished run of each suite, release and selection. Replays are experiments, and do not count."""
-    newest: dict[object, str] = {}
-    for info in list_runs(store):
-        key = (info.suite, info.release, info.selection)
-        if key not in newest and not info.replay_of and is_complete(store, info.run_id):
-            newest[key] = info.run_id
-    return [open_run(store, run_id) for run_id in newest.values()]
+    """The newest measurement of each case of each release. A suite's runs without a release count as one."""
+    grouped: dict[tuple[str, str | None], list[RunInfo]] = {}
+    for info in (info for info in list_runs(store) if not info.is_experiment):
+        grouped.setdefault((info.suite, info.release), []).append(info)
+    return [run for runs in grouped.values() if (run := joined(store, runs))]
 
 
 def review_queue(
@@ -42,15 +43,14 @@ def review_queue(
     """Of one run, or of the current ones. Then only the latest release is held to its range, since drift lasts."""
     decisions = decisions or Decisions(store)
     runs = [run] if run else current_runs(store)
-    finished = {(each.summary.suite, name_of(each.summary)) for each in runs}
+    finished = {(each.summary.suite, each.summary.name) for each in runs}
     latest = {r.runs[0].suite: r.name for r in releases_in(store) if (r.runs[0].suite, r.name) in finished}
     waiting = []
     for stored in runs:
         summary, drifts = stored.summary, {}
-        if summary.drift_gate != "report" and (run or latest.get(summary.suite) == name_of(summary)):
-            drifts = drifts_until(store, summary, decisions, cache=cache)[name_of(summary)]
-        if drifts or any(finding.status is Status.REVIEW for finding in summary.findings):
-            waiting += _waiting_in(decided(stored, decisions), drifts)
+        if summary.drift_gate != "report" and (run or latest.get(summary.suite) == summary.name):
+            drifts = drifts_until(store, summary, decisions, cache=cache)[summary.name]
+        waiting += _waiting_in(decided(stored, decisions), drifts)
     return waiting
 
 
@@ -61,15 +61,18 @@ def _waiting_in(run: StoredRun, drifts: Drifts) -> Iterator[Waiting]:
         own = drifts.get(case.id, [])
         out_of_range = [Finding(code=Code.REGRESSION, gate="review", message=f"{drift}.") for drift in own]
         for attempt in delivered_attempts(case) if case.status is not Status.ERROR else ():
-            asks = attempt.status is Status.REVIEW
+            asks = attempt.status is Status.REVIEW or (case.waiver and attempt.questions)
             if asks or (own and not attempt.review):
                 yield Waiting(
-                    run_id=summary.run_id,
+                    run_id=run.home_of(case.id).run_id,
                     suite=summary.suite,
                     release=summary.release,
                     case=case.id,
                     request=attempt.request,
-                    findings=[*(f for f in attempt.findings if f.status is Status.REVIEW), *out_of_range],
-                    cause=cause_of(attempt) if asks else f"{own[0].rule} is drifting at {own[0].boundary}",
+                    attempt=attempt.number,
+                    findings=[*attempt.questions, *out_of_range],
+                    cause=cause_of(attempt, Status.REVIEW)
+                    if asks
+                    else f"{own[0].rule} is drifting at {own[0].boundary}",
                     drifts=tuple(own),
                 )

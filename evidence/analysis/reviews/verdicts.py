@@ -33,9 +33,7 @@ def weigh_case(case: Case, find_decision: FindDecision) -> None:
             _weigh_attempt(case, attempt)
             if attempt.status is not Status.ERROR and (decision := find_decision(case, attempt)):
                 _apply(decision, attempt)
-    case.findings = list(case.problems)
-    if not case.halted:
-        case.findings += _attempt_findings(case)
+    case.findings = case_findings(case)
     case.status = verdict(case.findings)
     if shown := worst_attempt(telling_attempts(case)):
         case.earliest_boundary, case.earliest_range = shown.earliest_boundary, shown.earliest_range
@@ -44,13 +42,28 @@ def weigh_case(case: Case, find_decision: FindDecision) -> None:
         case.not_checked = measured.not_checked if measured else ()
 
 
+def case_findings(case: Case) -> list[Finding]:
+    return [*case.problems, *(() if case.halted else _attempt_findings(case))]
+
+
+def answer(attempt: Attempt, how: str) -> None:
+    """Its questions stay on record, and no longer weigh."""
+    attempt.findings = [
+        Finding(code=finding.code, message=f"{finding.message} ({how})", gate="report")
+        if finding.status is Status.REVIEW
+        else finding
+        for finding in attempt.findings
+    ]
+    attempt.status = verdict(attempt.findings)
+
+
 def run_verdict(info: RunInfo, cases: Sequence[CaseSummary], attempts: Callable[[], pd.DataFrame]) -> dict[str, Any]:
-    """The fields of a `RunSummary` that follow from its cases. A waived case is counted, and does not weigh."""
+    """The fields of a `RunSummary` that follow from its cases. A waived failure is counted, and does not weigh."""
     findings = [*info.problems, *(judge_release(attempts(), info.release_rules) if info.release_rules else ())]
     counts = Counter(case.status for case in cases)
     return {
-        "status": worst([verdict(findings), *{case.status for case in cases if not case.waiver}]),
-        "findings": (*findings, *_case_findings(cases)),
+        "status": worst([verdict(findings), *{case.weight for case in cases}]),
+        "findings": (*findings, *_grouped_findings(cases)),
         "run_findings": tuple(findings),
         "counts": {status: counts[status] for status in Status},
         "waived": sum(case.waiver is not None for case in cases),
@@ -77,15 +90,10 @@ def _weighs_anywhere(finding: Finding) -> bool:
 def _apply(decision: Decision, attempt: Attempt) -> None:
     if decision.decision == "reject":
         attempt.findings.append(Finding(code=Code.REVIEW_REJECTED, message=f"rejected by {decision.signature}"))
-    elif attempt.status is Status.FAIL:
+    elif attempt.status is Status.FAIL and not attempt.questions:
         return
     else:
-        attempt.findings = [
-            Finding(code=finding.code, message=f"{finding.message} (approved by {decision.signature})", gate="report")
-            if finding.status is Status.REVIEW
-            else finding
-            for finding in attempt.findings
-        ]
+        answer(attempt, f"approved by {decision.signature}")
     attempt.review, attempt.status = decision, verdict(attempt.findings)
 
 
@@ -117,14 +125,15 @@ def _attempt_findings(case: Case) -> list[Finding]:
     return findings
 
 
-def _case_findings(cases: Sequence[CaseSummary]) -> list[Finding]:
-    """One finding for each code that weighs on a case, worst first. Those of waived cases are only reported."""
+def _grouped_findings(cases: Sequence[CaseSummary]) -> list[Finding]:
+    """One finding for each code that weighs on a case, worst first. A waived failure is only reported."""
     grouped: dict[tuple[Code, Gate], dict[str, str]] = {}
     for case in cases:
         for finding in case.findings:
             if finding.status is not Status.PASS:
-                name = f"{case.id} (waived)" if case.waiver else case.id
-                key = (finding.code, "report" if case.waiver else finding.gate)
+                waived = case.waiver and finding.status is Status.FAIL
+                name = f"{case.id} (waived)" if waived else case.id
+                key = (finding.code, "report" if waived else finding.gate)
                 grouped.setdefault(key, {}).setdefault(name, finding.message)
     findings = []
     for (code, gate), messages in grouped.items():

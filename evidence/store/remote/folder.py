@@ -56,6 +56,10 @@ class RemoteFolder:
         with self._storage() as storage:
             storage.write(self._root + key, content)
 
+    def create(self, key: str, content: bytes) -> None:
+        with self._storage() as storage:
+            storage.create(self._root + key, content)
+
     def delete(self, key: str) -> None:
         with self._storage() as storage:
             storage.delete(self._root + key)

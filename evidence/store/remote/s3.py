@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from functools import lru_cache, partial
@@ -111,6 +111,13 @@ class S3(Storage):
     def write(self, url: str, content: bytes | Path) -> None:
         self._patiently(url, partial(self._upload, url, content))
 
+    def create(self, url: str, content: bytes) -> None:
+        try:
+            self._call(url, "put_object", _object(url) | {"Body": content, "IfNoneMatch": "*"})
+        except Fault as fault:
+            if fault.code is not Code.ARTIFACT_CHANGED:  # which is what a failed precondition reads as
+                raise
+
     def entries(self, prefix: str, *, deep: bool) -> dict[str, Entry]:
         bucket, key = _split(prefix)
         root, found = prefix.removesuffix(key).rstrip("/") + "/", {}
@@ -167,7 +174,7 @@ class S3(Storage):
                 self._filesystem.call_s3("head_object", **_object(url))
         sent.result()
 
-    def _call(self, url: str, method: str, request: dict[str, str]) -> Any:
+    def _call(self, url: str, method: str, request: Mapping[str, object]) -> Any:
         return self._patiently(url, partial(self._filesystem.call_s3, method, **request))
 
     def _patiently(self, url: str, attempt: Callable[[], T]) -> T:

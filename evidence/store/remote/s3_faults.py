@@ -15,6 +15,7 @@ from .faults import Fault, is_transient, no_answer, replaced
 STORE_PREFIX = "PIXELFENCE_STORE_"
 
 _TRANSIENT_CODES = {"RequestTimeout", "SlowDown", "IncompleteBody", "BadDigest", "OperationAborted", "NoSuchUpload"}
+_TRANSIENT_CODES |= {"ConditionalRequestConflict"}  # two conditional writes at one moment
 # These come with a 400. In answer to a HEAD, which has no body, the status is all that there is.
 _DENIED_CODES = re.compile(r"400|.*Token.*|AuthorizationHeaderMalformed")
 _NO_ANSWER = (boto.ConnectionError, boto.HTTPClientError, aiohttp.ClientError, ConnectionError, TimeoutError)

@@ -56,6 +56,13 @@ class Storage:
             if path != target:
                 filesystem.mv(path, target)
 
+    def create(self, url: str, content: bytes) -> None:
+        """A file that exists is left as it is."""
+        with _at(url) as (filesystem, path), suppress(FileExistsError):
+            if not getattr(filesystem, "fs", filesystem).async_impl:
+                filesystem.makedirs(path.rpartition("/")[0], exist_ok=True)
+            filesystem.pipe_file(path, content, mode="create")
+
     def entries(self, prefix: str, *, deep: bool) -> dict[str, Entry]:
         """The URLs that start with `prefix`: every file, or one level, where those of folders end in a slash."""
         folder, found = prefix.rpartition("/")[0], {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ....evidence.analysis.wording import counted
@@ -13,9 +13,11 @@ from ....evidence.store.stored_media import stored_path
 from ....verifier.coverage.tables import TableName
 from ....verifier.outcomes import Status
 from ..bundles import Bundles
+from ..layers import Framing
 from ..page_data import Exhibit, FrameView
-from ..places import places_of
+from ..places import framing_like, places_of
 from . import coverage_frames
+from .coverage_reading import coverage_reading
 from .protocol import noting
 
 
@@ -23,8 +25,18 @@ class CoverageView:
     def __init__(self, store: Store, bundles: Bundles, whole_pixels: int) -> None:
         self._store, self._bundles, self._whole_pixels = store, bundles, whole_pixels
 
-    def exhibits(self, case: Case, level: EvidenceLevel) -> list[list[Exhibit]]:
-        return [self._exhibits(case, attempt, level) for attempt in case.attempts]
+    def exhibits(
+        self, case: Case, level: EvidenceLevel, *, frames: Sequence[int] = (), like: Sequence[Exhibit] = ()
+    ) -> list[list[Exhibit]]:
+        matched = {
+            one.frame: framing_like(one.view, level, self._whole_pixels)
+            for exhibit in reversed(like)
+            for one in exhibit.frames
+            if one.view
+        }
+        return [self._exhibits(case, attempt, level, [*frames, *matched], matched) for attempt in case.attempts]
+
+    reading = staticmethod(coverage_reading)
 
     @staticmethod
     def figure(result: BoundaryResult) -> str:
@@ -42,9 +54,11 @@ class CoverageView:
             return None  # its findings say more than a count of none
         return found and f"{len(found.failed_frames):,} of {counted(found.frame_count, 'frame')} failed"
 
-    def _exhibits(self, case: Case, attempt: Attempt, level: EvidenceLevel) -> list[Exhibit]:
+    def _exhibits(
+        self, case: Case, attempt: Attempt, level: EvidenceLevel, numbers: list[int], matched: dict[int, Framing]
+    ) -> list[Exhibit]:
         results = [result.coverage for result in attempt.boundaries if result.coverage]
-        numbers = coverage_frames.telling_frames(results) if results else []
+        numbers = numbers or coverage_frames.telling_frames(results)
         notes: list[list[str]] = [[] for _ in attempt.boundaries]
         described: list[dict[int, FrameView]] = []
         for result, noted in zip(attempt.boundaries, notes, strict=True):
@@ -59,7 +73,7 @@ class CoverageView:
                 continue
             alike = [found for found, other in zip(described, sources, strict=False) if other.sha256 == source.sha256]
             size = result.coverage.width, result.coverage.height
-            framings = coverage_frames.frame_framings(alike, numbers, level, size, self._whole_pixels)
+            framings = matched or coverage_frames.frame_framings(alike, numbers, level, size, self._whole_pixels)
             with (
                 noting(noted),
                 stored_path(self._store, source) as reference,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile, zip_longest
 
 from ....evidence.records.evidence_level import EvidenceLevel
-from ....verifier.coverage.results import CoverageResult, FrameMeasurement
+from ....verifier.coverage.results import CoverageResult, FrameMeasurement, TargetMeasurement
 from ....verifier.coverage.tables import TableName, box_of, read_targets
 from ....verifier.imaging.delta import pixel_delta
 from ....verifier.measured import Measured, Place
@@ -15,7 +15,7 @@ from ....verifier.media import ImageInput
 from ....verifier.outcomes import Box
 from ..bundles import Bundles
 from ..layers import Framing, Layers
-from ..page_data import Exhibit, FrameView, View
+from ..page_data import Exhibit, FrameView, Ring, View
 from ..places import framing_for, pictured_count
 
 TableLines = Callable[[TableName], Iterable[str]]
@@ -23,6 +23,7 @@ TableLines = Callable[[TableName], Iterable[str]]
 
 _DESCRIBED_FRAMES = 240  # with their targets' boxes and measures: ten seconds of film
 _BOXES_A_FRAME = 100
+_LABELLED_TARGETS = 8  # more labels would hide the picture
 _EDGES = ("x1", "y1", "x2", "y2")
 _CROP_MARGIN = 8  # too little to show a bystander
 
@@ -49,44 +50,60 @@ def describe_frames(result: CoverageResult, numbers: Iterable[int], lines: Table
             if number in wanted:
                 yield number, row
 
-    frames = {
-        number: FrameView(
-            frame=number,
-            seconds=float(row["seconds"]) if row["seconds"] else None,
-            codes=tuple(row["codes"].split()),
-            suspect_boxes=[
-                box_of(dict(zip(_EDGES, box.split(","), strict=True))) for box in row.get("suspect_boxes", "").split()
-            ],
-        )
-        for number, row in rows("frames")
-    }
+    targets: dict[int, list[TargetMeasurement]] = {number: [] for number in wanted}
+    regions: dict[int, list[Box]] = {number: [] for number in wanted}
     for number, target in takewhile(lambda row: row[0] <= last, read_targets(lines("targets"))):
         if number in wanted:
-            frames[number].targets.append(target)
+            targets[number].append(target)
     for number, row in rows("regions"):
-        if row["accepted"] == "true" and len(frames[number].regions) < _BOXES_A_FRAME:
-            frames[number].regions.append(box_of(row))
-    for frame in frames.values():
-        frame.targets.sort(key=lambda target: (target.state == "covered", not target.required, target.covered_ratio))
-        del frame.targets[_BOXES_A_FRAME:]
+        if row["accepted"] == "true" and len(regions[number]) < _BOXES_A_FRAME:
+            regions[number].append(box_of(row))
+    frames = {}
+    for number, row in rows("frames"):
+        suspects = [
+            box_of(dict(zip(_EDGES, box.split(","), strict=True))) for box in row.get("suspect_boxes", "").split()
+        ]
+        seconds = float(row["seconds"]) if row["seconds"] else None
+        frames[number] = _frame_view(number, seconds, targets[number], regions[number], suspects, None)
     return frames | worst_frames(result)
 
 
 def _described(frame: FrameMeasurement) -> FrameView:
+    regions = [region.bbox for region in frame.regions if not region.rejected]
+    return _frame_view(frame.frame, frame.seconds, frame.targets, regions, frame.suspect_boxes, frame.protected_bbox)
+
+
+def _frame_view(
+    number: int,
+    seconds: float | None,
+    targets: Sequence[TargetMeasurement],
+    regions: Sequence[Box],
+    suspects: Sequence[Box],
+    outside: Box | None,
+) -> FrameView:
+    """`suspects` are where a target probably is that nothing declares, and `outside` is what else changed."""
+    ranked = sorted(targets, key=lambda target: (target.state == "covered", not target.required, target.covered_ratio))
+    places, rings = [], []
+    for rank, target in enumerate(ranked[:_BOXES_A_FRAME]):
+        bare, label = target.state != "covered", f"{target.id}: {target.state}"
+        detail = "" if target.visible_detail is None else f", detail {target.visible_detail:.2g}"
+        detail = f"{target.covered_ratio:.1%}{detail}"
+        places.append(Place(label=label, detail=detail, bbox=target.bbox, failing=bare and target.required))
+        ring = Ring(bbox=target.bbox, ink="good", legend="covered", label=label if rank < _LABELLED_TARGETS else None)
+        ink, legend = ("failing", "exposed or unchecked") if target.required else ("strict", "not required")
+        rings.append(ring.model_copy(update={"ink": ink, "legend": legend, "dashed": True}) if bare else ring)
     return FrameView(
-        frame=frame.frame,
-        seconds=frame.seconds,
-        codes=frame.codes,
-        targets=sorted(frame.targets, key=lambda target: target.state == "covered")[:_BOXES_A_FRAME],
-        regions=[region.bbox for region in frame.regions if not region.rejected],
-        protected_bbox=frame.protected_bbox,
-        suspect_boxes=list(frame.suspect_boxes),
+        frame=number,
+        seconds=seconds,
+        places=places,
+        rings=[
+            *(Ring(bbox=box, ink="mask", legend="processed", gap=0) for box in regions),
+            *(Ring(bbox=box, ink="doubt", legend="unchecked", dashed=True) for box in suspects),
+            *reversed(rings),
+            *([Ring(bbox=outside, ink="strict", legend="changed outside the targets")] if outside else []),
+        ],
+        exposed=[*(place.bbox for place in places if place.failing), *suspects, *filter(None, [outside])],
     )
-
-
-def exposed_boxes(frame: FrameView) -> list[Box]:
-    boxes = [target.bbox for target in frame.targets if target.required and target.state != "covered"]
-    return [*boxes, *frame.suspect_boxes, *filter(None, [frame.protected_bbox])]
 
 
 def frame_framings(
@@ -99,7 +116,7 @@ def frame_framings(
     """For the frames that get pictures. A target exposed at one boundary is shown at all of them."""
     framings = {}
     for number in numbers:
-        boxes = [box for frames in described if number in frames for box in exposed_boxes(frames[number])]
+        boxes = [box for frames in described if number in frames for box in frames[number].exposed]
         framing = framing_for(level, boxes, size, whole, margin=_CROP_MARGIN)
         if framing.parts(*size) and any(number in frames for frames in described):
             framings[number] = framing

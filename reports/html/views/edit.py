@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+import numpy as np
+
 from ....evidence.analysis.wording import counted
 from ....evidence.records.cases import Boundary, BoundaryResult, Case, File
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
 from ....evidence.store.stored_media import stored_mask, stored_picture
 from ....evidence.store.stored_pairs import stored_pair
-from ....verifier.edit.comparison import pixels_behind
+from ....verifier.edit.comparison import Comparison, pixels_behind
 from ....verifier.edit.normalization import normalize_pair
 from ....verifier.edit.zones import Zones, divide
 from ....verifier.imaging.masks import Mask
@@ -17,9 +21,22 @@ from ....verifier.outcomes import Box, Code, VerificationError
 from ..bundles import Bundles
 from ..layers import Framing, Layers
 from ..page_data import Exhibit, View
-from ..places import boxes_of, framing_for, places_of
+from ..places import boxes_of, framing_for, framing_like, places_of
 from .edit_pictures import EditPictures
+from .edit_reading import edit_reading
 from .protocol import noting, size_of
+
+
+def with_lost(view: View, layers: Layers, comparison: Comparison, seen: np.ndarray | None) -> View:
+    """What an editor cut off is compared as if it held the source's pixels. It must not be shown so."""
+    if seen is None or seen.all():
+        return view
+    from ....verifier.imaging.filters import resized
+
+    whole = comparison.enlarged()
+    lost = resized(~seen, whole.source.size)
+    thumbnail = layers.thumbnail(whole.candidate.pixels, whole.failing(), lost)
+    return view.model_copy(update={"lost": layers.map(lost, whole.source.size), "thumbnail": thumbnail})
 
 
 class EditView:
@@ -31,8 +48,12 @@ class EditView:
         self._source: tuple[str | None, Framing, EditPictures] | None = None
         self._mask: tuple[str | None, Mask] | None = None
 
-    def exhibits(self, case: Case, level: EvidenceLevel) -> list[list[Exhibit]]:
+    def exhibits(
+        self, case: Case, level: EvidenceLevel, *, frames: Sequence[int] = (), like: Sequence[Exhibit] = ()
+    ) -> list[list[Exhibit]]:
         framings = self._framings(case, level)
+        if like:
+            framings[case.fixture.source.sha256] = framing_like(like[0].view, level, self._whole_pixels)
         return [
             [
                 Exhibit(view=self._view(case, boundary, result, framings), places=places_of(result))
@@ -40,6 +61,8 @@ class EditView:
             ]
             for attempt in case.attempts
         ]
+
+    reading = staticmethod(edit_reading)
 
     @staticmethod
     def figure(result: BoundaryResult) -> str:
@@ -108,7 +131,10 @@ class EditView:
                     pair = stored_pair(self._store, result, views.source, candidate)
                 else:  # nothing was made, or the run is from a release that did not keep it
                     pair = normalize_pair(views.source, candidate, zones, result.edit.contract)
-                view = views.measured(pixels_behind(result.edit, pair, drawn, zones), candidate)
+                comparison = pixels_behind(result.edit, pair, drawn, zones)
+                view = with_lost(
+                    views.measured(comparison, candidate), Layers(self._bundles, framing), comparison, pair.seen
+                )
         note = " ".join(dict.fromkeys(notes)) or None
         if view is None and views:
             view = views.unmeasured(candidate, drawn and Zones(drawn.requested, ~drawn.requested), note)

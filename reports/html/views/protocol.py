@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -11,7 +11,7 @@ from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
 from ....verifier.outcomes import Code, VerificationError
 from ..bundles import Bundles
-from ..page_data import Exhibit
+from ..page_data import Exhibit, Reading
 
 
 class CheckView(Protocol):
@@ -19,8 +19,15 @@ class CheckView(Protocol):
 
     def __init__(self, store: Store, bundles: Bundles, whole_pixels: int) -> None: ...
 
-    def exhibits(self, case: Case, level: EvidenceLevel) -> list[list[Exhibit]]:
-        """By attempt, then by boundary."""
+    def exhibits(
+        self, case: Case, level: EvidenceLevel, *, frames: Sequence[int] = (), like: Sequence[Exhibit] = ()
+    ) -> list[list[Exhibit]]:
+        """By attempt, then by boundary. It shows what tells most, unless it is given `frames`, or exhibits to match."""
+        ...
+
+    @staticmethod
+    def reading(result: BoundaryResult) -> Reading | None:
+        """None where nothing was measured."""
         ...
 
     @staticmethod
@@ -45,6 +52,10 @@ def noting(notes: list[str]) -> Iterator[None]:
         if error.code is Code.OUTPUT_ERROR:
             raise
         notes.append(error.message)
+
+
+def first_finding(result: BoundaryResult) -> str:
+    return result.findings[0].code.lower().replace("_", " ") if result.findings else ""
 
 
 def size_of(file: File) -> tuple[int, int]:

@@ -15,9 +15,9 @@ def test_a_passing_retry_does_not_hide_its_first_attempt():
     assert summary.attempt_counts == {1: 2, 2: 1, 3: 1}
 
 
-def test_errors_reviews_and_unlogged_first_attempts_are_unscored():
+def test_a_review_is_in_the_total_and_errors_and_unlogged_first_attempts_are_unscored():
     summary = summarize_attempts(cases("P", "F", "E", "R", "-P"))
-    assert counts(summary.first_attempt_violations) == (1, 2, 3)
+    assert counts(summary.first_attempt_violations) == (1, 3, 2)
     assert summary.first_attempt_violations.rate_if_unscored_bad == 4 / 5
     assert (summary.unscored_attempts, summary.awaiting_review) == (3, 1)
     assert summary.attempt_counts == {1: 4, 2: 1}

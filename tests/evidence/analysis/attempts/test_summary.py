@@ -1,6 +1,7 @@
 import pytest
 
-from pixelfence.evidence.analysis.attempts.summary import choose_runs, report_attempts
+from pixelfence.evidence.analysis.attempts.summary import report_attempts
+from pixelfence.evidence.analysis.releases.pooling import choose_runs
 from tests.pipelines import LOGO, edited, rewrite, write_suite
 from tests.staged import run
 

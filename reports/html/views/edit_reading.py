@@ -1,0 +1,69 @@
+"""An edit's result in the page's words."""
+
+from __future__ import annotations
+
+from ....evidence.analysis.wording import counted
+from ....evidence.records.cases import BoundaryResult
+from ....verifier.edit.results import EditResult
+from ....verifier.measured import listed_changes
+from ....verifier.outcomes import Code
+from ..page_data import Reading
+from .protocol import first_finding
+
+
+def edit_reading(result: BoundaryResult) -> Reading | None:
+    if (edit := result.edit) is None:
+        return None
+    contract, worst = edit.contract, edit.worst_pixel
+    reading = Reading(
+        size=(edit.width, edit.height),
+        caption=_caption(edit, result),
+        measures=list(edit.measures),
+        notes=[f"A pixel has changed when its delta is above {contract.channel_tolerance}."],
+        facts=_facts(edit),
+        contract=contract.model_dump(mode="json", exclude_none=True),
+        not_checked=edit.not_checked,
+        changes=listed_changes(edit),
+        places_note=f"The largest {len(edit.components)} of {edit.component_count:,} components."
+        if edit.components_truncated
+        else None,
+        # Under drift, the worst pixel is mostly a codec's ringing.
+        pixel=(worst.x, worst.y) if worst and contract.max_local_change is None else None,
+        tolerance=contract.channel_tolerance,
+        largest_delta=edit.max_protected_delta,
+        drift_limit=contract.max_local_change,
+        outlines={"requested": "changed pixels" if edit.changes else "mask"},
+        samples="As aligned" if any(transform.kind == "reframe" for transform in edit.transforms) else "As stored",
+        regions=[region.name for region in contract.strict_regions],
+    )
+    if edit.halo:
+        reading.outlines["halo"] = "halo"
+    if edit.strict_regions:
+        reading.outlines["strict"] = "strict region"
+    return reading
+
+
+def _caption(edit: EditResult, result: BoundaryResult) -> str:
+    codes = [finding.code for finding in result.findings]
+    if codes[:1] == [Code.REQUESTED_UNCHANGED]:
+        return f"{edit.requested_changed_fraction:.0%} of mask edited"
+    if edit.changes:
+        return counted(len(edit.changes), "change")
+    if Code.LOCAL_CHANGE in codes and edit.local_changes:
+        return f"{counted(len(edit.local_changes), 'place')} above drift"
+    if edit.contract.max_local_change and Code.PROTECTED_CHANGED not in codes:  # a count of pixels is then of noise
+        return first_finding(result) or "only drift outside"
+    halo = edit.halo.changed if edit.halo and Code.HALO_CHANGED in codes else 0
+    return f"{edit.protected_changed + halo:,} px outside"
+
+
+def _facts(edit: EditResult) -> list[tuple[str, str]]:
+    metrics = edit.metrics.model_dump(exclude_none=True) if edit.metrics else {}
+    facts = [
+        ("protected", f"{edit.protected_changed:,} of {edit.protected_pixels:,} pixels changed"),
+        ("requested", f"{edit.requested_changed:,} of {edit.requested_pixels:,} pixels changed"),
+        ("colour", " → ".join(dict.fromkeys([edit.source_color, edit.candidate_color]))),
+        ("metrics", ", ".join(f"{name.upper()} {value:.4g}" for name, value in metrics.items())),
+        *(("applied", transform.message) for transform in edit.transforms),
+    ]
+    return [fact for fact in facts if fact[1]]
