@@ -8,9 +8,9 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, Media
+from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case, CaseKind, File, Fixture, MaskFile, Media
 from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
 from ...evidence.store.urls import redact
 from ...verifier.coverage.tables import TableName
@@ -19,10 +19,11 @@ from ...verifier.media import ImageInput, Picture, load_picture
 from ...verifier.outcomes import Code, VerificationError
 from ..output_folder import OutputFolder
 from .bundles import Bundles
+from .case_page import readings_of
 from .layers import Framing, Layers
 from .page import REPORT, add_case, write_page
 from .page_data import CasePage, Exhibit, Overview, View
-from .places import FEW_WHOLE_PIXELS, framing_for, places_of
+from .places import FEW_WHOLE_PIXELS, boxes_of, framing_for, places_of
 from .rows import row_of
 from .views import coverage_frames
 from .views.edit_pictures import EditPictures
@@ -58,8 +59,7 @@ def write_check_report(
         hints=edit.hints,
         edit=edit,
     )
-    places = places_of(result)
-    boxes = [place.bbox for place in places if place.failing or level == "full"]
+    places, boxes = places_of(result), boxes_of(result, level)
     bundles = Bundles(folder)
     layers = Layers(bundles, framing_for(level, boxes, before.size, FEW_WHOLE_PIXELS))
     exhibit = Exhibit(view=EditPictures(layers, before).measured(comparison, after), places=places)
@@ -106,7 +106,7 @@ def write_cover_report(
             yield from io.StringIO(chunk.decode(), newline="")
 
     bundles, notes = Bundles(folder), []
-    numbers = coverage_frames.telling_frames([found])
+    numbers = found.pictures()
     frames = coverage_frames.describe_frames(found, numbers, lines)
     framings = coverage_frames.frame_framings([frames], numbers, level, (found.width, found.height), FEW_WHOLE_PIXELS)
     with noting(notes):
@@ -134,9 +134,7 @@ def _errored(error: VerificationError, artifact: File) -> BoundaryResult:
     return BoundaryResult(boundary=_BOUNDARY, artifact=artifact, findings=[finding], hints=error.hints)
 
 
-def _fixture(
-    kind: Literal["edit", "coverage"], source: File, *, mask: str | None = None, targets: str | None = None
-) -> Fixture:
+def _fixture(kind: CaseKind, source: File, *, mask: str | None = None, targets: str | None = None) -> Fixture:
     return Fixture(
         kind=kind,
         source=source,
@@ -159,9 +157,9 @@ def _write(
     case = Case(
         id=result.artifact.name, status=result.status, findings=result.all_findings, fixture=fixture, attempts=[attempt]
     )
-    page = CasePage(case=case, level=level, attempt=0, exhibits=[[exhibit]])
+    page = CasePage(case=case, level=level, attempt=0, exhibits=[[exhibit]], readings=readings_of(case))
     overview = Overview(
-        kind="check" if fixture.kind == "edit" else "cover",
+        kind="single",
         title=case.id,
         status=case.status,
         rows=[row_of(page, add_case(bundles, page))],
