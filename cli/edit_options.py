@@ -29,6 +29,14 @@ BoxOption = Annotated[
     list[str] | None,
     typer.Option("--box", metavar="L,T,R,B", help="A place that may change, in the source's pixels; repeatable."),
 ]
+KeepOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--keep",
+        metavar="WHAT",
+        help="What must survive wherever it lands: text, faces, or an object's L,T,R,B or mask file; repeatable.",
+    ),
+]
 OracleOption = Annotated[
     list[str] | None,
     typer.Option(

@@ -24,7 +24,7 @@ def show_edit(result: EditResult, name: str, written: list[Path]) -> None:
     terminal.say_hints(result.hints)
     if result.status is Status.PASS and result.not_checked:
         terminal.say_labelled("Not checked:", "; ".join(result.not_checked) + ".")
-    if result.status is Status.REVIEW and result.changes:
+    if result.status is Status.REVIEW and result.changes and not result.contract.keep:
         first = ",".join(map(str, result.changes[0].bbox))
         terminal.say(f"Name the changes that were meant, and the rest is judged without you: add --box {first}")
     if written:
@@ -32,7 +32,8 @@ def show_edit(result: EditResult, name: str, written: list[Path]) -> None:
 
 
 def _figures(result: EditResult) -> list[tuple[str, str]]:
-    rows = _change_figures(result) if result.changes else _pixel_figures(result)
+    free = result.contract.keep and not any(measure.rule == "max_protected_fraction" for measure in result.measures)
+    rows = _kept_figures(result) + ([] if free else (_change_figures if result.changes else _pixel_figures)(result))
     if scored := [_measure(measure) for measure in result.measures if _is_scored(measure)]:
         rows.append(("measures", "; ".join(scored)))
     if result.local_changes:
@@ -45,7 +46,20 @@ def _figures(result: EditResult) -> list[tuple[str, str]]:
         ssim = "not measurable" if found.ssim is None else f"{found.ssim:.4f}"
         rows.append(("metrics", f"MSE {found.mse:.4g}, PSNR {psnr}, SSIM {ssim}"))
     rows += [("oracle", f"{oracle.name}: {oracle.status}. {oracle.message}") for oracle in result.oracles]
-    return rows + [("applied", transform.message) for transform in result.transforms]
+    return rows + [("applied", t.message) for t in result.transforms if not (free and t.kind == "reframe")]
+
+
+def _kept_figures(result: EditResult) -> list[tuple[str, str]]:
+    things = sorted(result.kept, key=lambda thing: -thing.status.severity)
+    rows = [
+        (
+            "kept",
+            f"{thing.status}: {thing.message}"
+            + (f"; found at {list(thing.found)}" if thing.matrix and thing.found else ""),
+        )
+        for thing in things[:_SHOWN_CHANGES]
+    ]
+    return rows + [("", f"and {len(things) - _SHOWN_CHANGES} more")] * (len(things) > _SHOWN_CHANGES)
 
 
 def _place(place: LocalChange) -> str:

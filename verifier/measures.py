@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 
 from .outcomes import Code, Finding, Gate, Record
 
+DOUBT = 1.2
+"""A score within this factor of its limit, on either side, is too close to call. Counts are exact."""
+
 
 class Measure(Record):
     """One rule's measurement beside its limit, whether or not it held."""

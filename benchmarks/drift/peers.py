@@ -42,7 +42,9 @@ def _reduced(source: np.ndarray, candidate: np.ndarray, protected: np.ndarray) -
     for factor in REDUCTIONS:
         size = source.shape[1] // factor, source.shape[0] // factor
         sides = source, candidate, protected
-        before, after, cover = (cv2.resize(side.astype(np.float32), size, interpolation=cv2.INTER_AREA) for side in sides)
+        before, after, cover = (
+            cv2.resize(side.astype(np.float32), size, interpolation=cv2.INTER_AREA) for side in sides
+        )
         moved = after - before
         levels = np.abs(moved - np.median(moved[cover == 1], axis=0)).max(axis=2) * (cover == 1)
         rows, columns = np.unravel_index(np.argsort(-levels, axis=None)[:50], levels.shape)

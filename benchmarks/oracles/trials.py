@@ -13,7 +13,18 @@ from pixelfence.verifier.imaging.filters import color_distance, luma, resized
 from pixelfence.verifier.imaging.shapes import bounding_box, grow, window
 from pixelfence.verifier.outcomes import Box
 
-from .files import REMOVALS, blurred, edit, exported, instruction_edits, masked_edits, paste, photos, real_edits, removals
+from .files import (
+    REMOVALS,
+    blurred,
+    edit,
+    exported,
+    instruction_edits,
+    masked_edits,
+    paste,
+    photos,
+    real_edits,
+    removals,
+)
 
 
 class Trial(NamedTuple):
@@ -255,6 +266,4 @@ def text(split: str) -> Iterator[Trial]:
             yield Trial("its source in its place", name, spec, source, source)
 
 
-TRIALS = {
-    trials.__name__: trials for trials in (blend, object_removal, background_removal, outpaint, restyle, text)
-}
+TRIALS = {trials.__name__: trials for trials in (blend, object_removal, background_removal, outpaint, restyle, text)}

@@ -26,6 +26,7 @@ from ..edit_options import (
     SHIPPED,
     BoxOption,
     ColorOption,
+    KeepOption,
     MaskConventionOption,
     MaskFitOption,
     OracleOption,
@@ -57,6 +58,7 @@ def command(
         float | None, typer.Option(metavar="F", help="The share of requested pixels that must change (0 to 1).")
     ] = None,
     box: BoxOption = None,
+    keep: KeepOption = None,
     oracle: OracleOption = None,
     reframe: Annotated[
         bool, typer.Option("--reframe", help="Permit another size, and a slight zoom or shift.")
@@ -80,7 +82,7 @@ def command(
         "metrics": metrics or None,
     }
     try:
-        limits = _contract(contract, {key: value for key, value in flags.items() if value is not None})
+        limits = _contract(contract, {key: value for key, value in flags.items() if value is not None}).keeping(keep)
         if reframe and not limits.reframe:
             limits = limits.with_values({"reframe": True})
         comparison, converted = compare_inputs(

@@ -128,6 +128,8 @@ class _Edits:
             edit = once_judged(measured.comparison.result, (use.spec for use in self._fixture.oracles))
             result.edit, result.findings, result.hints = edit, list(edit.findings), edit.hints
             result.outputs = result.outputs | measured.outputs
+            if measured.failing is not None:
+                result.failing_delta = int(measured.comparison.delta[measured.failing].sum())
             if boundary.source:
                 trail.follow_rescaled(boundary.name, measured.comparison, measured.failing)
             else:

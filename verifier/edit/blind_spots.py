@@ -10,6 +10,11 @@ WITHOUT_ORACLE = "whether the new content is what was asked for (an oracle can)"
 
 def not_checked(survey: Survey, contract: Contract) -> tuple[str, ...]:
     drifts = contract.max_local_change is not None
+    identity = ["who is shown: a kept face was not redrawn, which is no claim about identity"] * (
+        "faces" in survey.keep
+    )
+    if contract.keep and survey.changes is not None:
+        return WITHOUT_ORACLE, "all but what is kept", *identity
     reduced = survey.source.size != survey.source_size
     spots = {
         WITHOUT_ORACLE: True,
@@ -22,6 +27,6 @@ def not_checked(survey: Survey, contract: Contract) -> tuple[str, ...]:
         ),
         "small changes in the halo round the mask": survey.halo and survey.halo.pixels,
         "detail finer than {}x{} shows".format(*survey.source.size): reduced,
-        "the border that was cut off or added": survey.framing.get("lost") or survey.framing.get("added"),
+        "the border that was added": survey.framing.get("added"),
     }
-    return tuple(spot for spot, applies in spots.items() if applies)
+    return *(spot for spot, applies in spots.items() if applies), *identity

@@ -38,6 +38,7 @@ def check_edit(
     mask_convention: MaskConvention | None = None,
     mask_fit: MaskFit | None = None,
     oracles: Iterable[OracleChoice] = (),
+    keep: Sequence[Box | ImageInput] = (),
     hints: bool = True,
 ) -> EditResult:
     """Check that an edit changed what it was asked to change, and nothing else.
@@ -51,6 +52,7 @@ def check_edit(
         mask_convention: What marks the edit: `white` (the default), `black`, `transparent`, `opaque` or `nonzero`.
         mask_fit: `scale` or `letterbox`, for a mask that was drawn on a preview.
         oracles: What is to judge the new content, as a suite names it: `["blend", {"name": "text", ...}]`.
+        keep: What must survive wherever it lands: `"text"`, `"faces"`, and boxes or masks of objects in the source.
         hints: False saves looking for the cause of a failure.
 
     Returns:
@@ -63,6 +65,8 @@ def check_edit(
         >>> result = check_edit("source.png", "edited.png", "mask.png", Contract.from_file("exact"))
         >>> result.status, result.protected_bbox
     """
+    _require_contract(contract)
+    contract = contract.keeping(keep)
     reading: dict[str, Any] = {"boxes": boxes, "mask_convention": mask_convention, "mask_fit": mask_fit}
     result = compare_inputs(source, candidate, mask, contract, **reading, oracles=oracles, hints=hints)[0].result
     recalls = [_recall(image) for image in (source, candidate, mask) if image is not None]

@@ -20,6 +20,7 @@ from .blind_spots import not_checked
 from .contract import Contract
 from .normalization import NormalizedPair, normalize_pair
 from .results import EditResult, PixelView, WorstPixel
+from .rules import RULES, rule_of
 from .survey import Asked, Survey
 from .surveying import survey_pair
 from .tally import Tally
@@ -27,6 +28,7 @@ from .zones import Zones, divide
 
 # Without a mask, whatever these rules would find is among the changes, and the halo has no edit to belong to.
 _ABOUT_THE_MASK = {Code.PROTECTED_CHANGED, Code.HALO_CHANGED}
+_KEPT = {Code.KEPT_CHANGED, Code.NOTHING_TO_KEEP}
 # Where one of these is broken and no place is named, the place is the whole frame.
 _ABOUT_THE_FRAME = {
     Code.LOCAL_CHANGE,
@@ -118,8 +120,9 @@ def compare_pair(
 ) -> Comparison:
     """`stored` is the source and the candidate as they were before `normalize_pair`."""
     survey = survey_pair(pair, mask, zones, contract)
+    survey.delivered = stored
     result = _result(survey, contract, stored, (*mask.transforms, *pair.transforms))
-    codes = {finding.code for finding in result.findings} - {Code.UNEXPLAINED_CHANGES}
+    codes = {finding.code for finding in result.findings} - {Code.UNEXPLAINED_CHANGES, Code.BLANK_FILL, *_KEPT}
     explained = hints and codes and result.status is not Status.PASS
     misframed = explained and codes & {Code.RECOMPOSED, Code.FRAME_CHANGED}
     if explained and not misframed:
@@ -190,6 +193,7 @@ def _explain(
 
 def _hold(survey: Survey, contract: Contract) -> tuple[Ruling, list[LocalChange]]:
     ruling, places = Ruling(), []
+    free = bool(contract.keep) and survey.changes is not None
     for rule, key, limit, gate, region in contract.limits():
         if survey.changes is not None and rule.code in _ABOUT_THE_MASK:
             continue
@@ -205,13 +209,26 @@ def _hold(survey: Survey, contract: Contract) -> tuple[Ruling, list[LocalChange]
                 ruling.findings.append(Finding(code=rule.code, message=message, gate=gate))
                 survey.broken.add(rule.code)
                 places += found.places
-                if key == "reframe.min_matched" and gate == "block":
+                if key == "reframe.min_matched" and gate == "block" and not free:
                     return ruling, places  # the pair is not aligned, so every other rule would only say so again
+    if free:
+        return _of_what_is_kept(ruling), []
     if survey.changes and not contract.changes:
         count = len(survey.changes)
         message = f"{count} place{'s' * (count != 1)} changed, and no mask says what was meant to change"
         ruling.findings.append(Finding(code=Code.UNEXPLAINED_CHANGES, message=message, gate="review"))
     return ruling, places
+
+
+def _of_what_is_kept(ruling: Ruling) -> Ruling:
+    """With `keep` and no mask the rest of the picture is free, and another framing or light is an edit too."""
+    broken = list(zip((measure for measure in ruling.measures if not measure.held), ruling.findings, strict=True))
+    binding = {*_KEPT, Code.STRICT_REGION_CHANGED, Code.UNEXPLAINED_CHANGES}
+    if not any(finding.code in {Code.RECOMPOSED, Code.FRAME_CHANGED, Code.COLOR_CHANGED} for _, finding in broken):
+        binding.add(Code.REQUESTED_UNCHANGED)
+    keys = {rule.key for rule in RULES if rule.code in binding} | {"reframe.min_resolution"}
+    measures = [measure for measure in ruling.measures if (rule := rule_of(measure.rule)) and rule.key in keys]
+    return Ruling(measures=measures, findings=[finding for measure, finding in broken if measure in measures])
 
 
 def _result(
@@ -247,6 +264,7 @@ def _result(
         local_changes=tuple(local_changes),
         changes=tuple(survey.changes or ()),
         parts=tuple(survey.parts),
+        kept=tuple(survey.kept),
         not_checked=not_checked(survey, contract),
         worst_pixel=_worst_pixel(source, candidate, protected),
         halo=survey.halo,

@@ -14,6 +14,8 @@ from pydantic import BeforeValidator, ConfigDict, Field, create_model, model_val
 
 from ..inputs.files import StrPath, read_file
 from ..inputs.values import Fraction, Level, no_boolean
+from ..kept.things import Keep, listed, reading_masks
+from ..media import MAX_IMAGE_BYTES
 from ..outcomes import Code, Gate, Settings, VerificationError
 from .rules import RULES, Rule
 from .sections import ChangeLimits, Halo, Reframe, Registration, StrictRegion
@@ -46,7 +48,7 @@ Backdrop = Annotated[
 ]
 
 
-_GATED: dict[str, Any] = {rule.key: (Gate, "block") for rule in RULES if "." not in rule.key and not rule.follows}
+_GATED: dict[str, Any] = {key: (Gate, "block") for rule in RULES if "." not in (key := rule.follows or rule.key)}
 Gates = create_model(
     "Gates",
     __base__=Settings,
@@ -123,6 +125,7 @@ class Contract(Settings):
     )
     halo: Annotated[Halo | None, BeforeValidator(_halo_width, json_schema_input_type=Halo | int | None)] = None
     strict_regions: tuple[StrictRegion, ...] = ()
+    keep: Keep = Field(default=(), description="What must survive: `text`, `faces`, boxes and mask files.")
     registration: Registration | None = None
     reframe: Annotated[Reframe | None, BeforeValidator(_switch, json_schema_input_type=Reframe | bool | None)] = None
     changes: ChangeLimits | None = None
@@ -167,9 +170,9 @@ class Contract(Settings):
             section, _, name = (rule.follows or rule.key).rpartition(".")
             holders: Any = getattr(self, section.removesuffix(".*")) if section else self
             for holder in holders if isinstance(holders, tuple) else [holders]:
-                if (value := getattr(holder, name, None)) is not None:
+                if (value := getattr(holder, name, None)) not in (None, ()):
                     region, gate = getattr(holder, "name", ""), holder.gate if section else getattr(self.gates, name)
-                    yield Limit(rule, rule.key.replace("*", region), value, gate, region)
+                    yield Limit(rule, rule.key.replace("*", region), 0 if name == "keep" else value, gate, region)
 
     @classmethod
     def from_file(cls, path: StrPath) -> Contract:
@@ -179,7 +182,10 @@ class Contract(Settings):
         if not os.path.isfile(path) and (shipped := shipped_contract(str(path))):  # noqa: PTH113 - never raises
             return Document(str(path), shipped.read_text("utf-8"), Code.INVALID_CONTRACT).parse(cls)
         data = read_file(path, limit=MAX_DOCUMENT_BYTES)
-        with extending(lambda name: cls.from_file(shipped_contract(name) or Path(path).parent / name)):
+        with (
+            extending(lambda name: cls.from_file(shipped_contract(name) or Path(path).parent / name)),
+            reading_masks(lambda name: read_file(Path(path).parent / name, limit=MAX_IMAGE_BYTES)),
+        ):
             return Document.from_bytes(data, str(path), Code.INVALID_CONTRACT).parse(cls)
 
     @classmethod
@@ -193,6 +199,10 @@ class Contract(Settings):
         """A copy with some values replaced, and validated."""
         return self.from_values({**self.model_dump(exclude_unset=True), **values}) if values else self
 
+    def keeping(self, things: object) -> Contract:
+        """A copy that also keeps these, each written as `keep` takes it."""
+        return self.from_values(overlaid(self, {"keep": things})) if listed(things) else self
+
 
 @contextmanager
 def extending(load: Callable[[str], Contract]) -> Iterator[None]:
@@ -205,7 +215,7 @@ def extending(load: Callable[[str], Contract]) -> Iterator[None]:
 
 
 def overlaid(base: Contract, own: Mapping[str, Any]) -> dict[str, Any]:
-    """A section keeps the keys that are not restated, and strict regions add up: no limit is dropped by accident."""
+    """A section keeps the keys that are not restated, and regions and kept things add up: no limit is dropped by accident."""
     values = base.model_dump(exclude_unset=True)
     for key, value in own.items():
         value = _halo_width(value) if key == "halo" else {} if key == "reframe" and value is True else value
@@ -213,6 +223,8 @@ def overlaid(base: Contract, own: Mapping[str, Any]) -> dict[str, Any]:
             value = values[key] | value
         elif key == "strict_regions" and isinstance(value, list | tuple):
             value = [*values.get(key, ()), *value]
+        elif key == "keep":
+            value = [*values.get(key, ()), *listed(value)]
         values[key] = value
     return values
 

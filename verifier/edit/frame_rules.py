@@ -38,7 +38,9 @@ def added(survey: Survey, asked: Asked) -> Observation:
 def moved(survey: Survey, asked: Asked) -> Observation:
     """On a plain ground, a product that moved and a frame that moved are the same picture."""
     value = min(survey.framing["lost"], survey.framing["added"])
-    message = f"the scene moved within its frame, by {value:.1%} of it, and at most {_MOST_MOVED:.1%} is an editor's slip"
+    message = (
+        f"the scene moved within its frame, by {value:.1%} of it, and at most {_MOST_MOVED:.1%} is an editor's slip"
+    )
     return Observation(value, message, _whole_frame(survey, value), limit=_MOST_MOVED, unsure=True)
 
 

@@ -12,10 +12,11 @@ from ..change.parts import find_parts, left_over, part_scores
 from ..change.pasted import MOST_SLIP
 from ..imaging.blankness import blankness
 from ..imaging.filters import seen as rendered
+from ..measures import DOUBT
 from ..media import Picture
 from ..outcomes import Code
 from .areas import LocalChange, MaskPart
-from .survey import DOUBT, Asked, Observation, Survey
+from .survey import Asked, Observation, Survey
 
 _MOST_LEFT = 0.2  # of what a stroke was traced over; a fill matches less than this by chance
 

@@ -12,9 +12,10 @@ from ..change.network import EDGE
 from ..change.places import Place, find_places
 from ..change.planes import CELL, touched
 from ..imaging.shapes import bounding_box
+from ..measures import DOUBT
 from .areas import LocalChange
 from .halo import SLACK
-from .survey import DOUBT, Asked, Observation, Survey
+from .survey import Asked, Observation, Survey
 
 MAX_LOCAL_CHANGES = 50  # as for components: nobody reads further
 _LOCAL_SHARE = 0.15  # of the protected area; when more stands out, the message no longer calls it local

@@ -9,10 +9,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..measures import DOUBT
 from ..outcomes import Code
 from . import frame_rules as frame
 from . import pixel_rules as pixels
-from .survey import DOUBT, Asked, Observation, Survey
+from .survey import Asked, Observation, Survey
 
 Unit = Literal["fraction", "levels", "count", "score"]
 
@@ -51,6 +52,22 @@ def _later(module: str, name: str) -> Callable[[Survey, Asked], Any]:
 
 # In the order in which they are measured and reported.
 RULES = (
+    Rule(
+        "kept_changed",
+        Code.KEPT_CHANGED,
+        "Kept things changed",
+        "count",
+        _later("keep_rules", "kept_changed"),
+        follows="keep",
+    ),
+    Rule(
+        "nothing_to_keep",
+        Code.NOTHING_TO_KEEP,
+        "Kinds not found",
+        "count",
+        _later("keep_rules", "nothing_to_keep"),
+        follows="keep",
+    ),
     Rule(
         "reframe.min_matched",
         Code.RECOMPOSED,

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..imaging.components import Component, find_components
 from ..imaging.shapes import resized_box
+from ..kept.things import Kept, KeptObject
 from ..media import Picture
 from ..outcomes import Box, Code
 from .areas import AreaResult, Change, LocalChange, MaskPart
@@ -22,9 +23,6 @@ if TYPE_CHECKING:
     from ..change.rendering import Rendering
 
 Shared = TypeVar("Shared")
-
-DOUBT = 1.2
-"""A score within this factor of its limit, on either side, is too close to call. Counts are exact."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +56,9 @@ class Survey:
     framing: Mapping[str, Any] = field(default_factory=dict)  # the parameters of the `reframe` transform
     seen: np.ndarray | None = None  # the pixels that the candidate shows, where it does not show them all
     parts: Sequence[MaskPart] = ()  # once a rule has judged them
+    keep: Sequence[str | KeptObject] = ()
+    delivered: tuple[Picture, Picture] | None = None  # the pair before any transform
+    kept: Sequence[Kept] = ()  # once a rule has judged them
     changes: Sequence[Change] | None = None  # without a mask: what was found, which `zones` then has as requested
     _shared: dict[object, Any] = field(default_factory=dict)
 

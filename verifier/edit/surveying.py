@@ -11,12 +11,13 @@ import numpy as np
 from ..imaging.delta import ink_delta, pixel_delta
 from ..imaging.masks import Mask
 from ..imaging.shapes import grow, window
+from ..measures import DOUBT
 from ..media import Picture
 from .areas import AreaResult, Change
 from .contract import Contract
 from .normalization import NormalizedPair
 from .sections import StrictRegion
-from .survey import DOUBT, Survey
+from .survey import Survey
 from .tally import tally
 from .zones import Zones
 
@@ -58,6 +59,7 @@ def survey_pair(
         source_size=(mask.levels.shape[1], mask.levels.shape[0]),
         framing=pair.framing,
         seen=pair.seen,
+        keep=contract.keep,
     )
     survey.regions = {region.name: region for region in _strict_regions(survey, pair, contract)}
     return survey if mask.stated else _with_changes(survey)

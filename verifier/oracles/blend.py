@@ -111,7 +111,9 @@ class Blend(Oracle):
         levels = float(breaks[rim.points].sum()) / max(len(rim.points), 1)
         yield self._reading("max_break", levels, "the picture breaks at the patch's edge", rim.drawn(breaks > 0))
         lines = joins.lost_lines(patch, rim)
-        share = float(np.nansum(lines)) / (np.count_nonzero(np.isfinite(lines)) + _FEWEST_POINTS)  # one line says little
+        share = float(np.nansum(lines)) / (
+            np.count_nonzero(np.isfinite(lines)) + _FEWEST_POINTS
+        )  # one line says little
         fault = "lines that cross the patch's edge do not go on in their place"
         yield self._reading("max_lost_lines", share, fault, rim.drawn(lines > 0.5))
         lost, grain = joins.texture(patch, rim)

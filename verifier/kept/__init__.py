@@ -1,0 +1,1 @@
+"""Find a thing of the source wherever it landed in the candidate, and judge it there."""

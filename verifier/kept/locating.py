@@ -1,0 +1,196 @@
+"""Where a piece of the source lies in the candidate, if it was moved, scaled, turned or relit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..imaging.alignment.matrices import chained, inverse, stretched, through, times
+from ..imaging.filters import correlation, resized
+from ..imaging.shapes import padded, window
+from ..outcomes import Box
+
+_PLAINLY, _BARELY = 0.8, 0.5  # likeness: of the thing itself; and of a damaged one, which unrelated pieces stay below
+_FITTED_SIDE, _FEATURES_SIDE = 384, 1600  # pixels
+_SWEPT_SIDE, _MOST_SWEPT = 32, 2**19  # pixels across the thing in a sweep, and in all of the candidate
+_SCALES, _TURNS = 2 ** np.linspace(-1, 1, 13), (0, -12, 12)
+
+
+class Sighting(NamedTuple):
+    matrix: np.ndarray  # from the source's pixels to the candidate's
+    likeness: float
+
+    @property
+    def scale(self) -> float:
+        return scale_of(self.matrix)
+
+
+class Crops(NamedTuple):
+    """A box of the source and what lies there in the candidate, at the coarser of their resolutions."""
+
+    before: np.ndarray
+    after: np.ndarray
+    shown: np.ndarray  # the pixels that lie in the candidate's frame
+    to_source: np.ndarray
+
+
+def scale_of(matrix: np.ndarray) -> float:
+    return float(abs(np.linalg.det(matrix[:, :2])) ** 0.5)
+
+
+def carried(box: Box, matrix: np.ndarray, size: tuple[int, int]) -> Box:
+    """The box round a box's image, cut to a frame."""
+    corners = np.array([(x - 0.5, y - 0.5, 1) for x, y in product(box[::2], box[1::2])]) @ matrix.T + 0.5
+    left, top = np.floor(corners.min(axis=0) + 0.01).clip(0, np.array(size) - 1).astype(int).tolist()
+    right, bottom = np.ceil(corners.max(axis=0) - 0.01).clip((left + 1, top + 1), size).astype(int).tolist()
+    return left, top, right, bottom
+
+
+def crops(source: np.ndarray, candidate: np.ndarray, box: Box, matrix: np.ndarray, longest: int) -> Crops:
+    extent = box[2] - box[0], box[3] - box[1]
+    factor = min(1, round(scale_of(matrix) + 0.02, 1), longest / max(extent))
+    before = resized(source[window(box)], size := times(extent, factor))
+    to_source = stretched(size, extent) + np.array([[0, 0, box[0]], [0, 0, box[1]]])
+    onto = chained(matrix, to_source)
+    frame = candidate.shape[1], candidate.shape[0]
+    near = padded(carried(box, matrix, frame), 8, frame)
+    part, into = candidate[window(near)], onto - np.array([[0, 0, near[0]], [0, 0, near[1]]])
+    if scale_of(onto) > 1.2:  # interpolation alone would alias
+        whole = part.shape[1], part.shape[0]
+        part = resized(part, reduced := times(whole, 1 / scale_of(onto)))
+        into = chained(stretched(whole, reduced), into)
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    after = cv2.warpAffine(part, into, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    x, y = np.tensordot(onto, [*np.indices(size[::-1])[::-1], np.ones(size[::-1])], 1)
+    return Crops(before, after, (x > -2) & (y > -2) & (x < frame[0] + 1) & (y < frame[1] + 1), to_source)
+
+
+@dataclass(frozen=True, eq=False)
+class Finder:
+    """Both pictures in 8-bit RGB."""
+
+    source: np.ndarray
+    candidate: np.ndarray
+    frame: np.ndarray  # where things lie that did not move
+
+    @property
+    def sizes(self) -> tuple[tuple[int, int], tuple[int, int]]:
+        return (self.source.shape[1], self.source.shape[0]), (self.candidate.shape[1], self.candidate.shape[0])
+
+    def find(self, box: Box, inside: np.ndarray, guesses: Iterable[np.ndarray] = ()) -> Sighting | None:
+        """`inside` marks the thing within its box. The nearest explanation wins, so a twin cannot stand in for it."""
+        best = None
+        for guess in chain([self.frame], guesses, self._by_features(box), self._by_sweep(box, inside)):
+            seen = self.refined(box, inside, guess)
+            if seen.likeness > (best.likeness + 0.05 if best else _BARELY) and not self._is_twin(box, inside, seen):
+                best = seen
+            if best and best.likeness >= _PLAINLY:
+                break
+        return best
+
+    def refined(self, box: Box, inside: np.ndarray, matrix: np.ndarray) -> Sighting:
+        """The guess itself, unless a small correction fits better."""
+        near = padded(box, max(6, min(inside.shape) // 8), self.sizes[0])
+        marked = np.pad(inside, [(box[axis] - near[axis], near[axis + 2] - box[axis + 2]) for axis in (1, 0)])
+
+        def look(matrix: np.ndarray, side: int) -> tuple[Crops, np.ndarray]:
+            pair = crops(self.source, self.candidate, near, matrix, side)
+            return pair, resized(marked, (pair.shown.shape[1], pair.shown.shape[0])) & pair.shown
+
+        def rated(matrix: np.ndarray) -> Sighting:
+            pair, zone = look(matrix, _FITTED_SIDE // 2)
+            return Sighting(matrix, correlation(*(_detail(side, 4, zone)[zone] for side in pair[:2])))
+
+        fitted, slim = matrix, max(inside.shape) / min(inside.shape)
+        steps = (cv2.MOTION_TRANSLATION, 48 * slim), (cv2.MOTION_AFFINE, 96 * slim), (cv2.MOTION_AFFINE, 1000 * slim)
+        for motion, side in steps:
+            pair, zone = look(fitted, round(min(side, _FITTED_SIDE * slim**0.5)))
+            before, after = (_detail(rgb, 4, np.ones_like(zone)).mean(axis=2) for rgb in pair[:2])
+            with suppress(cv2.error):  # it did not converge
+                stop, plain = (
+                    (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-5),
+                    np.eye(2, 3, dtype=np.float32),
+                )
+                step = cv2.findTransformECC(after, before, plain, motion, stop, zone.view(np.uint8), 3)[1]
+                if np.abs(step[:, :2] - np.eye(2)).max() < 0.25:
+                    fitted = chained(fitted, pair.to_source, inverse(step), inverse(pair.to_source))
+        first, second = rated(matrix), rated(fitted)
+        return second if 1 - second.likeness < 0.9 * (1 - first.likeness) else first
+
+    def _is_twin(self, box: Box, inside: np.ndarray, seen: Sighting) -> bool:
+        """Whether the source already showed the same thing where this one was seen."""
+        within = chained(inverse(self.frame), seen.matrix)
+        middle = np.reshape(box, (2, 2)).mean(axis=0)
+        if (np.abs(within @ [*middle, 1] - middle) < np.array(inside.shape[::-1]) / 2).all():
+            return False
+        return Finder(self.source, self.source, within).refined(box, inside, within).likeness >= _PLAINLY
+
+    @cached_property
+    def _matches(self) -> tuple[np.ndarray, np.ndarray]:
+        """Points of the source, and the points of the candidate that look like them."""
+        points, descriptions = [], []
+        for rgb, size in zip((self.source, self.candidate), self.sizes, strict=True):
+            reduced = times(size, min(2, _FEATURES_SIDE / max(size)))
+            gray = cv2.cvtColor(resized(rgb, reduced), cv2.COLOR_RGB2GRAY)
+            keys, described = cv2.SIFT.create(8000, 3, 0.02).detectAndCompute(gray, None)
+            if len(keys) < 2:
+                return np.empty((0, 2)), np.empty((0, 2))
+            points.append(np.array([(*key.pt, 1) for key in keys]) @ stretched(reduced, size).T)
+            descriptions.append(described)
+        pairs = cv2.BFMatcher().knnMatch(descriptions[0], descriptions[1], 2)
+        good = [best for best, second in pairs if best.distance < 0.8 * second.distance]
+        return points[0][[match.queryIdx for match in good]], points[1][[match.trainIdx for match in good]]
+
+    def _by_features(self, box: Box) -> Iterator[np.ndarray]:
+        """From the features on it; for a small thing, from those round it, which moved with it."""
+        before, after = self._matches
+        away = np.hypot(*np.maximum(np.maximum(box[:2] - before, before - box[2:]), 0).T)
+        for count in dict.fromkeys(max(np.count_nonzero(away == 0), least) for least in (3, 12, 48)):
+            nearest = np.argsort(away, kind="stable")[:count]
+            if len(nearest) > 2:
+                matrix = cv2.estimateAffinePartial2D(before[nearest], after[nearest])[0]
+                if matrix is not None and 0.2 < scale_of(matrix) / scale_of(self.frame) < 5:
+                    yield matrix
+
+    def _by_sweep(self, box: Box, inside: np.ndarray) -> Iterator[np.ndarray]:
+        """For a thing with too few features: its edges are tried at every place, scale and turn."""
+        middle, found = (np.reshape(box, (2, 2)).sum(axis=0) - 1) / 2, []
+        factor = min(1, _SWEPT_SIDE / inside.size**0.5)
+        size = times((inside.shape[1], inside.shape[0]), factor)
+        edges = _edges(resized(self.source[window(box)], size)) * cv2.dilate(
+            resized(inside, size).view(np.uint8), np.ones((3, 3))
+        )
+        for scale in _SCALES * scale_of(self.frame):
+            reduced = times(self.sizes[1], factor / scale)
+            if reduced[0] * reduced[1] > _MOST_SWEPT or reduced[0] < size[0] or reduced[1] < size[1]:
+                continue
+            field, center = _edges(resized(self.candidate, reduced)), (np.array(size) - 1) / 2
+            for degrees in _TURNS:
+                turn = cv2.getRotationMatrix2D(center.tolist(), degrees, 1)
+                fits = cv2.matchTemplate(field, cv2.warpAffine(edges, turn, size), cv2.TM_CCOEFF_NORMED)
+                _, fit, _, corner = cv2.minMaxLoc(fits)
+                landed = stretched(reduced, self.sizes[1]) @ [*(center + corner), 1]
+                found.append((fit, through(scale * turn[:, :2], middle, landed)))
+        return (matrix for _, matrix in sorted(found, key=lambda entry: -entry[0])[:4])
+
+
+def _detail(rgb: np.ndarray, width: float, zone: np.ndarray) -> np.ndarray:
+    """Without the slow changes that light makes. What lies outside the zone does not leak in."""
+    weight = zone[..., None].astype(np.float32)
+    fine, coarse = (
+        cv2.GaussianBlur(rgb * weight, (0, 0), sigma) / (cv2.GaussianBlur(weight, (0, 0), sigma)[..., None] + 1e-6)
+        for sigma in (0.7, width)
+    )
+    return fine - coarse
+
+
+def _edges(rgb: np.ndarray) -> np.ndarray:
+    strength = cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(axis=2)
+    return np.sqrt(strength, dtype=np.float32)

@@ -1,0 +1,159 @@
+"""Judge a kept object where it was found, with the one model of change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from ..change.map import ChangeMap, map_change
+from ..change.places import Place, find_places
+from ..change.planes import touched
+from ..change.rendering import draw, views
+from ..imaging.ciede2000 import delta_e, to_lab
+from ..imaging.filters import blur, distance_to, fraction, resized
+from ..imaging.shapes import bounding_box, padded, window
+from ..measures import DOUBT
+from ..media import load_picture
+from ..outcomes import Box, Status
+from .locating import Crops, Finder, Sighting, carried, crops
+from .outline import cut_out
+from .things import Kept
+
+_SIDE = 1024  # pixels; a larger object is compared at this size
+_RIM = 3  # pixels of an outline that resampling and a codec mix with a new backdrop
+# Each scores 4.
+_MOST_STRETCH = 0.05  # of one axis against the other
+_MOST_COLOR = 8  # CIEDE2000 in hue and saturation, over a quarter of the object, once the light is allowed for
+_MOST_GAIN = 1.8  # times lighter or darker
+_MOST_DETAIL_LOST = 0.6
+_MOST_TINT = 0.12  # of one channel against the others: from daylight to a warm lamp
+
+
+def judge_object(
+    finder: Finder,
+    marked: np.ndarray,
+    limit: float,
+    *,
+    boxed: bool,
+    kind: Literal["object", "face"] = "object",
+    guesses: Iterable[np.ndarray] = (),
+) -> Kept:
+    """`marked` has the source's size. If it is `boxed`, it also holds backdrop, which may be replaced."""
+    box = bounding_box(marked)
+    assert box
+    near = padded(box, max(8, max(box[2] - box[0], box[3] - box[1]) // 12), finder.sizes[0])
+    marked = marked[window(near)]
+    body, certain = cut_out(finder.source[window(near)], marked) if boxed else (marked, True)
+    subject = f"the {kind} at {list(box)}"
+    seen = finder.find(near, body, guesses)
+    if seen is None:
+        if finder.source[window(near)][marked].std(axis=0).max() >= 2 or not boxed:
+            return Kept(kind=kind, bbox=box, status=Status.FAIL, message=f"{subject} is gone, or was redrawn wholly")
+        return Kept(kind=kind, bbox=box, status=Status.REVIEW, message=f"{subject} is too plain to be found again")
+    pair = crops(finder.source, finder.candidate, near, seen.matrix, _SIDE)
+    size = pair.shown.shape[1], pair.shown.shape[0]
+    marked, body = resized(marked, size), resized(body, size)
+    depth = distance_to(~body)
+    core = depth > _RIM
+    if fraction(core, body) < 0.2:  # a wire or an open logo is all rim
+        core = body
+    spine = body & (depth >= cv2.dilate(depth, np.ones((2 * _RIM + 1,) * 2))) & (depth > 1)
+    before, gain, color = _relit(pair, core)
+    renderings = views(load_picture(before), load_picture(pair.after))
+    change = map_change(renderings, (core | spine) & pair.shown)
+    optics = change.fits[0][0].optics
+    whole, how = max(
+        (fraction(~pair.shown, body) / 0.01, "is partly out of the frame"),
+        (_stretch(seen, finder) / _MOST_STRETCH, "is stretched"),
+        (color / _MOST_COLOR, "has another colour"),
+        (abs(np.log(gain)) / np.log(_MOST_GAIN), f"is much {'lighter' if gain > 1 else 'darker'}"),
+        (optics.visible * optics.detail_lost / _MOST_DETAIL_LOST, "is blurred"),
+    )
+    # Against clutter, the cut may have taken in some backdrop, so only what lies deep is surely the object.
+    sure = touched(core if certain else depth > depth.max() / 2)
+    places = find_places(change.scores, change.contrast, limit / DOUBT, size).found
+    score = max(float(change.scores.max()), limit * whole)
+    failed = whole > DOUBT or bool((change.scores[sure] > limit * DOUBT).any())
+    if boxed:
+        around = map_change(renderings, pair.shown, core)
+        beside, kept_backdrop = _beside(around, marked, limit)
+        places = places or beside
+        failed |= kept_backdrop and any(place.score > limit * DOUBT for place in beside)
+        score = max([score, *(place.score for place in beside)])
+    where = [carried(place.bbox, pair.to_source, finder.sizes[0]) for place in places[:10]]
+    status = Status.FAIL if failed else Status.REVIEW if score > limit / DOUBT else Status.PASS
+    if status is Status.PASS:
+        what = "is intact"
+    elif whole > 1 / DOUBT and (whole > DOUBT or not where):
+        what = how if failed else f"{how}, or nearly so"
+    else:
+        what = f"{'changed' if failed else 'may have changed'} at {list(where[0])}"
+        what += "" if failed or certain else " (a mask file would tell it from its backdrop)"
+    return sighted(kind, box, seen, finder, status, f"{subject} {what}", score, where)
+
+
+def sighted(
+    kind: Literal["object", "text", "face"],
+    box: Box,
+    seen: Sighting,
+    finder: Finder,
+    status: Status,
+    message: str,
+    score: float,
+    places: Iterable[Box],
+) -> Kept:
+    return Kept(
+        kind=kind,
+        bbox=box,
+        status=status,
+        message=message,
+        found=carried(box, seen.matrix, finder.sizes[1]),
+        matrix=seen.matrix.round(5).tolist(),
+        score=round(float(score), 2),
+        places=tuple(places),
+    )
+
+
+def _beside(around: ChangeMap, marked: np.ndarray, limit: float) -> tuple[list[Place], bool]:
+    """The places in the box that are no new backdrop, and whether the old backdrop is still there.
+
+    A new one comes in from outside the box, along much of its rim.
+    """
+    found = find_places(around.scores, around.contrast, limit / DOUBT, around.size)
+    boxed = ~touched(~marked)
+    rim = boxed & (distance_to(~boxed) < 2)
+    outside = set(found.labels[~boxed].tolist()) if fraction(found.labels > 0, rim) > 0.25 else set()
+    inside = set(found.labels[boxed & (around.scores > limit / DOUBT)].tolist()) - outside
+    return [place for place in found.found if place.label in inside], fraction(found.labels > 0, ~boxed) < 0.25
+
+
+def _stretch(seen: Sighting, finder: Finder) -> float:
+    """Against the source's own shape, or the frame's where an editor rounded its size."""
+    ratios = (np.linalg.cond(seen.matrix[:, :2] @ np.linalg.inv(of)) for of in (np.eye(2), finder.frame[:, :2]))
+    own, framed = ratios
+    return float(min(own, framed if own < 1 + 2 * _MOST_STRETCH else own)) - 1
+
+
+def _relit(pair: Crops, zone: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """The source under the candidate's light, which is smooth and nearly white; its gain; and the colour it leaves."""
+    at = draw(zone, 2000)
+    old, new = (blur(side, 2, zone).reshape(-1, 3)[at] + 8 for side in pair[:2])
+    y, x = (np.indices(zone.shape).reshape(2, -1).T / zone.shape - 0.5).T
+    terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1)
+    lit = (new.max(axis=1) < 258) | ((new.max(axis=1) >= 258).mean() > 0.9)  # a clipped sample says too little
+    ratio = np.log(new.sum(axis=1) / old.sum(axis=1))
+    miss, light = ratio - np.median(ratio[lit]), np.zeros(6)
+    for _ in range(4):
+        weighted = terms[at].T * lit / (1 + (miss / (2 * np.median(np.abs(miss[lit])) + 0.01)) ** 2)
+        light = np.linalg.solve(weighted @ terms[at] + np.diag([1e-6, 0.1, 0.1, 1, 1, 1]), weighted @ ratio)
+        miss = ratio - terms[at] @ light
+    tint = np.median((np.log(new / old) - ratio[:, None])[lit], axis=0).clip(-_MOST_TINT, _MOST_TINT)
+    gains = np.exp((terms @ light)[:, None] + tint)
+    was, now = to_lab((old * gains[at] - 8) / 255), to_lab((new - 8) / 255)
+    was[:, 0] = now[:, 0]
+    relit = (pair.before + 8.0) * gains.reshape(pair.before.shape) - 8
+    gain = float(np.exp(np.median(ratio)))
+    return np.rint(relit).clip(0, 255).astype(np.uint8), gain, float(np.quantile(delta_e(was, now), 0.75))
