@@ -3,6 +3,6 @@ import pytest
 from tests.reported import assert_right_answer, rows
 
 
-@pytest.mark.parametrize("row", rows("edit"))
+@pytest.mark.parametrize("row", [*rows("edit"), *rows("change"), *rows("keep")])
 def test_an_edit_that_was_misjudged_gets_its_right_answer(row, cli, data, monkeypatch):
     assert_right_answer(row, cli, data, monkeypatch)

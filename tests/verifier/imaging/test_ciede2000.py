@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pixelfence.verifier.edit.drift.ciede2000 import delta_e
+from pixelfence.verifier.imaging.ciede2000 import delta_e
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from pixelfence.verifier import Contract, check_edit
 from tests.pictures import codes
-from tests.verifier.edit.drift.scenery import EDIT, check, compare, edited, measure, scene
+from tests.verifier.change.scenery import EDIT, check, compare, edited, measure, scene
 
 SOURCE = scene()
 BAR = np.s_[73:87, 30:80]

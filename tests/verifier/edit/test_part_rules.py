@@ -8,10 +8,10 @@ from PIL import Image, ImageDraw, ImageFont
 from benchmarks.drift.channels import encoded, resized, to_bytes
 from benchmarks.drift.scenes import EDITS, real_edit
 from pixelfence.verifier import Contract, check_edit
-from pixelfence.verifier.edit.drift import requested
+from pixelfence.verifier.change import parts
 from pixelfence.verifier.imaging.alignment import Aligner, Alignment
 from tests.pictures import codes
-from tests.verifier.edit.drift.scenery import EDIT, lightened, measure, scene
+from tests.verifier.change.scenery import EDIT, lightened, measure, scene
 
 EXACT = Contract.from_file("exact").with_values({"min_requested_fraction": 0.001})
 NO_OP = ["REQUESTED_UNCHANGED"]
@@ -159,8 +159,37 @@ def test_a_contract_that_allows_for_drift_is_guarded_without_asking():
 
 
 def test_the_search_stops_at_the_first_piece_that_proves_the_edit(monkeypatch):
-    scored, score = [], requested._piece_scores
-    monkeypatch.setattr(requested, "_piece_scores", lambda *sides, **how: scored.append(1) or score(*sides, **how))
+    scored, score = [], parts.score_cells
+    monkeypatch.setattr(parts, "score_cells", lambda *sides, **how: scored.append(1) or score(*sides, **how))
     source = scene(1024, 1024)
     candidate = lightened(source + np.uint8(1), (800, 800, 840, 840), 50)
     assert (pasted(source, candidate, np.s_[8:, 8:]).status, scored) == ("PASS", [1])
+
+
+@pytest.mark.parametrize(
+    ("values", "status"),
+    [({}, "REVIEW"), ({"gates": {"max_untouched_parts": "block"}}, "FAIL"), ({"max_untouched_parts": 1}, "PASS")],
+)
+def test_each_part_of_the_mask_has_its_own_verdict(dog, values, status):
+    area, returned = np.zeros(dog.shape[:2], bool), resized(dog, 1.5).copy()
+    area[100:200, 100:200] = area[300:360, 300:360] = True
+    returned[120:180, 120:180] ^= 128
+    result = pasted(dog, returned, area, **values)
+    assert result.status == status
+    assert [(part.bbox, part.changed) for part in result.parts] == [
+        ((100, 100, 200, 200), True),
+        ((300, 300, 360, 360), False),
+    ]
+
+
+@pytest.mark.parametrize("name", ["exact", "feathered", "drift", "instruction"])
+@pytest.mark.parametrize("fill", ["black", "gray", "noise", "clear"])
+def test_a_blank_fill_is_held_unless_that_is_the_job(dog, name, fill):
+    source, contract = cv2.cvtColor(dog, cv2.COLOR_RGB2RGBA), Contract.from_file(name)
+    noise = np.random.default_rng(0).integers(256, size=(120, 120, 3))
+    returned = source.copy()
+    returned[200:320, 200:320, :3] = {"gray": 127, "noise": noise}.get(fill, 0)
+    returned[200:320, 200:320, 3] = 255 * (fill != "clear")
+    result = pasted(source, returned, np.s_[200:320, 200:320], contract)
+    assert (result.status, codes(result)) == ("REVIEW", ["BLANK_FILL"])
+    assert pasted(source, returned, np.s_[200:320, 200:320], contract, max_blank_fraction=1).status == "PASS"

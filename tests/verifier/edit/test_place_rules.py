@@ -3,10 +3,9 @@ import pytest
 
 from benchmarks.drift.channels import encoded
 from benchmarks.drift.damage import DAMAGES
-from pixelfence.verifier.edit.drift import score_map
-from pixelfence.verifier.edit.drift.places import MAX_LOCAL_CHANGES
+from pixelfence.verifier.edit.place_rules import MAX_LOCAL_CHANGES
 from tests.pictures import codes
-from tests.verifier.edit.drift.scenery import EDIT, check, compare, drifted, edited, lightened, measure, near, scene
+from tests.verifier.change.scenery import EDIT, check, compare, drifted, edited, lightened, measure, near, scene
 
 SOURCE = scene()
 EDITED = edited(SOURCE)
@@ -34,24 +33,30 @@ def test_a_small_change_under_drift_is_found_where_it_is():
     assert str(list(change.bbox)) in result.violations[0]
 
 
-def test_a_limit_equal_to_the_recorded_score_holds():
+@pytest.mark.parametrize(("times", "status"), [(0.8, "FAIL"), (0.9, "REVIEW"), (1.1, "REVIEW"), (1.25, "PASS")])
+def test_a_score_close_to_its_limit_is_held_with_its_place(times, status):
     candidate = drifted(lightened(EDITED, BOX, 20))
-    result = check(SOURCE, candidate, max_local_change=measure(check(SOURCE, candidate)).value)
-    assert (result.status, result.local_changes) == ("PASS", ())
+    result = check(SOURCE, candidate, max_local_change=times * measure(check(SOURCE, candidate)).value)
+    assert (result.status, len(result.local_changes)) == (status, status != "PASS")
+
+
+def test_a_contract_can_send_specks_to_review():
+    speck, patch = (lightened(EDITED, (150, 150, 150 + side, 150 + side), 60) for side in (6, 40))
+    assert [check(SOURCE, one, least_failing_severity=4).status for one in (speck, patch)] == ["REVIEW", "FAIL"]
 
 
 def test_the_gate_decides_the_status():
     assert check(SOURCE, lightened(EDITED, BOX, 40), gates={"max_local_change": "review"}).status == "REVIEW"
 
 
-def test_changes_come_highest_first_and_are_capped():
+def test_changes_come_most_severe_first_and_are_capped():
     source = scene(512, 640)
     candidate = edited(source)
     for index in range(60):
         left, top = 20 + index % 10 * 60, 130 + index // 10 * 60
         candidate = lightened(candidate, (left, top, left + 8, top + 8), -50)
     result = check(source, candidate)
-    scores = [change.score for change in result.local_changes]
+    scores = [change.severity for change in result.local_changes]
     assert len(scores) == MAX_LOCAL_CHANGES
     assert scores == sorted(scores, reverse=True)
     assert "59 more places" in result.violations[0]
@@ -142,10 +147,10 @@ def test_a_protected_line_one_pixel_wide_is_judged(levels):
 
 def test_the_score_map_peaks_at_the_change_and_repeats_exactly():
     found = compare(SOURCE, encoded(lightened(EDITED, BOX, 30), "WEBP", 60))
-    scores = score_map(found.source, found.candidate, found.zones)
+    scores = found.scores
     assert (scores.dtype, scores.shape) == (np.float32, (64, 80))
     y, x = np.unravel_index(scores.argmax(), scores.shape)
     assert near((4 * x, 4 * y), (155, 155))
     assert scores.max() == pytest.approx(measure(found.result).value, abs=0.006)
     assert not scores[6:18, 6:22].any()
-    assert np.array_equal(scores, score_map(found.source, found.candidate, found.zones))
+    assert np.array_equal(scores, compare(SOURCE, found.candidate.pixels).scores)

@@ -6,14 +6,9 @@ import pytest
 
 from benchmarks.drift.scenes import EDITS, real_edit
 from pixelfence.verifier import Contract, check_edit
-from pixelfence.verifier.edit.drift.network import USUAL_LIMIT
 from pixelfence.verifier.imaging.shapes import grow
 from tests.pictures import codes
-from tests.verifier.edit.drift.scenery import DRIFT, EDIT, check, lightened, near, scene
-
-
-def test_the_drift_contract_uses_the_limit_that_scores_are_scaled_to():
-    assert DRIFT.max_local_change == USUAL_LIMIT
+from tests.verifier.change.scenery import DRIFT, EDIT, check, lightened, near, scene
 
 
 @pytest.mark.parametrize("name", EDITS)

@@ -1,4 +1,4 @@
-"""The parts of the estimate: tone, optics, cells and seams."""
+"""The parts of the model: tone, optics, cells and places."""
 
 import cv2
 import numpy as np
@@ -6,15 +6,15 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.drift.channels import encoded, to_bytes
-from pixelfence.verifier.edit.drift import network, residual
-from pixelfence.verifier.edit.drift.optics import added_grain, fit_optics
-from pixelfence.verifier.edit.drift.rendering import Rendering
-from pixelfence.verifier.edit.drift.tone import NO_TONE, fit_tone
-from pixelfence.verifier.edit.drift.typical import USUAL_DRIFT
+from pixelfence.verifier.change import planes
+from pixelfence.verifier.change.map import map_change
+from pixelfence.verifier.change.optics import added_grain, fit_optics
+from pixelfence.verifier.change.rendering import Rendering
+from pixelfence.verifier.change.tone import fit_tone
 from pixelfence.verifier.imaging.shapes import grow
 from pixelfence.verifier.media import load_picture
 from tests.pictures import codes
-from tests.verifier.edit.drift.scenery import EDIT, check, drifted, edited, lightened, near, scene
+from tests.verifier.change.scenery import EDIT, check, drifted, edited, lightened, near, scene
 
 SOURCE = scene()
 EVERYWHERE = np.ones(SOURCE.shape[:2], bool)
@@ -64,12 +64,9 @@ def test_grain_dropped_by_a_codec_is_no_blur():
 
 def test_cells_and_scores_do_not_depend_on_the_tiling(monkeypatch):
     both = pair(drifted(SOURCE))
-    whole = residual.read_cells(both, NO_TONE, EVERYWHERE)
-    scores = network.score_cells(whole, USUAL_DRIFT)
-    monkeypatch.setattr(residual, "_TILE", 60)
-    monkeypatch.setattr(network, "_STRIP_CELLS", 500)
-    np.testing.assert_allclose(residual.read_cells(both, NO_TONE, EVERYWHERE).planes, whole.planes.astype(int), atol=1)
-    np.testing.assert_allclose(network.score_cells(whole, USUAL_DRIFT), scores, atol=1e-3)
+    whole = map_change([both], EVERYWHERE)
+    monkeypatch.setattr(planes, "_TILE", 60)
+    np.testing.assert_allclose(map_change([both], EVERYWHERE).scores, whole.scores, atol=0.1)
 
 
 def test_one_changed_digit_is_found_and_so_is_a_page_of_them():
@@ -98,6 +95,21 @@ def test_a_change_just_outside_the_halo_is_found(halo):
     assert near(change.bbox, box)
 
 
-def test_a_spoiled_side_is_excused_but_not_one_spot_on_it():
-    assert check(SOURCE, lightened(edited(SOURCE), (0, 252, 320, 256), 12)).status == "PASS"
-    assert check(SOURCE, lightened(edited(SOURCE), (40, 252, 60, 256), 12)).status == "FAIL"
+@pytest.mark.parametrize("box", [(0, 250, 320, 256), (40, 250, 60, 256), (314, 0, 320, 256)])
+def test_the_sides_of_the_frame_are_guarded_like_its_middle(box):
+    assert check(SOURCE, drifted(lightened(edited(SOURCE), box, -30))).status == "FAIL"
+
+
+def test_a_large_faint_change_is_more_severe_than_a_bold_speck():
+    speck, subject = (280, 30, 288, 38), (100, 130, 220, 230)
+    result = check(SOURCE, drifted(lightened(lightened(edited(SOURCE), speck, 120), subject, 25)))
+    first, second = result.local_changes
+    assert near(first.bbox, subject, 12) and near(second.bbox, speck, 12)
+    assert first.severity > 3 * second.severity
+
+
+def test_two_bodies_that_hang_together_by_a_thread_are_two_places():
+    candidate = edited(SOURCE)
+    for box in ((60, 130, 130, 200), (130, 163, 190, 166), (190, 130, 260, 200)):
+        candidate = lightened(candidate, box, 50)
+    assert len(check(SOURCE, candidate).local_changes) == 2

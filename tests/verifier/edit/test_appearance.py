@@ -11,7 +11,7 @@ from benchmarks.drift.channels import encoded, resized, to_bytes
 from benchmarks.drift.damage import faded
 from pixelfence.verifier import check_edit
 from tests.pictures import codes
-from tests.verifier.edit.drift.scenery import DRIFT, EDIT, check, edited, measure, scene
+from tests.verifier.change.scenery import DRIFT, EDIT, check, edited, measure, scene
 
 RULES = ("max_color_change", "max_saturation_change", "min_detail_kept", "max_compression_damage")
 

@@ -1,0 +1,1 @@
+"""How well `keep` finds and judges print and objects."""
