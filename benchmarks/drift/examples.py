@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import string
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -50,9 +51,9 @@ def examples(
 ) -> Iterator[Example]:
     for _ in range(count):
         draw = rng.random()
-        if draw < 0.55:
+        if draw < 0.48:
             sides = _varied(trips[rng.integers(len(trips))], rng)
-        elif draw < 0.76:
+        elif draw < 0.7:
             source, candidate, zone = real[rng.integers(len(real))]
             sides = source, source, candidate, zone, ~zone
         else:
@@ -91,20 +92,37 @@ def _varied(trip: RoundTrip, rng: np.random.Generator) -> tuple[np.ndarray, ...]
 def _undrifted(photo: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     """For drift that is a codec's, a tone curve's or a resizer's alone."""
     true = crop(photo, rng, (SIDE + 8, SIDE + 64))
-    if rng.random() < 0.4:
+    if rng.random() < 0.5:
         true = lettered(true, rng)
     if rng.random() < 0.2:
         true = to_bytes(true + rng.normal(0, rng.uniform(2, 6), (*true.shape[:2], 1)))
     source, zone = true, np.ones(true.shape[:2], bool)
     free = zone.copy()
-    for number in range(5):  # two of the prices are kept
+    for number in range(rng.choice([0, 5, 5])):  # two of the prices are kept
         if price := digit(true, free, 10 + int(18 * rng.random() ** 2), rng):
-            source, true = (price.into if number < 2 else price.under)(source), price.into(true)
+            was, now = price.original if number == 4 else price.pixels, price.pixels
+            if number in (2, 3):
+                was, now = rng.permutation([now, _bridged(now, rng)])
+            source, true = replace(price, pixels=was).into(source), replace(price, pixels=now).into(true)
             free[window(price.box)] = False
-    candidate = resized(true, rng.uniform(1.05, 2)) if rng.random() < 0.35 else true
+    candidate = resized(true, rng.uniform(1.05, 2)) if rng.random() < 0.25 else true
     if rng.random() < 0.3:
         candidate = to_bytes(candidate + rng.normal(0, rng.uniform(0.5, 3), candidate.shape))
     return source, true, candidate, zone, ~zone
+
+
+def _bridged(price: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """With one short stroke more, which is all that parts a 6 from an 8."""
+    away = np.abs(price - np.median(price, axis=(0, 1))).max(axis=2)
+    ink = np.argwhere(away >= 0.6 * away.max())[:, ::-1]
+    color = price.reshape(-1, 3)[away.argmax()].tolist()
+    for _ in range(30):
+        start = ink[rng.integers(len(ink))]
+        end = start + rng.integers(-4, 5, 2)
+        drawn = cv2.line(price.copy(), start.tolist(), end.tolist(), color, 1, cv2.LINE_AA)
+        if np.count_nonzero(cv2.absdiff(drawn, price).max(axis=2) > 80) >= 2:
+            return drawn
+    return price
 
 
 def _pieces(sides: Sequence[np.ndarray], rng: np.random.Generator) -> list[np.ndarray]:
@@ -122,7 +140,11 @@ def _example(pieces: Sequence[np.ndarray], rng: np.random.Generator) -> Example:
     count, change = cv2.connectedComponents(cv2.dilate((contrast > 0).view(np.uint8), np.ones((5, 5), np.uint8)))
     change, undrifted = np.where(change <= MOST_CHANGES, change, 0), cv2.absdiff(true, candidate).mean() < 1
     if (pasted := rng.random() < 0.3) and zone.all():
-        zone = (stroke if rng.random() < 0.3 else ellipse)(zone.shape, rng) > 0
+        traced = rng.random() < 0.4
+        zone = (stroke if traced else ellipse)(zone.shape, rng) > 0
+        if traced and rng.random() < 0.6:  # over a wire, which is still there
+            wire = cv2.erode(zone.view(np.uint8), np.ones((rng.integers(2, 6),) * 2)) > 0
+            source[wire] = candidate[wire] = rng.integers(256) * rng.uniform(0.8, 1, 3)
     elif rng.random() < 0.3 and zone.all():
         zone = ellipse(zone.shape, rng) == 0
     if pasted and rng.random() < 0.5:  # as an editor that works at a smaller size, or saves badly, leaves it
@@ -144,7 +166,7 @@ def _example(pieces: Sequence[np.ndarray], rng: np.random.Generator) -> Example:
         candidate = lossy(candidate, rng)
 
     if pasted:
-        cells = as_sharp(Pasted(source, np.where(zone[..., None], candidate, source), zone)).cells()
+        cells = as_sharp(Pasted(source, np.where(zone[..., None], candidate, source), zone)).without_cast().cells()
         noise = np.maximum(fit_noise(cells), weights()["usual"])
     else:
         cells = framed_cells(source, candidate, zone)

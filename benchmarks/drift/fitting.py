@@ -37,7 +37,7 @@ FITTED_PAIRS = (
 )
 EDGE_ODDS = 5.0  # the log odds that score 4, chosen on the limits set
 _ODDS_A_STEP = 3.0  # log odds that raise a high score by 4
-_EXAMPLES, _STEPS, _BATCH, _MOST_CELLS = 9000, 9000, 12, 400
+_EXAMPLES, _STEPS, _BATCH, _MOST_CELLS = 20_000, 12_000, 16, 400
 
 
 def hashed_inputs() -> str:

@@ -119,9 +119,11 @@ def ellipse(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
 
 
 def stroke(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
-    """A line of 3 to 8 px with one bend, as is drawn over a wire."""
+    """A line of 3 to 10 px with one bend, as is drawn over a wire."""
     corners = rng.uniform(0.1, 0.9, (3, 2)) * shape[1::-1]
-    return cv2.polylines(np.zeros(shape[:2], np.uint8), [corners.astype(np.int32)], False, 255, int(rng.integers(2, 8)))
+    return cv2.polylines(
+        np.zeros(shape[:2], np.uint8), [corners.astype(np.int32)], False, 255, int(rng.integers(2, 10))
+    )
 
 
 def repaint(source: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -7,12 +7,13 @@
 #   all round; and changes no stronger than the editor's own, such as fine texture redrawn.
 #   For a logo or a price that must not change at all, add `strict_regions`.
 max_local_change: 4
+least_failing_severity: 2 # a slighter place may be the editor's own trace, so a person is asked
 max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead
 channel_tolerance: 8
 min_requested_fraction: 0.002 # one changed digit under a generous mask
 min_requested_change: 4 # if blurring or sharpening is the job, add `sharpness_is_edit: true`
 max_untouched_parts: 0
-max_blank_fraction: 0.4 # if a flat fill is the job, set it to 1
+max_blank_fraction: 0.6 # if a flat fill is the job, set it to 1
 max_color_change: 4.4 # CIEDE2000; real editors reach 3.5, and a cast of 12 levels is 5 to 8
 max_saturation_change: 0.14 # the autoencoder and a codec reach 0.11
 min_detail_kept: 0.6 # a Gaussian blur of 1 pixel; halving and doubling the size keeps 0.8

@@ -9,7 +9,7 @@ max_protected_fraction: 0
 min_requested_fraction: 0.5
 min_requested_change: 4 # if blurring or sharpening is the job, add `sharpness_is_edit: true`
 max_untouched_parts: 0
-max_blank_fraction: 0.4 # if a flat fill is the job, set it to 1
+max_blank_fraction: 0.6 # if a flat fill is the job, set it to 1
 halo:
   feather: true
   width: 16 # for a hard mask that the pipeline blurs itself; set it to the reach of that blur

@@ -7,12 +7,13 @@
 #   border of a few percent that was cut off or added. For small print that must not change, add `strict_regions`.
 reframe: true
 max_local_change: 9 # these editors move edges by a pixel or two, which scores up to twice the limit of `drift`
+least_failing_severity: 2 # a slighter place may be the editor's own trace, so a person is asked
 max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead
 channel_tolerance: 8
 min_requested_fraction: 0.002 # one changed word in a generous box
 min_requested_change: 14 # the most that these editors' drift, or the resampling of small print, was seen to score
 max_untouched_parts: 0
-max_blank_fraction: 0.4 # if a flat fill is the job, set it to 1
+max_blank_fraction: 0.6 # if a flat fill is the job, set it to 1
 max_color_change: 5.4
 max_saturation_change: 0.2
 min_detail_kept: 0.6

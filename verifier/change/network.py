@@ -17,6 +17,7 @@ EDGE = 4.0  # the score at the edge of an editor's noise
 _STIRRED = 2.5  # times the pair's median noise, plus a level; the network finds nothing in a cell below this
 _BOLDEST_PLATEAU = 12  # levels; real editors leave patches of up to 9
 _CONTEXT = 7  # cells a side
+_AROUND = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 _BATCH = 512  # cells; BLAS would start threads of its own for a larger product
 
 
@@ -26,7 +27,10 @@ def score_cells(cells: Cells, noise: np.ndarray) -> np.ndarray:
     at, inputs = network_inputs(cells, noise)
     if at.size:
         odds = np.concatenate([_run(inputs[start : start + _BATCH]) for start in range(0, at.size, _BATCH)])
-        scores.ravel()[at] = np.maximum(scores.ravel()[at], EDGE * np.logaddexp2(0, odds))
+        own = np.zeros_like(scores)
+        own.ravel()[at] = EDGE * np.logaddexp2(0, odds)
+        # A change seldom fits into one cell, and the network's slips nearly always do.
+        np.maximum(scores, np.minimum(own, (own + cv2.dilate(own, _AROUND)) / 2) * (cells.cover > 0), out=scores)
     return scores
 
 

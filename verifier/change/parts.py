@@ -21,6 +21,7 @@ from .weights import weights
 
 _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
 _LEAST_RECOLORING = 8.3  # levels in one channel; real editors tint what they leave alone by up to 7
+_BROAD = 48  # pixels; no slip or blur moves the mean colour of a part that is about twice as wide
 _SOFTER, _SHARPER = 0.7, 1.16  # the range of fine contrast that an autoencoder and a codec keep
 _WIDEST_STROKE = 16  # pixels; a part this narrow, and four times as long, was traced over something
 _TRACED = 12  # levels by which that thing stands out from its sides
@@ -83,13 +84,15 @@ def part_scores(
         near = padded(box, round(2 * slip), change.size)
         for frame, noise in change.fits:
             area = Pasted(*frame.read(near), part.within(near))
-            cast = area.cast()
-            yield EDGE * float(np.abs(cast).max()) / _LEAST_RECOLORING
-            area = in_place(area._replace(before=cv2.add(area.before, (*cast.tolist(), 0))), frame.view, slip)
+            if part.area > _BROAD * sum(part.inside.shape):
+                yield EDGE * area.recoloring() / _LEAST_RECOLORING
+            area = in_place(area, frame.view, slip)
             if sharpness:
                 kept = area.fine_detail()[0]
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
-            cells = as_sharp(area).cells()
+            area = as_sharp(area)
+            yield EDGE * area.recoloring() / _LEAST_RECOLORING
+            cells = area.without_cast().cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.
             yield float(score_cells(cells, np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])).max())
 

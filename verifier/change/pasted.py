@@ -42,8 +42,16 @@ class Pasted(NamedTuple):
         before, after, zone = _sample(self)
         return median_color((after.astype(np.uint16) + 255) - before, zone.view(np.uint8), levels=511) - 255
 
+    def recoloring(self) -> float:
+        """Levels by which a channel moved, both in most pixels and on average."""
+        old, new = (cv2.mean(side, self.zone.view(np.uint8))[:3] for side in self[:2])
+        return float(np.minimum(np.abs(self.cast()), np.abs(np.subtract(new, old))).max())
+
+    def without_cast(self) -> Pasted:
+        return self._replace(before=cv2.add(self.before, (*self.cast().tolist(), 0)))
+
     def error(self) -> float:
-        return cv2.norm(self.before, self.after, cv2.NORM_L1, self.zone.view(np.uint8))
+        return cv2.norm(self.without_cast().before, self.after, cv2.NORM_L1, self.zone.view(np.uint8))
 
     def fine_detail(self) -> tuple[float, float]:
         """The candidate's share of the source's contrast, and their correlation, in the more textured half."""

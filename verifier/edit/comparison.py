@@ -146,7 +146,10 @@ def compare_pair(
         result = in_source_pixels(result, pair.source.size)
     if misframed:
         asked = Code.PROTECTED_CHANGED if stored[0].size == stored[1].size else Code.SIZE_MISMATCH
-        result = result.model_copy(update={"hints": _explain(*stored, zones, contract, {asked}, (), None)})
+        found = _explain(*stored, zones, contract, {asked}, (), None)
+        if all(measure.held for measure in result.measures if measure.rule == "reframe.min_resolution"):
+            found = tuple(sorted(found, key=lambda hint: hint.cause == "resize"))  # which the contract permits
+        result = result.model_copy(update={"hints": found})
     return _comparison(result, survey)
 
 

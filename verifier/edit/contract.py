@@ -95,7 +95,7 @@ class Contract(Settings):
     max_component_area: Annotated[int, Field(ge=0), BeforeValidator(no_boolean)] | None = None
     max_local_change: Positive | None = None
     least_failing_severity: Annotated[float, Field(ge=0), BeforeValidator(no_boolean)] = Field(
-        default=0, description="Places that are less severe than this are REVIEW, however high they score."
+        default=0, description="A less severe place is REVIEW, unless it stands apart and is beyond doubt."
     )
     max_color_change: Positive | None = Field(
         default=None, description="How far the colours of the whole frame may move as displayed, in CIEDE2000 units."
@@ -215,7 +215,7 @@ def extending(load: Callable[[str], Contract]) -> Iterator[None]:
 
 
 def overlaid(base: Contract, own: Mapping[str, Any]) -> dict[str, Any]:
-    """A section keeps the keys that are not restated, and regions and kept things add up: no limit is dropped by accident."""
+    """A section keeps the keys that are not restated, and regions and kept things add up: nothing is dropped."""
     values = base.model_dump(exclude_unset=True)
     for key, value in own.items():
         value = _halo_width(value) if key == "halo" else {} if key == "reframe" and value is True else value

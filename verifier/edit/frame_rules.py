@@ -6,7 +6,7 @@ from .areas import LocalChange
 from .survey import Asked, Observation, Survey
 
 _ALL_OVER = 0.85  # of the frame; with less than the rest unchanged, nothing shows that the scene was kept
-_MOST_MOVED = 0.015  # of the frame, lost on one side and made up on the other; real editors reach 0.007
+_MOST_MOVED = 0.015  # of the frame, lost on one side and made up on the other; clean real edits reach 0.011
 
 
 def matched(survey: Survey, asked: Asked) -> Observation:

@@ -57,11 +57,10 @@ def _judged(survey: Survey) -> list[Kept]:
 
 
 def _text(finder: Finder, free: np.ndarray, kept: list[Kept], *pictures: Picture) -> list[Kept]:
-    from ..oracles.kept_lines import invented_lines, is_print, judge_lines
-    from ..oracles.ocr import find_lines
+    from ..oracles.kept_lines import invented_lines, judge_lines, printed_lines
 
-    before, after = (find_lines(picture, (0, 0, *picture.size)) for picture in pictures)
-    before = [line for line in before if is_print(line) and free[window(line.box)].mean() < _EXEMPT]
+    before, after = map(printed_lines, pictures)
+    before = [line for line in before if free[window(line.box)].mean() < _EXEMPT]
     lines = judge_lines(finder, before, after, [np.array(thing.matrix) for thing in kept if thing.matrix])
     return [*lines, *invented_lines(finder, after, [*kept, *lines], free)]
 

@@ -18,6 +18,8 @@ from .halo import SLACK
 from .survey import Asked, Observation, Survey
 
 MAX_LOCAL_CHANGES = 50  # as for components: nobody reads further
+_BEYOND_DOUBT = 3  # times the limit; the worst clean round trip of the limits set stays below
+_LEAST_LENGTH = 24  # pixels; a shorter gap is a flaw of the mask
 _LOCAL_SHARE = 0.15  # of the protected area; when more stands out, the message no longer calls it local
 
 # Where noise over the whole frame ends and damage begins.
@@ -49,9 +51,18 @@ def local_change(survey: Survey, asked: Asked) -> Observation:
         message = f"protected region changed widely: {min(standing_out, 1):.0%} of it stands out from drift; {against}"
     else:
         message = f"protected region changed above drift{_where(survey, places)}: {against}"
-    sure = (place for place in places if place.score > asked.limit * DOUBT)
-    specks = whole <= asked.limit * DOUBT and all(place.severity < survey.least_severity for place in sure)
-    return Observation(top, message, listed, unsure=specks and bool(survey.least_severity))
+    harm = whole > asked.limit * DOUBT or any(_is_harm(place, survey, asked.limit) for place in places)
+    return Observation(top, message, listed, unsure=not harm)
+
+
+def _is_harm(place: Place, survey: Survey, limit: float) -> bool:
+    """Clean edits leave slight places too: faint ones anywhere, and bold ones at the mask's edge and the frame's."""
+    if place.severity >= survey.least_severity:
+        return place.score > limit * DOUBT
+    left, top, right, bottom = place.bbox
+    around = survey.zones.protected[max(top - CELL, 0) : bottom + CELL, max(left - CELL, 0) : right + CELL]
+    apart = around.all() and around.shape == (bottom - top + 2 * CELL, right - left + 2 * CELL)
+    return bool(apart and place.score > limit * _BEYOND_DOUBT)
 
 
 def thin_parts(survey: Survey, asked: Asked) -> Observation | None:
@@ -61,7 +72,7 @@ def thin_parts(survey: Survey, asked: Asked) -> Observation | None:
     change = survey.change()
     scores = change.scores * (touched(thin) & (change.contrast > SLACK))
     places = find_places(scores, change.contrast, survey.limits.get("max_local_change", EDGE), change.size).found
-    places = [place for place in places if place.area > asked.limit / 4]  # the core is about a quarter of such a part
+    places = [place for place in places if np.ptp(np.reshape(place.bbox, (2, 2)), axis=0).max() >= _LEAST_LENGTH]
     message = f"a protected part that is narrower than the halo changed{_where(survey, places)}"
     return Observation(len(places), message, _listed(places), limit=0, unsure=True)
 

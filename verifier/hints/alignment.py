@@ -23,7 +23,7 @@ _CLOSER = 2.5  # from one part of the source to the next; the aligner finds zoom
 def align(pair: Reconstruction) -> Reconstruction | None:
     """The pair with its `matrix` set where the content moved. None where sizes differ and nothing matches."""
     unmoved = pair if pair.size == pair.source_size else None
-    if unmoved and _plainly_still(pair.tiles):
+    if unmoved and plainly_still(pair.tiles):
         return unmoved
     trusted = np.ones(pair.source.shape[:2], bool) if pair.zones is None else pair.zones.protected
     if pair.opaque_only:  # the outline of a cut-out is the strongest edge, and only one side has it
@@ -45,7 +45,7 @@ def align(pair: Reconstruction) -> Reconstruction | None:
     return unmoved
 
 
-def _plainly_still(tiles: Windows) -> bool:
+def plainly_still(tiles: Windows) -> bool:
     """Whether most textured tiles fit best where they are, and equally ill a pixel either way. It saves aligning."""
     if len(tiles) < 8:
         return False

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..change.sides import Sides
+from ..imaging.alignment.matrices import distance
 from ..imaging.shapes import resized_box
 from ..media import Picture
 from ..outcomes import Box, Code, Hint
@@ -19,12 +20,13 @@ from .profile import conversion, lost_profile, profile_dropped, samples_converte
 from .reconstruction import Reconstruction, Windows
 from .redraw import local_redraw, redrawn_places, unexplained
 from .samples import channels_swapped, depth_reduced, quantized, rounding
-from .texture import texture_hints
+from .texture import regenerated, texture_hints
 
 _FEW_EXACT = 0.15  # of textured tiles: below this, the fault covers the frame
 _MOST_EXACT = 0.75  # above this, it is local
 _FLAT = 5  # levels of range in a tile: a flatter one survives shifts and compression, so it proves nothing
 _INCIDENTAL_TINT = 8  # levels; Stable Diffusion and FLUX outputs show 3 to 6
+_SLIGHT = 0.015  # of the longer side
 _UNDOING = 0.4  # levels of error that undoing a fault leaves, by rounding twice
 _UNRELATED = 20  # levels left in a typical tile, above which no place can stand out; heavy drift leaves 10
 _TOLERATED = 0.002  # of a typical tile over the tolerance: two pixels, so the fault is hardly what failed
@@ -54,6 +56,7 @@ class Diagnosis:
     frame_wide: list[Hint] = field(default_factory=list)
     local: list[Hint] = field(default_factory=list)
     local_first: bool = False
+    redrawn: Hint | None = None  # the whole frame, where that also explains a slight movement
     recolored: bool = False  # the samples changed colour by more than an editor's incidental tint
 
     @property
@@ -66,6 +69,10 @@ class Diagnosis:
         return bool(self.codes) and set(self.codes) <= _OF_PLACES
 
     def hints(self) -> tuple[Hint, ...]:
+        ranked = self._ranked()
+        return (self.redrawn, *(hint for hint in ranked if hint.cause != "regenerated")) if self.redrawn else ranked
+
+    def _ranked(self) -> tuple[Hint, ...]:
         if self.frame_accepted and (self.missing_edit or self.local) and not self.converted:
             return (*self.structural, *self.missing_edit, *self.local)
         broken = {cause for code in self.codes for cause in _NAMED_BY.get(code, ())}
@@ -103,6 +110,12 @@ class Diagnosis:
             changes = exact_changes(pair, 1 if self.frame_wide else self.tolerance)
         else:
             changes = self._undo_frame_wide(pair)
+        if same_size and pair.matrix is not None and _is_slight(pair.matrix, pair.size):
+            from .alignment import plainly_still
+
+            # No resampler leaves each tile out of place in its own way.
+            if any(hint.cause == "regenerated" for hint in self.frame_wide) or not plainly_still(pair.tiles):
+                self.redrawn = regenerated(pair.tiles, self.tolerance)
         if changes and (same_size or self.zones):  # without a mask, the edit itself would pass for a redrawn place
             self._explain_places(changes)
 
@@ -207,6 +220,12 @@ class Diagnosis:
             "remaining_mean_delta": round(float(tiles.delta.mean()), 2),
         }
         return hint.model_copy(update={"evidence": {**hint.evidence, **remainder}})
+
+
+def _is_slight(matrix: np.ndarray, size: tuple[int, int]) -> bool:
+    """A movement such as a redraw leaves. One by whole pixels is a pipeline's."""
+    moved = distance(matrix, np.eye(2, 3), size)
+    return moved <= _SLIGHT * max(size) and not np.allclose(matrix, matrix.round(), atol=1e-6)
 
 
 def _locally_changed(pair: Reconstruction) -> bool:

@@ -69,7 +69,7 @@ def texture_hints(
     if tiles.delta.mean() > leftover / 2 and (jpeg := find_jpeg(tiles, resaved=not leftover)):
         if pair.interpolated or (jpeg.overshoot < _OVERSHOOT * (1 + leftover) and not (plainly and texture.resampled)):
             return [jpeg_hint(jpeg, tiles)]
-        earlier = _resampled(texture) if texture.filtered > _FILTERED else _regenerated(tiles, tolerance)
+        earlier = _resampled(texture) if texture.filtered > _FILTERED else regenerated(tiles, tolerance)
         return [earlier, jpeg_hint(jpeg, tiles)]
     if texture.error < leftover:
         return []
@@ -98,7 +98,7 @@ def texture_hints(
         foreign = (texture.roughened and not reduced) or texture.blotches > max(0.3, 0.08 * texture.error)
         if not foreign or texture.aliased > _ALIASED or texture.error < 1.5 * leftover:
             return []
-    return [_regenerated(tiles, tolerance)]
+    return [regenerated(tiles, tolerance)]
 
 
 def measure_texture(tiles: Windows) -> Texture:
@@ -186,7 +186,7 @@ def _resampled(texture: Texture) -> Hint:
     )
 
 
-def _regenerated(tiles: Windows, tolerance: int) -> Hint:
+def regenerated(tiles: Windows, tolerance: int) -> Hint:
     mean = float(tiles.delta.mean())
     return Hint(
         cause="regenerated",

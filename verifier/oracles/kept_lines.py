@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import product
 
 import numpy as np
 
@@ -15,14 +16,14 @@ from ..kept.locating import Finder, Sighting, carried, crops
 from ..kept.objects import sighted
 from ..kept.things import Kept
 from ..measures import DOUBT
-from ..media import load_picture
+from ..media import Picture, load_picture
 from ..outcomes import Box, Status
-from .ocr import Line, overlaps, read_as_line
+from .ocr import Line, find_lines, overlaps, read_as_line
 
 CONFIDENT = 0.8  # clean print and real signs are read at 0.93 or more
-LEGIBLE = 0.5  # RapidOCR's own cut: below it, texture is being read as text
 _LONGEST = 4000  # pixels
 _SMALLEST = 10  # pixels across a line, whose capitals are then 7
+_BLOB = 96  # pixels
 _GARBLED = 2  # times the limit: strokes that differ so much fail however they read
 
 
@@ -30,6 +31,18 @@ def is_print(line: Line) -> bool:
     """Any blob can be read as one character, so one alone must be read with confidence."""
     marks = sum(mark.isalnum() for mark in line.text)
     return marks > 1 or (marks == 1 and line.confidence >= CONFIDENT)
+
+
+def printed_lines(picture: Picture) -> list[Line]:
+    """The detector may take a large round thing for one glyph, and then misses the print within its box."""
+    found = find_lines(picture, (0, 0, *picture.size))
+    lines = [line for line in found if is_print(line)]
+    for left, top, right, bottom in (line.box for line in found if not is_print(line) and line.height > _BLOB):
+        across, down = 3 * (right - left) // 5, 3 * (bottom - top) // 5
+        for x, y in product((left, right - across), (top, bottom - down)):
+            inner = filter(is_print, find_lines(picture, (x, y, x + across, y + down)))
+            lines += [line for line in inner if not any(overlaps(line.box, known.box) for known in lines)]
+    return lines
 
 
 def judge_lines(
@@ -56,7 +69,7 @@ def invented_lines(finder: Finder, after: Sequence[Line], kept: Sequence[Kept], 
     """The candidate's lines that the source has nowhere. `free` marks where the source may gain some."""
     back = Finder(finder.candidate, finder.source, inverse(finder.frame))
     moves = [inverse(np.array(thing.matrix)) for thing in kept if thing.matrix]
-    for line in (line for line in after if line.confidence >= CONFIDENT and len(line.text) > 1 and is_print(line)):
+    for line in (line for line in after if line.confidence >= CONFIDENT and len(line.text) > 1):
         box = carried(line.box, back.frame, finder.sizes[0])
         lines = (thing for thing in kept if thing.kind == "text")
         own = [thing.found or carried(thing.bbox, finder.frame, finder.sizes[1]) for thing in lines]
