@@ -24,7 +24,7 @@ def main() -> int:
     parts, met = [options.only] if options.only else PARTS, True
     trips = [] if parts == ["real"] else list(round_trips(options.split, options.autoencoder, options.folder))
     if "prices" in parts:
-        met &= report_prices(trips)
+        met &= report_prices(trips, np.random.default_rng(2026))
     if "real" in parts:
         met &= report_real_print("requests" if options.split == "scoring" else "instruction")
     if "objects" in parts:

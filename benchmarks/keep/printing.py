@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import reduce
+from itertools import product
 
 import numpy as np
 
 from pixelfence.verifier import Contract, EditResult, Status, check_edit
 from pixelfence.verifier.outcomes import Box
 
+from ..drift.channels import lossy
 from ..drift.tables import head, rate, row
 from ..drift.tiles import RoundTrip
 from ..instruction.pairs import overlap, real_pairs
@@ -19,22 +21,22 @@ _DRIFT, _INSTRUCTION = (Contract.from_file(name).keeping("text") for name in ("d
 _LEAST_HEIGHT = 14  # pixels across a line of 12 px print
 
 
-def report_prices(trips: Sequence[RoundTrip]) -> bool:
-    """A changed price is another one in the source, so that the candidate is the autoencoder's own output."""
-    held: dict[tuple[int, bool], list[bool]] = defaultdict(list)
+def report_prices(trips: Sequence[RoundTrip], rng: np.random.Generator) -> bool:
+    """A changed price is another one in the source, so that the candidate is the channel's own output."""
+    held: dict[tuple[str, int, bool], list[bool]] = defaultdict(list)
     for trip in trips:
         prices = [mark for kind, mark in trip.marks if kind == "digit"]
         misprinted = reduce(lambda rgb, price: price.under(rgb), prices, trip.tile)
-        for changed, source in ((False, trip.tile), (True, misprinted)) if prices else ():
-            result = check_edit(source, trip.decoded, None, _DRIFT, boxes=[(0, 0, 2, 2)], hints=False)
+        candidates = {"autoencoder": trip.decoded, "JPEG or WebP": lossy(trip.tile, rng)} if prices else {}
+        for (channel, candidate), changed in product(candidates.items(), (False, True)):
+            source = misprinted if changed else trip.tile
+            result = check_edit(source, candidate, None, _DRIFT, boxes=[(0, 0, 2, 2)], hints=False)
             for price in prices:
-                held[len(price.pixels) - 4, changed].append(_held(result, price.box))
-    head("font size", "intact prices held", "changed prices held")
-    sizes = sorted({size for size, _ in held})
-    for size in sizes:
-        row(f"{size} px", rate(held[size, False]), rate(held[size, True]))
-    intact, altered = ([flag for size in sizes for flag in held[size, changed]] for changed in (False, True))
-    row("all", rate(intact), rate(altered))
+                held[channel, len(price.pixels) - 4, changed].append(_held(result, price.box))
+    head("channel", "font size", "untouched prices held", "changed prices held")
+    for channel, size in sorted({key[:2] for key in held}):
+        row(channel, f"{size} px", rate(held[channel, size, False]), rate(held[channel, size, True]))
+    intact, altered = ([flag for key in held if key[2] is changed for flag in held[key]] for changed in (False, True))
     return bool(np.mean(intact) <= 0.1 and np.mean(altered) >= 0.95)
 
 

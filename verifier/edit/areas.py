@@ -17,7 +17,7 @@ class MaskPart(Record):
 
     bbox: Box
     changed: bool  # whether it plainly holds other content, and all along it if it is a stroke
-    score: float
+    score: float | None = None  # none where only its pixels are counted
     left_over: float = 0  # of a stroke: the share of what it was traced over that is still there
 
 

@@ -61,7 +61,7 @@ def _text(finder: Finder, free: np.ndarray, kept: list[Kept], *pictures: Picture
 
     before, after = map(printed_lines, pictures)
     before = [line for line in before if free[window(line.box)].mean() < _EXEMPT]
-    lines = judge_lines(finder, before, after, [np.array(thing.matrix) for thing in kept if thing.matrix])
+    lines = judge_lines(finder, before, after, free, [np.array(thing.matrix) for thing in kept if thing.matrix])
     return [*lines, *invented_lines(finder, after, [*kept, *lines], free)]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +13,13 @@ from ..change.parts import find_parts, left_over, part_scores
 from ..change.pasted import MOST_SLIP
 from ..imaging.blankness import blankness
 from ..imaging.filters import seen as rendered
+from ..imaging.shapes import window
 from ..measures import DOUBT
 from ..media import Picture
 from ..outcomes import Code
 from .areas import LocalChange, MaskPart
 from .survey import Asked, Observation, Survey
+from .tally import tally
 
 _MOST_LEFT = 0.2  # of what a stroke was traced over; a fill matches less than this by chance
 
@@ -24,9 +27,12 @@ _MOST_LEFT = 0.2  # of what a stroke was traced over; a fill matches less than t
 def requested_change(survey: Survey, asked: Asked) -> Observation | None:
     """The highest score of any part. The search stops once it is enough, so only a failure has the highest of all."""
     # A no-op that the plain rule has caught needs no second finding.
-    if not (parts := survey.once(judged_parts)) or Code.REQUESTED_UNCHANGED in survey.broken:
+    if (
+        not (survey.judges_content and (parts := survey.once(judged_parts)))
+        or Code.REQUESTED_UNCHANGED in survey.broken
+    ):
         return None
-    top = max(part.score for part in parts)
+    top = max(part.score or 0 for part in parts)
     same = "the same content, only resampled, re-encoded or regenerated"
     what = f"holds {same}" if top * DOUBT < asked.limit else f"may hold {same}"
     against = f"a score of {top:g} {'is below' if top < asked.limit else 'barely reaches'} {asked.limit:g}"
@@ -74,9 +80,20 @@ def _is_cut_out(picture: Picture) -> bool:
     return bool(np.median(np.concatenate([alpha[0], alpha[-1], alpha[:, 0], alpha[:, -1]])) < 128 <= alpha.max())
 
 
-def judged_parts(survey: Survey) -> list[MaskPart]:
-    if not survey.judges_parts:
-        return []
+def judged_parts(survey: Survey) -> Sequence[MaskPart]:
+    survey.parts = (
+        [] if survey.changes is not None else _by_content(survey) if survey.judges_content else _by_count(survey)
+    )
+    return survey.parts
+
+
+def _by_count(survey: Survey) -> list[MaskPart]:
+    parts, least = find_parts(survey.zones.requested), survey.limits["min_requested_fraction"]
+    shares = (tally(survey.delta[window(part.bbox)], part.inside, survey.tolerance).fraction for part in parts)
+    return [MaskPart(bbox=part.bbox, changed=share >= least) for part, share in zip(parts, shares, strict=True)]
+
+
+def _by_content(survey: Survey) -> list[MaskPart]:
     enough = DOUBT * survey.limits.get("min_requested_change", EDGE)
     change = survey.change() if "max_local_change" in survey.limits else still_map(survey.views())
     slip, judged = max(MOST_SLIP, survey.max_shift), []
@@ -87,5 +104,4 @@ def judged_parts(survey: Survey) -> list[MaskPart]:
                 break
         left = left_over(change, part) if top >= enough else 0
         judged.append(MaskPart(bbox=part.bbox, changed=top >= enough and left <= _MOST_LEFT, score=top, left_over=left))
-    survey.parts = judged
     return judged

@@ -233,7 +233,7 @@ RULES = (
         "Requested, above drift",
         "score",
         lambda survey, asked: (
-            _later("part_rules", "requested_above_drift")(survey, asked) if survey.judges_parts else None
+            _later("part_rules", "requested_above_drift")(survey, asked) if survey.judges_content else None
         ),
         at_least=True,
         stops_at_limit=True,

@@ -48,7 +48,7 @@ class Survey:
     limits: Mapping[str, float] = field(default_factory=dict)  # of every rule in force, by key
     regions: Mapping[str, AreaResult] = field(default_factory=dict)  # the strict regions, by name
     broken: set[Code] = field(default_factory=set)  # by the rules higher in the table
-    judges_parts: bool = False
+    judges_content: bool = False  # of the requested area, and not only how many of its pixels differ
     sharpness_is_edit: bool = False
     least_severity: float = 0
     max_shift: float = 0  # that `registration` permits

@@ -38,11 +38,7 @@ def survey_pair(
         zones = zones.within(pair.seen)
     delta = _delta(source, pair.candidate, contract, (slice(None), slice(None)))
     limits = {limit.key: limit.value for limit in contract.limits()}
-    guarded = contract.registration or limits.keys() & {
-        "max_local_change",
-        "min_requested_change",
-        "max_untouched_parts",
-    }
+    guarded = contract.registration or limits.keys() & {"max_local_change", "min_requested_change"}
     survey = Survey(
         source,
         pair.candidate,
@@ -52,7 +48,7 @@ def survey_pair(
         change=cache(partial(_change, pair, zones, delta, contract, scores)),
         raw_alpha=contract.alpha == "raw",
         limits=limits,
-        judges_parts=bool(guarded and mask.stated and contract.min_requested_fraction),
+        judges_content=bool(guarded and mask.stated and contract.min_requested_fraction),
         sharpness_is_edit=contract.sharpness_is_edit,
         least_severity=contract.least_failing_severity,
         max_shift=contract.registration.max_shift if contract.registration else 0,

@@ -13,7 +13,7 @@ from .locating import Crops, carried
 _HEIGHT = 32  # pixels across a line as it is compared; the lengths below are at this size
 _STROKE = 11  # nothing wider is ink, so the ground may change behind the print
 _BLURS = (0.5, 1, 1.5)  # print that is softer than this is no longer well formed
-_MOST_LEFT = 0.25  # of the ink's contrast; it scores 4
+_MOST_LEFT = 0.22  # of the ink's contrast; it scores 4
 
 
 def compare_strokes(pair: Crops, line_height: float, size: tuple[int, int]) -> tuple[float, Box]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..change.network import EDGE
 from ..imaging.alignment.matrices import inverse, through
+from ..imaging.filters import resized
 from ..imaging.shapes import padded, window
 from ..kept.glyphs import compare_strokes
 from ..kept.locating import Finder, Sighting, carried, crops
@@ -28,9 +29,9 @@ _GARBLED = 2  # times the limit: strokes that differ so much fail however they r
 
 
 def is_print(line: Line) -> bool:
-    """Any blob can be read as one character, so one alone must be read with confidence."""
+    """Any blob can be read as one character, so one alone must be small, and read with confidence."""
     marks = sum(mark.isalnum() for mark in line.text)
-    return marks > 1 or (marks == 1 and line.confidence >= CONFIDENT)
+    return marks > 1 or (marks == 1 and line.confidence >= CONFIDENT and line.height <= _BLOB)
 
 
 def printed_lines(picture: Picture) -> list[Line]:
@@ -46,15 +47,15 @@ def printed_lines(picture: Picture) -> list[Line]:
 
 
 def judge_lines(
-    finder: Finder, lines: Sequence[Line], after: Sequence[Line], guesses: Sequence[np.ndarray] = ()
+    finder: Finder, lines: Sequence[Line], after: Sequence[Line], free: np.ndarray, guesses: Sequence[np.ndarray] = ()
 ) -> list[Kept]:
-    """`after` holds the candidate's lines, and `guesses` the ways in which other things moved."""
+    """`after` holds the candidate's lines, `free` marks what may change, and `guesses` say how other things moved."""
     judged: list[Kept] = []
     moves = list(guesses)
     for line in sorted(lines, key=lambda line: -len(line.text)):  # a long line is found surely, and shows the way
         inside = np.ones(finder.source[window(line.box)].shape[:2], bool)
         seen = finder.find(line.box, inside, [*moves[:-4:-1], *_by_reading(line, after)])
-        kept = seen and _judged(finder, line, seen)
+        kept = seen and _judged(finder, line, seen, free)
         if kept and any(_same_place(kept, other) for other in judged):
             kept = None
         if seen and kept and seen.matrix is not finder.frame:
@@ -84,15 +85,17 @@ def invented_lines(finder: Finder, after: Sequence[Line], kept: Sequence[Kept], 
             yield Kept(kind="new text", bbox=box, found=line.box, status=Status.REVIEW, message=message)
 
 
-def _judged(finder: Finder, line: Line, seen: Sighting) -> Kept:
+def _judged(finder: Finder, line: Line, seen: Sighting, free: np.ndarray | None = None) -> Kept:
     box = padded(line.box, round(line.height / 12), finder.sizes[0])
     pair = crops(finder.source, finder.candidate, box, seen.matrix, _LONGEST)
+    if free is not None:
+        np.copyto(pair.after, pair.before, where=resized(free[window(box)], pair.shown.shape[::-1])[..., None])
     score, glyph = compare_strokes(pair, max(line.height, 6), finder.sizes[0])
     legible, differs = line.confidence >= CONFIDENT, False
-    if score > EDGE / 2 and legible:  # strokes that are closer than this cannot spell anything else
+    if score > EDGE / 3 and legible:  # strokes that are closer than this cannot spell anything else
         was, now = (read_as_line(load_picture(side), (0, 0, *side.shape[1::-1])) for side in pair[:2])
         differs = _marks(now) not in {_marks(was), _marks(line)}
-    if score > _GARBLED * EDGE or (differs and score > EDGE):
+    if score > _GARBLED * EDGE or (differs and score > EDGE / DOUBT):
         status, what = Status.FAIL, f"{'reads otherwise' if differs else 'has a malformed glyph'} at {list(glyph)}"
     elif differs or score > EDGE / DOUBT:
         status, what = Status.REVIEW, f"may have changed at {list(glyph)}"

@@ -89,10 +89,10 @@ def test_moving_the_product_on_its_own_backdrop_is_an_edit():
 
 
 def test_with_a_box_the_rest_of_the_picture_is_still_protected():
-    candidate = over(np.full((320, 320, 3), 246), np.roll(can(), 12, axis=1))
-    assert check(candidate, BOX, boxes=[(80, 40, 250, 280)]).status == "PASS"
+    candidate = over(np.full((320, 320, 3), 246), np.roll(can(), 24, axis=1))
+    assert check(candidate, BOX, boxes=[(80, 40, 260, 280)]).status == "PASS"
     candidate[10:40, 10:40] = 90
-    assert codes(check(candidate, BOX, boxes=[(80, 40, 250, 280)])) == ["LOCAL_CHANGE"]
+    assert codes(check(candidate, BOX, boxes=[(80, 40, 260, 280)])) == ["LOCAL_CHANGE"]
 
 
 def test_print_is_kept_on_a_product_that_moved_and_one_changed_digit_is_not():
@@ -122,7 +122,7 @@ def test_finding_nothing_to_keep_is_no_pass():
 
 def test_a_face_passes_when_moved_and_fails_when_redrawn(data, monkeypatch):
     monkeypatch.setenv("PIXELFENCE_FACE_MODEL", str(data / "models" / "yunet_n_dynamic.onnx"))
-    source = np.array(Image.open(next((data / "instruction/superedit-sunglasses").glob("source.*"))).convert("RGB"))
+    source = np.array(Image.open(data / "reported/rotated-box/source.png").convert("RGB"))
     matrix = cv2.getRotationMatrix2D((200, 200), 5, 0.8)
     moved = check(cv2.warpAffine(source, matrix, source.shape[1::-1], flags=cv2.INTER_CUBIC), "faces", source=source)
     assert moved.status == "PASS" and "identity" in moved.not_checked[-1]
