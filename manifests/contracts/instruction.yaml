@@ -6,12 +6,12 @@
 # Accepts: any content inside the boxes; redrawn fine texture; detail finer than the smaller picture shows; and a
 #   border of a few percent that was added, or was cut off with nothing in it. For small print, add `keep: text`.
 reframe: true
-max_local_change: 9 # these editors move edges by a pixel or two, which scores up to twice the limit of `drift`
+max_local_change: 8.5 # these editors move edges by a pixel or two, which scores up to twice the limit of `drift`
 least_failing_severity: 2 # a slighter place may be the editor's own trace, so a person is asked
 max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead
 channel_tolerance: 8
 min_requested_fraction: 0.002 # one changed word in a generous box
-min_requested_change: 14 # the most that these editors' drift, or the resampling of small print, was seen to score
+min_requested_change: 6 # twice the most that an untouched part of a real output scored
 max_untouched_parts: 0
 max_blank_fraction: 0.6 # if a flat fill is the job, set it to 1
 max_color_change: 5.4

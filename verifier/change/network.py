@@ -10,12 +10,13 @@ import cv2
 import numpy as np
 
 from .noise import lesser_texture
-from .planes import BANDS, LEVELS, PLATEAU, Cells, decode
+from .planes import BANDS, FINE, FINEST, LEVELS, PLATEAU, Cells, decode
 from .weights import weights
 
 EDGE = 4.0  # the score at the edge of an editor's noise
 _STIRRED = 2.5  # times the pair's median noise, plus a level; the network finds nothing in a cell below this
 _BOLDEST_PLATEAU = 12  # levels; real editors leave patches of up to 9
+_BOLDEST_STROKE, _ROUNDING = 5.5, 3  # times the pair's upper noise plus these levels; few clean pairs reach 5
 _CONTEXT = 7  # cells a side
 _AROUND = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
 _BATCH = 512  # cells; BLAS would start threads of its own for a larger product
@@ -23,7 +24,7 @@ _BATCH = 512  # cells; BLAS would start threads of its own for a larger product
 
 def score_cells(cells: Cells, noise: np.ndarray) -> np.ndarray:
     """Float32, and 0 outside the zone. Above the edge, a score grows with the log odds of a change."""
-    scores = plain_scores(cells)
+    scores = plain_scores(cells, noise)
     at, inputs = network_inputs(cells, noise)
     if at.size:
         odds = np.concatenate([_run(inputs[start : start + _BATCH]) for start in range(0, at.size, _BATCH)])
@@ -34,13 +35,18 @@ def score_cells(cells: Cells, noise: np.ndarray) -> np.ndarray:
     return scores
 
 
-def plain_scores(cells: Cells) -> np.ndarray:
-    """These reach the edge where a difference is bolder than any round trip has left, whatever the network says."""
+def plain_scores(cells: Cells, noise: np.ndarray) -> np.ndarray:
+    """These reach the edge where a difference is bolder than any round trip has left, whatever the network says.
+
+    A stroke of small print is lost in every band, so single pixels are also held against the pair's own noise.
+    """
     scores = decode(cells.planes[PLATEAU]) / _BOLDEST_PLATEAU
     for band, boldest in zip(BANDS, weights()["boldest"], strict=True):
         bound = cv2.LUT(lesser_texture(cells, band), LEVELS[boldest])
         np.maximum(scores, decode(cells.planes[band + 2]) / bound, out=scores)
-    return EDGE * scores * scores.clip(max=1) * (cells.cover > 0)
+    own = cv2.LUT(lesser_texture(cells, FINE), _BOLDEST_STROKE * (LEVELS[noise[1, 0]] + _ROUNDING))
+    stroke = decode(cells.planes[FINEST]) / own
+    return EDGE * np.maximum(scores * scores.clip(max=1), stroke * stroke.clip(max=2)) * (cells.cover > 0)
 
 
 def network_inputs(cells: Cells, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

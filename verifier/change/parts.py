@@ -84,14 +84,15 @@ def part_scores(
         near = padded(box, round(2 * slip), change.size)
         for frame, noise in change.fits:
             area = Pasted(*frame.read(near), part.within(near))
+            recoloring = EDGE * area.recoloring() / _LEAST_RECOLORING
             if part.area > _BROAD * sum(part.inside.shape):
-                yield EDGE * area.recoloring() / _LEAST_RECOLORING
+                yield recoloring
             area = in_place(area, frame.view, slip)
             if sharpness:
                 kept = area.fine_detail()[0]
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
             area = as_sharp(area)
-            yield EDGE * area.recoloring() / _LEAST_RECOLORING
+            yield min(recoloring, EDGE * area.recoloring() / _LEAST_RECOLORING)
             cells = area.without_cast().cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.
             yield float(score_cells(cells, np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])).max())

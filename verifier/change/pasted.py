@@ -22,9 +22,9 @@ MOST_SLIP = 16  # pixels by which an editor's shift or zoom moves what it leaves
 _MOST_HALVINGS = 3  # a model of 512 px at work on a photograph of 12 MP
 _LEAST_PIXELS = 400  # of the area, once reduced: 5x5 cells
 _EMPTY_SCALE = 0.52  # the share of fine contrast that is finer still: over this at a picture's own size, 0.45 at twice
-_ALIKE = 0.75  # a likeness of fine detail that unrelated content does not reach
+_ALIKE = 0.5  # a likeness of fine detail that unrelated content does not reach
 # Each is a Gaussian's width and the share of it that is mixed in: from working at an eighth of the size to sharpening.
-_FILTERS = ((0.6, 1), (1, 1), (1.6, 1), (2.4, 1), (3.5, 1), (1.2, -0.5), (1.2, -1))
+_FILTERS = (*((width, 1) for width in (0.55, 0.75, 1, 1.3, 1.65, 2.1, 2.7, 3.5)), (1.2, -0.5), (1.2, -1))
 
 
 class Pasted(NamedTuple):

@@ -26,6 +26,7 @@ _NEIGHBORS = np.ones((3, 3), np.uint8)
 
 # A band has three planes: the texture of the source, that of the candidate, and their difference.
 FINE, MEDIUM, COARSE, CHROMA = BANDS = (0, 3, 6, 9)
+FINEST = 12  # the difference pixel by pixel
 PLATEAU = -1  # the levels by which all of the 20 px round a cell moved
 
 Reader = Callable[[Box], tuple[np.ndarray, np.ndarray]]
