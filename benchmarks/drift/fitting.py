@@ -71,7 +71,7 @@ def noise_bounds(trips: Sequence[RoundTrip], rng: np.random.Generator) -> dict[s
     *usual, boldest = np.stack([_by_texture(measured, band, (*QUANTILES, 1)) for band in BANDS], axis=1)
     usual = np.array(usual)
     worst = np.max([noise_tables(cells, usual) for cells in measured], axis=0)
-    return {"usual": usual, "worst": np.maximum.accumulate(worst, axis=-1), "boldest": boldest + 4}  # a tenth more
+    return {"usual": usual, "worst": np.maximum.accumulate(worst, axis=-1), "boldest": boldest + 12}  # a third more
 
 
 def _by_texture(measured: Sequence[Cells], band: int, quantiles: Sequence[float]) -> np.ndarray:

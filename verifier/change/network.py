@@ -23,16 +23,18 @@ _BATCH = 512  # cells; BLAS would start threads of its own for a larger product
 
 
 def score_cells(cells: Cells, noise: np.ndarray) -> np.ndarray:
-    """Float32, and 0 outside the zone. Above the edge, a score grows with the log odds of a change."""
-    scores = plain_scores(cells, noise)
+    """Float32, and 0 outside the zone."""
+    return np.maximum(plain_scores(cells, noise), learnt_scores(cells, noise))
+
+
+def learnt_scores(cells: Cells, noise: np.ndarray) -> np.ndarray:
+    """Above the edge, a score grows with the log odds of a change."""
+    scores = np.zeros(cells.cover.shape, np.float32)
     at, inputs = network_inputs(cells, noise)
-    if at.size:
-        odds = np.concatenate([_run(inputs[start : start + _BATCH]) for start in range(0, at.size, _BATCH)])
-        own = np.zeros_like(scores)
-        own.ravel()[at] = EDGE * np.logaddexp2(0, odds)
-        # A change seldom fits into one cell, and the network's slips nearly always do.
-        np.maximum(scores, np.minimum(own, (own + cv2.dilate(own, _AROUND)) / 2) * (cells.cover > 0), out=scores)
-    return scores
+    for start in range(0, at.size, _BATCH):
+        scores.ravel()[at[start : start + _BATCH]] = EDGE * np.logaddexp2(0, _run(inputs[start : start + _BATCH]))
+    # A change seldom fits into one cell, and the network's slips nearly always do.
+    return np.minimum(scores, (scores + cv2.dilate(scores, _AROUND)) / 2)
 
 
 def plain_scores(cells: Cells, noise: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from ..imaging.alignment.pyramid import sampled
 from ..imaging.shapes import bounding_box, padded, window
 from ..outcomes import Box
 from .map import ChangeMap
-from .network import EDGE, score_cells
+from .network import EDGE, learnt_scores
 from .noise import fit_noise
 from .pasted import MOST_SLIP, Pasted, as_sharp, in_place
 from .planes import CELL, cells_of, tiles, touched
@@ -35,6 +35,13 @@ class Part:
     @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.inside))
+
+    @cached_property
+    def is_stroke(self) -> bool:
+        length = max(self.inside.shape)
+        return (
+            length >= 4 * _WIDEST_STROKE and self.area <= 2 * length * _WIDEST_STROKE and not self.holds(_WIDEST_STROKE)
+        )
 
     def within(self, box: Box) -> np.ndarray:
         """Its pixels in another box."""
@@ -84,8 +91,9 @@ def part_scores(
         near = padded(box, round(2 * slip), change.size)
         for frame, noise in change.fits:
             area = Pasted(*frame.read(near), part.within(near))
-            recoloring = EDGE * area.recoloring() / _LEAST_RECOLORING
-            if part.area > _BROAD * sum(part.inside.shape):
+            # A blur takes a wire's colour out of a stroke.
+            recoloring = 0 if part.is_stroke else EDGE * area.recoloring() / _LEAST_RECOLORING
+            if broad := part.area > _BROAD * sum(part.inside.shape):
                 yield recoloring
             area = in_place(area, frame.view, slip)
             if sharpness:
@@ -93,15 +101,15 @@ def part_scores(
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
             area = as_sharp(area)
             yield min(recoloring, EDGE * area.recoloring() / _LEAST_RECOLORING)
-            cells = area.without_cast().cells()
+            cells = (area.without_cast() if broad else area).cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.
-            yield float(score_cells(cells, np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])).max())
+            # The plain bounds err towards a change, which here would be towards a PASS.
+            yield float(learnt_scores(cells, np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])).max())
 
 
 def left_over(change: ChangeMap, part: Part) -> float:
     """Of a stroke, the share of what it was traced over that is still there. Of any other part, 0."""
-    length = max(part.inside.shape)
-    if length < 4 * _WIDEST_STROKE or part.area > 2 * length * _WIDEST_STROKE or part.holds(_WIDEST_STROKE):
+    if not part.is_stroke:
         return 0.0
     traced = still = 0
     for piece in tiles(part.bbox, _PIECE):

@@ -105,7 +105,9 @@ def as_sharp(area: Pasted) -> Pasted:
     if reduced is not area and reduced.fine_detail()[1] >= _ALIKE:  # a smooth fill is soft too, but unlike the source
         area = reduced
     sample = _sample(area)
-    best = min((1, 0), *_FILTERS, key=lambda kind: _filtered(sample, *kind).error())
+    errors = {kind: _filtered(sample, *kind).error() for kind in ((1, 0), *_FILTERS)}
+    # A strong blur fades a small thing too, so it must explain most of the difference to stand for a removal.
+    best = min((kind for kind in errors if kind[0] < 1.5 or errors[kind] < errors[1, 0] / 2), key=errors.__getitem__)
     return _filtered(area, *best)
 
 

@@ -40,10 +40,11 @@ def find_places(
     if not over.any():
         return Places([], np.zeros(scores.shape, np.int32))
     reach = max(1, round(_NEAR * max(scores.shape)))
-    labels = _split(_closed(scores > (_SKIRT * limit if cell > 1 else limit), reach), 2 * reach)
+    labels = _split(_closed(_with_rim(scores, contrast, limit) if cell > 1 else over, reach), 2 * reach)
     count = int(labels.max()) + 1
     peaks = np.zeros(count)
     np.maximum.at(peaks, labels[over], scores[over])
+    peaks[0] = 0
     labels *= (peaks > 0)[labels]
     y, x = np.nonzero(labels)
     owners = labels[y, x]
@@ -64,6 +65,13 @@ def find_places(
         for label in np.flatnonzero(areas).tolist()
     ]
     return Places(sorted(found, key=lambda place: (-place.severity, -place.score)), labels)
+
+
+def _with_rim(scores: np.ndarray, contrast: np.ndarray, limit: float) -> np.ndarray:
+    """A bold change raises the scores round it too, where hardly anything differs."""
+    marked, around = scores > _SKIRT * limit, np.ones((7, 7), np.uint8)
+    differs = 8 * contrast >= cv2.dilate(contrast * marked, around)
+    return marked & (differs | (scores == cv2.dilate(scores, around)))
 
 
 def _closed(marked: np.ndarray, reach: int) -> np.ndarray:

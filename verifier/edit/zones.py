@@ -76,7 +76,7 @@ def divide(mask: Mask, contract: Zoning) -> Zones:
     marked = mask.requested if contract.halo and contract.halo.feather else None
     if contract.halo is None:
         return Zones(requested, protected, None, regions)
-    thin = _swallowed(mask.requested, allowed)
+    thin = _swallowed(mask.levels >= _SOLID_GRAY, allowed)
     return Zones(requested, protected, ~(protected | requested), regions, marked, thin)
 
 

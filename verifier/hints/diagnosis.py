@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..change.sides import Sides
-from ..imaging.alignment.matrices import distance
 from ..imaging.shapes import resized_box
 from ..media import Picture
 from ..outcomes import Box, Code, Hint
@@ -224,6 +223,8 @@ class Diagnosis:
 
 def _is_slight(matrix: np.ndarray, size: tuple[int, int]) -> bool:
     """A movement such as a redraw leaves. One by whole pixels is a pipeline's."""
+    from ..imaging.alignment import distance
+
     moved = distance(matrix, np.eye(2, 3), size)
     return moved <= _SLIGHT * max(size) and not np.allclose(matrix, matrix.round(), atol=1e-6)
 

@@ -9,7 +9,7 @@ from pixelfence.verifier.edit.comparison import compare_pictures
 from pixelfence.verifier.imaging.masks import Mask
 from pixelfence.verifier.media import load_picture
 
-DRIFT = Contract.from_file("drift")
+DRIFT = Contract.from_file("drift").with_values({"max_blank_fraction": None})  # many made-up edits are flat
 EDIT = np.s_[24:72, 24:88]
 
 

@@ -19,7 +19,7 @@ def test_every_rule_is_put_in_force_by_its_key_in_a_contract():
     for rule in RULES:
         section, _, key = (rule.follows or rule.key).rpartition(".")
         holder = values["strict_regions"][0] if "*" in section else values[section] if section else values
-        holder[key] = 0.05 if rule.unit == "fraction" else 1
+        holder[key] = "text" if key == "keep" else 0.05 if rule.unit == "fraction" else 1
     limits = list(Contract.from_values(values).limits())
     assert [limit.rule for limit in limits] == [rule_of(limit.key) for limit in limits] == list(RULES)
 

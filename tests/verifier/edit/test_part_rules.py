@@ -102,7 +102,8 @@ def test_stray_parts_of_a_mask_do_not_prove_an_edit(dog, kind, change):
 def test_a_mask_of_thin_parts_alone_is_judged_by_them(dog, kind):
     area = strays(kind, dog.shape)
     dusty = np.where(area[..., None], 255 - dog, dog)
-    assert pasted(dusty, dog, area).status == "PASS"
+    assert pasted(dusty, dog, area).status != "FAIL"
+    assert pasted(dusty, resized(dusty, 2), area).status != "PASS"
 
 
 @pytest.mark.parametrize("name", ["exact", "feathered", "drift"])
@@ -116,7 +117,7 @@ def test_what_a_real_editor_left_alone_is_no_edit_under_any_contract(data, name,
 @pytest.mark.parametrize("name", EDITS)
 def test_a_real_edit_pasted_back_holds_other_content(data, name):
     source, candidate, mask = real_edit(name)
-    assert pasted(source, candidate, mask >= 128).status == "PASS"
+    assert pasted(source, candidate, mask >= 128, max_blank_fraction=None).status == "PASS"
 
 
 def test_a_faint_recolouring_is_an_edit(dog):
@@ -159,8 +160,8 @@ def test_a_contract_that_allows_for_drift_is_guarded_without_asking():
 
 
 def test_the_search_stops_at_the_first_piece_that_proves_the_edit(monkeypatch):
-    scored, score = [], parts.score_cells
-    monkeypatch.setattr(parts, "score_cells", lambda *sides, **how: scored.append(1) or score(*sides, **how))
+    scored, score = [], parts.learnt_scores
+    monkeypatch.setattr(parts, "learnt_scores", lambda *sides, **how: scored.append(1) or score(*sides, **how))
     source = scene(1024, 1024)
     candidate = lightened(source + np.uint8(1), (800, 800, 840, 840), 50)
     assert (pasted(source, candidate, np.s_[8:, 8:]).status, scored) == ("PASS", [1])

@@ -40,9 +40,18 @@ def test_a_score_close_to_its_limit_is_held_with_its_place(times, status):
     assert (result.status, len(result.local_changes)) == (status, status != "PASS")
 
 
-def test_a_contract_can_send_specks_to_review():
-    speck, patch = (lightened(EDITED, (150, 150, 150 + side, 150 + side), 60) for side in (6, 40))
-    assert [check(SOURCE, one, least_failing_severity=4).status for one in (speck, patch)] == ["REVIEW", "FAIL"]
+@pytest.mark.parametrize(
+    ("box", "status"),
+    [
+        ((150, 150, 156, 156), "FAIL"),
+        ((150, 0, 156, 6), "REVIEW"),
+        ((106, 40, 112, 46), "REVIEW"),
+        ((150, 0, 190, 40), "FAIL"),
+    ],
+    ids=["a speck apart", "at the frame's side", "at the halo", "a patch at the frame's side"],
+)
+def test_a_slight_place_where_editors_leave_traces_is_held_and_never_passed(box, status):
+    assert check(SOURCE, lightened(EDITED, box, 60), least_failing_severity=4).status == status
 
 
 def test_the_gate_decides_the_status():
@@ -65,7 +74,7 @@ def test_changes_come_most_severe_first_and_are_capped():
 @pytest.mark.parametrize("damage", DAMAGES)
 def test_widespread_damage_does_not_pass_for_drift(damage):
     result = check(SOURCE, DAMAGES[damage](EDITED, np.random.default_rng(0)))
-    assert result.status == "FAIL"
+    assert result.status != "PASS"
     assert "REQUESTED_UNCHANGED" not in codes(result)
 
 

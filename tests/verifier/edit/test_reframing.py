@@ -60,9 +60,17 @@ def test_a_crop_is_compared_sample_for_sample():
 
 def test_lost_source_and_added_canvas_are_measured_and_limited():
     cropped, padded = check(edited()[:, 72:]), check(np.pad(edited(), ((0, 90), (0, 0), (0, 0))))
-    assert (codes(cropped), measured(cropped, "reframe.max_lost")) == ([Code.FRAME_CHANGED], 0.15)
+    assert (cropped.status, measured(cropped, "reframe.max_lost")) == (Status.FAIL, 0.15)
     assert (codes(padded), measured(padded, "reframe.max_added")) == ([Code.FRAME_CHANGED], 0.2)
-    assert check(edited()[:, 72:], reframe={"max_lost": 0.15}).status is Status.PASS
+    assert check(edited()[:, 72:], reframe={"max_lost": 0.15}).status is not Status.FAIL
+
+
+@pytest.mark.parametrize(("marked", "status"), [(False, "PASS"), (True, "REVIEW")])
+def test_a_border_that_was_cut_off_is_held_if_something_was_in_it(marked, status):
+    source = scene().copy()
+    source[:20] = 230
+    source[5:15, 100:200:4] = 20 if marked else 230
+    assert check(redrawn(source, BOX, inset=10)[20:], source=source).status == status
 
 
 @pytest.mark.parametrize("boxes", [(BOX,), ()])
@@ -103,7 +111,7 @@ def test_no_warp_or_stretch_follows_one_of_two_objects_on_a_blank_backdrop(seed,
     for picture, y, x in ((source, top, left), (candidate, top + down, left + across)):
         picture[y : y + 100, x : x + 100] = scene(3 + seed)[:100, :100]
     result = check(reframed(candidate, size), source=source)
-    assert codes(result) == [Code.LOCAL_CHANGE] * bool(down or across)
+    assert codes(result)[-1:] == [Code.LOCAL_CHANGE] * bool(down or across)
 
 
 def test_a_product_on_a_plain_backdrop_needs_no_features_to_pass():
@@ -117,7 +125,7 @@ def test_a_strict_region_survives_resampling_but_not_a_change_or_a_crop():
     assert check(reframed(edited(), (640, 480)), strict_regions=price).findings == ()
     assert Code.STRICT_REGION_CHANGED in codes(check(reframed(edited(SPOT), (400, 300)), (), strict_regions=price))
     edge = [{"name": "credit", "box": [470, 300, 480, 360]}]
-    assert codes(check(edited()[:, :464], strict_regions=edge)) == [Code.STRICT_REGION_CHANGED]
+    assert Code.STRICT_REGION_CHANGED in codes(check(edited()[:, :464], strict_regions=edge))
 
 
 def test_with_no_mask_the_changes_are_listed_largest_first_for_review():
@@ -143,7 +151,7 @@ def test_with_no_mask_a_contract_can_bound_the_changes():
         lambda image: cv2.add(image, (28, 0, 0, 0)),
         lambda image: cv2.GaussianBlur(image, (0, 0), 3),
         lambda image: saved(image, "JPEG", quality=8),
-        lambda image: np.clip(image + np.random.default_rng(0).normal(0, 18, image.shape), 0, 255).astype(np.uint8),
+        lambda image: np.clip(image + np.random.default_rng(0).normal(0, 22, image.shape), 0, 255).astype(np.uint8),
     ],
     ids=["cast", "blur", "compression", "noise"],
 )

@@ -18,7 +18,7 @@ from tests.verifier.hints.pictures import EDITED, MASK, SOURCE, box, compressed,
 
 
 def of_step(before, after, zones, code=Code.PROTECTED_CHANGED):
-    hints = explain(load_picture(before), load_picture(after), zones, tolerance=0, codes={code}, local_changes=())
+    hints = explain(load_picture(before), load_picture(after), zones, tolerance=0, codes={code})
     return [hint.cause for hint in hints]
 
 
@@ -90,7 +90,9 @@ def test_odd_pictures_need_no_safety_net_and_give_plain_json(size, content, faul
     mask = np.arange(size[0] * size[1]).reshape(shape[:2]) < (requested or 0) * size[0] * size[1]
     zones = Zones(mask, ~mask) if requested else None
     pictures = picture(source, forms[0]), picture(candidate, forms[1])
-    direct = diagnosis.Diagnosis(*pictures, zones, 0, {code}, (), edit_expected=False, converted=False)
+    direct = diagnosis.Diagnosis(
+        *pictures, zones, 0, {code}, (), edit_expected=False, source_size=pictures[0].size, converted=False
+    )
     with warnings.catch_warnings(action="error"):
         direct.run()
     assert explain(*pictures, zones, tolerance=0, codes={code}) == direct.hints()
