@@ -20,7 +20,7 @@ from ...evidence.store.urls import retry_after
 from ...verifier.imaging.masks import Mask
 from ...verifier.outcomes import Code, VerificationError, missing_extra
 from .openai_uploads import EditorUpload, fit_upload, nearest_answer
-from .protocol import EditorCall, Job, Reply, Setup, encode_mask, invalid_editor, reply_in_time, timed_out
+from .protocol import EditorCall, Job, Reply, Setup, encode_mask, invalid_editor, is_busy, reply_in_time, timed_out
 
 if TYPE_CHECKING:
     from openai import APIStatusError
@@ -141,11 +141,10 @@ def _refused(error: APIStatusError) -> Reply:
         code = Code.EDITOR_ERROR if status == 404 else Code.ACCESS_DENIED
         raise VerificationError(code, f"the images endpoint answered {status}. {_HOPELESS[status]}") from None
     said = error.body.get("message", "") if isinstance(error.body, dict) else error.body
-    by_status = status in {408, 409, 429} or status >= 500  # as the SDK's own retries go, the header included
     return Reply(
         raw=error.response.content,
         failure=f"The endpoint answered {status}: {said or 'no reason given'}",
-        transient={"true": True, "false": False}.get(headers.get("x-should-retry", ""), by_status),
+        transient={"true": True, "false": False}.get(headers.get("x-should-retry", ""), is_busy(status)),
         retry_after=retry_after(headers),
     )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import re
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,12 +18,8 @@ Size = tuple[int, int]
 _FORMATS = {"PNG", "JPEG", "WEBP"}
 _MOST_IMAGE_BYTES, _MOST_MASK_BYTES = 50 * 10**6, 4 * 10**6
 _STEP, _LONGEST_EDGE, _WIDEST_ASPECT, _FEWEST_PIXELS, _MOST_PIXELS = 16, 3840, 3, 655_360, 8_294_400
-_STANDARD = ((1024, 1024), (1536, 1024), (1024, 1536))
-_FIXED_SIZES = {
-    "gpt-image-1": _STANDARD,
-    "chatgpt-image": _STANDARD,
-    "dall-e-2": ((1024, 1024), (512, 512), (256, 256)),
-}
+_STANDARD_PIXELS = 1536 * 1024
+_KNOWN_MODELS = re.compile(r"gpt-image-[2-9]")
 
 
 class EditorUpload(NamedTuple):
@@ -38,11 +35,9 @@ def nearest_answer(model: str, size: Size, *, cheap: bool = False) -> Size | Non
 
     `cheap` asks for no more pixels than a standard size has, since larger answers cost more.
     """
-    if fixed := next((sizes for name, sizes in _FIXED_SIZES.items() if model.startswith(name)), None):
-        return min(fixed, key=lambda other: (_distortion(size, other), abs(other[0] - size[0])))
-    if not model.startswith("gpt-image"):
+    if not _KNOWN_MODELS.match(model):
         return None
-    most = math.prod(_STANDARD[1]) if cheap else _MOST_PIXELS
+    most = _STANDARD_PIXELS if cheap else _MOST_PIXELS
     edges = range(_STEP, _LONGEST_EDGE + 1, _STEP)
     possible = [
         (width, height)

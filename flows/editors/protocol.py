@@ -106,6 +106,11 @@ def wait_until(finished: Callable[[float], bool], setup: Setup) -> bool:
     return True
 
 
+def is_busy(status: int) -> bool:
+    """Whether an HTTP status asks for a transport retry. The vendors' own clients retry the same ones."""
+    return status in {408, 409, 429} or status >= 500
+
+
 def timed_out(setup: Setup, raw: bytes | None = None) -> Reply:
     """Not transient: the editor may have done the work, so another call would be another attempt."""
     return Reply(raw=raw, failure=f"It gave no answer in {setup.settings.timeout:g} s. Raise `timeout` if it is slow.")

@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import io
-import os
 import runpy
 import sys
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from PIL import Image
 from pydantic import JsonValue
 
 from ...verifier.imaging.masks import Mask
-from ...verifier.inputs.files import read_file
-from ...verifier.media import encode_png
 from .keys import Keys
-from .protocol import MAX_ARTIFACT_BYTES, EditorCall, Job, Reply, Setup, encode_mask, invalid_editor, reply_in_time
+from .protocol import EditorCall, Job, Reply, Setup, encode_mask, invalid_editor, reply_in_time
+from .python_answers import reply_to_error, reply_to_value
 
 
 class PythonEditor:
@@ -47,16 +42,9 @@ class PythonEditor:
 
     def _reply(self, call: EditorCall) -> Reply:
         try:
-            returned = self._function(call)
-            named = returned if isinstance(returned, Mapping) else {call.boundaries[0]: returned}
-            return Reply({str(boundary): _file_of(value) for boundary, value in named.items()})
+            return reply_to_value(self._function(call), call.boundaries[0])
         except (Exception, SystemExit) as error:
-            wait = getattr(error, "retry_after", None)
-            return Reply(
-                failure=f"It raised {type(error).__name__}: {error}",
-                transient=isinstance(error, ConnectionError),
-                retry_after=wait if isinstance(wait, int | float) else None,
-            )
+            return reply_to_error(error)
         finally:
             self._places.release()
 
@@ -79,16 +67,3 @@ def _load(name: str, folder: Path) -> Callable[[EditorCall], object]:
     if not callable(names.get(attribute)):
         raise invalid_editor(f"`{module}` has no function `{attribute}`. Check the name.")
     return names[attribute]
-
-
-def _file_of(value: object) -> bytes:
-    if isinstance(value, bytes | bytearray):
-        return bytes(value)
-    if isinstance(value, str | os.PathLike):
-        return read_file(value, limit=MAX_ARTIFACT_BYTES)
-    if isinstance(value, Image.Image):
-        value.save(buffer := io.BytesIO(), "PNG", compress_level=1)
-        return buffer.getvalue()
-    if isinstance(value, np.ndarray) and value.dtype in (np.uint8, np.uint16):
-        return encode_png(value)
-    raise TypeError(f"return bytes, a path, a Pillow image or a uint8 or uint16 array, not this {type(value).__name__}")

@@ -1,6 +1,5 @@
 import base64
 import json
-import threading
 from dataclasses import replace
 from typing import get_args
 
@@ -10,37 +9,15 @@ import pytest
 
 from pixelfence.evidence.store.urls import retry_after
 from pixelfence.evidence.suites.editor_settings import GenerateSettings
-from pixelfence.flows.editors import EDITORS, EditorCall, Setup
 from pixelfence.flows.editors.keys import Keys, environment_keys
 from pixelfence.flows.editors.protocol import encode_mask
 from pixelfence.verifier import VerificationError
 from pixelfence.verifier.imaging.masks import Mask, MaskConvention, convert_mask
 from pixelfence.verifier.media import decode
 from tests.image_server import KEY, image_server
-from tests.pipelines import edited, mask, save, source
+from tests.pipelines import edited, source
 
 FEATHERED = Mask(np.arange(256, dtype=np.uint8).reshape(16, 16), "mask")
-
-
-@pytest.fixture
-def call(tmp_path):
-    (tmp_path / "out").mkdir()
-    save(tmp_path / "source.png", source())
-    save(tmp_path / "mask.png", mask())
-    files = (tmp_path / "source.png", tmp_path / "mask.png", tmp_path / "out", None)
-    return EditorCall(*files, "no cup", {}, None, "cup", "v1", "r1", 1, ("service", "export"), {"OPENAI_API_KEY": KEY})
-
-
-@pytest.fixture
-def editor(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-
-    def make(code="", timeout=60, **entry):
-        (tmp_path / "edit.py").write_text(code)
-        settings = GenerateSettings(editor=entry, timeout=timeout)
-        return EDITORS[settings.editor.adapter](Setup(settings.editor, settings, tmp_path, threading.Event()))
-
-    return make
 
 
 @pytest.mark.parametrize("convention", get_args(MaskConvention))
@@ -96,10 +73,21 @@ def test_a_command_that_times_out_leaves_no_child(editor, call):
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
 
 
-@pytest.mark.parametrize("value", ["call.source", "call.source.read_bytes()", "image", "numpy.asarray(image)"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        "call.source",
+        "call.source.read_bytes()",
+        "image",
+        "numpy.asarray(image)",
+        "[call.source.open('rb')]",
+        "image.save(buffer := io.BytesIO(), 'PNG') or buffer",
+        "'data:image/png;base64,' + base64.b64encode(call.source.read_bytes()).decode()",
+    ],
+)
 def test_a_function_may_return_an_image_in_any_usual_form(editor, call, value):
-    code = f"import numpy, PIL.Image\ndef edit(call):\n image = PIL.Image.open(call.source).copy()\n return {value}"
-    reply = editor(code, python="edit.py:edit").edit(call)
+    code = "import base64, io, numpy, PIL.Image\ndef edit(call):\n image = PIL.Image.open(call.source).copy()\n"
+    reply = editor(f"{code} return {value}", python="edit.py:edit").edit(call)
     assert np.array_equal(decode(reply.artifacts["service"], "it").pixels, source())
 
 
@@ -107,7 +95,9 @@ def test_a_function_may_return_an_image_in_any_usual_form(editor, call, value):
     ("body", "said", "transient"),
     [
         ("return None", "not this NoneType", False),
+        ("return [b'a', b'b']", "2 files", False),
         ("exit(3)", "SystemExit", False),
+        ("raise RuntimeError('wrapped') from ConnectionResetError()", "wrapped", True),
         ("raise ConnectionError('reset')", "reset", True),
         ("__import__('time').sleep(3)", "no answer", False),
     ],

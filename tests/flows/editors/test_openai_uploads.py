@@ -15,8 +15,7 @@ from pixelfence.verifier.media import decode, encode_png
         ("gpt-image-2.6-flare", (1536, 864), (1536, 864)),
         ("gpt-image-2.6-flare", (3840, 2160), (3840, 2160)),
         ("gpt-image-2.6-flare", (512, 512), (816, 816)),  # 800 x 800 is under 655,360 pixels
-        ("gpt-image-1", (4000, 3000), (1536, 1024)),
-        ("gpt-image-1.5", (1024, 1024), (1024, 1024)),
+        ("gpt-image-1.5", (1536, 864), None),
         ("a server's own", (333, 77), None),
     ],
 )
