@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 
 from ..evidence.analysis.wording import (
     counted,
     counted_cases,
     earliest,
+    joins_note,
     likely_cause,
     not_checked,
     origin_sentence,
@@ -17,6 +19,7 @@ from ..evidence.analysis.wording import (
 from ..evidence.records.cases import Attempt, Case, Verdict
 from ..evidence.records.runs import RunSummary
 from ..reports.html.views.table import VIEWS
+from ..verifier.measured import listed_changes
 from ..verifier.outcomes import Code, Status, worst
 from .terminal import say, say_findings, say_hints, say_labelled, say_status, say_table
 
@@ -53,15 +56,17 @@ def show_run(summary: RunSummary, out: Path | None = None) -> None:
         say()
     release = f" {summary.release}" if summary.release else ""
     say_status(summary.status, f"{summary.suite}{release}, {counted_cases(summary)}")
-    for note in filter(None, (not_checked(summary.cases), selection_note(summary))):
+    for note in filter(None, (not_checked(summary.cases), selection_note(summary), joins_note(summary))):
         say(note)
     reused = f", {counted(summary.reused_cases, 'case')} reused" if summary.reused_cases else ""
     replay = f", a replay of {summary.replay_of}" if summary.replay_of else ""
-    say(f"Run {summary.run_id} ({summary.lane} lane{reused}{replay}).")
+    if not summary.joins:
+        say(f"Run {summary.run_id} ({summary.lane} lane{reused}{replay}).")
+    name = shlex.quote(summary.release or "latest") if summary.joins else summary.run_id
     if summary.status is not Status.PASS:
-        say(f"One case in full: pixelfence show {summary.run_id} --case ID")
+        say(f"One case in full: pixelfence show {name} --case ID")
     if any(f.code is Code.UNEXPLAINED_CHANGES and f.status is Status.REVIEW for f in summary.findings):
-        say(f"Name the changes that were meant: pixelfence permit {summary.run_id} --case ID --change N")
+        say(f"Name the changes that were meant: pixelfence permit {name} --case ID --change N")
     show_report_path(out)
 
 
@@ -105,9 +110,8 @@ def _show_attempt(case: Case, attempt: Attempt) -> None:
             for result in attempt.boundaries
         ),
     )
-    edit = attempt.boundaries[case.fixture.last_boundary].edit
-    for number, change in enumerate(edit.changes[:_MOST_ROWS] if edit and edit.changes else (), 1):
-        say_labelled(f"change {number}", f"{list(change.bbox)}: {change.area:,} px")
+    for change in listed_changes(attempt.boundaries[case.fixture.last_boundary].measured)[:_MOST_ROWS]:
+        say_labelled(f"change {change.number}", f"{list(change.bbox or ())}: {change.detail}")
     explained = []
     for origin in attempt.origins:
         say_labelled(f"origin: {origin.place}", origin_sentence(origin))
