@@ -158,3 +158,9 @@ def blurred(rgb: np.ndarray, sigma: float) -> np.ndarray:
 def exported(samples: np.ndarray, kind: str = "JPEG", quality: int = 85) -> np.ndarray:
     Image.fromarray(samples).save(buffer := io.BytesIO(), kind, quality=quality)
     return np.asarray(Image.open(buffer))
+
+
+def small_pictures(split: str, side: int) -> Iterator[tuple[str, np.ndarray]]:
+    """The photographs, and the sources of the edits with a mask."""
+    for name, picture in (*photos(split), *(edit[:2] for edit in masked_edits(split))):
+        yield name, resized(picture, fitted_size((0, 0, *picture.shape[1::-1]), side))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import cv2
@@ -24,7 +25,9 @@ from .files import (
     photos,
     real_edits,
     removals,
+    small_pictures,
 )
+from .upscalers import UPSCALERS
 
 
 class Trial(NamedTuple):
@@ -96,7 +99,8 @@ def object_removal(split: str) -> Iterator[Trial]:
         if name not in REMOVALS:
             yield Trial("real replacement by another object", name, {}, source, candidate, area)
     for name, source, candidate, area, _ in removals(split):
-        body = area & (color_distance(blurred(source, 2), blurred(candidate, 2)) > 24)
+        change = color_distance(blurred(source, 2), blurred(candidate, 2)) * area
+        body = change > change.max() / 3
         upper = area & (np.arange(len(area))[:, None] < np.percentile(np.nonzero(body)[0], 25))
         small = cv2.resize(source, None, fx=1 / 12, fy=1 / 12, interpolation=cv2.INTER_AREA)
         yield Trial("real removal, mask 24 px wider", name, {}, source, candidate, grow(area, 24))
@@ -174,14 +178,18 @@ def blend(split: str) -> Iterator[Trial]:
 
 
 def outpaint(split: str) -> Iterator[Trial]:
-    spec = {"canvas": [576, 576], "offset": [64, 64], "channel_tolerance": 48, "max_changed_fraction": 0.01}
     margins, new = ((64, 64), (64, 64), (0, 0)), np.pad(np.zeros((448, 448), bool), 64, constant_values=True)
     pictures = list(photos(split))
     for (name, photo), (_, other) in zip(pictures, pictures[1:] + pictures[:1], strict=True):
         source, barred = photo[64:-64, 64:-64], photo.copy()
         barred[:, -8:] = 255
+        spotted = photo.copy()
+        spotted[300:328, 280:308] ^= 64
         for kind, candidate in {
             "the true surroundings": photo,
+            "the true surroundings, JPEG 85": exported(photo),
+            "the same, with 28 px of the source repainted": exported(spotted),
+            "the source shrunk by 5%": resized(np.pad(photo, [(15, 15)] * 2 + [(0, 0)], "reflect"), (576, 576)),
             "gray padding": paste(photo, 128, new),
             "8 px white bar": barred,
             "stretched edge, JPEG 85": exported(np.pad(source, margins, "edge")),
@@ -194,15 +202,45 @@ def outpaint(split: str) -> Iterator[Trial]:
             "noise on a stretched edge": paste(photo, np.pad(source, margins, "edge") + 20 * noise(photo.shape), new),
             "another photograph": paste(photo, other, new),
         }.items():
-            yield Trial(kind, name, spec, source, candidate)
+            yield Trial(kind, name, {}, source, candidate)
     for name, source, candidate, _, clean in instruction_edits(split):
         if clean:  # a real model's pixels round a real source
-            spec = {"canvas": source.shape[1::-1], "offset": [24, 24]}
             candidate = np.array(candidate)
             candidate[24:-24, 24:-24] = source[24:-24, 24:-24]
-            yield Trial(
-                "surroundings that a real editor generated again", name, spec, source[24:-24, 24:-24], candidate
-            )
+            yield Trial("surroundings that a real editor generated again", name, {}, source[24:-24, 24:-24], candidate)
+    for name, source, candidate, area, _ in masked_edits(split):
+        left, top, right, bottom = bounding_box(grow(area, 24)) or (0, 0, 0, 0)
+        strips = (source[:top], source[bottom:], source[:, :left], source[:, right:])
+        if min((kept := max(strips, key=np.size)).shape[:2]) >= 64:
+            yield Trial("a real inpainting, from the strip beside its mask", name, {}, kept, candidate)
+
+
+def upscale(split: str) -> Iterator[Trial]:
+    for kind, upscaler in UPSCALERS.items():
+        for name, source in small_pictures(split, upscaler.side):
+            yield Trial(kind, name, {}, source, upscaler(source))
+    careful, bold, _ = UPSCALERS.values()
+    animal = resized(edit("rembg_tiger").source, (56, 56))
+    for name, source in small_pictures(split, careful.side):
+        larger = careful(source)
+        (height, width), marked, one_tile = larger.shape[:2], larger.copy(), larger.astype(np.float32)
+        marked[100:156, 200:256] = animal
+        one_tile[: height // 2, : width // 2] += 6
+        rows, columns = np.indices((height, width, 1))[:2] // 160
+        enlarged = partial(cv2.resize, source, (width, height))
+        for kind, candidate in {
+            "waifu2x, JPEG 85": exported(larger),
+            "Real-ESRGAN compact, tiles with no overlap": bold.tiled(source, 3),
+            "tiles 6 levels apart": larger + 6.0 * ((rows + columns) % 2) - 3,
+            "one tile 6 levels lighter": one_tile,
+            "8 levels warmer": larger + np.array([8.0, 0, -8]),
+            "an invented object, 28 source pixels wide": marked,
+            "bicubic": enlarged(interpolation=cv2.INTER_CUBIC),
+            "Lanczos, JPEG 85": exported(enlarged(interpolation=cv2.INTER_LANCZOS4)),
+            "Lanczos with grain": enlarged(interpolation=cv2.INTER_LANCZOS4) + 5 * noise((height, width, 1)),
+            "nearest neighbour": enlarged(interpolation=cv2.INTER_NEAREST),
+        }.items():
+            yield Trial(kind, name, {}, source, candidate.clip(0, 255).astype(np.uint8))
 
 
 def lettered(photo: np.ndarray, text: str, size: int = 28) -> np.ndarray:
@@ -266,4 +304,6 @@ def text(split: str) -> Iterator[Trial]:
             yield Trial("its source in its place", name, spec, source, source)
 
 
-TRIALS = {trials.__name__: trials for trials in (blend, object_removal, background_removal, outpaint, restyle, text)}
+TRIALS = {
+    trials.__name__: trials for trials in (blend, object_removal, background_removal, outpaint, restyle, upscale, text)
+}

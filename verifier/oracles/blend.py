@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from ..imaging.blankness import BLANK_SHARE, blankness
 from ..imaging.filters import blur, fraction, seen
@@ -16,7 +15,7 @@ from . import interior, joins
 from .closeup import Closeup
 from .fill import detail, pixels_alike
 from .ghost import find_ghost
-from .judging import Judging, requested_area
+from .judging import Judging, Step, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict
 from .rim import Rim
 from .tone_step import ToneSteps
@@ -28,8 +27,6 @@ _EVEN = 2  # levels of fine detail: on a rougher surface, a step under its limit
 _GRAY, _COLORED = 3, 5  # levels between a pixel's channels
 _FEWEST_PIXELS = 64
 _FEWEST_POINTS = 24
-
-Step = Annotated[float, Field(ge=0, le=255)]
 
 
 class _Reading(NamedTuple):

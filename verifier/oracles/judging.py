@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from ..imaging.components import Component, find_components
 from ..measures import Ruling
 from ..outcomes import Box, Code, Finding, VerificationError
 from .protocol import LabelledBox, OracleContent, OracleInput, OracleVerdict
+
+Step = Annotated[float, Field(ge=0, le=255)]  # a limit in levels
 
 _BOXES_PER_LABEL = 10  # the largest are enough to show a person where to look
 _REASONS = 8  # in one message

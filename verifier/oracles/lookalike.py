@@ -1,4 +1,4 @@
-"""Tell an object from the background that a loose mask takes in, and find it again where it was moved to."""
+"""Find an object again where it was moved to."""
 
 from __future__ import annotations
 
@@ -10,38 +10,11 @@ import numpy as np
 from ..imaging.filters import blur, fitted_size, luma, resized
 from ..imaging.shapes import bounding_box, window
 from .closeup import Closeup
-from .fill import pixels_alike
 
-_FOREIGN = 3  # times commoner in the area than round it
 _SEARCH_SIDE = 256
 _ZOOMS = (1, 0.9, 1.1)
 _FLIPS = {"moved": (1, 1), "mirrored": (1, -1), "flipped": (-1, 1), "turned": (-1, -1)}
 _CHANCE = 10  # over the root of an object's pixels: what the best of thousands of places scores by luck
-
-
-def foreign_colors(patch: Closeup) -> np.ndarray:
-    """The parts of the area whose colours, in the source, are rare round it."""
-    if patch.area.all() or not patch.area.any():
-        return patch.area
-    inside, outside = (pixels_alike(patch.source, part) / np.count_nonzero(part) for part in (patch.area, ~patch.area))
-    return patch.area & (blur(inside > _FOREIGN * outside, 2, patch.area) > 0.5)
-
-
-def standing_out(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
-    """Levels by which each pixel is lighter or darker, in some channel, than any way to it from outside the area.
-
-    A thing has a way up or down all round it. A floor, a rail or a branch that runs into the area has none.
-    """
-    size = fitted_size((0, 0, *area.shape[::-1]), _SEARCH_SIDE // 2)
-    inside = cv2.dilate(resized(area, size).view(np.uint8), np.ones((3, 3), np.uint8))[..., None]
-    small = resized(rgb, size)
-    heights = []
-    for ground in (small, 255 - small):
-        flood, risen = None, ground * (1 - inside)
-        while flood is None or not np.array_equal(flood, risen):
-            flood, risen = risen, np.minimum(cv2.dilate(risen, np.ones((3, 3), np.uint8)), ground)
-        heights.append((ground - flood).max(axis=2))
-    return resized(np.maximum(*heights), (area.shape[1], area.shape[0]))
 
 
 def find_again(patch: Closeup, body: np.ndarray) -> tuple[float, str]:

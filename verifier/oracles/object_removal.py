@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
-import cv2
 import numpy as np
 
 from ..imaging.filters import blur, color_distance, correlation, distance_to, fitted_size, fraction, luma, resized
@@ -15,16 +14,14 @@ from ..media import decode
 from .closeup import AROUND, WORKING_SIDE, Closeup
 from .fill import blends_in, flat_fill
 from .judging import Judging, cannot_run, requested_area, require_same_size
-from .lookalike import find_again, foreign_colors, standing_out
+from .lookalike import find_again
+from .object_outline import SAME_COLOR, SAME_STRUCTURE, WINDOW, ObjectOutline, structure
 from .protocol import Oracle, OracleFile, OracleInput, OracleVerdict
 
 # Lengths are pixels at the working size. The thresholds separate the tuning trials of benchmarks/oracles.
-_WINDOW = 4  # sigma of the window in which structure is compared
 _TEXTURED = 1.5  # below this, band-passed luma is mostly noise, and colour is compared instead
-_SAME_STRUCTURE = 0.8
-_SAME_COLOR = 10
-_STANDS_OUT = 12
 _TRACE = 0.35  # correlation over the whole object
+_COARSE_TRACE = 0.7  # the same, of its broad shapes
 _STRONG_OUTLINE = 32
 _KEPT_OUTLINE = 0.7
 _BLUR_SIGMAS = (1.5, 2.5, 4, 6, 9, 13, 19, 28, 40)
@@ -54,11 +51,16 @@ class ObjectRemoval(Oracle):
             raise cannot_run("it needs to know where the object is. Set `object_mask`, or give the case a mask.")
         patch = Closeup.of(given, area)
         judging = Judging()
-        foreign = foreign_colors(patch)
-        if not self.object_mask:
-            patch = _without_background(patch, foreign)
+        outline = ObjectOutline(patch)
+        if not self.object_mask and np.count_nonzero(body := outline.body()) >= _FEWEST_PIXELS:
+            patch = replace(patch, area=body)
+            share, stump = outline.stump()
+            if share > self.max_remaining_fraction:
+                judging.doubt("something that touched the object and has its colours is still there")
+                judging.mark("remaining", stump, patch.box)
+        foreign = outline.foreign & patch.area
         self._judge_remains(patch, judging)
-        match, how = find_again(patch, foreign & patch.area if fraction(foreign, patch.area) > 0.25 else patch.area)
+        match, how = find_again(patch, foreign if fraction(foreign, patch.area) > 0.25 else patch.area)
         judging.evidence["found_again"] = round(match, 4)
         if match > _FOUND_AGAIN:
             judging.fail(f"the object is still there, {how}")
@@ -72,11 +74,11 @@ class ObjectRemoval(Oracle):
 
     def _judge_remains(self, patch: Closeup, judging: Judging) -> None:
         area = patch.area
-        before, after = (_structure(rgb, area) for rgb in (patch.source, patch.candidate))
-        power, left_power = (blur(band * band, _WINDOW, area) for band in (before, after))
+        before, after = (structure(rgb, area) for rgb in (patch.source, patch.candidate))
+        power, left_power = (blur(band * band, WINDOW, area) for band in (before, after))
         textured = power > _TEXTURED**2
-        same_structure = np.abs(blur(before * after, _WINDOW, area)) > _SAME_STRUCTURE * np.sqrt(power * left_power)
-        same_color = blur(color_distance(patch.source, patch.candidate), 2, area) < _SAME_COLOR
+        same_structure = np.abs(blur(before * after, WINDOW, area)) > SAME_STRUCTURE * np.sqrt(power * left_power)
+        same_color = blur(color_distance(patch.source, patch.candidate), 2, area) < SAME_COLOR
         # A plain part in the colour of its surroundings looks the same whether it was removed or not.
         telling = area & (textured | ~blends_in(patch.source, patch.around))
         remaining = telling & np.where(textured, same_structure & (left_power > power / 100), same_color)
@@ -111,33 +113,17 @@ class ObjectRemoval(Oracle):
                 judging.mark("transparent", erased)
         misfit = _blur_misfit(patch)
         judging.evidence["blur_misfit"] = round(misfit, 4)
+        broad = (blur(gray, 4) - blur(gray, 12) for gray in map(luma, (patch.source, patch.candidate)))
         if misfit < _BLUR_FIT:
             judging.fail("the fill is the object itself, sharp or plainly blurred")
-        elif misfit < _LOOSE_BLUR_FIT:
+        elif misfit < _LOOSE_BLUR_FIT or correlation(*(shapes[patch.area] for shapes in broad)) > _COARSE_TRACE:
             judging.doubt("the fill keeps the object's coarse shape and colours, as a mosaic does")
-
-
-def _without_background(patch: Closeup, foreign: np.ndarray) -> Closeup:
-    """A mask is drawn loosely. What stayed as it was is background, unless it is a thing in colours of its own."""
-    before, after = (_structure(rgb, patch.area) for rgb in (patch.source, patch.candidate))
-    same_structure = 2 * blur(before * after, _WINDOW) > _SAME_STRUCTURE * blur(before**2 + after**2, _WINDOW)
-    near, far = (color_distance(blur(patch.source, sigma), blur(patch.candidate, sigma)) for sigma in (1.5, _WINDOW))
-    kept = (near < _SAME_COLOR) | (same_structure & (far < 2 * _SAME_COLOR))
-    thing = foreign & (standing_out(patch.candidate, patch.area) > _STANDS_OUT)
-    body = patch.area & (thing | ~kept)
-    body = cv2.morphologyEx(body.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)).view(bool)
-    return replace(patch, area=body) if np.count_nonzero(body) >= _FEWEST_PIXELS else patch
-
-
-def _structure(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
-    gray = luma(rgb)
-    return blur(gray, 0.8, area) - blur(gray, 3, area)
 
 
 def _new_flat(patch: Closeup) -> np.ndarray:
     """Flat in the candidate, unless the source already looked just so."""
     as_before = flat_fill(patch.source, patch.area, patch.around) & (
-        color_distance(patch.source, patch.candidate) < _SAME_COLOR
+        color_distance(patch.source, patch.candidate) < SAME_COLOR
     )
     return flat_fill(patch.candidate, patch.area, patch.around) & ~as_before
 
@@ -150,7 +136,7 @@ def _kept_outline(patch: Closeup) -> float:
     )
     edge = patch.ring(1, 1)
     strong = edge & (before > _STRONG_OUTLINE)
-    return fraction(after > np.maximum(before / 6, _SAME_COLOR), strong) if fraction(strong, edge) > 0.25 else 0.0
+    return fraction(after > np.maximum(before / 6, SAME_COLOR), strong) if fraction(strong, edge) > 0.25 else 0.0
 
 
 def _blur_misfit(patch: Closeup) -> float:
@@ -168,6 +154,6 @@ def _blur_misfit(patch: Closeup) -> float:
     for sigma in _BLUR_SIGMAS:
         blurred = blur(source, sigma * factor)[core]
         carried = float(np.abs(blurred - spread).mean())
-        if carried > _SAME_COLOR:
+        if carried > SAME_COLOR:
             misfits.append(float(np.abs(blurred - candidate[core]).mean()) / carried)
     return min(misfits)

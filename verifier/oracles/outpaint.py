@@ -1,12 +1,14 @@
-"""The canvas is as promised, the source lies on it unchanged, and the new area holds content."""
+"""The canvas grew, the source lies on it unchanged, and the new area holds content."""
 
 from __future__ import annotations
 
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from ..change.network import EDGE
 from ..imaging.blankness import noisy
 from ..imaging.delta import pixel_delta
 from ..imaging.filters import blur, correlation, fitted_size, fraction, luma, resized, seen
@@ -14,8 +16,10 @@ from ..imaging.shapes import window
 from ..inputs.values import Fraction, Level
 from ..outcomes import Box
 from .fill import PLAIN, blends_in, detail, flat_fill
-from .judging import Judging, cannot_run
+from .judging import Judging, Step, cannot_run
+from .placement import find_offset
 from .protocol import Oracle, OracleInput, OracleVerdict
+from .source_copy import Score, judge_copy
 
 Length = Annotated[int, Field(ge=0, le=1_000_000)]
 
@@ -26,39 +30,53 @@ _STRETCH = 0.15  # change outwards over change along the edge: near 1 in a photo
 _COPY = 0.8  # correlation with the source, mirrored or repeated
 _EVEN_LINE = 3  # levels between a line's extremes: a bar of one colour after a lossy export
 _MOSTLY = 0.9
+_BLURRED = 0.4  # of fine contrast lost, as under the `drift` contract
 _BROKEN, _STRAINED = 4, 2.5  # the step across the source's edge, against the steps just inside it
 
 
 class Outpaint(Oracle):
-    canvas: tuple[Length, Length]
-    offset: tuple[Length, Length]
+    canvas: tuple[Length, Length] | None = None
+    offset: tuple[Length, Length] | None = None
     overlap: Length = 0
     channel_tolerance: Level = 0
     max_changed_fraction: Fraction = 0
+    max_local_change: Score | None = None
+    max_color_shift: Step = 6
     max_blank_fraction: Fraction = 0.01
     max_flat_fraction: Fraction = 0.5
     max_stretched_fraction: Fraction = 0.25
     max_noise_fraction: Fraction = 0.25
 
+    @model_validator(mode="before")
+    @classmethod
+    def _allow_noise(cls, given: Any) -> Any:
+        """An `offset` promises the source's very pixels there. A source that is looked for may be generated again."""
+        if not isinstance(given, dict) or given.keys() & {"channel_tolerance", "max_changed_fraction"}:
+            return given
+        limit = given.get("max_local_change", None if given.get("offset") else EDGE)
+        return given if limit is None else given | {"max_local_change": limit, "max_changed_fraction": 1}
+
     def judge(self, given: OracleInput) -> OracleVerdict:
-        given = given.as_delivered()
-        (width, height), (left, top) = given.source.size, self.offset
-        placed = (left, top, left + width, top + height)
-        margins = {"left": left, "top": top, "right": self.canvas[0] - placed[2], "bottom": self.canvas[1] - placed[3]}
-        if min(margins.values()) < 0 or not any(margins.values()):
-            raise cannot_run(
-                f"the {width}x{height} source at {list(self.offset)} must fit a {self.canvas[0]}x{self.canvas[1]} "
-                "canvas and leave a new area. Correct `canvas` or `offset`."
-            )
-        judging = Judging()
-        if given.candidate.size != self.canvas:
-            found = given.candidate.size
-            judging.fail(f"the canvas is {found[0]}x{found[1]}, not the promised {self.canvas[0]}x{self.canvas[1]}")
+        given, judging = given.as_delivered(), Judging()
+        (width, height), found = given.source.size, given.candidate.size
+        canvas, (left, top) = self.canvas or found, self.offset or (0, 0)
+        if left + width > canvas[0] or top + height > canvas[1] or canvas == (width, height):
+            source = f"the {width}x{height} source" + (f" at {list(self.offset)}" if self.offset else "")
+            misfit = f"a {canvas[0]}x{canvas[1]} canvas does not hold {source} and a new area"
+            if self.canvas:
+                raise cannot_run(f"{misfit}. Correct `canvas` or `offset`.")
+            judging.fail(misfit)
+        elif found != canvas:
+            judging.fail(f"the canvas is {found[0]}x{found[1]}, not the promised {canvas[0]}x{canvas[1]}")
         else:
+            left, top = self.offset or find_offset(seen(given.source), seen(given.candidate))
+            judging.evidence |= {"canvas": list(canvas), "offset": [left, top]}
+            placed = (left, top, left + width, top + height)
+            margins = {"left": left, "top": top, "right": canvas[0] - placed[2], "bottom": canvas[1] - placed[3]}
             self._judge_source(given, placed, margins, judging)
             for side in [side for side, margin in margins.items() if margin]:
                 self._judge_side(given, placed, side, judging)
-        return judging.verdict("the source is preserved on the promised canvas, and the new area holds content")
+        return judging.verdict(f"the source is preserved at {[left, top]}, and the new area holds content")
 
     def _judge_source(self, given: OracleInput, placed: Box, margins: dict[str, int], judging: Judging) -> None:
         left, top, right, bottom = (self.overlap if margin else 0 for margin in margins.values())
@@ -66,15 +84,20 @@ class Outpaint(Oracle):
         if left + right >= width or top + bottom >= height:
             raise cannot_run(f"an `overlap` of {self.overlap} leaves nothing of the source to compare. Narrow it.")
         kept = (placed[0] + left, placed[1] + top, placed[2] - right, placed[3] - bottom)
-        source = given.source.pixels[top : height - bottom, left : width - right]
-        changed = pixel_delta(source, given.candidate.pixels[window(kept)]) > self.channel_tolerance
-        fault = f"the source is not preserved at {list(self.offset)}"
+        source = replace(given.source, pixels=given.source.pixels[top : height - bottom, left : width - right])
+        copy = replace(given.candidate, pixels=given.candidate.pixels[window(kept)])
+        changed = pixel_delta(source.pixels, copy.pixels) > self.channel_tolerance
+        fault = f"the source is not preserved at {list(placed[:2])}"
         if not judging.at_most("max_changed_fraction", float(changed.mean()), self.max_changed_fraction, fault):
             judging.mark("changed", changed, kept)
+        if self.max_local_change is not None:
+            frame = judge_copy(source, copy, kept, (self.max_local_change, self.max_color_shift), judging)
+            if frame.optics.visible and frame.optics.detail_lost > _BLURRED:
+                judging.fail("the source was blurred")
 
     def _judge_side(self, given: OracleInput, placed: Box, side: str, judging: Judging) -> None:
         """Looks at the canvas turned so that this side is on the right: `edge` is the first new column."""
-        width, height = self.canvas
+        width, height = given.candidate.size
         box, edge = {
             "right": ((placed[2], 0, width, height), placed[2]),
             "bottom": ((0, placed[3], width, height), placed[3]),

@@ -21,7 +21,7 @@ BUILT_IN = {
     "object_removal": "ObjectRemoval",
     "outpaint": "Outpaint",
     "text": "Text",
-    "seam": "Seam",
+    "upscale": "Upscale",
     "restyle": "Restyle",
     "exact_bytes": "ExactBytes",
     "human": "Human",

@@ -64,10 +64,10 @@ def test_human_is_always_review(gate):
 
 @pytest.mark.parametrize(("gate", "status"), [("block", "FAIL"), ("review", "REVIEW"), ("report", "PASS")])
 def test_the_gate_decides_what_a_failure_does(gate, status):
-    result = judge("seam", plain(100), paste(plain(100), 130, disc()), disc(), gate=gate)
+    result = judge("blend", plain(100), paste(plain(100), 130, disc()), disc(), gate=gate)
     assert (result.status, result.findings[0].code) == (status, Code.ORACLE_FAILED)
     assert {measure.gate for measure in result.measures} == {gate}
-    assert result.settings["max_mean_step"] == result.measures[0].limit
+    assert result.settings["max_blank_fraction"] == result.measures[0].limit
     assert OracleResult.model_validate_json(result.model_dump_json()) == result
 
 
@@ -122,13 +122,13 @@ class Reader(Oracle):
     ("written", "cause"),
     [
         ("object-removal", "Did you mean `object_removal`?"),
-        ({"name": "seam", "max_mean_stp": 1}, "Did you mean `max_mean_step`?"),
-        ({"name": "seam", "gat": "review"}, "Did you mean `gate`?"),
+        ({"name": "blend", "max_rng": 1}, "Did you mean `max_ring`?"),
+        ({"name": "blend", "gat": "review"}, "Did you mean `gate`?"),
         ({"name": "restyle", "text": {"requird": "a"}}, "Did you mean `required`?"),
-        ({"name": "seam", "max_visible_fraction": 15}, "less than or equal to 1"),
+        ({"name": "blend", "max_ghost": 15}, "less than or equal to 1"),
         ({"name": "text", "protected": "everything"}, "`protected`: write `all`, or a list of boxes"),
         ({"name": "text", "protected": [[9, 9, 2, 2]]}, "is no box"),
-        ("outpaint", "`canvas` is missing"),
+        ({"name": "outpaint", "canvas": [9]}, "canvas"),
         ("exact_bytes", "either `approved`"),
         ("not_installed.module:Check", "cannot be imported"),
         ("json:loads", "not an oracle"),

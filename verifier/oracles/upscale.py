@@ -1,0 +1,87 @@
+"""Reduced again, the candidate is the source; and it is sharper than a plain enlargement, with no seams."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import cv2
+import numpy as np
+from pydantic import Field
+
+from ..imaging.filters import seen
+from ..imaging.resampling import rescaled
+from ..imaging.shapes import resized_box
+from .judging import Judging, Step
+from .protocol import Oracle, OracleInput, OracleVerdict
+from .source_copy import Score, judge_copy
+from .tile_seams import broken_seam, tone_seam
+
+# The defaults separate the tuning trials of benchmarks/oracles.
+_SAME_SHAPE = 0.01  # upscalers round each side to a multiple of 8
+_EDGE_SHARE = 0.05  # of the picture: its steepest pixels
+_FAINT_EDGE = 8  # levels for each source pixel
+_MOST_SAMPLES = 1_000_000
+_DOUBTFUL = 0.7  # of a seam's limit
+
+
+class Upscale(Oracle):
+    scale: Annotated[float, Field(gt=1, le=64)] | None = None
+    max_local_change: Score = 4
+    max_color_shift: Step = 4
+    max_seam_step: Step = 3
+    max_seam_break: Score = 1.5
+    min_sharpness: Annotated[float, Field(ge=0, le=100)] = 1.05
+
+    def judge(self, given: OracleInput) -> OracleVerdict:
+        given, judging = given.as_delivered(), Judging()
+        source, candidate = given.source, given.candidate
+        across, down = candidate.width / source.width, candidate.height / source.height
+        sizes = (
+            f"the candidate is {candidate.width}x{candidate.height} and the source is {source.width}x{source.height}"
+        )
+        if min(across, down) <= 1:
+            judging.fail(f"it was not enlarged: {sizes}")
+        elif abs(across / down - 1) > _SAME_SHAPE:
+            judging.fail(f"the aspect ratio changed: {sizes}")
+        elif self.scale and abs(across / self.scale - 1) > _SAME_SHAPE:
+            judging.fail(f"it was not enlarged {self.scale:g} times: {sizes}")
+        else:
+            self._judge_picture(given, judging)
+        return judging.verdict(f"it is the source, {across:.3g} times as large and sharper than a plain enlargement")
+
+    def _judge_picture(self, given: OracleInput, judging: Judging) -> None:
+        source, candidate = given.source, given.candidate
+        reduced, scale = rescaled(candidate, source.size), candidate.width / source.width
+        judge_copy(source, reduced, (0, 0, *candidate.size), (self.max_local_change, self.max_color_shift), judging)
+        small, large = (cv2.cvtColor(seen(picture), cv2.COLOR_RGB2GRAY) for picture in (source, candidate))
+        plain = cv2.resize(small, candidate.size, interpolation=cv2.INTER_LANCZOS4)
+        step, jump = tone_seam(seen(source), seen(reduced)), broken_seam(plain, large, scale)
+        for rule, value, box, fault in (
+            ("max_seam_step", step.value, resized_box(step.box, source.size, candidate.size), "tiles differ in tone"),
+            ("max_seam_break", jump.value, jump.box, "the picture breaks along a tile's edge"),
+        ):
+            if not judging.at_most(rule, value, getattr(self, rule), fault):
+                judging.point("seam", box)
+        if self.min_sharpness:
+            self._judge_sharpness(small, plain, large, judging)
+
+    def _judge_sharpness(self, small: np.ndarray, plain: np.ndarray, large: np.ndarray, judging: Judging) -> None:
+        """At the source's edges, less what it gained where there are none, so that added grain is no detail."""
+        step = large.size // _MOST_SAMPLES | 1
+        was, now = (_slopes(gray, step) for gray in (plain, large))
+        edges, calm = was >= np.quantile(was, 1 - _EDGE_SHARE), was <= np.median(was)
+        if np.sqrt(was[edges].mean()) * large.shape[1] / small.shape[1] < _FAINT_EDGE:
+            judging.doubt("the source has no edge that would show whether the candidate is sharper")
+            return
+        gained = now[edges].mean() - max(now[calm].mean() - was[calm].mean(), 0)
+        sharpness = round(float(np.sqrt(max(gained, 0) / was[edges].mean())), 3)
+        judging.at_least("min_sharpness", sharpness, self.min_sharpness, "it is no sharper than a plain enlargement")
+        blocks = cv2.resize(small, large.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        if cv2.norm(large, blocks) < cv2.norm(large, plain):
+            judging.fail("it is a plain enlargement, with each pixel made a block")
+
+
+def _slopes(gray: np.ndarray, step: int) -> np.ndarray:
+    """Squared, at every `step`th pixel."""
+    across, down = (cv2.Sobel(gray, cv2.CV_16S, dx, 1 - dx).ravel()[::step] / 8 for dx in (1, 0))
+    return across**2 + down**2
