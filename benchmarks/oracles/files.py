@@ -70,6 +70,7 @@ class Edit(NamedTuple):
     clean: bool = True  # model-labelled: nothing else plainly changed
 
 
+@cache
 def edit(folder: str) -> Edit:
     source, candidate, mask = (
         load_picture(next((DATA / "edits" / folder).glob(f"{role}.*"))) for role in ("source", "candidate", "mask")
@@ -140,9 +141,9 @@ def real_edits(split: str) -> list[Edit]:
     return [*masked_edits(split), *frame_edits(split), *instruction_edits(split)]
 
 
-def photos(split: str) -> Iterator[tuple[str, np.ndarray]]:
-    for name in _PHOTOS[split]:
-        yield name, resized(load_picture(DATA / "photos" / name).rgb8(), (576, 576))
+@cache
+def photos(split: str) -> list[tuple[str, np.ndarray]]:
+    return [(name, resized(load_picture(DATA / "photos" / name).rgb8(), (576, 576))) for name in _PHOTOS[split]]
 
 
 def paste(source: np.ndarray, fill: Any, area: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 import cv2
@@ -179,7 +180,7 @@ def blend(split: str) -> Iterator[Trial]:
 
 def outpaint(split: str) -> Iterator[Trial]:
     margins, new = ((64, 64), (64, 64), (0, 0)), np.pad(np.zeros((448, 448), bool), 64, constant_values=True)
-    pictures = list(photos(split))
+    pictures = photos(split)
     for (name, photo), (_, other) in zip(pictures, pictures[1:] + pictures[:1], strict=True):
         source, barred = photo[64:-64, 64:-64], photo.copy()
         barred[:, -8:] = 255
@@ -207,7 +208,7 @@ def outpaint(split: str) -> Iterator[Trial]:
         if clean:  # a real model's pixels round a real source
             candidate = np.array(candidate)
             candidate[24:-24, 24:-24] = source[24:-24, 24:-24]
-            yield Trial("surroundings that a real editor generated again", name, {}, source[24:-24, 24:-24], candidate)
+            yield Trial("a real editor's pixels round the source", name, {}, source[24:-24, 24:-24], candidate)
     for name, source, candidate, area, _ in masked_edits(split):
         left, top, right, bottom = bounding_box(grow(area, 24)) or (0, 0, 0, 0)
         strips = (source[:top], source[bottom:], source[:, :left], source[:, right:])
@@ -217,7 +218,7 @@ def outpaint(split: str) -> Iterator[Trial]:
 
 def upscale(split: str) -> Iterator[Trial]:
     for kind, upscaler in UPSCALERS.items():
-        for name, source in small_pictures(split, upscaler.side):
+        for name, source in islice(small_pictures(split, upscaler.side), upscaler.pictures):
             yield Trial(kind, name, {}, source, upscaler(source))
     careful, bold, _ = UPSCALERS.values()
     animal = resized(edit("rembg_tiger").source, (56, 56))

@@ -22,6 +22,7 @@ from .tone_step import ToneSteps
 
 # The defaults and these shares separate the tuning trials of benchmarks/oracles.
 _DOUBTFUL = 0.7  # of a limit: from here a fault may show, and a person decides
+_SOFT = 0.82  # the same, inside the patch, where the background behind a removed object is often out of focus
 _ON_A_STRETCH = 3  # times a step's limit: on one stretch, shadows and glow that were drawn anew make steps too
 _EVEN = 2  # levels of fine detail: on a rougher surface, a step under its limit does not show
 _GRAY, _COLORED = 3, 5  # levels between a pixel's channels
@@ -99,6 +100,8 @@ class Blend(Oracle):
         where = patch.area & (blur(ghost, 4) > 0.1)
         yield _Reading("max_ghost", share, self.max_ghost, "the original shows through the patch", where, 1)
         yield self._reading("max_fade", interior.fade(patch), "the patch fades out at the frame's side", patch.area)
+        fault = "the patch has no edge as sharp as the picture's"
+        yield _Reading("max_softness.inside", interior.softness(patch), self.max_softness, fault, patch.area, _SOFT)
 
     def _edge(self, patch: Closeup, rim: Rim) -> Iterator[_Reading]:
         ring = joins.ring(patch, rim)
@@ -107,6 +110,13 @@ class Blend(Oracle):
         breaks = joins.breaks(patch, rim)
         levels = float(breaks[rim.points].sum()) / max(len(rim.points), 1)
         yield self._reading("max_break", levels, "the picture breaks at the patch's edge", rim.drawn(breaks > 0))
+        levels, points = max(
+            ((float(breaks[points].mean()), points) for points in rim.stretches()),
+            key=lambda found: found[0],
+            default=(0.0, rim.points),
+        )
+        fault = "the picture breaks along a stretch of the patch's edge"
+        yield _Reading("max_break.stretch", levels, 2 * self.max_break, fault, rim.drawn(points[breaks[points] > 0]))
         lines = joins.lost_lines(patch, rim)
         share = float(np.nansum(lines)) / (
             np.count_nonzero(np.isfinite(lines)) + _FEWEST_POINTS
@@ -114,9 +124,9 @@ class Blend(Oracle):
         fault = "lines that cross the patch's edge do not go on in their place"
         yield self._reading("max_lost_lines", share, fault, rim.drawn(lines > 0.5))
         lost, grain = joins.texture(patch, rim)
-        softness = max(interior.softness(patch), _median(lost, rim.points, 0.3))
+        softness = _median(lost, rim.points, 0.3)
         yield self._reading("max_softness", softness, "the patch is softer than the picture", patch.area)
-        levels = max(0, *(_median(grain, points, 0.5) for points in (rim.points, *rim.stretches())))
+        levels = max(interior.grain(patch), *(_median(grain, points, 0.5) for points in (rim.points, *rim.stretches())))
         yield self._reading("max_grain", levels, "the patch is grainier than its surroundings", patch.area)
 
 

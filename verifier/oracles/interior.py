@@ -1,4 +1,4 @@
-"""Measure what is wrong with a patch away from its edge: soft edges, and a fade at the frame's side."""
+"""Measure what is wrong with a patch away from its edge: soft edges, grain, and a fade at the frame's side."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ import numpy as np
 from ..imaging.filters import blur, luma
 from .closeup import Closeup
 
-_EDGE = 3  # levels in the coarser band, at which an edge is strong enough to show how sharp it is
+_EDGE = 2  # levels in the coarser band, at which an edge is strong enough to show how sharp it is
 _FEWEST = 100  # pixels on such edges
+_OF_NOISE = 0.5  # of white noise, what is left of its finest band after twice the next is taken off
 _FADE_DEPTHS = (8, 16, 32, 64)  # pixels from the frame's side
 _SHORTEST_SIDE = 32
 _VISIBLE = 24  # levels
@@ -20,16 +21,31 @@ def softness(patch: Closeup) -> float:
     inside, around = patch.depth > 8, patch.depth < -4
     was, now = _sharpness(patch.source), _sharpness(patch.candidate)
     edges = [ratios[where & np.isfinite(ratios)] for ratios, where in ((now, inside), (was, inside), (now, around))]
-    own, *others = (np.quantile(ratios, 0.8) if len(ratios) >= _FEWEST else np.nan for ratios in edges)
+    own, *others = (np.quantile(ratios, 0.9) if len(ratios) >= _FEWEST else np.nan for ratios in edges)
     return float(np.fmax(1 - own / np.fmin(*others), 0))
 
 
 def _sharpness(rgb: np.ndarray) -> np.ndarray:
     """Fine detail over coarser detail, which does not depend on an edge's contrast. NaN away from edges."""
     gray = luma(rgb)
-    smooth = blur(gray, 1.2)
-    fine, coarse = (blur(band**2, 3) for band in (gray - smooth, smooth - blur(gray, 3)))
+    fine, coarse = (blur(band**2, 3) for band in (gray - blur(gray, 0.6), blur(gray, 1.2) - blur(gray, 3)))
     return np.sqrt(fine / np.where(coarse > _EDGE**2, coarse, np.nan))
+
+
+def grain(patch: Closeup) -> float:
+    """Levels of white noise over most of the patch, beyond what it replaced and what lies round it."""
+    inside, around = patch.depth > min(4, patch.depth.max() / 2), patch.depth < -4
+    was, now = _white_noise(patch.source), _white_noise(patch.candidate)
+    own, *others = (np.median(part) if part.size else 0 for part in (now[inside], was[inside], now[around]))
+    return float(max(own - 1.5 * max(others), 0))
+
+
+def _white_noise(rgb: np.ndarray) -> np.ndarray:
+    """Fine detail that no coarser detail goes with, as it does in any real texture."""
+    gray = luma(rgb)
+    smooth = blur(gray, 1)
+    fine, coarse = (np.sqrt(blur(band**2, 3)) for band in (gray - smooth, smooth - blur(gray, 2)))
+    return np.maximum(fine - 2 * coarse, 0) / _OF_NOISE
 
 
 def fade(patch: Closeup) -> float:

@@ -123,8 +123,9 @@ class Outpaint(Oracle):
             f"max_blank_fraction.{side}", float(blank.mean()), self.max_blank_fraction, f"the {side} is blank"
         )
         judging.at_most(f"max_flat_fraction.{side}", flat, self.max_flat_fraction, f"the {side} is flat or blurred")
-        if stretched > self.max_stretched_fraction and _stretched_lines(source[:, -_EDGE:]).sum() > _EDGE / 2:
-            judging.doubt(f"the {side} looks stretched, but so does the source's edge")
+        featureless = _stretched_lines(source[:, -_EDGE:]).sum() > _EDGE / 2 or plain > _MOSTLY / 2
+        if stretched > self.max_stretched_fraction and featureless:
+            judging.doubt(f"the {side} looks stretched, but the picture has too little detail there to be sure")
         else:
             fault = f"the {side} is the source's edge, stretched"
             judging.at_most(f"max_stretched_fraction.{side}", stretched, self.max_stretched_fraction, fault)

@@ -12,7 +12,7 @@ from ..outcomes import Box
 
 _RUN = 48  # source pixels along a seam: less than the smallest tile in use
 _REACH = 3  # source pixels to either side, past a slight feather
-_CALM = 12  # levels: where the source steps more, an upscaler that sharpens it steps too
+_MOST_JUMP = 12  # levels: a higher one counts as this, so that a few strong edges make no seam
 _NEIGHBORS = (-3, -2, -1, 1, 2, 3)  # source pixels
 
 
@@ -46,13 +46,15 @@ def _tone_seam(difference: np.ndarray, source: np.ndarray) -> Seam:
         span = cv2.morphologyEx(source[rows], cv2.MORPH_GRADIENT, np.ones((1, 2 * _REACH + 1), np.uint8))
         # What a change of contrast or sharpness can make of the source's own steps is no seam.
         slack = span[:, _REACH:-_REACH] / 4
-        low, high = np.quantile(steps + slack, 0.2, axis=0), np.quantile(steps - slack, 0.8, axis=0)
-        sure = np.maximum(
-            np.quantile(steps - slack, 0.4, axis=0) * (low > 0), -np.quantile(steps + slack, 0.6, axis=0) * (high < 0)
-        ).max(axis=1)
+        sure = np.maximum(_rise(steps, slack), _rise(-steps, slack))
         x = int(sure.argmax())
         found.append(Seam(round(float(sure[x]), 2), (x, top, x + 2 * _REACH, top + _RUN)))
     return max(found)
+
+
+def _rise(steps: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """For each column, the step up that most rows surely make, unless a fifth of them surely step down."""
+    return (np.quantile(steps - slack, 0.4, axis=0) * (np.quantile(steps + slack, 0.2, axis=0) > 0)).max(axis=1)
 
 
 def _broken_seam(plain: np.ndarray, candidate: np.ndarray, scale: float) -> Seam:
@@ -62,10 +64,10 @@ def _broken_seam(plain: np.ndarray, candidate: np.ndarray, scale: float) -> Seam
 
     def standing_out(gray: np.ndarray) -> np.ndarray:
         jumps = cv2.absdiff(gray[:, 1:], gray[:, :-1])
-        return np.log(cv2.reduce(np.minimum(jumps, _CALM), 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F)[0] + 0.5)
+        return np.log(cv2.reduce(np.minimum(jumps, _MOST_JUMP), 0, cv2.REDUCE_AVG, dtype=cv2.CV_32F)[0] + 0.5)
 
     def beyond_neighbors(lines: np.ndarray) -> np.ndarray:
-        # Whole source pixels away, since an upscaler treats each position within a source pixel in its own way.
+        # Whole source pixels or codec blocks away, since each position within those has jumps of its own size.
         beside = [np.roll(lines, step) for step in (*(round(step * scale) for step in _NEIGHBORS), -16, 16)]
         return lines - np.max(beside, axis=0)
 

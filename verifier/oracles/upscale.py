@@ -21,24 +21,21 @@ _SAME_SHAPE = 0.01  # upscalers round each side to a multiple of 8
 _EDGE_SHARE = 0.05  # of the picture: its steepest pixels
 _FAINT_EDGE = 8  # levels for each source pixel
 _MOST_SAMPLES = 1_000_000
-_DOUBTFUL = 0.7  # of a seam's limit
 
 
 class Upscale(Oracle):
     scale: Annotated[float, Field(gt=1, le=64)] | None = None
     max_local_change: Score = 4
-    max_color_shift: Step = 4
-    max_seam_step: Step = 3
+    max_color_shift: Step = 6
+    max_seam_step: Step = 3.5
     max_seam_break: Score = 1.5
-    min_sharpness: Annotated[float, Field(ge=0, le=100)] = 1.05
+    min_sharpness: Annotated[float, Field(ge=0, le=100)] = 1.02
 
     def judge(self, given: OracleInput) -> OracleVerdict:
         given, judging = given.as_delivered(), Judging()
         source, candidate = given.source, given.candidate
         across, down = candidate.width / source.width, candidate.height / source.height
-        sizes = (
-            f"the candidate is {candidate.width}x{candidate.height} and the source is {source.width}x{source.height}"
-        )
+        sizes = f"{source.width}x{source.height} became {candidate.width}x{candidate.height}"
         if min(across, down) <= 1:
             judging.fail(f"it was not enlarged: {sizes}")
         elif abs(across / down - 1) > _SAME_SHAPE:

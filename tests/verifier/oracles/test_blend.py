@@ -129,3 +129,10 @@ def test_a_real_paste_back_passes_at_any_size_and_its_ghost_fails(data, folder):
     assert judge("blend", source, pasted, mask).status == "PASS"
     assert judge("blend", source, resized(resized(pasted, (352, 352)), source.shape[1::-1]), mask).findings == ()
     assert broken(run(0.35 * source + 0.65 * candidate, source, mask.requested)) >= {"max_ghost"}
+
+
+def test_grain_is_seen_in_a_patch_that_ends_on_an_outline():
+    ground, thing = plain(220), plain(90) + np.linspace(0, 40, SIDE).astype(np.uint8)[:, None]
+    source, grain = paste(ground, (160, 160, 160), disc(60)), np.random.default_rng(0).normal(0, 5, (SIDE, SIDE, 1))
+    assert "max_grain" not in broken(run(thing, source, disc(60)))
+    assert "max_grain" in broken(run(thing + grain, source, disc(60)))

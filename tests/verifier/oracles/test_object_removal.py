@@ -96,3 +96,11 @@ def test_real_removals_pass_and_a_blur_in_their_place_fails(data, folder):
     assert judge("object_removal", source, candidate, mask).status == "PASS"
     smeared = paste(source.rgb8(), blurred(source.rgb8(), 8), mask.requested)
     assert judge("object_removal", source, smeared, mask).status == "FAIL"
+
+
+def test_a_stump_in_colours_that_the_surroundings_have_too_does_not_pass():
+    rows = np.indices((SIDE, SIDE))[0]
+    ground = paste(GROUND, SOURCE[70:86, 70:86].mean(axis=(0, 1)), rows > 145)
+    source = paste(ground, SOURCE, disc())
+    assert judge("object_removal", source, ground, disc(60)).status == "PASS"
+    assert judge("object_removal", source, paste(ground, source, rows < 62), disc(60)).status != "PASS"

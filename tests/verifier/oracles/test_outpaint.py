@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
-from tests.verifier.oracles.scenes import SIDE, blurred, broken, judge, places, plain, texture
+from pixelfence.verifier.imaging.filters import resized
+from pixelfence.verifier.oracles.placement import find_offset
+from tests.verifier.oracles.scenes import SIDE, blurred, broken, judge, places, plain, real_edit, texture
 
 CANVAS = texture(1)
 SOURCE = CANVAS[20:130, 30:120]
@@ -83,3 +85,32 @@ def test_a_plain_edge_that_continues_goes_to_review_and_another_colour_fails():
 @pytest.mark.parametrize("settings", [{"offset": (100, 0)}, {"canvas": (90, 110), "offset": (0, 0)}, {"overlap": 60}])
 def test_an_impossible_promise_is_an_error(settings):
     assert run(CANVAS, **settings).status == "ERROR"
+
+
+@pytest.mark.parametrize("settings", [{}, {"canvas": (SIDE, SIDE)}, {"offset": (30, 20)}])
+def test_what_is_not_given_is_found(settings):
+    result = judge("outpaint", SOURCE, CANVAS, **settings)
+    assert (result.status, result.evidence["canvas"], result.evidence["offset"]) == ("PASS", [SIDE, SIDE], [30, 20])
+
+
+@pytest.mark.parametrize(("left", "top"), [(0, 0), (333, 77), (601, 301)])
+def test_the_source_is_found_to_the_pixel_on_a_large_canvas(left, top):
+    canvas = resized(CANVAS, (1301, 701))
+    assert find_offset(canvas[top : top + 400, left : left + 700], canvas) == (left, top)
+
+
+@pytest.mark.parametrize("candidate", [SOURCE, CANVAS[:100], texture(7)], ids=["no-op", "cropped", "another picture"])
+def test_a_candidate_that_does_not_hold_the_source_and_more_fails(candidate):
+    assert judge("outpaint", SOURCE, candidate).status == "FAIL"
+
+
+def test_a_source_that_is_looked_for_may_carry_an_editors_noise_and_no_change(data):
+    source, candidate, _ = real_edit(data, "imagen3_fruit")
+    strip, candidate = source.rgb8()[:160], np.array(candidate.rgb8())
+    assert judge("outpaint", strip, candidate).findings == ()
+    assert judge("outpaint", strip, candidate, offset=(0, 0), max_local_change=4).findings == ()
+    for exact in ({"offset": (0, 0)}, {"channel_tolerance": 0}):
+        assert broken(judge("outpaint", strip, candidate, **exact)) == {"max_changed_fraction"}
+    assert "max_color_shift" in broken(judge("outpaint", strip, (candidate * 0.9).astype(np.uint8)))
+    candidate[60:88, 500:528] = (30, 60, 200)
+    assert places(judge("outpaint", strip, candidate))[0][1] == pytest.approx((500, 60, 528, 88), abs=12)
