@@ -107,6 +107,15 @@ class Blend(Oracle):
         ring = joins.ring(patch, rim)
         fault = f"a {'dark' if ring < 0 else 'light'} ring runs along the patch's edge"
         yield self._reading("max_ring", abs(ring), fault, rim.drawn(rim.points))
+        if not joins.follows_outline(patch, rim):
+            yield from self._crossing(patch, rim)
+        lost, grain = joins.texture(patch, rim)
+        softness = _median(lost, rim.points, 0.3)
+        yield self._reading("max_softness", softness, "the patch is softer than the picture", patch.area)
+        levels = max(interior.grain(patch), *(_median(grain, points, 0.5) for points in (rim.points, *rim.stretches())))
+        yield self._reading("max_grain", levels, "the patch is grainier than its surroundings", patch.area)
+
+    def _crossing(self, patch: Closeup, rim: Rim) -> Iterator[_Reading]:
         breaks = joins.breaks(patch, rim)
         levels = float(breaks[rim.points].sum()) / max(len(rim.points), 1)
         yield self._reading("max_break", levels, "the picture breaks at the patch's edge", rim.drawn(breaks > 0))
@@ -123,11 +132,6 @@ class Blend(Oracle):
         )  # one line says little
         fault = "lines that cross the patch's edge do not go on in their place"
         yield self._reading("max_lost_lines", share, fault, rim.drawn(lines > 0.5))
-        lost, grain = joins.texture(patch, rim)
-        softness = _median(lost, rim.points, 0.3)
-        yield self._reading("max_softness", softness, "the patch is softer than the picture", patch.area)
-        levels = max(interior.grain(patch), *(_median(grain, points, 0.5) for points in (rim.points, *rim.stretches())))
-        yield self._reading("max_grain", levels, "the patch is grainier than its surroundings", patch.area)
 
 
 def _median(values: np.ndarray, points: np.ndarray, least: float) -> float:

@@ -36,8 +36,9 @@ def grain(patch: Closeup) -> float:
     """Levels of white noise over most of the patch, beyond what it replaced and what lies round it."""
     inside, around = patch.depth > min(4, patch.depth.max() / 2), patch.depth < -4
     was, now = _white_noise(patch.source), _white_noise(patch.candidate)
-    own, *others = (np.median(part) if part.size else 0 for part in (now[inside], was[inside], now[around]))
-    return float(max(own - 1.5 * max(others), 0))
+    # A fill may carry on the roughest surface round it, such as cobbles under a clear sky.
+    roughest = np.quantile(now[around], 0.9) if around.any() else 0
+    return float(max(np.median(now[inside]) - 1.5 * max(np.median(was[inside]), roughest), 0))
 
 
 def _white_noise(rgb: np.ndarray) -> np.ndarray:

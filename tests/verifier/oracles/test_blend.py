@@ -136,3 +136,7 @@ def test_grain_is_seen_in_a_patch_that_ends_on_an_outline():
     source, grain = paste(ground, (160, 160, 160), disc(60)), np.random.default_rng(0).normal(0, 5, (SIDE, SIDE, 1))
     assert "max_grain" not in broken(run(thing, source, disc(60)))
     assert "max_grain" in broken(run(thing + grain, source, disc(60)))
+
+
+def test_a_new_background_may_end_on_the_subjects_outline(data):
+    assert judge("blend", *real_edit(data, "brushnet_cake", "black")).findings == ()

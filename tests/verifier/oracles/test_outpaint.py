@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 from pixelfence.verifier.imaging.filters import resized
+from pixelfence.verifier.media import load_picture
 from pixelfence.verifier.oracles.placement import find_offset
-from tests.verifier.oracles.scenes import SIDE, blurred, broken, judge, places, plain, real_edit, texture
+from tests.verifier.oracles.scenes import SIDE, blurred, broken, judge, places, plain, texture
 
+ROLES = ("source", "candidate")
 CANVAS = texture(1)
 SOURCE = CANVAS[20:130, 30:120]
 MARGINS = ((20, 30), (30, 40), (0, 0))
@@ -105,7 +107,7 @@ def test_a_candidate_that_does_not_hold_the_source_and_more_fails(candidate):
 
 
 def test_a_source_that_is_looked_for_may_carry_an_editors_noise_and_no_change(data):
-    source, candidate, _ = real_edit(data, "imagen3_fruit")
+    source, candidate = (load_picture(data / "edits" / "imagen3_fruit" / f"{role}.png") for role in ROLES)
     strip, candidate = source.rgb8()[:160], np.array(candidate.rgb8())
     assert judge("outpaint", strip, candidate).findings == ()
     assert judge("outpaint", strip, candidate, offset=(0, 0), max_local_change=4).findings == ()

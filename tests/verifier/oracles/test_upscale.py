@@ -54,9 +54,9 @@ def test_a_seam_between_tiles_is_located(pair, turned):
     assert next(box.bbox for box in result.boxes if box.label == "seam")[turned] == pytest.approx(288, abs=18)
 
 
-def test_tiles_that_do_not_meet_break_the_picture(pair):
+def test_a_hairline_between_tiles_breaks_the_picture(pair):
     source, photo = pair
-    photo[:, 288:] = np.roll(photo[:, 288:], 3, axis=0)
+    photo[:, 288] = cv2.add(photo[:, 288], 12)
     assert "max_seam_break" in broken(judge("upscale", source, photo))
 
 
