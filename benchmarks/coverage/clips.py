@@ -11,7 +11,8 @@ import av
 import cv2
 import numpy as np
 
-from .scenes import BACKDROPS, Box, shot
+from .inputs import BACKDROPS
+from .scenes import Box, shot
 from .treatments import FAULTS, METHODS, treat
 
 FRAMES = 48
@@ -63,7 +64,9 @@ def _reference(folder: Path, split: str, seed: int, condition: str) -> tuple[Pat
     if not reference.exists():
         side, light = CONDITIONS[condition]
         name = BACKDROPS[split][seed % len(BACKDROPS[split])]
-        frames, boxes = zip(*shot(name, FRAMES, np.random.default_rng(seed), side=side, light=light), strict=True)
+        frames, boxes = zip(
+            *shot(name, FRAMES, np.random.default_rng(seed), side=side, light=light, split=split), strict=True
+        )
         write_targets(targets, (box for (box,) in boxes))
         encode(reference, frames, _REFERENCE_CRF, "veryfast")
     boxes = np.loadtxt(targets, int, delimiter=",", skiprows=1, usecols=(2, 3, 4, 5)).tolist()

@@ -17,7 +17,8 @@ from pixelfence.verifier.coverage.check import measure_coverage
 
 from . import tools
 from .clips import CONDITIONS, CRFS, FRAMES, MISMATCHES, Clip, faulty_clips, mismatched_clips
-from .scenes import DATA, FACES
+from .inputs import FACES
+from .scenes import DATA
 from .treatments import FAULTS
 from .varied import VariedClip, varied_clips
 
@@ -83,13 +84,15 @@ def score_mismatches(clips: list[Clip], chosen: Tools) -> None:
 
 def score_stills() -> None:
     keys = ("frame_number", "target_id", "x1", "y1", "x2", "y2")
-    targets = [dict(zip(keys, (1, f"face-{index}", *box), strict=True)) for index, box in enumerate(FACES, 1)]
+    targets = [
+        dict(zip(keys, (1, f"face-{index}", *box), strict=True)) for index, (_, box) in enumerate(FACES["scoring"], 1)
+    ]
     rows = []
     for candidate in sorted((DATA / "anonymized").glob("*.jpg")):
         result = check_coverage(DATA / "anonymized/city.jpg", candidate, targets)
         failing = [target.id for target in result.targets if target.failed_frames]
         rows.append([candidate.name, result.status, len(failing), " ".join(failing)])
-    tools.table(["candidate", "verdict", f"of {len(FACES)} faces failing", "which"], rows)
+    tools.table(["candidate", "verdict", f"of {len(targets)} faces failing", "which"], rows)
 
 
 def main() -> None:

@@ -13,35 +13,11 @@ from PIL import Image
 
 from tests.support import DATA
 
+from .inputs import FACES, Box
+
 SIZE = (512, 288)
 
-Box = tuple[int, int, int, int]
 Shot = Iterator[tuple[np.ndarray, list[Box]]]
-
-# Model-labelled boxes of the larger faces in anonymized/city.jpg.
-FACES: list[Box] = [
-    (58, 128, 90, 168),
-    (178, 106, 206, 144),
-    (222, 104, 254, 148),
-    (327, 126, 352, 163),
-    (478, 156, 504, 188),
-    (603, 150, 639, 199),
-    (763, 114, 795, 158),
-    (582, 104, 604, 130),
-]
-# The classifier was trained on the first set, and never saw the second.
-BACKDROPS = {
-    "tuning": ["photos/city.png", "photos/dish.jpg", "photos/night.png", "video/car-detection.mp4", "photos/dog.png"],
-    "scoring": [
-        "photos/canyon.jpg",
-        "photos/guitar.png",
-        "photos/mies.png",
-        "video/egoblur_plates.mp4",
-        "photos/jellyfish.jpg",
-        "photos/colorado_sign.jpg",
-        "photos/earth_night.jpg",
-    ],
-}
 
 
 @cache
@@ -74,24 +50,34 @@ def backdrop(name: str, count: int, rng: np.random.Generator, size: tuple[int, i
         yield cv2.warpAffine(image, np.array([[1, 0, -x], [0, 1, -y]]), size, borderMode=cv2.BORDER_REFLECT)
 
 
+def face(split: str, side: int, rng: np.random.Generator) -> np.ndarray:
+    """A real one, `side` pixels wide."""
+    name, (left, top, right, bottom) = FACES[split][rng.integers(len(FACES[split]))]
+    size = side, side * (bottom - top) // (right - left)
+    method = cv2.INTER_AREA if side < right - left else cv2.INTER_CUBIC
+    return cv2.resize(photo(name)[top:bottom, left:right], size, interpolation=method)
+
+
 def shot(
-    name: str, count: int, rng: np.random.Generator, *, side: int, light: float, size: tuple[int, int] = SIZE
+    name: str,
+    count: int,
+    rng: np.random.Generator,
+    *,
+    side: int,
+    light: float,
+    size: tuple[int, int] = SIZE,
+    split: str = "scoring",
 ) -> Shot:
     """A real face, `side` pixels wide, that wanders over the backdrop; then the light, then sensor grain."""
-    left, top, right, bottom = FACES[rng.integers(len(FACES))]
-    tall = side * (bottom - top) // (right - left)
-    face = cv2.resize(
-        photo("anonymized/city.jpg")[top:bottom, left:right],
-        (side, tall),
-        interpolation=cv2.INTER_AREA if side < right - left else cv2.INTER_CUBIC,
-    )
+    head = face(split, side, rng)
+    tall = len(head)
     phase, speed = rng.uniform(0, 6.3, 2), rng.uniform(0.01, 0.03, 2)
     grain = rng.normal(0, rng.uniform(0, 2), (size[1] + 64, size[0] + 64, 1)).astype(np.float32).repeat(3, axis=2)
     room = np.array(size) - (side, tall)
     for index, frame in enumerate(backdrop(name, count, rng, size, pan=bool(rng.integers(2)))):
         x, y = (room * (0.5 + 0.45 * np.sin(phase + speed * index))).astype(int).tolist()
         frame = frame.copy()
-        frame[y : y + tall, x : x + side] = face
+        frame[y : y + tall, x : x + side] = head
         across, down = rng.integers(64, size=2)
         noise = grain[down : down + size[1], across : across + size[0]]
         yield cv2.addWeighted(frame, light, noise, 1, 0, dtype=cv2.CV_8U), [(x, y, x + side, y + tall)]

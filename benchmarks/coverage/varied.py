@@ -12,7 +12,8 @@ import cv2
 import numpy as np
 
 from .clips import SEEDS, decode, encode
-from .scenes import BACKDROPS, FACES, Box, backdrop, photo
+from .inputs import BACKDROPS, PHOTOS
+from .scenes import Box, backdrop, face, photo
 from .treatments import FAULTS
 
 FRAMES = 32
@@ -43,19 +44,16 @@ class VariedClip:
     subjects: list[Subject]
 
 
-def _content(kind: str, side: int, names: list[str], rng: np.random.Generator) -> np.ndarray:
+def _content(kind: str, side: int, split: str, rng: np.random.Generator) -> np.ndarray:
     if kind == "face":
-        left, top, right, bottom = FACES[rng.integers(len(FACES))]
-        face = photo("anonymized/city.jpg")[top:bottom, left:right]
-        size = side, side * (bottom - top) // (right - left)
-        return cv2.resize(face, size, interpolation=cv2.INTER_AREA if side < right - left else cv2.INTER_CUBIC)
+        return face(split, side, rng)
     if kind == "plate":
         plate = np.full((60, 150, 3), rng.integers(170, 250), np.uint8)
         text = "".join(rng.choice(list("ABCDEFGHKMNPRSTXZ0123456789"), 5))
         cv2.putText(plate, text, (8, 45), cv2.FONT_HERSHEY_SIMPLEX, 1.3, (20, 20, 30), 3)
         return cv2.resize(plate, (min(side, 48) * 5 // 2, min(side, 48)), interpolation=cv2.INTER_AREA)
     while True:
-        image = photo(str(rng.choice([name for name in names if name.startswith("photos")])), 576)
+        image = photo(str(rng.choice(PHOTOS[split])), 576)
         x, y = (rng.integers(length - 64) for length in image.shape[1::-1])
         patch = image[y : y + 64, x : x + 64]
         if np.median(cv2.absdiff(patch, cv2.GaussianBlur(patch, (0, 0), 6))) >= 6:  # something to hide, all over
@@ -120,14 +118,14 @@ def _treated(frame: np.ndarray, target: Box, hide: str, fault: str | None, seed:
     return box, patch
 
 
-def _write(stem: Path, seed: int, names: list[str]) -> None:
-    rng = np.random.default_rng(seed)
+def _write(stem: Path, seed: int, split: str) -> None:
+    rng, names = np.random.default_rng(seed), BACKDROPS[split]
     light, crf = float(rng.choice([1, 1, 1, 0.5, 0.25])), int(rng.choice([18, 23, 28, 32, 35]))
     frames = [one.copy() for one in backdrop(names[seed % len(names)], FRAMES, rng, _SIZE, bool(rng.integers(2)))]
     subjects, boxes = [], []
     for cell in product(*map(range, _GRID)):
         kind, side = str(rng.choice(["face", "face", "plate", "patch"])), round(18 * 5 ** rng.uniform())
-        content = _content(kind, side, names, rng)
+        content = _content(kind, side, split, rng)
         phase, speed = rng.uniform(0, 6.3, 3), rng.uniform(0, 0.05, 3)
         boxes.append([])
         for index, frame in enumerate(frames):
@@ -175,7 +173,7 @@ def varied_clips(folder: Path, split: str, count: int = 40) -> Iterator[VariedCl
     for seed in range(SEEDS[split], SEEDS[split] + count):
         stem = folder / f"varied-{seed}"
         if not Path(f"{stem}.json").exists():
-            _write(stem, seed, BACKDROPS[split])
+            _write(stem, seed, split)
         crf, light, subjects = json.loads(Path(f"{stem}.json").read_text())
         for subject in subjects:
             subject["faults"] = {int(number): fault for number, fault in subject["faults"].items()}

@@ -1,11 +1,14 @@
-"""Train the classifier of `pixelfence cover`, and replace its weights. Needs PyTorch, which the product does not.
+"""Train the classifier of `pixelfence cover`, set its limit, score it, and replace its weights.
 
 python -m benchmarks.training --cache DIR
+
+Each step has a set of photographs of its own. It needs PyTorch, which the product does not.
 """
 
 from __future__ import annotations
 
 import argparse
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,8 +16,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from pixelfence.verifier.coverage.concealment.classifier import LAYERS, WEIGHTS
+from pixelfence.verifier.coverage.concealment.classifier import LAYERS, LIMIT, WEIGHTS, exposed_odds
+from pixelfence.verifier.coverage.concealment.views import ClassifierView
 
+from ..coverage import inputs, tools
 from .shards import STEPS, load
 
 _MAPS, _FACTS, _HIDDEN = 7, 4, 48
@@ -72,8 +77,7 @@ def _batches(examples: dict[str, list[np.ndarray]], rng: np.random.Generator) ->
         yield (pixels.float() * scale).permute(0, 3, 1, 2), torch.from_numpy(facts), torch.from_numpy(labels)
 
 
-def train(examples: dict[str, list[np.ndarray]], epochs: int) -> Iterator[Network]:
-    """The network after each epoch."""
+def train(examples: dict[str, list[np.ndarray]], epochs: int) -> Network:
     torch.manual_seed(0)
     rng, network = np.random.default_rng(0), Network().to(memory_format=torch.channels_last)
     steps = sum(len(maps) // _BATCH for maps, *_ in examples.values())
@@ -89,20 +93,48 @@ def train(examples: dict[str, list[np.ndarray]], epochs: int) -> Iterator[Networ
             schedule.step()
             total += loss.item()
         print(f"epoch {epoch}: a loss of {total / steps:.4f}", flush=True)
-        yield network
+    return network
+
+
+def _odds(examples: dict[str, list[np.ndarray]], weights: Path) -> tuple[np.ndarray, np.ndarray]:
+    """Of the exposed targets and of the hidden ones, as the product computes them."""
+    odds = [
+        exposed_odds(ClassifierView(view / np.float32(STEPS), fact), weights)
+        for maps, facts, _ in examples.values()
+        for view, fact in zip(maps, facts, strict=True)
+    ]
+    exposed = np.concatenate([labels for *_, labels in examples.values()]) > 0
+    return np.array(odds)[exposed], np.array(odds)[~exposed]
+
+
+def _best_limit(exposed: np.ndarray, hidden: np.ndarray) -> float:
+    """The log odds that cost least, where a miss costs as many false alarms as `LIMIT` says."""
+    limits = np.linspace(-8, 4, 121)
+    return min(limits, key=lambda limit: np.exp(-LIMIT) * np.sum(exposed <= limit) + np.sum(hidden > limit))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, required=True, help="where examples are kept; empty it when they change")
-    parser.add_argument("--clips", type=int, default=4000)
+    parser.add_argument("--clips", type=int, default=4000, help="to train on; the other sets get a tenth each")
     parser.add_argument("--epochs", type=int, default=8)
+    parser.add_argument("--out", type=Path, default=WEIGHTS, help="default: the shipped weights")
     options = parser.parse_args()
+    inputs.verify()
     options.cache.mkdir(parents=True, exist_ok=True)
-    examples = load(options.cache, options.clips)
-    print(f"{sum(len(maps) for maps, *_ in examples.values()):,} examples")
-    for network in train(examples, options.epochs):
-        np.savez(WEIGHTS, **network.stored())
+    examples = load(options.cache, "training", options.clips)
+    print(f"{sum(len(maps) for maps, *_ in examples.values()):,} examples", flush=True)
+    weights = train(examples, options.epochs).stored()
+    tuning, scoring = (load(options.cache, split, max(options.clips // 10, 100)) for split in inputs.SETS[1:])
+    np.savez(unset := options.cache / "without-limit.npz", **weights)
+    weights["out_bias"] += LIMIT - _best_limit(*_odds(tuning, unset))
+    np.savez(new := options.cache / "new.npz", **weights)
+    rows = []
+    for name, file in (("shipped", WEIGHTS), ("new", new)):
+        exposed, hidden = _odds(scoring, file)
+        rows.append([name, len(exposed), np.sum(exposed > LIMIT), len(hidden), np.sum(hidden > LIMIT)])
+    tools.table(["weights", "exposed", "found", "hidden", "failed"], rows)
+    shutil.copyfile(new, options.out)
 
 
 if __name__ == "__main__":

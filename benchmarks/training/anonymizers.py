@@ -27,7 +27,7 @@ FAULTS = {
 class Anonymizer:
     """One way of hiding. `place` is what it is given: the target, with room round it."""
 
-    def __init__(self, side: int, shape: np.ndarray | None, rng: np.random.Generator) -> None:
+    def __init__(self, split: str, side: int, shape: np.ndarray | None, rng: np.random.Generator) -> None:
         self.side, self.shape, self.rng = side, shape, rng
         self.kind = rng.choice(["blur", "mosaic", "fill", "sticker", "painted out"], p=[0.33, 0.43, 0.14, 0.08, 0.02])
         self.variant = int(rng.integers(4))
@@ -40,7 +40,7 @@ class Anonymizer:
         self.feather = side / 25 * (rng.uniform() < 0.15 and self.margin > 0.1)
         self.framed, self.grain = rng.uniform() < 0.07, rng.uniform(1, 10) * (rng.uniform() < 0.05)
         self.color = [np.zeros(3), np.zeros(3), np.full(3, rng.uniform(0, 255)), rng.uniform(0, 255, 3)][self.variant]
-        self.sticker = content((48, 48), rng) if self.kind == "sticker" else None
+        self.sticker = content(split, (48, 48), rng) if self.kind == "sticker" else None
         if self.kind == "sticker" and not self.variant:
             self.sticker = rng.integers(0, 256, (*[round(4 * 10 ** rng.uniform())] * 2, 3), np.uint8)
 

@@ -1,36 +1,29 @@
-"""Things to hide, for training. None comes from the faces or the backdrops that the benchmarks score on."""
+"""Things to hide, made from the photographs of one set."""
 
 from __future__ import annotations
+
+from functools import partial
 
 import cv2
 import numpy as np
 
-from ..coverage.scenes import BACKDROPS, photo
-
-_EDITS = ("brushnet_cake/source.jpg", "rembg_tiger/source.jpg")
-_MORE_EDITS = ("dalle2_overalls_1", "imagen2_volleyball", "imagen3_fruit", "imaginairy_bench", "lama_rocket")
-_MORE_EDITS += ("lama_street", "nova_canvas_tshirt", "sd15_kitchen", "sd15_refonly")
-PHOTOS = [
-    *(name for name in BACKDROPS["tuning"] if name.startswith("photos")),
-    *(f"edits/{name}" for name in _EDITS),
-    *(f"edits/{name}/source.png" for name in _MORE_EDITS),
-    "colour/adobe_rgb.jpg",
-    "colour/gray_gamma16.png",
-    "colour/srgb_icc_exif.png",
-]
+from ..coverage.inputs import PHOTOS
+from ..coverage.scenes import photo
 
 
-def content(size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+def content(split: str, size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     wide = size[0] > 1.7 * size[1]
     odds = [0.36, 0.44, 0.05, 0.08, 0.07] if wide else [0.52, 0.06, 0.26, 0.08, 0.08]
-    return (piece_of_photo, _text, _blobs, texture, drawing)[rng.choice(5, p=odds)](size, rng)
+    return (partial(piece_of_photo, split), _text, partial(_blobs, split), texture, drawing)[rng.choice(5, p=odds)](
+        size, rng
+    )
 
 
-def piece_of_photo(size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+def piece_of_photo(split: str, size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     """Most have detail nearly all over, as faces do. Some are soft, as an enlarged or unfocused one is."""
     fussy = rng.uniform() < 0.85
     while True:
-        image = photo(str(rng.choice(PHOTOS)), 640)
+        image = photo(str(rng.choice(PHOTOS[split])), 640)
         scale = min(20 * 10 ** rng.uniform() / min(size), 0.9 * min(image.shape[:2]) / max(size))
         width, height = round(size[0] * scale), round(size[1] * scale)
         x, y = rng.integers(image.shape[1] - width), rng.integers(image.shape[0] - height)
@@ -51,9 +44,9 @@ def _text(size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     return cv2.resize(page if rng.uniform() < 0.75 else 255 - page, size, interpolation=cv2.INTER_AREA)
 
 
-def _blobs(size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
+def _blobs(split: str, size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     """A shaded oval with a few marks on it, before a piece of a photo."""
-    picture, tint = piece_of_photo((64, 64), rng) * rng.uniform(0.2, 1), rng.uniform(0.6, 1, 3)
+    picture, tint = piece_of_photo(split, (64, 64), rng) * rng.uniform(0.2, 1), rng.uniform(0.6, 1, 3)
     centre, axes = rng.integers(24, 42, 2).tolist(), rng.integers(22, 38, 2).tolist()
     cv2.ellipse(picture, centre, axes, 0, 0, 360, (tint * rng.uniform(90, 240)).tolist(), -1)
     picture *= 1 + 0.15 * cv2.resize(rng.normal(size=(4, 4)), (64, 64), interpolation=cv2.INTER_CUBIC)[..., None]

@@ -21,9 +21,10 @@ from pixelfence.verifier.coverage.targets import Target
 from pixelfence.verifier.coverage.video import VideoFrame
 from pixelfence.verifier.imaging.shapes import window
 
+from ..coverage.inputs import BACKDROPS, PHOTOS, SETS
 from ..coverage.scenes import Box, backdrop
 from .anonymizers import FAULTS, Anonymizer
-from .content import PHOTOS, content, drawing, texture
+from .content import content, drawing, texture
 
 _FRAMES = 14
 
@@ -53,8 +54,10 @@ class _Subject:
     faults: dict[int, tuple[str, int]]
 
 
-def _subject(frames: list[np.ndarray], cell: Box, size: tuple[int, int], rng: np.random.Generator) -> _Subject:
-    picture = content(size, rng) if rng.uniform() < 0.88 else None  # otherwise the backdrop itself
+def _subject(
+    split: str, frames: list[np.ndarray], cell: Box, size: tuple[int, int], rng: np.random.Generator
+) -> _Subject:
+    picture = content(split, size, rng) if rng.uniform() < 0.88 else None  # otherwise the backdrop itself
     room = np.array([cell[2] - cell[0], cell[3] - cell[1]]) - size
     phase, speed = rng.uniform(0, 6.3, 3), rng.uniform(0, 0.5, 3) * rng.choice([0, 0.3, 1, 1])
     turning, middle, boxes = rng.choice([0, 2, 8]), rng.choice([0.5, 0], 2, p=[0.85, 0.15]), []
@@ -77,7 +80,7 @@ def _subject(frames: list[np.ndarray], cell: Box, size: tuple[int, int], rng: np
     for start, length in [(0, _FRAMES)] if rng.uniform() < 0.08 else runs:
         fault = str(rng.choice(list(FAULTS), p=odds))
         faults |= dict.fromkeys(range(start, start + length), (fault, int(rng.integers(2**31))))
-    return _Subject(cell, boxes, shape, Anonymizer(min(size), shape, rng), faults)
+    return _Subject(cell, boxes, shape, Anonymizer(split, min(size), shape, rng), faults)
 
 
 def _encoded(frames: list[np.ndarray], codec: str, crf: int, preset: str = "veryfast") -> list[VideoFrame]:
@@ -111,12 +114,13 @@ def _exported(frames: list[np.ndarray], rng: np.random.Generator) -> list[Planes
     return [one.planes() for one in _encoded(frames, str(kind), crf, str(preset))]
 
 
-def _footage(rng: np.random.Generator) -> tuple[list[VideoFrame], list[_Subject]]:
+def _footage(split: str, rng: np.random.Generator) -> tuple[list[VideoFrame], list[_Subject]]:
     side, length = 14 * 8 ** rng.uniform() ** 1.3, rng.uniform(1.8, 4) if rng.uniform() < 0.2 else 1
     across, down = round(side * (length * 1.15 + 0.9)), round(side * 2.2)
     grid = min(560 // across, 6) or 1, min(400 // down, 4)
     size = [max(count * cell, 128) // 2 * 2 + 2 for count, cell in zip(grid, (across, down), strict=True)]
-    name = "video/car-detection.mp4" if rng.uniform() < 0.12 else str(rng.choice(PHOTOS))
+    (video,) = set(BACKDROPS[split]) - set(PHOTOS[split])
+    name = video if rng.uniform() < 0.12 else str(rng.choice(PHOTOS[split]))
     view_of = backdrop(name, _FRAMES, rng, (640, 402), pan=bool(rng.integers(2)))
     frames = [np.array(one[: size[1], : size[0]]) for one in view_of]
     if rng.uniform() < 0.12:
@@ -127,7 +131,7 @@ def _footage(rng: np.random.Generator) -> tuple[list[VideoFrame], list[_Subject]
         short = side * rng.uniform(0.85, 1.1)
         extent = round(short * length), round(short * (rng.uniform(0.75, 1.5) if length == 1 else 1))
         subjects.append(
-            _subject(frames, (column * across, row * down, (column + 1) * across, (row + 1) * down), extent, rng)
+            _subject(split, frames, (column * across, row * down, (column + 1) * across, (row + 1) * down), extent, rng)
         )
     light, grain = 1 if rng.uniform() < 0.55 else rng.uniform(0.15, 0.7), rng.uniform(0, 3) * rng.integers(2)
     noise = rng.normal(0, grain, (*frames[0].shape[:2], 1)).astype(np.float32).repeat(3, axis=2)
@@ -160,9 +164,9 @@ def _came_through(planted: _Planted, candidate: Planes) -> bool:
     return from_meant < from_other and apart > 1.2 * seen.size**0.5
 
 
-def examples(seed: int) -> Iterator[Example]:
-    rng = np.random.default_rng([seed, 77])
-    references, subjects = _footage(rng)
+def examples(split: str, seed: int) -> Iterator[Example]:
+    rng = np.random.default_rng([seed, 77 + SETS.index(split)])
+    references, subjects = _footage(split, rng)
     outputs = [reference.rgb().copy() for reference in references]
     planted = [[_plant(frame, subject, index) for subject in subjects] for index, frame in enumerate(outputs)]
     for frame, candidate, targets in zip(references, _exported(outputs, rng), planted, strict=True):

@@ -9,6 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from pixelfence.verifier.media.strips import usable_cores
+
 from .examples import examples
 
 SHAPES = ("square", "wide")
@@ -16,12 +18,12 @@ STEPS = 63  # of a stored byte in one unit of a map
 _CLIPS = 100
 
 
-def _write(folder: Path, number: int) -> Path:
-    path = folder / f"examples-{number}.npz"
+def _write(folder: Path, split: str, number: int) -> Path:
+    path = folder / f"{split}-{number}.npz"
     if path.exists():
         return path
     cv2.setNumThreads(1)
-    made = [example for seed in range(number * _CLIPS, (number + 1) * _CLIPS) for example in examples(seed)]
+    made = [example for seed in range(number * _CLIPS, (number + 1) * _CLIPS) for example in examples(split, seed)]
     arrays = {}
     for shape in SHAPES:
         chosen = [one for one in made if (len(one.view.maps) == one.view.maps.shape[1]) == (shape == "square")]
@@ -32,10 +34,10 @@ def _write(folder: Path, number: int) -> Path:
     return unfinished.rename(path)
 
 
-def load(folder: Path, clips: int) -> dict[str, list[np.ndarray]]:
+def load(folder: Path, split: str, clips: int) -> dict[str, list[np.ndarray]]:
     """Maps, facts and labels, for each shape of view. What is not in `folder` yet is made."""
-    with ProcessPoolExecutor() as pool:
-        shards = [np.load(path) for path in pool.map(partial(_write, folder), range(clips // _CLIPS))]
+    with ProcessPoolExecutor(usable_cores()) as pool:
+        shards = [np.load(path) for path in pool.map(partial(_write, folder, split), range(clips // _CLIPS))]
     return {
         shape: [np.concatenate([shard[f"{shape} {part}"] for shard in shards]) for part in ("maps", "facts", "labels")]
         for shape in SHAPES

@@ -15,11 +15,12 @@ from .views import ClassifierView
 
 WEIGHTS = Path(__file__).with_name("classifier.npz")
 LAYERS = ((4, 2, 32), (3, 1, 24), (3, 2, 48), (3, 1, 48), (3, 2, 56))  # each one's kernel, stride and channels
+LIMIT = -2.0  # log odds from which a target shows: about 1 to 8, since a miss is worse than a false alarm
 
 
-def exposed_odds(view: ClassifierView) -> float:
+def exposed_odds(view: ClassifierView, file: Path = WEIGHTS) -> float:
     """The natural logarithm of the odds that some of the target still shows."""
-    weights, maps = _weights(), view.maps
+    weights, maps = _weights(file), view.maps
     for index, (kernel, stride, _) in enumerate(LAYERS):
         # A product for each row, since BLAS would start threads of its own for one large product.
         maps = _windows(maps, kernel, stride) @ weights[f"kernel{index}"]
@@ -42,6 +43,6 @@ def _windows(maps: np.ndarray, kernel: int, stride: int) -> np.ndarray:
 
 
 @cache
-def _weights() -> dict[str, np.ndarray]:
-    with np.load(WEIGHTS) as stored:
+def _weights(file: Path) -> dict[str, np.ndarray]:
+    with np.load(file) as stored:
         return {name: stored[name].astype(np.float32) for name in stored.files}
