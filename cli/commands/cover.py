@@ -59,6 +59,9 @@ def command(
     max_gap: Annotated[
         int | None, typer.Option(metavar="N", help="The most missing frames of a target to interpolate. Default: 5.")
     ] = None,
+    label_stride: Annotated[
+        int | None, typer.Option(metavar="N", help="The `vid_stride` with which YOLO labels were made.")
+    ] = None,
     pair_by: Annotated[
         PairBy | None, typer.Option(help="`time` suits a changed frame rate or a trimmed clip. Default: order.")
     ] = None,
@@ -91,6 +94,7 @@ def command(
         "concealment": False if no_concealment else None,
         "containment": containment or None,
         "max_gap": max_gap,
+        "label_stride": label_stride,
         "frame_offset": frame_offset,
         "allow_scaling": allow_scaling or None,
     }

@@ -26,7 +26,7 @@ from .sources import Source, open_source
 from .summary import Summary
 from .tables import Tables
 from .targets import Target, TargetFormat, TargetSet, TargetsInput, load_targets
-from .whole_file.check import WholeFile, check_whole_file
+from .whole_file.check import WholeFile, check_whole_file, sound_findings
 
 _MAX_WORKERS = 3  # about a third of the work holds the GIL
 _RATE_TOLERANCE = 0.0005  # half the step from 30 to 29.97
@@ -122,7 +122,8 @@ def _declared(
         name=name,
         reference_name=reference.name,
         frame_names=[file.name for file in folder if isinstance(file, Path)],
-        counter=lambda: sum(1 for _ in reference.frames()),
+        clock=lambda: [frame.seconds for frame in reference.frames()],
+        stride=contract.label_stride,
     )
 
 
@@ -170,7 +171,9 @@ def _result(
     findings = (
         *filter(None, [mismatch]),
         *summary.findings(gaps),
+        *(rules.finding(Code.TARGET_GAP, doubt) for doubt in (declared.doubts if declared else ())),
         *whole.findings,
+        *sound_findings(pairing, rules),
         *_rate_findings(pairing, rules),
     )
     timelines = summary.timelines(gaps)

@@ -88,6 +88,9 @@ class CoverageContract(Settings):
     max_gap: int = Field(
         default=5, ge=0, description="The most missing frames between two boxes of a target that are interpolated."
     )
+    label_stride: int | None = Field(
+        default=None, ge=1, le=10_000, description="The `vid_stride` with which numbered YOLO labels were made."
+    )
     pair_by: PairBy = Field(
         default="order", description="`time` pairs frames by their timestamps, for a changed rate or a trimmed clip."
     )

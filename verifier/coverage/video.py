@@ -20,6 +20,7 @@ from av.sidedata.sidedata import Type as SideData
 from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from ..media.containers import iso_boxes
 from ..media.header import require_pixels
 from ..media.loading import upright
 from ..media.strips import usable_cores
@@ -183,6 +184,15 @@ def _orientation(frame: av.VideoFrame, previous: int) -> int:
     return _ORIENTATIONS.get(signs, 1)
 
 
+@dataclass(frozen=True)
+class _Slices:
+    file: BinaryIO
+
+    def __getitem__(self, span: slice) -> bytes:
+        self.file.seek(span.start)
+        return self.file.read(span.stop - span.start)
+
+
 def declared_size(file: BinaryIO) -> int:
     """What the container says, or 0. FFmpeg ends a shorter file early without complaint, and ignores what follows."""
     size = file.seek(0, os.SEEK_END)
@@ -190,14 +200,8 @@ def declared_size(file: BinaryIO) -> int:
     head = file.read(64)
     end = 0
     if head[4:8] == b"ftyp":
-        while end + 8 <= size:
-            file.seek(end)
-            box = file.read(16)
-            length = int.from_bytes(box[:4])
-            length = int.from_bytes(box[8:]) if length == 1 else length
-            if length < 8 or not box[4:8].isalnum():  # "to the end of the file", or a camera's own trailer
-                return 0
-            end += length
+        end = max((box.end for box in iso_boxes(_Slices(file), 0, size, cut=True)), default=0)
+        end = 0 if end + 8 <= size else end  # a camera's own trailer follows
     elif head.startswith(b"RIFF") and head[4:8] != b"\xff" * 4:
         while head.startswith(b"RIFF") and (not end or head[8:12] == b"AVIX"):  # a long AVI has several
             end += 8 + int.from_bytes(head[4:8], "little")

@@ -5,12 +5,14 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator
 
+from .containers import iso_boxes
+
 _FULL_BOX = 4  # bytes of version and flags
 
 
 def depth_and_code_points(data: bytes) -> tuple[int, tuple[int, int] | None]:
     """Thumbnails, alpha planes and gain maps have properties of their own, so the first found need not be right."""
-    meta = dict(_boxes(dict(_boxes(memoryview(data))).get(b"meta", memoryview(b""))[_FULL_BOX:]))
+    meta = dict(_boxes(dict(_boxes(data)).get(b"meta", b"")[_FULL_BOX:]))
     if b"iprp" not in meta:  # a sequence without a still image
         return 8, None
     boxes = list(_boxes(meta[b"iprp"]))
@@ -24,16 +26,11 @@ def depth_and_code_points(data: bytes) -> tuple[int, tuple[int, int] | None]:
     return depths[0], colors[0] if colors else None
 
 
-def _boxes(data: memoryview) -> Iterator[tuple[bytes, memoryview]]:
-    """ISO/IEC 14496-12: a size of 1 is followed by a 64-bit one, and 0 means the rest."""
-    while len(data) >= 8:
-        size, kind = struct.unpack_from(">I4s", data)
-        start, size = (16, int.from_bytes(data[8:16])) if size == 1 else (8, size or len(data))
-        yield kind, data[start:size]
-        data = data[max(size, start) :]
+def _boxes(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    return ((kind, data[start:end]) for kind, start, end in iso_boxes(data, 0, len(data)) if kind != b"mdat")
 
 
-def _associated(ipma: memoryview, wanted: int) -> Iterator[int]:
+def _associated(ipma: bytes, wanted: int) -> Iterator[int]:
     item_bytes, index_bytes = 4 if ipma[0] else 2, 2 if ipma[3] & 1 else 1
     at = _FULL_BOX + 4
     while at + item_bytes < len(ipma):

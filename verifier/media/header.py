@@ -15,6 +15,7 @@ from ..inputs.files import require_size
 from ..outcomes import Code, VerificationError, missing_extra
 from . import avif, bigtiff, png
 from .color_signal import ColorSignal
+from .containers import PNG_SIGNATURE
 
 MAX_PIXELS = 210_000_000  # admits the 16320x12240 frames of 200 MP phones
 MAX_IMAGE_BYTES = 2 * 2**30  # an uncompressed 16-bit RGBA TIFF at the pixel limit is 1.6 GiB
@@ -52,7 +53,7 @@ class Header:
 def sniff(data: bytes) -> str | None:
     """The still-image format that the first bytes announce, if any."""
     for magic, name in (
-        (png.SIGNATURE, "PNG"),
+        (PNG_SIGNATURE, "PNG"),
         (b"\xff\xd8\xff", "JPEG"),
         ((b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"), "TIFF"),
         ((b"GIF87a", b"GIF89a"), "GIF"),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import struct
 import zlib
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -12,8 +11,8 @@ import imagecodecs
 import numpy as np
 
 from .color_signal import ColorSignal
+from .containers import png_chunks
 
-SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _COLOR_CHUNKS = ("cHRM", "cICP", "cLLI", "gAMA", "iCCP", "mDCV", "sBIT", "sRGB")
 _MAX_PROFILE_BYTES = 16 * 2**20  # the largest printer profiles are a few MiB
 _FIXED_POINT = 100_000
@@ -28,7 +27,8 @@ _INFLATED_APART = range(2**20, 2**27)
 def read_chunks(data: bytes) -> dict[str, bytes]:
     """The first chunk of each type, with IDAT's body left out."""
     chunks: dict[str, bytes] = {}
-    for name, start, stop in _walk(data):
+    for kind, start, stop in png_chunks(data):
+        name = kind.decode("latin-1")
         # Decoders ignore colour chunks that follow the pixels, so those signal nothing.
         if name not in chunks and not (name in _COLOR_CHUNKS and "IDAT" in chunks):
             chunks[name] = b"" if name in {"IDAT", "fdAT"} else data[start:stop]
@@ -51,7 +51,7 @@ def png_samples(data: bytes) -> np.ndarray:
 
 def _as_stored(data: bytes, size: int) -> np.ndarray | None:
     """The same file with its `size` bytes of scanlines in uncompressed blocks. None leaves any oddity to libpng."""
-    pieces = [(start, stop) for name, start, stop in _walk(data) if name == "IDAT"]
+    pieces = [(start, stop) for kind, start, stop in png_chunks(data) if kind == b"IDAT"]
     if not pieces or any(start - stop != 12 for (_, stop), (start, _) in pairwise(pieces)):
         return None
     view = memoryview(data)
@@ -80,16 +80,6 @@ def _as_stored(data: bytes, size: int) -> np.ndarray | None:
         put(at, struct.pack("<?HH", start == blocks[-1], block.size, block.size ^ 0xFFFF))
     put(end, _CODECS.deflate_crc32(file[len(head) - 6 : end].data).to_bytes(4) + tail)
     return file
-
-
-def _walk(data: bytes) -> Iterator[tuple[str, int, int]]:
-    """Each chunk's name, and where its body starts and stops."""
-    position, name = len(SIGNATURE), ""
-    while position + 8 <= len(data) and name != "IEND":
-        length, kind = struct.unpack_from(">I4s", data, position)
-        name, start = kind.decode("latin-1"), position + 8
-        yield name, start, start + length
-        position = start + length + 4
 
 
 def color_signal(chunks: dict[str, bytes]) -> ColorSignal:

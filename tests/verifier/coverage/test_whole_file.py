@@ -12,7 +12,7 @@ from PIL import Image, ImageOps, PngImagePlugin, TiffImagePlugin
 
 from pixelfence.verifier import CoverageContract, VerificationError, check_coverage
 from pixelfence.verifier.coverage.whole_file.heif import _Items
-from pixelfence.verifier.coverage.whole_file.parts import boxes
+from pixelfence.verifier.media.containers import iso_boxes
 from tests.footage import blurred, box_on, codes, row, rows, scene, texture, treated, write_video
 
 BOX = box_on(1)
@@ -56,7 +56,7 @@ def heic(picture):
         (file := pillow_heif.from_pillow(image)).info["thumbnails"] = [96]
         file.save(buffer := io.BytesIO(), quality=90)
         data = buffer.getvalue()
-        items = next(_Items(data, *rest) for kind, *rest in boxes(data, 0, len(data)) if kind == b"meta")
+        items = next(_Items(data, *rest) for kind, *rest in iso_boxes(data, 0, len(data)) if kind == b"meta")
         files.append((data, items.extents[max(items.extents)][0]))
     (data, (start, end)), (other, extent) = files
     thumbnail, size = other[slice(*extent)], data.index(b"mdat") - 4

@@ -27,6 +27,8 @@ def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
         if images.setdefault(_key(image.get("id")), image) is not image:
             raise reading.error(None, f"lists the image id {quoted(image.get('id'))} twice. Give each its own.")
     frames = _frames(images, reading)
+    if isinstance(info := document.get("info"), dict) and info.get("contributor") == "Label Studio":
+        reading.notes.append("Label Studio leaves brush masks out of COCO. If there are any, export it as JSON.")
     for key in frames:
         if "width" in images[key] and "height" in images[key]:
             reading.require_size(images[key]["width"], images[key]["height"], f"image {quoted(key)}")
@@ -65,6 +67,10 @@ def _frames(images: dict[str, Entry], reading: TargetFile) -> dict[str, int]:
         }
     if len({str(image.get("video_id")) for image in images.values()}) > 1:
         raise reading.error(None, "holds several videos. Export the reference's images alone.")
+    if reading.frame_names and (
+        named := reading.frames_by_name({key: one.get("file_name") for key, one in images.items()})
+    ):
+        return named
     if reading.frame_count == 1 and len(images) > 1:
         return {_only_image(images, reading): 1}
     reading.listed_frames = len(images)

@@ -16,7 +16,7 @@ from .protocol import UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile
 
 CLIPS = True
 _AREAS = {"box", "polygon", "ellipse", "mask"}
-_META = {"start_frame", "stop_frame", "frame_filter", "width", "height"}
+_META = {"start_frame", "stop_frame", "frame_filter", "width", "height", "mode"}
 _MAX_DEPTH = 20  # CVAT nests seven deep
 _MAX_TAGS = 3_000_000  # CVAT's own tags average over 30 bytes, so no export within the size limit has as many
 _CHUNK = 2**16
@@ -39,8 +39,7 @@ def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
     latest: dict[str, Declaration] = {}
     skipped: Counter[str] = Counter()
     parent = _Element((), {}, "")
-    loose: list[Declaration] = []
-    listed: set[int] = set()
+    images: dict[str, tuple[_Element, list[Declaration]]] = {}
     for element in _elements(text, reading):
         match element.path:
             case [root] if root != "annotations":
@@ -52,12 +51,9 @@ def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
             case [_, "track" | "image" as kind]:
                 parent = element
                 if kind == "image":
-                    listed.add(reading.whole(element.attributes.get("id"), "id", element.where))
-                    reading.require_size(
-                        element.attributes.get("width"), element.attributes.get("height"), element.where
-                    )
+                    images[str(len(images))] = element, []
             case [_, "image", shape] if shape in _AREAS:
-                loose.append(_declaration(element, parent, reading))
+                images[str(len(images) - 1)][1].append(_declaration(element, parent, reading))
             case [_, "track", shape] if shape in _AREAS:
                 declaration = _declaration(element, parent, reading)
                 if declaration.frame >= latest.get(declaration.id, declaration).frame:
@@ -68,10 +64,35 @@ def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
     if skipped:
         named = ", ".join(f"{count} {shape}" for shape, count in skipped.most_common(10))
         reading.notes.append(f"Shapes that enclose no area are not targets and were not checked: {named}.")
-    # The format for images has no tracks, and lists only the frames that the task's step kept.
-    step = min((after - before for before, after in pairwise(sorted(listed))), default=1)
-    yield from (item for track in link(loose, step - 1, sampled=step > 1) for item in track)
-    yield from _apply_meta(meta, latest, reading)
+    of_files = meta.pop("mode", parent).text.strip() == "annotation"
+    if latest and of_files and sorted(reading.frame_names) != list(reading.frame_names):
+        raise reading.error(
+            None,
+            "names no files, and CVAT may have sorted the folder's another way: f10 before f9. Export it as "
+            "`CVAT for images 1.1`.",
+        )
+    named = reading.frames_by_name({key: image.attributes.get("name") for key, (image, _) in images.items()})
+    yield from _on_images(images, named, reading)
+    if not named:
+        yield from _apply_meta(meta, latest, reading)
+
+
+def _on_images(
+    images: dict[str, tuple[_Element, list[Declaration]]], named: dict[str, int], reading: TargetFile
+) -> Iterator[Declaration]:
+    """The format for images has no tracks, and lists only the frames that the task's step kept."""
+    frames = named or {
+        key: reading.whole(image.attributes.get("id"), "id", image.where) + 1 for key, (image, _) in images.items()
+    }
+    if images and reading.frame_names and not named:
+        reading.notes.append("No image has the name of a file in the folder, so they were matched by position.")
+    loose = []
+    for key, frame in frames.items():
+        image, shapes = images[key]
+        reading.require_size(image.attributes.get("width"), image.attributes.get("height"), image.where)
+        loose += [replace(shape, frame=frame) for shape in shapes]
+    step = min((after - before for before, after in pairwise(sorted(set(frames.values())))), default=1)
+    return (item for track in link(loose, step - 1, sampled=step > 1) for item in track)
 
 
 def _apply_meta(

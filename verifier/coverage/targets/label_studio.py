@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from .brush import brush_outline
 from .json_text import Entry, looks_like_json, parse_json
 from .linking import link
 from .outlines import Polygons
-from .protocol import MAX_DECLARATIONS, UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile, quoted, stem
+from .protocol import MAX_FRAME, UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile, original_stem, quoted, stem
 
 CLIPS = True
 _ITS_KEYS = re.compile(r'"(from_name|original_width|videorectangle|framesCount|\w+labels)"')
 _PLACE: tuple[str, ...] = ("x", "y", "width", "height", "rotation")
 _MISCOUNT = 2  # frames: a browser counts them from the duration, which may be the sound's
+_LONGER_SOUND = 1.0  # seconds for which a browser may go on showing the last frame
+_UNREAD = {"imageDataURL": "bitmasks", "vertices": "vectors"}
 
 
 def recognizes(text: str) -> bool:
@@ -34,9 +38,9 @@ def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
             if "sequence" in region:
                 tracks += 1
                 yield from _track(region, tracks, where, reading)
-            elif "rle" in region:
-                raise reading.error(where, "brush masks are not read from this format. Export the project as COCO.")
-            elif {"height", "radiusX", "points"} & region.keys():
+            elif unread := next((name for key, name in _UNREAD.items() if key in region), None):
+                raise reading.error(where, f"{unread} are not read. Draw it with a brush, a polygon or a rectangle.")
+            elif {"height", "radiusX", "points", "rle"} & region.keys():
                 if "original_width" in region:
                     reading.require_size(region["original_width"], region.get("original_height"), where)
                 extent, outline = _geometry(region, where, reading)
@@ -63,7 +67,7 @@ def _own_tasks(tasks: list[Entry], reading: TargetFile) -> list[tuple[int, Entry
         names = [
             stem(value.rpartition("?d=")[2].partition("?")[0]) for value in data.values() if isinstance(value, str)
         ]
-        names += [re.sub("^[0-9a-f]{8}-", "", name) for name in names]  # an upload's prefix
+        names += [original_stem(f"{name}.file") for name in names]
         if frame := next((frames[name] for name in names if name in frames), None):
             own.append((frame, task))
     if not own:
@@ -96,24 +100,19 @@ def _label(region: Entry) -> str:
 def _track(region: Entry, number: int, where: str, reading: TargetFile) -> Iterator[Declaration]:
     """A box glides from each enabled keyframe to the next, and stays where it is after the last."""
     count = reading.count_frames()
-    counted = reading.whole(region.get("framesCount") or count, "framesCount", where, least=1)
-    scale = count / counted if abs(count - counted) > _MISCOUNT else 1
-    note = f"Label Studio counted {counted:,} frames, at its own frame rate. They were spread over the {count:,} here."
-    if scale != 1 and note not in reading.notes:
-        reading.notes.append(note)
-    keys = {}
-    for key in _objects(region["sequence"]):
-        frame = round((reading.whole(key.get("frame"), "frame", where) - 1) * scale) + 1
+    sequence, keys = _objects(region["sequence"]), {}
+    for key, frame in zip(sequence, _key_frames(region, sequence, where, reading), strict=True):
+        if frame > count + _MISCOUNT:
+            raise reading.error(
+                where,
+                f"its keyframe {quoted(key['frame'])} comes after the reference's {count:,} frames. Check that the "
+                "targets belong to this reference.",
+            )
         place = np.array([reading.number(key.get(name, 0), name, where) for name in _PLACE], float)
-        keys[max(frame, 1) if frame > count + _MISCOUNT else min(max(frame, 1), count)] = (
-            place,
-            key.get("enabled", True),
-        )
+        keys[min(max(frame, 1), count)] = place, key.get("enabled", True)
     label = _label(region)
     name = f"{'target' if label == UNKNOWN_TYPE else label}-{number}"
-    for first, stop in pairwise([*sorted(keys), max([count, *keys]) + 1]):
-        if stop - first > MAX_DECLARATIONS:
-            raise reading.too_many()
+    for first, stop in pairwise([*sorted(keys), count + 1]):
         place, enabled = keys[first]
         way = keys.get(stop, keys[first])[0] - place
         way[-1] = (way[-1] + 180) % 360 - 180  # it turns the shorter way
@@ -128,13 +127,35 @@ def _track(region: Entry, number: int, where: str, reading: TargetFile) -> Itera
                 yield Declaration(where, first + 1, name, extent, label, absent=True)
 
 
+def _key_frames(region: Entry, sequence: list[Entry], where: str, reading: TargetFile) -> list[int]:
+    """Label Studio counts at a rate of its own, and a keyframe's `time` is its number divided by that rate."""
+    numbers = [reading.whole(key.get("frame"), "frame", where) for key in sequence]
+    count, last = reading.count_frames(), max(numbers, default=0)
+    seconds = reading.number(sequence[numbers.index(last)].get("time") or 0, "time", where) if last else 0
+    if seconds > 0 and len(times := [time for time in reading.times if time is not None]) == count > 1:
+        middles = [(before + after) / 2 for before, after in pairwise(times)]
+        starts = [(number - 1) * seconds / last for number in numbers]
+        frames = [bisect_left(middles, at) + 1 if at <= times[-1] + _LONGER_SOUND else MAX_FRAME for at in starts]
+        note = f"Label Studio counted {last / seconds:.4g} frames a second, so its keyframes were placed by their time."
+    else:
+        counted = reading.whole(region.get("framesCount") or count, "framesCount", where, least=1)
+        scale = count / counted if abs(count - counted) > _MISCOUNT else 1
+        frames = [round((number - 1) * scale) + 1 for number in numbers]
+        note = f"Label Studio counted {counted:,} frames, at its own rate. They were spread over the {count:,} here."
+    if frames != numbers and note not in reading.notes:
+        reading.notes.append(note)
+    return frames
+
+
 def _geometry(region: Entry, where: str, reading: TargetFile) -> tuple[Extent, Outline | None]:
     def pixels(*keys: str) -> list[float]:
         sizes = (reading.width, reading.height) * 2
         return [reading.number(region.get(key), key, where) * size / 100 for key, size in zip(keys, sizes, strict=True)]
 
     degrees = reading.number(region.get("rotation") or 0, "rotation", where)
-    if "points" in region:
+    if "rle" in region:
+        outline = brush_outline(region["rle"], where, reading)
+    elif "points" in region:
         points = region["points"] if isinstance(region["points"], list) else []
         flat = [value for point in points for value in (point if isinstance(point, list) else [point])]
         outline = Polygons.parse([flat], where, reading).scaled(reading.width / 100, reading.height / 100)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import PureWindowsPath
 from typing import Protocol
@@ -58,20 +59,51 @@ class TargetFile:
     reference_name: str | None = None
     max_gap: int = 0
     frame_names: Sequence[str] = ()  # of a folder's files
-    counter: Callable[[], int] | None = None  # decodes the reference
+    clock: Callable[[], Sequence[float | None]] | None = None  # decodes the reference, for each frame's time
+    stride: int | None = None  # frames from one numbered label file to the next, if the user said
     notes: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # why the frames may not be the ones that were meant
     listed_frames: int | None = None  # set when frames are numbered by position, which holds only for a whole list
 
-    def count_frames(self) -> int:
+    @cached_property
+    def times(self) -> Sequence[float | None]:
         """Slow for a video, so only for formats that cannot be read without it."""
+        return self.clock() if self.clock else ()
+
+    def count_frames(self) -> int:
         if self.frame_count is None:
-            assert self.counter, "give `frame_count` or `counter`"
-            self.frame_count = self.counter()
+            assert self.clock, "give `frame_count` or `clock`"
+            self.frame_count = len(self.times)
         return self.frame_count
 
     def frames_by_stem(self) -> dict[str, int]:
-        """The reference's own file names without their endings, each with its first frame."""
+        """The reference's own file names without their endings, each with its frame."""
         return {stem(name): frame for frame, name in enumerate(self.frame_names or [self.reference_name or ""], 1)}
+
+    def frames_by_name(self, images: Mapping[str, object]) -> dict[str, int]:
+        """Of these keys and file names, the images that a folder of frames or a still holds. Empty if none."""
+        exact, stems = {name: frame for frame, name in enumerate(self.frame_names, 1)}, self.frames_by_stem()
+        frames, taken = {}, set()
+        for key, path in images.items() if self.frame_names or self.frame_count == 1 else ():
+            name = PureWindowsPath(str(path)).name
+            if frame := exact.get(name) or stems.get(stem(name)) or stems.get(original_stem(name)):
+                if frame in taken:
+                    raise self.error(None, f"lists two images named {quoted(name)}. Export the reference's own alone.")
+                frames[key] = frame
+                taken.add(frame)
+        if frames and len(frames) < len(images) == len(self.frame_names):  # as when one counts from 0 and one from 1
+            odd = next(path for key, path in images.items() if key not in frames)
+            raise self.error(
+                None,
+                f"lists as many images as the folder has, but the folder has no {quoted(odd)}, so their names may be "
+                "out of step. Give the frames the names that they were annotated under.",
+            )
+        if frames and self.frame_names:
+            self.notes.append(
+                f"{len(frames):,} of its {len(images):,} images were matched by file name, among the folder's "
+                f"{len(self.frame_names):,} frames."
+            )
+        return frames
 
     def error(self, where: str | None, problem: str, code: Code = Code.INVALID_TARGETS) -> VerificationError:
         return VerificationError(code, f"{self.name}, {where}: {problem}" if where else f"{self.name} {problem}")
@@ -130,6 +162,11 @@ class Format(Protocol):
 def stem(path: object) -> str:
     """With either kind of slash."""
     return PureWindowsPath(str(path)).stem
+
+
+def original_stem(path: object) -> str:
+    """Without what an upload adds: Label Studio's prefix, or Roboflow's suffix."""
+    return re.sub(r"^[0-9a-f]{8}-|_[A-Za-z]{3,4}\.rf\.\w+$", "", stem(path))
 
 
 def quoted(value: object) -> str:

@@ -99,7 +99,7 @@ class TargetSet:
             for before, after in long
         )
         self.gaps = tuple(sorted(gaps, key=lambda gap: (gap.first_frame, gap.target_id)))
-        self.notes = tuple(reading.notes)
+        self.notes, self.doubts = tuple(reading.notes), tuple(reading.doubts)
         if reading.frame_count is not None:
             self.require_frames(reading.frame_count)
 

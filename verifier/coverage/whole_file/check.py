@@ -15,6 +15,7 @@ import numpy as np
 
 from ...inputs.files import read_file
 from ...media import MAX_IMAGE_BYTES
+from ...media.containers import png_chunks
 from ...media.header import sniff
 from ...outcomes import Box, Code, Finding
 from ..frames import resize
@@ -30,7 +31,7 @@ from .movies import has_sound, movie_parts
 from .parts import ExtraPictures, LocationTag, LooseBytes, Part
 from .placing import Placement, layouts, place_part, place_whole, reduced
 from .search import searched, still_parts
-from .stills import TRAILER, png_chunks
+from .stills import TRAILER
 
 _SIDE = 1600  # pixels at which a picture is held; one that is larger shows its targets at this size too
 _BATCH_PIXELS, _BATCH_PICTURES = 160_000_000, 500  # held for one pass over the reference
@@ -75,11 +76,16 @@ def check_whole_file(
     ]
     if places:
         findings.append(rules.finding(Code.LOCATION_KEPT, f"the candidate has location tags, in {listed([*places])}"))
-    if _has_sound(pairing.candidate):
-        findings.append(rules.finding(Code.SOUND_KEPT, "the candidate has sound, and voices in it were not checked"))
-    elif _has_sound(pairing.reference):
-        findings.append(rules.finding(Code.SOUND_LOST, "the reference has sound, and the candidate has none"))
     return WholeFile(tuple(findings), items)
+
+
+def sound_findings(pairing: Pairing, rules: Rules) -> Iterator[Finding]:
+    """Sound that was kept matters only where something is to be hidden. Sound that was lost always does."""
+    if not _has_sound(pairing.candidate):
+        if _has_sound(pairing.reference):
+            yield rules.finding(Code.SOUND_LOST, "the reference has sound, and the candidate has none")
+    elif rules.contract.concealment:
+        yield rules.finding(Code.SOUND_KEPT, "the candidate has sound, and voices in it were not checked")
 
 
 def _is_video_file(source: Source) -> bool:

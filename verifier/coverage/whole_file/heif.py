@@ -9,8 +9,9 @@ from io import BytesIO
 import cv2
 import numpy as np
 
+from ...media.containers import iso_boxes
 from ...media.header import open_heic, open_with_pillow, require_pixels, sniff
-from .parts import ExtraPictures, LooseBytes, Part, boxes, left_over
+from .parts import ExtraPictures, LooseBytes, Part, left_over
 from .stills import TRAILER
 from .tiff import exif_parts
 
@@ -19,7 +20,7 @@ _FULL_BOX = 4  # bytes of version and flags
 
 
 def heif_parts(data: bytes) -> Iterator[Part]:
-    top = list(boxes(data, 0, len(data)))
+    top = list(iso_boxes(data, 0, len(data)))
     animated, used = any(kind == b"moov" for kind, _, _ in top), []
     for kind, start, end in top:
         if kind == b"meta":
@@ -35,7 +36,7 @@ def heif_parts(data: bytes) -> Iterator[Part]:
 class _Items:
     def __init__(self, data: bytes, start: int, end: int) -> None:
         self._data = data
-        self._boxes = {kind: (first, last) for kind, first, last in boxes(data, start + _FULL_BOX, end)}
+        self._boxes = {kind: (first, last) for kind, first, last in iso_boxes(data, start + _FULL_BOX, end)}
         self._blanks: dict[int, bytes] = {}  # what to overwrite, so that a decoder takes any item for a picture
         self._kinds = dict(self._listed()) if b"iinf" in self._boxes else {}
         self._links = list(self._linked()) if b"iref" in self._boxes else []
@@ -78,7 +79,7 @@ class _Items:
 
     def _listed(self) -> Iterator[tuple[int, bytes]]:
         start, end = self._boxes[b"iinf"]
-        for _, at, _ in boxes(self._data, start + _FULL_BOX + (4 if self._data[start] else 2), end):
+        for _, at, _ in iso_boxes(self._data, start + _FULL_BOX + (4 if self._data[start] else 2), end):
             size = 4 if self._data[at] > 2 else 2
             self._blanks[at + 3] = b"\0"  # the flag that hides it
             yield int.from_bytes(self._data[at + 4 : at + 4 + size]), self._data[at + 6 + size : at + 10 + size]
@@ -86,7 +87,7 @@ class _Items:
     def _linked(self) -> Iterator[tuple[bytes, int, int]]:
         start, end = self._boxes[b"iref"]
         size = 4 if self._data[start] else 2
-        for kind, at, last in boxes(self._data, start + _FULL_BOX, end):
+        for kind, at, last in iso_boxes(self._data, start + _FULL_BOX, end):
             if kind in {b"thmb", b"auxl"}:
                 self._blanks[at - 4] = b"none"
             for to in range(at + size + 2, last, size):

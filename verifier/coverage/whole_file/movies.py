@@ -16,8 +16,9 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
+from ...media.containers import iso_boxes
 from ..video import VideoFrame, declared_size, only_stream, open_container
-from .parts import MAX_PART_BYTES, Data, ExtraPictures, LocationTag, LooseBytes, Part, boxes, left_over
+from .parts import MAX_PART_BYTES, Data, ExtraPictures, LocationTag, LooseBytes, Part, left_over
 
 _EVERY_SAMPLE = {"ignore_editlist": "1"}
 _STRUCTURE = {b"ftyp", b"styp", b"moof", b"mfra", b"sidx", b"ssix", b"prft", b"emsg"}
@@ -75,7 +76,7 @@ def _described(container: InputContainer, side: dict[int, bytearray]) -> Iterato
 
 
 def _boxed(file: BinaryIO, data: Data, stored: int) -> Iterator[Part]:
-    top = list(boxes(data, 0, len(data)))
+    top = list(iso_boxes(data, 0, len(data)))
     media = [(start, end) for kind, start, end in top if kind == b"mdat"]
     if sum(end - start for start, end in media) > stored:  # as when a trim rewrote only the index
         with open_container(file, _EVERY_SAMPLE) as container:
@@ -84,7 +85,9 @@ def _boxed(file: BinaryIO, data: Data, stored: int) -> Iterator[Part]:
         yield LooseBytes("media data that no track plays", left_over(data, chain(used, between), 0, len(data)))
     for kind, start, end in top:
         inner = (
-            [box for box in boxes(data, start, end) if box[0] != b"trak"] if kind == b"moov" else [(kind, start, end)]
+            [box for box in iso_boxes(data, start, end) if box[0] != b"trak"]
+            if kind == b"moov"
+            else [(kind, start, end)]
         )
         for name, first, last in inner if kind not in {*_STRUCTURE, b"mdat"} else ():
             body = data[first : min(last, first + MAX_PART_BYTES)]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from mmap import mmap
 
@@ -47,16 +47,3 @@ def left_over(data: Data, used: Iterable[tuple[int, int]], start: int, stop: int
         kept += data[start : min(first, stop, start + max(MAX_PART_BYTES - len(kept), 0))]
         start = max(start, end)
     return bytes(kept)
-
-
-def boxes(data: Data, start: int, stop: int) -> Iterator[tuple[bytes, int, int]]:
-    """The kind, start of content and end of each box of ISO/IEC 14496-12, until something is no box."""
-    while start + 8 <= stop:
-        size, kind, body = int.from_bytes(data[start : start + 4]), data[start + 4 : start + 8], start + 8
-        if size == 1:
-            size, body = int.from_bytes(data[body : body + 8]), body + 8
-        end = start + size if size else stop
-        if not body <= end <= stop or not kind.lstrip(b"\xa9").replace(b" ", b"").isalnum():
-            return
-        yield kind, body, end
-        start = end

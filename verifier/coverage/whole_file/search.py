@@ -14,13 +14,14 @@ from functools import partial
 import numpy as np
 
 from ...media import read_header
+from ...media.containers import iso_boxes
 from ...media.header import sniff
 from ...outcomes import VerificationError
 from ..sources import open_source
 from ..video import declared_size
 from .heif import heif_parts
 from .movies import embedded_frames
-from .parts import ExtraPictures, LocationTag, LooseBytes, Part, boxes
+from .parts import ExtraPictures, LocationTag, LooseBytes, Part
 from .stills import TRAILER, bmp_parts, gif_parts, jpeg_parts, png_parts, webp_parts
 from .tiff import tiff_parts
 
@@ -44,6 +45,8 @@ _SIGNATURE = re.compile(
 )
 _LINE_BREAK = rb"&#x[AaDd];|&#1[03];|\\n|[\r\n]"
 _BASE64 = re.compile(rb"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60}(?:[A-Za-z0-9+/]++|" + _LINE_BREAK + rb")*+")
+# A camera maker's notes, which Pixel phones keep in XMP and not in EXIF.
+_MAKER_NOTE = re.compile(rb"""(maker_?note|shot_log_data|PortraitNote)(=["']|>)\s*\Z""", re.IGNORECASE)
 _XMP_LOCATION = re.compile(rb"""GPSLatitude(=["']|>)[-+]?\d""")
 _MAP = re.compile(
     rb"hdrgm:|HDRGainMap|hdrgainmap|21496|aux:depth|depthData:|[Mm]atte"
@@ -80,7 +83,7 @@ def _first_file(part: LooseBytes) -> list[Part]:
         where = {TRAILER: "a picture after the main one"}.get(part.where, part.where)
         where = where if where.endswith(("thumbnail", "art", "one")) else f"a picture in {where}"
         if sniff(data) is None:
-            top = list(boxes(data, 0, len(data))) if data[4:8] == b"ftyp" else []
+            top = list(iso_boxes(data, 0, len(data))) if data[4:8] == b"ftyp" else []
             end = top[-1][2] if top else declared_size(io.BytesIO(data)) or len(data)
             video = ExtraPictures(
                 where.replace("a picture", "a video"), partial(embedded_frames, io.BytesIO(data[:end]))
@@ -110,8 +113,10 @@ def _decoded_text(part: LooseBytes) -> Iterator[LooseBytes]:
     for match in _BASE64.finditer(part.data):
         text = re.sub(_LINE_BREAK, b"", match[0])
         if len(text) >= _PICTURE_SIZED // 2 and len(set(text)) > len("0123456789abcdef"):
-            name = _DEPTH_MAP if b"Depth:" in part.data[max(match.start() - 24, 0) : match.start()] else part.where
-            yield LooseBytes(name, base64.b64decode(text[: len(text) - (len(text) % 4 == 1)] + b"=="))
+            key = part.data[max(match.start() - 32, 0) : match.start()]
+            data = base64.b64decode(text[: len(text) - (len(text) % 4 == 1)] + b"==")
+            is_note = data.startswith(b"HDRP") or _MAKER_NOTE.search(key) is not None
+            yield LooseBytes(_DEPTH_MAP if b"Depth:" in key else part.where, data, metadata=is_note)
 
 
 def _is_picture_sized(data: bytes) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...media.containers import png_chunks
 from .parts import MAX_PART_BYTES, ExtraPictures, LooseBytes, Part
 from .tiff import exif_parts
 
@@ -49,15 +50,6 @@ def jpeg_parts(data: bytes) -> Iterator[Part]:
     for (where, known), body in joined.items():
         yield from exif_parts(bytes(body)) if where == "the EXIF data" else [LooseBytes(where, bytes(body), known)]
     yield LooseBytes(TRAILER, data[marker.end() :] if marker else b"")
-
-
-def png_chunks(data: bytes) -> Iterator[tuple[bytes, int, int]]:
-    """Each one's kind, and the start and end of its content."""
-    at, kind = 8, b""
-    while at + 12 <= len(data) and kind != b"IEND":
-        kind, end = data[at + 4 : at + 8], at + 8 + int.from_bytes(data[at : at + 4])
-        yield kind, at + 8, end
-        at = end + 4
 
 
 def png_parts(data: bytes) -> Iterator[Part]:

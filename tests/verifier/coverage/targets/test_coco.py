@@ -48,6 +48,15 @@ def test_images_are_frames_in_the_order_of_their_names_when_all_are_listed():
     assert boxes(load(document, frame_count=1, reference_name="in/f8.jpg")) == {(1, "track-0"): (3, 1, 7, 5)}
 
 
+def test_a_folders_frames_are_matched_by_file_name():
+    names = ["0a1b2c3d-c.png", "in/a.jpg", "b_jpg.rf.12ab.jpg", "other.png"]
+    images = [{"id": key, "file_name": name} for key, name in enumerate(names)]
+    document = coco(*({"id": key, "image_id": key, "bbox": [1, 1, 4, 4]} for key in range(4)), images=images)
+    folder = ["0.png", "a.png", "b.png", "bb.png", "c.png"]
+    assert list(boxes(load(document, frame_names=folder, frame_count=5))) == [(2, "1"), (3, "2"), (5, "0")]
+    assert "out of step" in refusal(document, frame_names=folder[1:], frame_count=4)
+
+
 def test_an_image_may_state_its_frame():
     document = coco({"id": 9, "bbox": [1, 2, 3, 4]}, images=[{"id": 1, "frame_number": 12}])
     assert boxes(load(document)) == {(12, "9"): (1, 2, 4, 6)}

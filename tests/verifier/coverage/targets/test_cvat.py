@@ -42,6 +42,15 @@ def test_the_format_for_images_is_read_too():
     assert [(target.type, target.box) for target in targets.on_frame(3)] == [("plate", (1, 2, 3, 4))] * 2
 
 
+def test_a_folders_frames_are_matched_by_file_name():
+    box = '<box label="plate" xtl="1" ytl="2" xbr="3" ybr="4"/>'
+    images = f'<image id="0" name="f10.png" width="40" height="30">{box}</image>'
+    images += '<image id="1" name="f9.png" width="40" height="30"/>'
+    folder = {"frame_names": ["f9.png", "f10.png"], "frame_count": 2}
+    assert list(boxes(load(f"<annotations>{images}</annotations>", **folder))) == [(2, "plate-1")]
+    assert "CVAT for images" in refusal(cvat(cvat_box(0), "<mode>annotation</mode>"), **folder)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

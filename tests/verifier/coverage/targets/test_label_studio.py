@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from tests.verifier.coverage.targets.samples import boxes, load, painted, refusal
@@ -33,6 +34,27 @@ def test_frames_counted_at_another_rate_are_spread_over_the_video():
     assert "counted 10 frames" in targets.notes[0]
 
 
+def test_a_keyframes_time_places_it_though_the_counts_agree_by_chance():
+    keys = ({"frame": frame, "time": frame / 24, "enabled": False} for frame in (1, 9, 13))
+    text = video(*keys)  # the sound outlasts the pictures
+    assert [frame for frame, _ in boxes(load(text, clock=lambda: np.arange(20) / 30))] == [1, 11, 16]
+    assert [frame for frame, _ in boxes(load(text, clock=lambda: np.arange(20) / 24))] == [1, 9, 13]
+    uneven = [*np.arange(5) / 12, *np.arange(20, 35) / 48]
+    assert [frame for frame, _ in boxes(load(text, clock=lambda: uneven))] == [1, 5, 10]
+
+
+def test_a_brush_mask_keeps_its_shape():
+    def repeated(pixels, value):
+        return f"111{4 * pixels - 1:016b}{value:08b}"
+
+    listed = f"000{3:03b}" + f"{9:08b}" * 3 + f"{255:08b}"  # one pixel, whose alpha counts
+    runs = repeated(45, 0) + repeated(10, 255) + repeated(30, 0) + listed + repeated(1114, 0)
+    bits = f"{4800:032b}{7:05b}" + "".join(f"{size - 1:04b}" for size in (3, 4, 8, 16)) + runs
+    packed = np.packbits([int(bit) for bit in bits]).tolist()
+    (target,) = load(json.dumps([task({"rle": packed, "brushlabels": ["face"]})]), frame_count=1).on_frame(1)
+    assert (target.type, np.flatnonzero(painted(target)).tolist()) == ("face", [*range(45, 55), 85])
+
+
 def test_a_rectangle_turns_about_its_top_left_corner():
     turned = json.dumps([task(PLACE | {"x": 50, "rotation": 90, "rectanglelabels": ["plate"]})])
     assert boxes(load(turned, frame_count=1)) == {(1, "plate-1"): (17, 6, 20, 16)}
@@ -58,7 +80,9 @@ def test_a_project_gives_the_task_with_the_references_name_in_either_export():
 
 
 def test_what_cannot_be_checked_is_refused():
-    assert "brush masks" in refusal(json.dumps([task({"rle": [0]})]))
+    assert "brush mask is damaged" in refusal(json.dumps([task({"rle": [0]})]))
+    assert "bitmasks are not read" in refusal(json.dumps([task({"imageDataURL": "data:"})]))
+    assert "keyframe '999000' comes after" in refusal(video({"frame": 1}, {"frame": 999_000}))
     assert "drawn on 30x40" in refusal(json.dumps([task(PLACE, original_width=30, original_height=40)]))
 
 
