@@ -6,25 +6,24 @@ import os
 from pathlib import Path
 
 from ...inputs.files import read_file
+from ...inputs.hub_model import HubModel
 from ...outcomes import Code, VerificationError
 
 VARIABLE = "PIXELFENCE_FACE_MODEL"
-# YuNet as OpenCV publishes it, under the MIT licence.
-FILE_NAME = "face_detection_yunet_2023mar.onnx"
-URL = f"https://huggingface.co/opencv/face_detection_yunet/resolve/main/{FILE_NAME}"
-SHA256 = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
-MAX_BYTES = 64 * 2**20  # YuNet takes a quarter of a megabyte
-
-
-def downloaded_path() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pixelfence"
-    return Path(os.environ.get("PIXELFENCE_HOME") or cache) / "models" / FILE_NAME
+# As OpenCV publishes it, under the MIT licence.
+YUNET = HubModel(
+    name="faces",
+    repository="opencv/face_detection_yunet",
+    revision="3cc26e7f1014a5ee5d74a42acee58bafc9d0a310",
+    files={"face_detection_yunet_2023mar.onnx": "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"},
+    max_bytes=64 * 2**20,  # it takes a quarter of a megabyte
+)
 
 
 def model_path(named: str | None = None) -> Path:
     """The one named, or else the one in the environment, or else the downloaded one."""
     chosen = named or os.environ.get(VARIABLE)
-    path = Path(chosen).expanduser() if chosen else downloaded_path()
+    path = Path(chosen).expanduser() if chosen else YUNET.weights
     if not os.path.isfile(path):  # noqa: PTH113 - never raises
         problem = f"The face model {chosen} is no file" if chosen else "Finding faces needs a model, and there is none"
         raise VerificationError(
@@ -35,4 +34,4 @@ def model_path(named: str | None = None) -> Path:
 
 
 def read_model(named: str | None = None) -> bytes:
-    return read_file(model_path(named), limit=MAX_BYTES)
+    return read_file(model_path(named), limit=YUNET.max_bytes)
