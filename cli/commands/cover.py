@@ -34,6 +34,13 @@ def command(
         list[str] | None,
         typer.Option(metavar="WHAT", help="Find targets in the reference: faces, text or package.module:Class."),
     ] = None,
+    match: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WHAT",
+            help="Find only this text: email, phone, card, iban, ip, url, secret, a word or a /pattern/.",
+        ),
+    ] = None,
     face_model: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Default: PIXELFENCE_FACE_MODEL, or `pixelfence models download`."),
@@ -87,6 +94,7 @@ def command(
     flags = {
         "require": require,
         "find": ",".join(find) if find else None,
+        "match": ",".join(match) if match else None,
         "face_model": face_model,
         "pair_by": pair_by,
         "allow_unprocessed": allow_unprocessed or None,
@@ -199,7 +207,7 @@ def _show(result: CoverageResult, name: str, written: list[Path]) -> None:
 
 def _found(count: FoundCount, result: CoverageResult) -> str:
     noun = "text line" if count.type == "text" else count.type
-    text = f"{count.tracks:,} {noun}{'' if count.tracks == 1 else 's'}"
+    text = f"{count.tracks:,} {noun}{'' if count.tracks == 1 else 'es' if noun == 'match' else 's'}"
     if count.tracks and result.kind != "image":
         text += f", on {count.frames:,} frames"
     return text + (f"; {count.doubtful_tracks:,} doubtful" if count.doubtful_tracks else "")

@@ -19,7 +19,9 @@ from .detectors.finding import FoundTargets, find_targets
 from .following.hindsight import Hindsight
 from .following.tracks import MAX_TRACKS
 from .inspection import inspect_pair
+from .match_terms import without_own_words
 from .pairing import FramePair, Pairing
+from .reading.onlooker import Onlooker
 from .results import CoverageResult, FrameMeasurement
 from .rules import Rules
 from .sources import Source, open_source
@@ -31,6 +33,7 @@ from .whole_file.check import WholeFile, check_whole_file, sound_findings
 _MAX_WORKERS = 3  # about a third of the work holds the GIL
 _RATE_TOLERANCE = 0.0005  # half the step from 30 to 29.97
 _CLOCK_TICK = 0.001  # seconds: Matroska rounds every timestamp to this
+_SMOOTH_RATE = 10  # frames a second, down to which a lower rate loses nothing of a clip
 _DECLARED = 0.5  # a found box that shares this much with a declared one is the same target
 
 
@@ -88,8 +91,11 @@ def measure_coverage(
     on_frame = partial(_targets_on, declared, found and found.targets)
     rules = Rules(contract, has_targets, still=source.info.kind == "image")
     hindsight, summary, tables = Hindsight(rules, declared), Summary(rules), Tables()
+    onlooker = Onlooker(contract)
     for pair, measured in _measurements(pairing, on_frame, rules):
-        hindsight.add(pair, measured)
+        hindsight.add(
+            pair, onlooker.revised(pair, on_frame(pair.number), measured) if rules.judges_targets else measured
+        )
     for frame in hindsight.frames():
         summary.add(frame)
         tables.append(frame)
@@ -105,7 +111,7 @@ def measure_coverage(
             "target. Check the frame offset, and number the targets by the reference's frames.",
         )
     whole = check_whole_file(pairing, on_frame, tables, rules) if contract.concealment else WholeFile()
-    return Coverage(_result(pairing, summary, hindsight, declared, found, whole, mismatch), tables, found)
+    return Coverage(_result(pairing, summary, hindsight, onlooker, declared, found, whole, mismatch), tables, found)
 
 
 def _declared(
@@ -161,6 +167,7 @@ def _result(
     pairing: Pairing,
     summary: Summary,
     hindsight: Hindsight,
+    onlooker: Onlooker,
     declared: TargetSet | None,
     found: FoundTargets | None,
     whole: WholeFile,
@@ -172,10 +179,13 @@ def _result(
         *filter(None, [mismatch]),
         *summary.findings(gaps),
         *(rules.finding(Code.TARGET_GAP, doubt) for doubt in (declared.doubts if declared else ())),
+        *_match_findings(found, rules),
+        *_loss_findings(pairing, summary, rules),
         *whole.findings,
         *sound_findings(pairing, rules),
         *_rate_findings(pairing, rules),
     )
+    notes += onlooker.notes()
     timelines = summary.timelines(gaps)
     if len(timelines) < summary.target_count:
         notes.append(f"`targets` lists {len(timelines):,} of {summary.target_count:,}. The others break no rule.")
@@ -193,7 +203,7 @@ def _result(
         candidate_rate=pairing.candidate_clock.rate,
         processed_frames=summary.processed,
         failed_frames=tuple(summary.failed),
-        contract=rules.contract,
+        contract=rules.contract.model_copy(update={"match": without_own_words(rules.contract.match)}),
         transforms=tuple(pairing.transforms()),
         notes=tuple(notes),
         exposures=summary.exposures(1 / clock.rate if clock.rate else None),
@@ -204,7 +214,7 @@ def _result(
         last_frame=pairing.last,
         found=found.counts if found else (),
         carried=whole.items,
-        not_checked=tuple(_not_checked(rules, found)),
+        not_checked=(*_not_checked(rules, found), *onlooker.not_checked()),
     )
 
 
@@ -221,6 +231,28 @@ def _not_checked(rules: Rules, found: FoundTargets | None) -> Iterator[str]:
         yield "whether anything is hidden"
     if not rules.contract.containment:
         yield "changes elsewhere in the picture"
+
+
+def _match_findings(found: FoundTargets | None, rules: Rules) -> Iterator[Finding]:
+    if rules.contract.match and found and not any(count.tracks for count in found.counts if count.detector == "text"):
+        yield rules.finding(
+            Code.NOTHING_MATCHED,
+            f"no text in the reference matches {', '.join(without_own_words(rules.contract.match))}, so none was "
+            "checked. OCR may have missed it: look at the reference, or give it as a target.",
+        )
+
+
+def _loss_findings(pairing: Pairing, summary: Summary, rules: Rules) -> Iterator[Finding]:
+    clock = pairing.reference_clock
+    if pairing.by_time and clock.rate:
+        worth = max(clock.rate / _SMOOTH_RATE, 1)  # the reference's frames that one of the candidate's can stand for
+        if min(summary.frames * worth, pairing.last - pairing.first + worth) < clock.count / 2:
+            yield rules.finding(
+                Code.FRAMES_LOST,
+                f"the candidate shows only {summary.frames:,} of the reference's {clock.count:,} frames, between "
+                f"{pairing.first:,} and {pairing.last:,}. If it is meant to be an excerpt, set `gates.frames_lost` to "
+                "`report`.",
+            )
 
 
 def _rate_findings(pairing: Pairing, rules: Rules) -> Iterator[Finding]:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ..inputs.files import StrPath, read_file
 from ..inputs.values import Fraction
 from ..outcomes import Code, Gate, Settings
+from .match_terms import checked_term, split_terms
 
 Requirement = Literal["both", "targets", "generic"]
 PairBy = Literal["order", "time"]
 DetectorName = Annotated[str, Field(min_length=1, max_length=200)]
+MatchTerm = Annotated[str, Field(max_length=1000), AfterValidator(checked_term)]
 
 
 def _listed(value: object) -> object:
@@ -49,6 +51,9 @@ class CoverageGates(Settings):
     hidden_original: Gate = Field(default="block", description="HIDDEN_ORIGINAL.")
     unexplained_data: Gate = Field(default="review", description="UNEXPLAINED_DATA.")
     recoverable_text: Gate = Field(default="review", description="TEXT_RECOVERABLE.")
+    unsure_target: Gate = Field(default="review", description="TARGET_MAY_SHOW.")
+    nothing_matched: Gate = Field(default="review", description="NOTHING_MATCHED.")
+    frames_lost: Gate = Field(default="review", description="FRAMES_LOST.")
     lost_track: Gate = Field(default="review", description="TRACK_LOST.")
     doubtful_target: Gate = Field(default="review", description="DOUBTFUL_TARGET.")
     location: Gate = Field(default="report", description="LOCATION_KEPT.")
@@ -66,6 +71,12 @@ class CoverageContract(Settings):
     )
     find: Annotated[tuple[DetectorName, ...], BeforeValidator(_listed, json_schema_input_type=str | list[str])] = Field(
         default=(), description="Detectors that find targets: `faces`, `text`, or your own as `package.module:Class`."
+    )
+    match: Annotated[tuple[MatchTerm, ...], BeforeValidator(split_terms, json_schema_input_type=str | list[str])] = (
+        Field(
+            default=(),
+            description="Text to find: email, phone, card, iban, ip, url, secret, a word or a /pattern/.",
+        )
     )
     face_model: str | None = Field(
         default=None, description="YuNet's ONNX file. Default: PIXELFENCE_FACE_MODEL, or else the downloaded one."
@@ -99,6 +110,15 @@ class CoverageContract(Settings):
         default=False, description="Scale a candidate of another size to the reference's, without its letterbox."
     )
     gates: CoverageGates = Field(default_factory=CoverageGates, description="What breaking each rule does.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _match_finds_text(cls, values: object) -> object:
+        if isinstance(values, dict) and values.get("match"):
+            find = _listed(values.get("find") or ())
+            if isinstance(find, list | tuple) and "text" not in find:
+                return values | {"find": [*find, "text"]}
+        return values
 
     @classmethod
     def from_file(cls, path: StrPath) -> CoverageContract:

@@ -15,6 +15,7 @@ import numpy as np
 from .changes.surroundings import Surroundings
 from .concealment.survival import usual_detail
 from .frames import Planes
+from .pages import is_redacted_copy
 from .pairing import FramePair
 
 _GRID = (6, 4)  # one landmark from each cell, outermost first, since that is where a zoom shows
@@ -63,7 +64,7 @@ class _Landmarks:
         return len(self.shifts) > outweighed and (len(self.shifts) >= _MIN_SHIFTS or self.exact > self.in_place)
 
 
-def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings) -> str | None:
+def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings, *, still: bool) -> str | None:
     """Why the frames do not correspond, or None if they do. `graded` is the reference in the candidate's tone."""
     before, after = graded.thumbnail, pair.candidate.thumbnail
     free = surroundings.thumbnail > 0
@@ -72,6 +73,8 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings) ->
         slip = _slip(pair, before, surroundings.beyond_treatments().thumbnail > 0)
     if slip:
         return f"the candidate shows the reference's frame {pair.number + slip} (an offset of {-slip:+})"
+    if still and is_redacted_copy(graded, pair.candidate, surroundings):
+        return None
     marks = _landmarks(graded, pair.candidate, surroundings)
     if marks.moved and not _edges_stayed(graded, pair.candidate, surroundings):
         x, y = np.median(marks.shifts, axis=0).round().astype(int).tolist()

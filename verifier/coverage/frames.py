@@ -83,6 +83,12 @@ class Planes:
         beyond = (max(extent, 0) for extent in (-top, bottom - self.size[1], -left, right - self.size[0]))
         return cv2.copyMakeBorder(inside, *beyond, borderType=cv2.BORDER_REPLICATE)
 
+    def rgb_in(self, box: Box) -> np.ndarray:
+        """Near enough for a detector, whatever the matrix."""
+        part = self.cropped(box).in_full_range()
+        colors = (resize(np.ascontiguousarray(plane), part.size) for plane in (part.red, part.blue))
+        return cv2.cvtColor(cv2.merge([np.ascontiguousarray(part.luma), *colors]), cv2.COLOR_YCrCb2RGB)
+
     def grid_in(self, cells: Window) -> np.ndarray:
         """Y, Cr and Cb in full range, as channels."""
         luma, red, blue = (plane[cells] for plane in self.grid)
@@ -137,7 +143,12 @@ class Frame(Protocol):
     def matrix(self) -> str | None:
         """How `planes` derives luma from colour, if the file says."""
 
-    def rgb(self) -> np.ndarray: ...
+    def rgb(self) -> np.ndarray:
+        """The stored colour, whatever the alpha."""
+        ...
+
+    def alpha(self) -> np.ndarray | None:
+        """None if it is opaque."""
 
     def planes(self) -> Planes: ...
 
@@ -147,6 +158,7 @@ class RgbFrame:
     samples: np.ndarray
     seconds: float | None = None
     matrix: str | None = BT601
+    opacity: np.ndarray | None = None
 
     @property
     def size(self) -> tuple[int, int]:
@@ -154,6 +166,9 @@ class RgbFrame:
 
     def rgb(self) -> np.ndarray:
         return self.samples
+
+    def alpha(self) -> np.ndarray | None:
+        return None if self.opacity is None or self.opacity.min() == 255 else self.opacity
 
     def planes(self) -> Planes:
         return Planes.from_rgb(self.samples)

@@ -8,33 +8,79 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from ..imaging.shapes import window
 from ..outcomes import Box, Code
-from .changes.change import ChangeMap, map_change
+from .changes.change import UNIT, ChangeMap, map_change
 from .changes.covering import covered_ratio
 from .changes.regions import Regions, find_regions
 from .changes.surroundings import Surroundings, outside
 from .changes.tone import GlobalGrade, match_tone
 from .coarse import clearly_passes, may_be_coarse
-from .concealment.detail import Concealment, measure_concealment
+from .concealment.detail import NEAR_LIMIT, Concealment, measure_concealment
+from .concealment.strength import features
+from .concealment.survival import shrunk
 from .contract import CoverageContract
 from .correspondence import BLANK, misalignment, washed_out
-from .frames import STEP
+from .frames import STEP, Planes
 from .pairing import FramePair
 from .results import FrameMeasurement, TargetMeasurement, TargetState
 from .rules import Rules, in_order
 from .targets import Target
 
-_CLEARLY = 0.85  # of the limit on detail: a target that is barely hidden and barely changed may be just codec noise
+_PLAIN = 0.5  # levels: a target with less than this at the scale of its features has nothing to hide
+_STATES: tuple[TargetState, ...] = ("covered", "recoverable", "unsure", "uncovered", "doubtful", "visible")
 _BARE = 0.5  # a doubtful target that is covered less than this was left bare; more, and only its box is off
 _MAX_GLOBAL_CHANGE = 4.0  # levels; each conversion between RGB and YUV can cost a level or two
 
 
 def inspect_pair(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
+    if pair.over_backdrops:
+        return _in_every_view(pair.views(), targets, rules)
     if not rules.still and may_be_coarse(pair.reference.size, targets, rules.contract):
         coarse = replace(pair, reference=pair.reference.coarser(), candidate=pair.candidate.coarser())
         if clearly_passes(measured := _inspect(coarse, targets, rules), rules.contract):
             return measured
     return _inspect(pair, targets, rules)
+
+
+def _in_every_view(views: list[FramePair], targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
+    """A target must be hidden over white, over black and in the stored colour, wherever the reference has it."""
+    frames = [_inspect(view, targets, rules) for view in views]
+    first, stored, measured = frames[0], frames[-1], []
+    for index, target in enumerate(targets):
+        seen = [
+            frame.targets[index]
+            for view, frame in zip(views, frames, strict=True)
+            if _has_detail(view.reference, target.box)
+        ]
+        seen = seen or [frame.targets[index] for frame in frames]
+        most = max(seen, key=lambda one: (one.covered_ratio, -_STATES.index(one.state)))
+        kept = (
+            [one for one in seen if one.state != "uncovered" or one is most] if rules.contract.concealment else [most]
+        )
+        worst = max(kept, key=lambda one: (_STATES.index(one.state), one.visible_detail or 0))
+        measured.append(worst.model_copy(update={"covered_ratio": most.covered_ratio}))
+    processed = next((frame for frame in frames if frame.processed), first)
+    accepted = [region.bbox for region in processed.regions if not region.rejected]
+    if (
+        rules.contract.concealment
+        and not stored.processed
+        and any(_has_detail(views[-1].reference, box) for box in accepted)
+    ):
+        processed = stored  # what was only made transparent is still in the file
+    leak = max(frames, key=lambda frame: (bool(frame.protected_bbox), frame.protected_changed_fraction or 0))
+    codes = {code for target in measured for code in rules.broken_by(target)}
+    codes |= {*first.codes} & {Code.FRAMES_MISALIGNED, Code.UNEXPLAINED_DATA}
+    codes |= {*processed.codes} & {rules.absence} | {*leak.codes} & {Code.PROTECTED_CHANGED}
+    return first.model_copy(
+        update={
+            "codes": in_order(codes),
+            "targets": tuple(measured),
+            "regions": processed.regions,
+            "protected_bbox": leak.protected_bbox,
+            "protected_changed_fraction": leak.protected_changed_fraction,
+        }
+    )
 
 
 def _inspect(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
@@ -48,12 +94,12 @@ def _inspect(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameM
     settled = pair.reference.step > STEP or 0 < len(hidden) == len(targets)  # no faint region could move the verdict
     regions = find_regions(change, contract.regions, hidden, faint=not settled)
     measured = tuple(_measure_target(change, regions, target, seen.get(target), contract) for target in targets)
-    problem = misalignment(pair, tone.graded, surroundings)
+    problem = misalignment(pair, tone.graded, surroundings, still=rules.still)
     fraction, leak = _protected_change(pair, tone, change, targets, contract) if contract.containment else (None, None)
     if problem == BLANK and leak and contract.gates.containment == "block":
         problem = None  # measured, and wrong: containment says so
     codes = {code for target in measured for code in rules.broken_by(target)}
-    if rules.judges_absence and all(region.rejected for region in regions.found):
+    if rules.judges_absence and all(region.rejected for region in regions.found) and Code.TARGET_MAY_SHOW not in codes:
         codes.add(rules.absence)
     if leak:
         codes.add(Code.PROTECTED_CHANGED)
@@ -83,10 +129,24 @@ def _contrast(pair: FramePair) -> float:
 
 def _is_hidden(change: ChangeMap, target: Target, seen: Concealment, contract: CoverageContract) -> bool:
     """A flat target never is, since it shows no detail whether it was treated or not."""
-    if seen.visible_detail > contract.max_visible_detail * (1 if seen.hidden_odds > 0 else _CLEARLY):
+    if seen.visible_detail > contract.max_visible_detail * (1 if seen.hidden_odds > 0 else NEAR_LIMIT):
         return False
     cells = change.reference.cells(target.box)
-    return cv2.mean(change.busyness[cells])[0] > cv2.mean(change.noise_in(cells))[0]
+    is_busy = cv2.mean(change.busyness[cells])[0] > cv2.mean(change.noise_in(cells))[0]
+    return is_busy or (seen.hidden_odds > 0 and _has_detail(change.reference, target.box))
+
+
+def _has_detail(frame: Planes, box: Box) -> bool:
+    """At its own scale: a large face in the dark has little from one pixel to the next."""
+    luma = frame.luma_in(window(box))
+    return bool((features(shrunk(luma, 24)) if min(luma.shape) >= 8 else luma).std() > _PLAIN)
+
+
+def _is_faint(change: ChangeMap, target: Target, contract: CoverageContract) -> bool:
+    """Whether the target as a whole changed too little for the map to say which parts of it did."""
+    cells = change.reference.cells(target.box)
+    difference = cv2.mean(change.difference[cells])[0] * change.reference.gain
+    return difference < contract.regions.min_severity * cv2.mean(change.noise_in(cells))[0] / UNIT
 
 
 def _measure_target(
@@ -102,7 +162,15 @@ def _measure_target(
     if seen and seen.visible_detail > contract.max_visible_detail:
         state = "visible"
     elif ratio < (_BARE if target.doubtful else contract.min_covered_ratio):
-        state = "uncovered"
+        is_gone = (
+            seen
+            and seen.hidden_odds > 0
+            and _is_hidden(change, target, seen, contract)
+            and _is_faint(change, target, contract)
+        )
+        state = "unsure" if is_gone else "uncovered"
+    elif seen and not seen.matchable and (seen.weak or seen.opinion > NEAR_LIMIT * contract.max_visible_detail):
+        state = "unsure"
     return TargetMeasurement(
         id=target.id,
         type=target.type,

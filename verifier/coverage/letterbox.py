@@ -44,6 +44,9 @@ class Letterboxed:
     def rgb(self) -> np.ndarray:
         return np.ascontiguousarray(self.whole.rgb()[window(self.box)])
 
+    def alpha(self) -> np.ndarray | None:
+        return None if (alpha := self.whole.alpha()) is None else np.ascontiguousarray(alpha[window(self.box)])
+
     def planes(self) -> Planes:
         return self.whole.planes().cropped(self.box)
 

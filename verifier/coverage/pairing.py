@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, islice, zip_longest
 
 import cv2
@@ -15,10 +15,11 @@ import numpy as np
 from ..media import ImageInput
 from ..outcomes import Code, Finding, Transform, VerificationError
 from .contract import CoverageContract
-from .frames import YCGCO, Frame, Planes, resize
+from .frames import YCGCO, Frame, Planes, RgbFrame, resize
 from .letterbox import Letterboxed, picture_box
 from .sources import Source, open_source
 from .timing import Match, find_start, matches, timed
+from .transparency import backdrops_for, over, shown
 
 _MAX_REACH = 12  # frames either way in which a slipped frame is recognised: half a second of most video
 _MIN_REACH = 2
@@ -36,6 +37,13 @@ class FramePair:
     """The reference's frames before and after this one, by their distance from it."""
     busy_bars: bool = False
     """Whether the bars of a letterboxed candidate show something."""
+    over_backdrops: tuple[tuple[Planes, Planes], ...] = ()
+    """How both look, where either has transparency. `reference` and `candidate` are the stored colour."""
+
+    def views(self) -> list[FramePair]:
+        """The stored colour comes last."""
+        looks = (replace(self, reference=one, candidate=other, neighbors={}) for one, other in self.over_backdrops)
+        return [*looks, self]
 
 
 @dataclass
@@ -108,23 +116,33 @@ class Pairing:
         width, height = self.reference.info.size
         reach = min(max(_REACH_PIXELS // (width * height), _MIN_REACH), _MAX_REACH)
         references: dict[int, Planes] = {}
-        waiting: deque[tuple[int, float | None, Planes, bool]] = deque()
+        waiting: deque[FramePair] = deque()
 
         def oldest() -> FramePair:
-            number, seconds, candidate, busy_bars = waiting.popleft()
+            number = (pair := waiting.popleft()).number
             for passed in [other for other in references if other < number - reach]:
                 del references[passed]
             neighbors = {other - number: planes for other, planes in references.items() if other != number}
-            return FramePair(number, seconds, references[number], candidate, neighbors, busy_bars)
+            return replace(pair, neighbors=neighbors)
 
         with closing(self.frames()) as frames:
             for number, before, after in frames:
                 references[number], candidate = self._planes(before, after)
-                waiting.append((number, before.seconds, candidate, isinstance(after, Letterboxed) and after.busy_bars))
+                busy_bars, looks = isinstance(after, Letterboxed) and after.busy_bars, self._looks(before, after)
+                waiting.append(FramePair(number, before.seconds, references[number], candidate, {}, busy_bars, looks))
                 if len(waiting) > reach:
                     yield oldest()
         while waiting:
             yield oldest()
+
+    def _looks(self, before: Frame, after: Frame) -> tuple[tuple[Planes, Planes], ...]:
+        alphas = before.alpha(), after.alpha()
+        if alphas[0] is None and alphas[1] is None:
+            return ()
+        layers = (before.rgb(), alphas[0]), (after.rgb(), alphas[1])
+        return tuple(
+            self._planes(*(RgbFrame(over(*one, backdrop)) for one in layers)) for backdrop in backdrops_for(*layers[0])
+        )
 
     def _planes(self, before: Frame, after: Frame) -> tuple[Planes, Planes]:
         if before.matrix and after.matrix and before.matrix != after.matrix and not _only_relabelled(before, after):
@@ -205,7 +223,7 @@ def read_pairs(
     with closing(Pairing(*sources, contract or CoverageContract()).frames()) as frames:
         for number, group in groupby(frames, key=lambda match: match[0]):
             if wanted is None or number in wanted:
-                both = ((before.rgb(), resize(after.rgb(), before.size)) for _, before, after in group)
+                both = ((shown(before), resize(shown(after, before), before.size)) for _, before, after in group)
                 yield number, *min(both, key=lambda pair: cv2.norm(*pair))
             if wanted is not None and number >= max(wanted, default=0):
                 return

@@ -9,7 +9,8 @@ from ..outcomes import Code, Finding, Gate, Status, verdict
 from .contract import CoverageContract
 from .results import TargetMeasurement
 
-TARGET_CODES = {Code.UNCOVERED_TARGETS, Code.TARGET_STILL_VISIBLE, Code.TEXT_RECOVERABLE, Code.DOUBTFUL_TARGET}
+_FOR_A_PERSON = {"doubtful": Code.DOUBTFUL_TARGET, "recoverable": Code.TEXT_RECOVERABLE, "unsure": Code.TARGET_MAY_SHOW}
+TARGET_CODES = {Code.UNCOVERED_TARGETS, Code.TARGET_STILL_VISIBLE, *_FOR_A_PERSON.values()}
 _GATES = {
     Code.NO_PROCESSING_DETECTED: "processing",
     Code.UNPROCESSED_FRAMES: "processing",
@@ -20,6 +21,9 @@ _GATES = {
     Code.HIDDEN_ORIGINAL: "hidden_original",
     Code.UNEXPLAINED_DATA: "unexplained_data",
     Code.TEXT_RECOVERABLE: "recoverable_text",
+    Code.TARGET_MAY_SHOW: "unsure_target",
+    Code.NOTHING_MATCHED: "nothing_matched",
+    Code.FRAMES_LOST: "frames_lost",
     Code.TRACK_LOST: "lost_track",
     Code.DOUBTFUL_TARGET: "doubtful_target",
     Code.LOCATION_KEPT: "location",
@@ -64,8 +68,8 @@ class Rules:
     def broken_by(self, target: TargetMeasurement) -> list[Code]:
         if target.state == "covered" or not (target.required and self.judges_targets):
             return []
-        if target.state in {"doubtful", "recoverable"}:
-            return [Code.DOUBTFUL_TARGET if target.state == "doubtful" else Code.TEXT_RECOVERABLE]
+        if target.state in _FOR_A_PERSON:
+            return [_FOR_A_PERSON[target.state]]
         broken = {
             Code.UNCOVERED_TARGETS: target.covered_ratio < self.contract.min_covered_ratio,
             Code.TARGET_STILL_VISIBLE: target.state == "visible",

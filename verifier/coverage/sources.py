@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from ..inputs.files import read_file
-from ..media import MAX_IMAGE_BYTES, Header, ImageInput, decode, load_picture, read_header
+from ..media import MAX_IMAGE_BYTES, Header, ImageInput, Picture, decode, load_picture, read_header
 from ..media.header import decoding, sniff
 from ..media.loading import upright
 from ..outcomes import Code, VerificationError
@@ -88,7 +88,7 @@ def open_source(media: ImageInput, name: str | None = None, role: str = "image")
         return _image_source(media, name or f"the {role}")
     if not isinstance(media, str | os.PathLike):
         picture = load_picture(media, role)
-        return Source(name or picture.name, MediaInfo("image", *picture.size), 1, lambda: _still(picture.rgb8))
+        return Source(name or picture.name, MediaInfo("image", *picture.size), 1, lambda: _still(lambda: picture))
     path, name = Path(media), name or str(media)
     if path.is_dir():
         return _folder_source(path, name)
@@ -118,12 +118,15 @@ def _image_source(data: bytes, name: str) -> Source:
     header = read_header(data, name)
     if header.frames > 1 and header.format in {"GIF", "PNG", "WEBP", "AVIF", "TIFF"}:
         return Source(name, MediaInfo("video", *header.size), None, lambda: _animation(data, header, name), (data,))
-    return Source(name, MediaInfo("image", *header.size), 1, lambda: _still(decode(data, name).rgb8), (data,))
+    return Source(name, MediaInfo("image", *header.size), 1, lambda: _still(lambda: decode(data, name)), (data,))
 
 
-def _still(samples: Callable[[], np.ndarray]) -> Generator[Frame]:
-    # Stored colour, whatever the alpha: a face that was only made transparent is still in the file.
-    yield RgbFrame(samples())
+def _still(picture: Callable[[], Picture]) -> Generator[Frame]:
+    yield _frame(picture())
+
+
+def _frame(picture: Picture) -> Frame:
+    return RgbFrame(picture.rgb8(), opacity=picture.alpha8() if picture.has_transparency else None)
 
 
 def _animation(data: bytes, header: Header, name: str) -> Generator[Frame]:
@@ -143,9 +146,10 @@ def _animation(data: bytes, header: Header, name: str) -> Generator[Frame]:
                 continue
             if image.mode.startswith(("I", "F")):
                 raise ValueError("pages deeper than 8 bits are read only from a folder of frames")
-            samples = np.ascontiguousarray(np.asarray(image.convert("RGBA"))[..., :3])
             paged = header.format == "TIFF"  # which Pillow turns upright itself
-            yield RgbFrame(upright(samples, 1 if paged else header.orientation), None if paged else seconds)
+            samples = upright(np.asarray(image.convert("RGBA")), 1 if paged else header.orientation)
+            rgb, alpha = np.ascontiguousarray(samples[..., :3]), np.ascontiguousarray(samples[..., 3])
+            yield RgbFrame(rgb, None if paged else seconds, opacity=alpha)
             seconds += image.info.get("duration", 0) / 1000
 
 
@@ -173,7 +177,7 @@ def _folder_source(folder: Path, name: str) -> Source:
 
     def read() -> Generator[Frame]:
         for file in files:
-            yield RgbFrame(decode(read_file(file, limit=MAX_IMAGE_BYTES), f"{name}/{file.name}").rgb8())
+            yield _frame(decode(read_file(file, limit=MAX_IMAGE_BYTES), f"{name}/{file.name}"))
 
     header = read_header(read_file(files[0], limit=MAX_IMAGE_BYTES), f"{name}/{files[0].name}")
     return Source(name, MediaInfo("frames", *header.size), len(files), read, tuple(files))

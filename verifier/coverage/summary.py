@@ -204,6 +204,11 @@ class Summary:
                 f"{listed(ids)} blurred or pixelated{where}: text that cannot be read can still be matched back by "
                 "trying guesses. Use a solid fill."
             )
+        if code is Code.TARGET_MAY_SHOW:
+            return (
+                f"{listed(ids)} may still show{where}: the treatment is weak for its size, or too faint to tell from "
+                "compression. Look at it, or use a stronger one."
+            )
         if code is Code.DOUBTFUL_TARGET:
             return f"{listed(ids)} left bare{where}, but found only briefly or with a low score. Look at it."
         if code is Code.TRACK_LOST:

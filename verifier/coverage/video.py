@@ -35,6 +35,7 @@ _LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.
 _MATRICES = {1: "bt709", 5: BT601, 6: BT601, 8: YCGCO, 9: "bt2020"}  # ITU-T H.273
 _CONVERTIBLE = {0, 1, 2, 4, 5, 6, 7, 9}  # by FFmpeg. The others are shown as BT.709, and compared as they are stored
 _FROM_YCGCO = np.array([[1, 1, -1, 0], [1, 0, 1, -128], [1, -1, -1, 256]], np.float32)  # Y, Co and Cg to RGB
+_WITH_ALPHA = ("yuva", "gbrap", "rgba", "bgra", "argb", "abgr", "ya")  # how such pixel formats' names begin
 _LONGEST_STEP = 10  # seconds between frames of a transport stream, past which FFmpeg too takes it for a join
 # The signs of a display matrix's a, b, c and d, and the EXIF orientation that does the same.
 _ORIENTATIONS = {
@@ -75,6 +76,12 @@ class VideoFrame:
             return cv2.transform(cv2.merge([planes.luma, *colors]), _FROM_YCGCO)
         converted = self._converted("rgb24")
         return np.ascontiguousarray(upright(converted.to_ndarray(), self.orientation))
+
+    def alpha(self) -> np.ndarray | None:
+        if not self.decoded.format.name.startswith(_WITH_ALPHA):
+            return None
+        alpha = upright(self._converted("rgba").to_ndarray()[..., 3], self.orientation)
+        return None if alpha.min() == 255 else np.ascontiguousarray(alpha)
 
     def planes(self) -> Planes:
         if not self._is_yuv:

@@ -6,6 +6,7 @@ import os
 import threading
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -34,17 +35,22 @@ class Line:
     confidence: float
     box: Box
     height: float  # of the line's box, in the picture's pixels; capitals fill about two thirds of it
+    centres: tuple[float, ...] = ()  # about how far across the picture each character of `text` is, if that was asked
 
 
-def find_lines(picture: Picture, box: Box) -> list[Line]:
+def is_installed() -> bool:
+    return all(find_spec(name) for name in ("rapidocr", "onnxruntime"))
+
+
+def find_lines(picture: Picture, box: Box, *, characters: bool = False) -> list[Line]:
     """The lines of text in a part of a picture, in reading order."""
-    lines = _lines_at_once(picture, box)
+    lines = _lines_at_once(picture, box, characters)
     if max(box[2] - box[0], box[3] - box[1]) > _LONGEST_SIDE:
         step = _LONGEST_SIDE - _TILE_OVERLAP
         for top in range(box[1], max(box[3] - _TILE_OVERLAP, box[1] + 1), step):
             for left in range(box[0], max(box[2] - _TILE_OVERLAP, box[0] + 1), step):
                 tile = (left, top, min(left + _LONGEST_SIDE, box[2]), min(top + _LONGEST_SIDE, box[3]))
-                found = _lines_at_once(picture, tile)
+                found = _lines_at_once(picture, tile, characters)
                 lines += [new for new in found if not any(_repeats(new, old) for old in lines)]
     return lines
 
@@ -83,30 +89,58 @@ def _repeats(new: Line, old: Line) -> bool:
     return overlaps(new.box, old.box) and old.height < 2 * new.height and old.confidence > new.confidence - 0.1
 
 
-def _lines_at_once(picture: Picture, box: Box) -> list[Line]:
+def _lines_at_once(picture: Picture, box: Box, characters: bool = False) -> list[Line]:
     width, height = box[2] - box[0], box[3] - box[1]
     wanted = max(1, _SHORTEST_SIDE / min(width, height), min(2, _ENLARGED_SIDE / max(width, height)))
     scale = min(wanted, (_LONGEST_SIDE - 2 * _PADDING) / max(width, height))
     rgb = resized(seen(picture, box), (max(1, round(width * scale)), max(1, round(height * scale))))
     border = np.median(np.concatenate([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]]), axis=0).tolist()
     padded = cv2.copyMakeBorder(rgb, _PADDING, _PADDING, _PADDING, _PADDING, cv2.BORDER_CONSTANT, value=border)
-    result = _call(padded, detect=True)
+    result = _call(padded, detect=True, characters=characters)
     if not getattr(result, "txts", None):
         return []
     lines = []
+    placed = (
+        [
+            [(word, (np.mean(at, axis=0)[0] - _PADDING) / scale + box[0]) for word, _, at in words]
+            for words in result.word_results
+        ]
+        if characters
+        else []
+    )
     for corners, text, confidence in zip(result.boxes, result.txts, result.scores, strict=True):
         points = np.clip((np.asarray(corners, float) - _PADDING) / scale + box[:2], box[:2], box[2:])
         (left, top), (right, bottom) = np.floor(points.min(axis=0)), np.ceil(points.max(axis=0))
         thickness = min(np.linalg.norm(points[1] - points[0]), np.linalg.norm(points[3] - points[0]))
         if right > left and bottom > top:
             place = (int(left), int(top), int(right), int(bottom))
-            lines.append(Line(text.strip(), float(confidence), place, float(thickness)))
+            lines.append(
+                Line(text.strip(), float(confidence), place, float(thickness), _centres(text.strip(), placed, place))
+            )
     return lines
 
 
-def _call(rgb: np.ndarray, *, detect: bool) -> Any:
+def _centres(text: str, placed: list[list[tuple[str, float]]], box: Box) -> tuple[float, ...]:
+    """RapidOCR leaves out spaces, and lines that it could not place, so a line's own are found by what they spell."""
+    marks = [index for index, mark in enumerate(text) if not mark.isspace()]
+    for characters in placed:
+        spelt, across = [mark for mark, _ in characters], [x for _, x in characters]
+        if marks and spelt == [text[index] for index in marks] and box[0] <= np.mean(across) <= box[2]:
+            placed.remove(characters)
+            return tuple(np.interp(range(len(text)), marks, across).tolist())
+    return ()
+
+
+def _call(rgb: np.ndarray, *, detect: bool, characters: bool = False) -> Any:
     with _lock:
-        return _engine()(np.ascontiguousarray(rgb[..., ::-1]), use_det=detect, use_cls=detect, use_rec=True)
+        return _engine()(
+            np.ascontiguousarray(rgb[..., ::-1]),
+            use_det=detect,
+            use_cls=detect,
+            use_rec=True,
+            return_word_box=characters,
+            return_single_char_box=characters,
+        )
 
 
 @cache

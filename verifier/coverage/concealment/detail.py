@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 import cv2
@@ -11,17 +10,22 @@ import numpy as np
 from ...imaging.shapes import window
 from ...outcomes import Box
 from ..changes.change import ChangeMap
+from ..frames import STEP, resize
 from ..pairing import FramePair
 from ..targets import Target
-from .classifier import exposed_odds
+from .classifier import LIMIT, exposed_odds
 from .legibility import Legibility, measure_legibility
+from .strength import is_weak
 from .survival import FINE_SIDE, SIDE, fine_detail, shrunk, survival, usual_detail
 from .swapped import is_unveiled
 from .views import views
 
 _MIN_SEARCHED = 10  # pixels; anything smaller is found somewhere nearby by chance
 CERTAIN = 0.8  # the most that the classifier scores, so that a limit above this leaves correlation to decide
-_HALF_CERTAIN = -3.5  # log odds; puts the default limit at odds of 1 to 8, since a miss is worse than a false alarm
+NEAR_LIMIT = 0.85  # of the limit on visible detail: from here, the classifier's opinion is too close to call
+# The classifier's log odds, and what they score. Even odds are at the default limit, and its own `LIMIT` is near that.
+_ODDS, _SCORES = (-8, -3.5, LIMIT, 0, 4), (0, 0.35, NEAR_LIMIT * 0.65, 0.65, CERTAIN)
+_COLORFUL = 4.0  # levels of detail, from which a target's color could spell it without its brightness
 _MOST, _SMOOTHED = 0.92, 0.3  # a quantile of detail, and the share of it that even a starved codec keeps
 _FOUND = 0.4  # correlation at which another place is worth scoring
 _ALREADY_THERE = 0.2  # how much better than the reference it must match there, or it is only a pattern that repeats
@@ -34,15 +38,34 @@ class Concealment(NamedTuple):
     """The classifier's, as a logarithm. 0 where it was not asked."""
     matchable: bool
     """Whether it holds text that a blur or a mosaic has left open to guessing."""
+    opinion: float = 0
+    """The classifier's part of `visible_detail`."""
+    weak: bool = False
+    """Whether it is under a blur or a mosaic that is fine for its size."""
 
 
 def measure_concealment(pair: FramePair, change: ChangeMap, target: Target) -> Concealment:
     shape = target.shape()
-    score = _correlated_detail(pair, target.box, shape)
+    score = max(_correlated_detail(pair, target.box, shape), _detail_in_color(pair, target.box, shape))
     text = Legibility() if target.type.lower() == "face" else measure_legibility(pair, target.box, shape)
     odds = None if score >= CERTAIN else max(map(exposed_odds, views(change, target.box, shape)), default=None)
-    opinion = 0 if odds is None else CERTAIN * (1 + math.tanh((odds - _HALF_CERTAIN) / 2)) / 2
-    return Concealment(round(max(score, opinion, text.visible_detail), 4), -(odds or 0), text.matchable)
+    opinion = 0 if odds is None else float(np.interp(odds, _ODDS, _SCORES))
+    patches = (frame.luma_in(window(target.box)) for frame in (pair.reference, pair.candidate))
+    weak = score < CERTAIN and not text.is_print and is_weak(*patches)
+    return Concealment(round(max(score, opinion, text.visible_detail), 4), -(odds or 0), text.matchable, opinion, weak)
+
+
+def _detail_in_color(pair: FramePair, box: Box, shape: np.ndarray | None) -> float:
+    """What a filter left that was applied to the luma alone."""
+    place, score = window((box[0] // STEP, box[1] // STEP, box[2] // STEP, box[3] // STEP)), 0.0
+    for planes in ((pair.reference.red, pair.candidate.red), (pair.reference.blue, pair.candidate.blue)):
+        before, after = (plane[place] for plane in planes)
+        if min(before.shape) < _MIN_SEARCHED // STEP or (had := usual_detail(before, _MOST)) < _COLORFUL:
+            continue
+        if usual_detail(after, _MOST) >= had / 2:
+            counted = None if shape is None else resize(shape.view(np.uint8), before.shape[::-1]) > 0
+            score = max(score, survival(before, after, counted, parts=False))
+    return score
 
 
 def _correlated_detail(pair: FramePair, box: Box, shape: np.ndarray | None) -> float:

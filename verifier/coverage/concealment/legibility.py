@@ -17,8 +17,9 @@ from ...imaging.shapes import window
 from ...outcomes import Box
 from ..pairing import FramePair
 from .lines import PrintedLine, levelled, printed_lines
+from .strength import block_size
 
-_READABLE_SIGMA, _READABLE_BLOCK = 0.62, 0.74  # up to these, OCR reads some of it once it is sharpened
+_READABLE_SIGMA, _READABLE_BLOCK = 0.55, 0.7  # up to these, a person reads it. Beyond them, OCR has to show that
 _MATCHABLE_SIGMA, _MATCHABLE_BLOCK = 2.2, 5.0  # beyond these, fewer than one level is left for every two letters
 _SIGMAS = 0.2 * 1.2 ** np.arange(16)
 _AT_THE_LIMIT = 0.65  # the contract's default limit on visible detail
@@ -26,8 +27,6 @@ _FITS, _RELATED = 0.8, 0.5  # correlations with the blurred text: of a blur, and
 _ALIASED = 0.65  # a mosaic that fits less took single pixels for its blocks, and scatters the strokes
 _BEYOND_CHANCE = 2.0  # standard errors
 _FAINTEST = 0.7  # levels; a codec leaves this much on a solid fill
-_ON_GRID = 0.75  # the share of a mosaic's changes along a line that fall on its grid
-_MIN_BLOCK, _MIN_EDGES = 3, 2.5
 _WORKING_PITCH = 4  # samples
 _RIM = 2  # pixels, since a tight box cuts strokes
 _LARGEST = 1200  # pixels across a target, beyond which it is shrunk
@@ -37,10 +36,19 @@ _MAX_LINES = 40  # of one target, the longest
 class Legibility(NamedTuple):
     visible_detail: float = 0
     matchable: bool = False
+    is_print: bool = False
 
 
 def measure_legibility(pair: FramePair, box: Box, shape: np.ndarray | None) -> Legibility:
     """Of the worst line of print in a target, if it has any."""
+    before, after, lines = print_in(pair, box, shape)
+    judged = [_judged(before, after, line) for line in lines[:_MAX_LINES]]
+    detail = max((one.visible_detail for one in judged), default=0)
+    return Legibility(detail, any(one.matchable for one in judged), bool(lines))
+
+
+def print_in(pair: FramePair, box: Box, shape: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, list[PrintedLine]]:
+    """The target in both frames, turned level, and its lines of print from the longest."""
     before, after = (frame.luma_round(box, _RIM, _RIM) for frame in (pair.reference, pair.candidate))
     inside = np.pad(np.ones_like(before[_RIM:-_RIM, _RIM:-_RIM], bool) if shape is None else shape, _RIM)
     layers = [before, after, inside.view(np.uint8)]
@@ -49,16 +57,19 @@ def measure_legibility(pair: FramePair, box: Box, shape: np.ndarray | None) -> L
     lines, degrees = printed_lines(layers[0], None if shape is None else layers[2])
     layers = [levelled(layer, degrees) for layer in layers] if degrees else layers
     own = sorted((line for line in lines if layers[2][window(line.box)].mean() > 0.5), key=lambda line: -line.length)
-    judged = [_judged(layers[0], layers[1], line) for line in own[:_MAX_LINES]]
-    return Legibility(max((one.visible_detail for one in judged), default=0), any(one.matchable for one in judged))
+    return layers[0], layers[1], own
+
+
+def is_blank(line: np.ndarray) -> bool:
+    return min(line.shape) < 3 or _along(line[1:-1, 1:-1].astype(np.float32)).std() < _FAINTEST
 
 
 def _judged(before: np.ndarray, after: np.ndarray, line: PrintedLine) -> Legibility:
     shown = after[window(line.box)].astype(np.float32)
-    if _along(shown[1:-1, 1:-1]).std() < _FAINTEST:
+    if is_blank(shown):
         return Legibility()
     sigma, fit = _best_blur(before, after, line)
-    if (block := _block_size(shown)) is not None:
+    if (block := block_size(shown)) is not None:
         readable = _detail(block / line.pitch / _READABLE_BLOCK) if fit >= _ALIASED else 0
         return Legibility(readable, block / line.pitch <= _MATCHABLE_BLOCK)
     # A blur leaves one independent sample in about two and a half sigmas.
@@ -96,16 +107,3 @@ def _best_blur(before: np.ndarray, after: np.ndarray, line: PrintedLine) -> tupl
         blurred = _along(cv2.GaussianBlur(source, (0, 0), sigma)[place])
         fits.append(abs(float(np.vdot(blurred, seen))) / (cv2.norm(blurred) * cv2.norm(seen) + 1e-6))
     return float(_SIGMAS[np.argmax(fits)]), max(fits)
-
-
-def _block_size(shown: np.ndarray) -> float | None:
-    """In pixels, if the line changes only at even steps, as a mosaic does."""
-    steps = np.square(np.diff(shown, axis=1)).mean(axis=0)
-    places = np.flatnonzero(steps > steps.mean() / 4)
-    weights = np.sqrt(steps[places])
-    if len(steps) < 3 * _MIN_BLOCK or weights.sum() ** 2 <= _MIN_EDGES * np.square(weights).sum():
-        return None
-    spectrum = np.abs(np.fft.rfft(np.bincount(places, weights, len(steps)), 8 * len(steps))) / weights.sum()
-    counts = np.arange(len(spectrum)) / 8  # of blocks along the line
-    on_grid = (spectrum >= _ON_GRID) & (counts >= _MIN_EDGES) & (counts <= len(steps) / (_MIN_BLOCK - 0.1))
-    return float(len(steps) / counts[on_grid.argmax()]) if on_grid.any() else None

@@ -72,8 +72,8 @@ def _inks(luma: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     side = min(max(min(luma.shape) // 3, 7), _WIDEST_STROKE) | 1
     for picture in (luma, 255 - luma) if min(luma.shape) >= _MIN_HEIGHT else ():
         darkness = cv2.morphologyEx(picture, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
-        level, ink = cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)
-        if 2 * level >= _MIN_CONTRAST:
+        ink = cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[1]
+        if cv2.mean(darkness, ink)[0] >= _MIN_CONTRAST:  # not the threshold, which is 0 in a scan of two tones
             yield picture, ink
 
 

@@ -7,10 +7,11 @@ a thorough one. A small face that those find is then followed, forwards and back
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import islice
+from itertools import islice, product
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -29,8 +30,18 @@ _VIDEO_SHARE, _LARGEST_SIDE = 2 / 3, 4096  # of a larger one; a face of 8 px sti
 _CROP, _CROP_FACES = 96, 3  # pixels and faces across the crop in which one is followed
 _FOLLOWED_SCORE = 0.5  # a known face is followed down to this
 _SAME = 0.5  # of the smaller box
-_RIM = 0.16  # of YuNet's box on each side: hair and background, which an anonymizer's ellipse leaves out
+RIM = 0.16  # of YuNet's box on each side: hair and background, which an anonymizer's ellipse leaves out
+_CLOSE_UP = 128  # pixels across a closer look at one face
+_POSES = ((28, 56), (0, -20, 20))  # the face's sizes and tilts in those looks
+_WORTH_A_CLOSE_UP = 24  # pixels across
 _QUIET = threading.Lock()  # the level of logging is the whole process's
+
+
+class Face(NamedTuple):
+    box: list[float]
+    score: float
+    landmarks: np.ndarray
+    """The eyes, the tip of the nose and the corners of the mouth."""
 
 
 class Faces(Detector):
@@ -63,10 +74,32 @@ class Faces(Detector):
                     found[index] = self._followed(stretch[index], found[index], later)
                     later = _distinct(found[index], later)
                 size = stretch[0].shape[1], stretch[0].shape[0]
-                for faces in found:
-                    yield [Detection(grown(face.box, -_RIM, size), face.score) for face in faces]
+                for rgb, faces in zip(stretch, found, strict=True):
+                    yield [Detection(grown(face.box, -RIM, size), self._confirmed(rgb, face)) for face in faces]
                 stretch, share = [], _VIDEO_SHARE
                 stretch += islice(frames, _INTERVAL)
+
+    def in_middle(self, close_up: np.ndarray) -> Face | None:
+        middle = _CLOSE_UP / 2
+        faces = [
+            face
+            for face in self._faces(close_up)
+            if overlap(face.box, (middle - 4, middle - 4, middle + 4, middle + 4))
+        ]
+        return max(faces, key=lambda face: face.score, default=None)
+
+    def _confirmed(self, rgb: np.ndarray, face: Detection) -> float:
+        """A turned head scores low at one size and tilt, and high at several others. What is no face seldom does."""
+        if face.score >= self.sure_score or face.box[2] - face.box[0] < _WORTH_A_CLOSE_UP:
+            return face.score
+        scores: list[float] = []
+        for degrees, side in product(*_POSES[::-1]):
+            seen = close_up(rgb, face.box, side, degrees)[0]
+            scores += [one.score if (one := self.in_middle(view)) else 0 for view in (seen, seen[:, ::-1])]
+            if len(scores) >= 4 and max(scores) < self.least_score:
+                break
+        third_best = sorted(scores)[-3]
+        return third_best if third_best >= self.sure_score else face.score
 
     def _thorough(self, rgb: np.ndarray, share: float) -> list[Detection]:
         longer = max(rgb.shape)
@@ -96,18 +129,21 @@ class Faces(Detector):
         size = max(round(rgb.shape[1] * scale), 1), max(round(rgb.shape[0] * scale), 1)
         while rgb.shape[1] >= 2 * size[0] and rgb.shape[0] >= 2 * size[1]:
             rgb = halve(rgb)
-        bgr = cv2.cvtColor(cv2.resize(rgb, size), cv2.COLOR_RGB2BGR)
+        rgb = cv2.resize(rgb, size)
         if padded:
-            bgr, size = np.pad(bgr, [(0, _CROP), (0, _CROP), (0, 0)])[:_CROP, :_CROP].copy(), (_CROP, _CROP)
+            rgb = np.pad(rgb, [(0, _CROP), (0, _CROP), (0, 0)])[:_CROP, :_CROP]
+        return [Detection([edge / scale for edge in face.box], face.score) for face in self._faces(rgb)]
+
+    def _faces(self, rgb: np.ndarray) -> list[Face]:
         try:
-            rows = self._network(size).detect(bgr)[1]
+            rows = self._network((rgb.shape[1], rgb.shape[0])).detect(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1]
         except cv2.error:
             raise VerificationError(
                 Code.MISSING_MODEL,
                 f"{self._name} is no YuNet model that OpenCV can run. Run `pixelfence models download`, and use that.",
             ) from None
         faces = [] if rows is None else rows[np.isfinite(rows).all(axis=1) & (rows[:, 2:4] > 1).all(axis=1)].tolist()
-        return [Detection([edge / scale for edge in (x, y, x + w, y + h)], rest[-1]) for x, y, w, h, *rest in faces]
+        return [Face([x, y, x + w, y + h], score, np.reshape(marks, (-1, 2))) for x, y, w, h, *marks, score in faces]
 
     def _network(self, size: tuple[int, int]) -> cv2.FaceDetectorYN:
         """One for each thread and size, since it keeps its input, and a change of size costs as much as a look."""
@@ -118,6 +154,19 @@ class Faces(Detector):
                 empty = np.empty(0, np.uint8)
                 self._networks[key] = cv2.FaceDetectorYN.create("onnx", self._model, empty, size, _FOLLOWED_SCORE)
         return self._networks[key]
+
+
+def close_up(rgb: np.ndarray, box: Sequence[float], side: int, degrees: float = 0) -> tuple[np.ndarray, np.ndarray]:
+    """With the box in its middle, `side` pixels long; and the matrix that leads back."""
+    scale = side / max(box[2] - box[0], box[3] - box[1])
+    left, top, right, bottom = grown(box, _CLOSE_UP / side, (rgb.shape[1], rgb.shape[0]))
+    centre, part, reduced = np.reshape(box, (2, 2)).mean(axis=0), rgb[top:bottom, left:right], 1
+    while scale * reduced < 0.7:
+        part, reduced = halve(part), 2 * reduced
+    forth = cv2.getRotationMatrix2D((0, 0), degrees, scale)
+    forth[:, 2] = _CLOSE_UP / 2 - forth[:, :2] @ centre
+    from_part = np.column_stack([forth[:, :2] * reduced, forth[:, 2] + forth[:, :2] @ (left, top)])
+    return cv2.warpAffine(part, from_part, (_CLOSE_UP, _CLOSE_UP)), cv2.invertAffineTransform(forth)
 
 
 def _distinct(first: list[Detection], then: Iterable[Detection] | None = None) -> list[Detection]:

@@ -23,6 +23,7 @@ from ..sources import Source
 from ..targets import TargetSet
 from ..targets.linking import link
 from ..targets.protocol import MAX_DECLARATIONS, Declaration, TargetFile
+from ..transparency import shown
 from .protocol import Detection, Detector
 
 ENTRY_POINT_GROUP = "pixelfence.detectors"
@@ -59,7 +60,7 @@ def find_targets(reference: Source, contract: CoverageContract) -> FoundTargets:
     declarations, counts, names = [], [], set()
     for name, detector in load_detectors(contract).items():
         sightings, scores, frames = _sightings(name, detector, reference, reading)
-        kept = []
+        kept, earlier = [], len(declarations)
         for track in link(sightings, contract.max_gap):
             best = sorted((scores[item.where] for item in track), reverse=True)
             if best[0] >= detector.least_score:
@@ -72,7 +73,7 @@ def find_targets(reference: Source, contract: CoverageContract) -> FoundTargets:
                     replace(item, id=id, doubtful=not sure or scores[item.where] < detector.least_score)
                     for item in track
                 ]
-        seen_on = len({item.frame for item in declarations if item.type == detector.type})
+        seen_on = len({item.frame for item in declarations[earlier:]})
         counts.append(
             FoundCount(
                 detector=name, type=detector.type, tracks=len(kept), doubtful_tracks=kept.count(False), frames=seen_on
@@ -89,12 +90,12 @@ def _sightings(
     size = reference.info.size
     with closing(decoded_ahead(reference)) as decoded, _blaming(name, "it failed"):
         frames = clock.watch(decoded)
-        for number, found in enumerate(detector.scan(frame.rgb() for frame in frames), 1):
+        for number, found in enumerate(detector.scan(map(shown, frames)), 1):
             for index, detection in enumerate(found, 1):
-                box, score = _checked(detection)
+                (box, score), kind = _checked(detection), getattr(detection, "type", detector.type)
                 if shared_area(box, (0, 0, *size)):
                     scores[where := f"frame {number}, box {index}"] = score
-                    sightings.append(Declaration(where, number, "", grown(box, 0, size), detector.type))
+                    sightings.append(Declaration(where, number, "", grown(box, 0, size), kind))
             if len(sightings) > MAX_DECLARATIONS:
                 raise reading.too_many()
         if next(frames, None) or number != clock.count:
@@ -114,6 +115,10 @@ def _load(name: str, contract: CoverageContract) -> Detector:
         from .faces import Faces
 
         return Faces(contract.face_model)
+    if name == "text" and contract.match:
+        from .matches import Matches
+
+        return Matches(contract.match)
     if name == "text":
         from .text import TextLines
 

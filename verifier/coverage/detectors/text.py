@@ -24,7 +24,7 @@ class TextLines(Detector):
     def detect(self, rgb: np.ndarray) -> list[Detection]:
         lines = find_lines(load_picture(rgb), (0, 0, rgb.shape[1], rgb.shape[0]))
         return [
-            Detection(_inked(rgb, line.box), line.confidence)
+            Detection(inked(rgb, line.box), line.confidence)
             for line in lines
             if sum(map(str.isalnum, line.text)) >= _LEAST_CHARACTERS
         ]
@@ -39,10 +39,19 @@ class TextLines(Detector):
             yield lines
 
 
-def _inked(rgb: np.ndarray, box: Box) -> Box:
-    """Without the margin that OCR adds, which a redaction need not cover."""
-    gray = cv2.cvtColor(rgb[window(box)], cv2.COLOR_RGB2GRAY)
-    light = cv2.threshold(gray, 0, 1, cv2.THRESH_OTSU)[1]
-    rim = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
-    x, y, width, height = cv2.boundingRect(1 - light if rim.mean() > 0.5 else light)
+def inked(rgb: np.ndarray, box: Box, line: Box | None = None) -> Box:
+    """Without the margin that OCR adds, which a redaction need not cover. `box` may be a part of a `line`."""
+    line = line or box
+    x, y, width, height = cv2.boundingRect(ink_in(rgb[window(line)])[:, box[0] - line[0] : box[2] - line[0]])
     return (box[0] + x, box[1] + y, box[0] + x + width, box[1] + y + height) if width else box
+
+
+def ink_in(line: np.ndarray) -> np.ndarray:
+    """Without the tails of the lines above and below, which reach into OCR's margin."""
+    light = cv2.threshold(cv2.cvtColor(line, cv2.COLOR_RGB2GRAY), 0, 1, cv2.THRESH_OTSU)[1]
+    rim = np.concatenate([light[0], light[-1], light[:, 0], light[:, -1]])
+    ink = 1 - light if rim.mean() > 0.5 else light
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+    tops, bottoms = stats[:, 1], stats[:, 1] + stats[:, 3]
+    foreign = ((tops == 0) & (bottoms < len(ink) / 3)) | ((bottoms == len(ink)) & (tops > 2 * len(ink) / 3))
+    return ink * ~foreign[labels]

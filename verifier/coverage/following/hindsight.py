@@ -43,13 +43,17 @@ class Hindsight:
         """A treatment changes too little in a faded frame to be mapped. Detail that still correlates does show."""
         if contrast < BLANK:
             return (target.visible_detail or 0) < CERTAIN
-        return target.state == "uncovered" and (self._rules.contract.concealment or contrast < WASHED_OUT)
+        return (
+            target.state in {"uncovered", "unsure"}
+            and target.covered_ratio < self._rules.contract.min_covered_ratio
+            and (self._rules.contract.concealment or contrast < WASHED_OUT)
+        )
 
     def _revised(self, frame: FrameMeasurement, fading: bool) -> FrameMeasurement:
         rules, targets = self._rules, []
         for target in frame.targets:
-            if target.state in {"covered", "recoverable"} and self._weak.include(frame.frame, target):
-                target = target.model_copy(update={"state": "visible"})
+            if target.state == "covered" and self._weak.include(frame.frame, target):
+                target = target.model_copy(update={"state": "unsure"})
             elif fading and self._is_faded_away(target, frame.contrast):
                 target = target.model_copy(update={"state": "covered"})
             targets.append(target)

@@ -1,7 +1,8 @@
 """Give one treatment one verdict along a track.
 
 A blur or a mosaic that is about as strong as the limit allows measures a little over it on one frame and a little
-under it on the next. A viewer sees them all, so the whole stretch shows. No frame is ever passed for its neighbours.
+under it on the next. A viewer sees them all, so the rest of the stretch is for review. No frame is ever passed for its
+neighbours.
 """
 
 from __future__ import annotations

@@ -66,6 +66,8 @@ def _described(container: InputContainer, side: dict[int, bytearray]) -> Iterato
             yield LocationTag("the video's metadata")
         yield LooseBytes("the video's metadata", "\0".join(tags.values()).encode(errors="replace"), metadata=True)
     for stream in container.streams:
+        if {key.lower(): value for key, value in stream.metadata.items()}.get("alpha_mode") == "1":
+            yield ExtraPictures("the video's alpha channel", _undecodable)
         if stream.type == "attachment":
             is_font = re.search("font|opentype", stream.metadata.get("mimetype", "")) is not None
             yield LooseBytes("an attachment", bytes(getattr(stream, "data", b"")), metadata=is_font)
@@ -73,6 +75,10 @@ def _described(container: InputContainer, side: dict[int, bytearray]) -> Iterato
             if _LOCATION_TRACK.search(stream.metadata.get("handler_name", "")):
                 yield LocationTag("a telemetry track")
             yield LooseBytes("a data track", bytes(side[stream.index]), metadata=True)
+
+
+def _undecodable() -> list[np.ndarray]:
+    raise ValueError("WebM keeps alpha beside the frames, where FFmpeg's own decoders do not look")
 
 
 def _boxed(file: BinaryIO, data: Data, stored: int) -> Iterator[Part]:
