@@ -15,7 +15,7 @@ import numpy as np
 from .changes.surroundings import Surroundings
 from .concealment.survival import usual_detail
 from .frames import Planes
-from .pages import is_redacted_copy
+from .pages import compare_strokes
 from .pairing import FramePair
 
 _GRID = (6, 4)  # one landmark from each cell, outermost first, since that is where a zoom shows
@@ -46,6 +46,7 @@ _MIN_DETAIL = 2.0  # levels, on thumbnails; less may be grain, all of which a co
 _WASHED_OUT = 0.3  # of that detail; H.264 at CRF 40 keeps over half
 
 BLANK = "the candidate is blank"
+_FOREIGN = "the surroundings show something else"
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings, *,
         slip = _slip(pair, before, surroundings.beyond_treatments().thumbnail > 0)
     if slip:
         return f"the candidate shows the reference's frame {pair.number + slip} (an offset of {-slip:+})"
-    if still and is_redacted_copy(graded, pair.candidate, surroundings):
+    page = compare_strokes(graded, pair.candidate, surroundings) if still else None
+    if page == "redacted":
         return None
     marks = _landmarks(graded, pair.candidate, surroundings)
     if marks.moved and not _edges_stayed(graded, pair.candidate, surroundings):
@@ -86,6 +88,8 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings, *,
         return f"the picture moved by about ({shift[0] * scale:.0f}, {shift[1] * scale:.0f}) px"
     if np.ptp(after) <= _SAME_LEVELS < np.ptp(pair.reference.thumbnail[free]):
         return BLANK
+    if page == "another":
+        return _FOREIGN
     unfilled = free & ~_fills(before, after)
     if _coarse_match(before, after, free) or (unfilled.mean() > _UNFILLED and _coarse_match(before, after, unfilled)):
         return None
@@ -93,7 +97,7 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings, *,
     foreign = marks.lost >= _ENOUGH and _landmarks(pair.candidate, graded, surroundings).lost >= _ENOUGH
     if not foreign and _mostly_same(pair, before, free):
         return None
-    return "the surroundings show something else"
+    return _FOREIGN
 
 
 def washed_out(pair: FramePair, surroundings: Surroundings) -> bool:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from difflib import get_close_matches
 
 KINDS = ("email", "phone", "card", "iban", "ip", "url", "secret")
 _TERM = re.compile(r"\s*(/.+?/(?=\s*(?:,|$))|[^,]+)")
-_LOOKALIKES = ("0o", "1li|", "5s")  # to OCR
+_LOOKALIKES = ("0o", "1li|", "5s", "'\u2019`", "-\u2013\u2014")  # to OCR
+_EDGE = r"(?:(?<![a-z])|(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))(?:(?<!\d)|(?!\d))"  # of a word, where OCR may drop a space
 
 
 def split_terms(value: object) -> object:
@@ -45,14 +47,19 @@ _KNOWN_AS = {
 
 
 def pattern_of(term: str) -> re.Pattern[str]:
-    """A word is found in any case and spacing, though OCR took a 1 for an l, and never inside a longer word."""
+    """A word is found in any case, accents and spacing, though OCR took a 1 for an l, and never inside a longer word."""
     if len(term) > 2 and term[0] == term[-1] == "/":
         return re.compile(term[1:-1], re.IGNORECASE)
     marks = (
-        next((f"[{alike}]" for alike in _LOOKALIKES if mark.lower() in alike), re.escape(mark))
-        for mark in "".join(term.split())
+        next((f"[{re.escape(alike)}]" for alike in _LOOKALIKES if mark.lower() in alike), re.escape(mark))
+        for mark in unaccented(unicodedata.normalize("NFC", "".join(term.split())))
     )
-    return re.compile(r"(?<![a-z\d])" + r"\s*".join(marks) + r"(?![a-z\d])", re.IGNORECASE)
+    return re.compile(_EDGE + r"\s*".join(marks) + _EDGE, re.IGNORECASE)
+
+
+def unaccented(text: str) -> str:
+    """Character for character."""
+    return "".join(plain if (plain := unicodedata.normalize("NFD", mark)[0]).isascii() else mark for mark in text)
 
 
 def without_own_words(terms: tuple[str, ...]) -> tuple[str, ...]:

@@ -124,3 +124,15 @@ def test_exposure_is_timed_by_the_references_own_timestamps(tmp_path):
     (exposure,) = result.exposures
     assert (exposure.first_frame, exposure.last_frame, exposure.start_seconds, exposure.end_seconds) == (4, 5, 0.5, 0.9)
     assert codes(result) == ["UNPROCESSED_FRAMES"]
+
+
+@pytest.mark.parametrize(
+    ("kept", "lost"), [([0, 1], True), ([0, 10], True), (range(14), False), (range(0, 20, 2), False)]
+)
+def test_losing_most_of_the_clip_is_for_review(tmp_path, kept, lost):
+    frames = scene(20)
+    hidden = blurred(frames)
+    reference = write_video(tmp_path / "a.mkv", frames, ticks=range(0, 800, 40), rate=25)
+    candidate = write_video(tmp_path / "b.mkv", [hidden[i] for i in kept], ticks=[40 * i for i in kept], rate=25)
+    result = check_coverage(reference, candidate, rows(range(1, 21)), CoverageContract(pair_by="time"))
+    assert (result.status, "FRAMES_LOST" in codes(result)) == ("REVIEW" if lost else "PASS", lost)

@@ -205,6 +205,12 @@ def test_sound_and_location_are_reported_and_pass(tmp_path, clips):
     assert codes(check_coverage(copied(clips[0], tmp_path / "a.mp4", sound=True), clips[1], rows())) == ["SOUND_LOST"]
 
 
+def test_lost_sound_is_gated_without_concealment_too(tmp_path, clips):
+    contract = CoverageContract(concealment=False, gates={"sound_lost": "block"})
+    result = check_coverage(copied(clips[0], tmp_path / "a.mp4", sound=True), clips[1], rows(), contract)
+    assert (result.status, codes(result)) == ("FAIL", ["SOUND_LOST"])
+
+
 def test_each_file_of_a_folder_is_searched(tmp_path):
     for folder, second in (("a", saved(BARE)), ("b", CARRIERS["thumbnail"](BARE))):
         (tmp_path / folder).mkdir()

@@ -26,6 +26,7 @@ NEAR_LIMIT = 0.85  # of the limit on visible detail: from here, the classifier's
 # The classifier's log odds, and what they score. Even odds are at the default limit, and its own `LIMIT` is near that.
 _ODDS, _SCORES = (-8, -3.5, LIMIT, 0, 4), (0, 0.35, NEAR_LIMIT * 0.65, 0.65, CERTAIN)
 _COLORFUL = 4.0  # levels of detail, from which a target's color could spell it without its brightness
+_INTACT = 0.85  # color has so few samples that a mosaic of it scores up to 0.8 by chance
 _MOST, _SMOOTHED = 0.92, 0.3  # a quantile of detail, and the share of it that even a starved codec keeps
 _FOUND = 0.4  # correlation at which another place is worth scoring
 _ALREADY_THERE = 0.2  # how much better than the reference it must match there, or it is only a pattern that repeats
@@ -65,7 +66,7 @@ def _detail_in_color(pair: FramePair, box: Box, shape: np.ndarray | None) -> flo
         if usual_detail(after, _MOST) >= had / 2:
             counted = None if shape is None else resize(shape.view(np.uint8), before.shape[::-1]) > 0
             score = max(score, survival(before, after, counted, parts=False))
-    return score
+    return score if score >= _INTACT else 0
 
 
 def _correlated_detail(pair: FramePair, box: Box, shape: np.ndarray | None) -> float:

@@ -126,4 +126,10 @@ def _strokes(line: np.ndarray) -> tuple[float, float] | None:
     )
     two_toned = share * (1 - share) * contrast**2 >= _TWO_TONES * line.var()
     is_print = plain and two_toned and contrast >= _MIN_CONTRAST and share < _DENSE
-    return (min(width / strokes, _USUAL_PITCH * height), share) if is_print else None
+    return (min(width / strokes, _USUAL_PITCH * min(height, _thickness(dark))), share) if is_print else None
+
+
+def _thickness(ink: np.ndarray) -> float:
+    """Of a line that slopes too little to be levelled, and so has a box higher than its letters."""
+    moments, (rows, columns) = cv2.moments(ink, binaryImage=True), ink.nonzero()
+    return float(np.ptp(rows - moments["mu11"] / moments["mu20"] * columns)) + 1

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from ..match_terms import KINDS, pattern_of
+from ..match_terms import KINDS, pattern_of, unaccented
 
 # Beside North America's, these countries' national numbers are found: they begin with a 0, as few other numbers do.
 _REGIONS = ("GB", "DE", "FR", "NL", "CH", "AT", "BE", "IE", "SE", "IN", "JP", "KR", "AU", "NZ", "ZA")
@@ -38,7 +38,9 @@ def matchers(terms: Sequence[str]) -> list[tuple[str, Callable[[str], Iterator[S
 
 
 def _own(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
-    return (Span(*found.span()) for found in pattern.finditer(text) if found[0].strip())
+    return (
+        Span(*found.span()) for one in {text, unaccented(text)} for found in pattern.finditer(one) if found[0].strip()
+    )
 
 
 @cache
@@ -49,7 +51,9 @@ def _links() -> Any:
 
 
 def _emails(text: str) -> Iterator[Span]:
-    return (Span(link.index, link.last_index) for link in _links().match(text) or () if link.schema == "mailto:")
+    for link in _links().match(text) or ():
+        if link.schema == "mailto:":  # a label may run into the address, as in `Email:jane@example.com`
+            yield Span(link.index + link.raw.partition("@")[0].rfind(":") + 1, link.last_index)
 
 
 def _urls(text: str) -> Iterator[Span]:
