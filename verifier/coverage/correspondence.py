@@ -74,15 +74,17 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings, *,
         slip = _slip(pair, before, surroundings.beyond_treatments().thumbnail > 0)
     if slip:
         return f"the candidate shows the reference's frame {pair.number + slip} (an offset of {-slip:+})"
-    page = compare_strokes(graded, pair.candidate, surroundings) if still else None
+    marks = _landmarks(graded, pair.candidate, surroundings)
+    moved = marks.moved and not _edges_stayed(graded, pair.candidate, surroundings)
+    if not moved and (marks.in_place >= max(marks.lost / 2, 2) or not free.any()):
+        return None
+    # Not graded: where most of a page's print is gone, the fit of tone takes that for a loss of contrast.
+    page = compare_strokes(pair.reference, pair.candidate, surroundings) if still else None
     if page == "redacted":
         return None
-    marks = _landmarks(graded, pair.candidate, surroundings)
-    if marks.moved and not _edges_stayed(graded, pair.candidate, surroundings):
+    if moved:
         x, y = np.median(marks.shifts, axis=0).round().astype(int).tolist()
         return f"the picture moved by ({x}, {y}) px" if x or y else "the picture was zoomed or turned"
-    if marks.in_place >= max(marks.lost / 2, 2) or not free.any():
-        return None
     if shift := _large_shift(before, after):
         scale = graded.size[0] / before.shape[1]
         return f"the picture moved by about ({shift[0] * scale:.0f}, {shift[1] * scale:.0f}) px"

@@ -116,3 +116,11 @@ def test_text_is_found_and_must_be_filled():
     assert check_coverage(frame, treated(frame, ink, np.zeros_like), contract=contract).status == "PASS"
     weak = treated(frame, ink, lambda patch: cv2.GaussianBlur(patch, (0, 0), 2.5))
     assert "TARGET_STILL_VISIBLE" in codes(check_coverage(frame, weak, contract=contract))
+
+
+def test_a_large_bare_face_in_profile_fails(data):
+    street = next(read_frames(data / "anonymized/city.jpg"))[1]
+    profile = cv2.resize(street[105:200, 300:390], None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
+    contract = CoverageContract(find="faces", face_model=str(data / "models/yunet_n_dynamic.onnx"))
+    for picture in (profile, profile[:, ::-1]):
+        assert check_coverage(picture, picture, None, contract).status == "FAIL"

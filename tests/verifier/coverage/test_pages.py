@@ -65,3 +65,16 @@ def test_what_is_left_of_another_page_says_so(other, barred):
     for _, top, _, bottom in boxes[:barred]:
         candidate[top:bottom, 10:470] = 0
     assert "FRAMES_MISALIGNED" in codes(check_coverage(reference, candidate, [row(boxes[0])]))
+
+
+def test_narrow_bars_saved_as_jpeg_are_not_taken_for_a_mosaic():
+    image = Image.new("RGB", (480, 300), "white")
+    draw, font, boxes = ImageDraw.Draw(image), ImageFont.load_default(13), []
+    for index, word in enumerate(["4417", "2093", "Berlin", "PASS"] * 10):
+        draw.text(corner := (20 + 111 * (index % 4), 12 + 27 * (index // 4)), word, "black", font)
+        boxes.append(tuple(map(int, draw.textbbox(corner, word, font))))
+    candidate = np.array(image)
+    for left, top, right, bottom in boxes[:36]:
+        candidate[top - 2 : bottom + 2, left - 2 : right + 2] = 0
+    targets = [row(box, id=f"word-{index}") for index, box in enumerate(boxes[:36])]
+    assert codes(check_coverage(image, as_jpeg(candidate), targets)) == []

@@ -33,8 +33,8 @@ def test_readable_print_fails_at_any_size_even_without_ocr(size, treatment, shar
 
 
 def test_what_ocr_reads_once_it_is_sharpened_fails_and_is_recorded_nowhere(monkeypatch):
-    page, box = printed(40)
-    candidate = treated(page, box, blur(8))
+    page, box = printed(20)
+    candidate = treated(page, box, blur(4))
     coverage = measure_coverage(page, candidate, [row(box)])
     assert codes(coverage.result) == ["TARGET_STILL_VISIBLE"]
     assert "OCR read" in coverage.result.notes[0]

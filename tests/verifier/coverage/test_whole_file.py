@@ -120,6 +120,13 @@ def test_the_tail_of_the_file_that_was_overwritten_is_the_original():
         pytest.param(saved(HIDDEN, comment=NOISE), "REVIEW", id="segment"),
         pytest.param(saved(HIDDEN) + saved(BARE)[:-3000], "REVIEW", id="damaged"),
         pytest.param(CARRIERS["thumbnail"](Image.fromarray(texture(9))), "REVIEW", id="foreign"),
+        pytest.param(
+            saved(HIDDEN, xmp=b'<x GCamera:HdrPlusMakernote="%s"/>' % base64.b64encode(NOISE)), "PASS", id="note"
+        ),
+        pytest.param(
+            saved(HIDDEN, xmp=b'<x GCamera:HDRPMakerNote="%s"/>' % base64.b64encode(NOISE)), "PASS", id="pixel"
+        ),
+        pytest.param(saved(HIDDEN, xmp=b'<x GCamera:Other="%s"/>' % base64.b64encode(NOISE)), "REVIEW", id="xmp"),
         pytest.param(saved(HIDDEN) + bytes(50_000), "PASS", id="padding"),
         pytest.param(saved(HIDDEN, comment=str(list(NOISE)).encode()), "PASS", id="text"),
         pytest.param(saved(HIDDEN, icc_profile=None) + NOISE[:200], "PASS", id="small"),

@@ -27,6 +27,7 @@ _FITS, _RELATED = 0.8, 0.5  # correlations with the blurred text: of a blur, and
 _ALIASED = 0.65  # a mosaic that fits less took single pixels for its blocks, and scatters the strokes
 _BEYOND_CHANCE = 2.0  # standard errors
 _FAINTEST = 0.7  # levels; a codec leaves this much on a solid fill
+_RINGING = 0.04  # of the print's contrast: JPEG leaves this much in a narrow bar, on a grid as a mosaic's is
 _WORKING_PITCH = 4  # samples
 _RIM = 2  # pixels, since a tight box cuts strokes
 _LARGEST = 1200  # pixels across a target, beyond which it is shrunk
@@ -69,7 +70,8 @@ def _judged(before: np.ndarray, after: np.ndarray, line: PrintedLine) -> Legibil
     if is_blank(shown):
         return Legibility()
     sigma, fit = _best_blur(before, after, line)
-    if (block := block_size(shown)) is not None:
+    rings = _along(shown[1:-1, 1:-1]).std() < _RINGING * _along(before[window(line.box)].astype(np.float32)).std()
+    if not rings and (block := block_size(shown)) is not None:
         readable = _detail(block / line.pitch / _READABLE_BLOCK) if fit >= _ALIASED else 0
         return Legibility(readable, block / line.pitch <= _MATCHABLE_BLOCK)
     # A blur leaves one independent sample in about two and a half sigmas.

@@ -20,7 +20,7 @@ _MAX_LINES = 12  # of one target, the longest
 _SURE, _FEWEST = 0.8, 3  # the confidence and the characters from which the reference's reading is worth looking for
 _MOST, _IN_A_ROW = 0.6, 4  # of its characters; or enough to be a card's last digits
 _HEIGHT = 48  # the recognizer's own
-_SIGMAS = (0.17, 0.26)  # of a line's height: blurs that sharpening can still undo
+_SIGMAS = (0.17, 0.215, 0.26)  # of a line's height: blurs that sharpening can still undo
 _NOISE = 0.005  # what 8 bits and a light compression leave, as a share of the signal's power
 
 
