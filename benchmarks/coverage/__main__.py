@@ -11,8 +11,8 @@ from pathlib import Path
 
 import cv2
 
-from pixelfence.verifier import CoverageContract, Status
-from pixelfence.verifier.coverage.check import Coverage, measure_coverage
+from pixelfence.verifier import CoverageContract
+from pixelfence.verifier.coverage.check import measure_coverage
 from tests.support import DATA
 
 from . import tools
@@ -21,12 +21,6 @@ from .anonymized import TAKES, anonymized_clips
 _FIND = CoverageContract(find=("faces",), face_model=str(DATA / "models/yunet_n_dynamic.onnx"))
 _OURS = ("targets", "--find faces", "neither")
 _PEERS = ("peer with targets", "peer without")
-
-
-def _flagged(coverage: Coverage) -> tuple[set[int], set[int]]:
-    """The frames that fail, and those that are sent to review."""
-    ranges = (one for one in coverage.result.exposures if one.status is Status.REVIEW)
-    return set(coverage.result.failed_frames), {n for one in ranges for n in range(one.first_frame, one.last_frame + 1)}
 
 
 def main() -> None:
@@ -46,10 +40,10 @@ def main() -> None:
             searched = measure_coverage(*media, None, _FIND, found=found.get(clip.reference))
             found[clip.reference] = searched.found
             runs = measure_coverage(*media, clip.targets), searched, measure_coverage(*media)
-            answers = dict(zip(_OURS, map(_flagged, runs), strict=True))
+            answers = {way: tools.verdict(run.result) for way, run in zip(_OURS, runs, strict=True)}
             for way, targets in zip(_PEERS, (clip.targets, None), strict=True):
-                answers[way] = peer(*media, targets)[1], set()
-            for way, (failed, reviewed) in answers.items():
+                answers[way] = peer(*media, targets)
+            for way, (_, failed, reviewed) in answers.items():
                 for group in ("all", clip.method, f"{clip.take} take"):
                     counts[way, group].update(
                         {

@@ -24,6 +24,14 @@ from .varied import VariedClip, varied_clips
 
 Tools = dict[str, tools.Tool]
 
+_OUTCOMES = {
+    "uncovered": "FAIL",
+    "visible": "FAIL",
+    "unsure": "REVIEW",
+    "recoverable": "recoverable",
+    "covered": "PASS",
+}
+
 
 def score_frames(clips: list[Clip], chosen: Tools, with_targets: bool) -> None:
     """Without targets, only a skipped frame can be known to be exposed."""
@@ -31,17 +39,15 @@ def score_frames(clips: list[Clip], chosen: Tools, with_targets: bool) -> None:
     for clip in clips:
         good = set(range(1, FRAMES + 1)) - set(clip.faults)
         exposed = {number for number, fault in clip.faults.items() if with_targets or fault == "skipped"} - clip.erased
-        failed = {
-            name: tool(clip.reference, clip.candidate, clip.targets if with_targets else None)[1]
-            for name, tool in chosen.items()
-        }
-        for group in (clip.condition, f"CRF {clip.crf}", "all"):
-            counts[group].update(good=len(good), exposed=len(exposed))
-            for name, frames in failed.items():
-                counts[group].update({f"{name} found": len(frames & exposed), f"{name} failed": len(frames & good)})
-        for number in exposed:
-            counts[clip.faults[number]].update(["exposed", *(f"{n} found" for n in chosen if number in failed[n])])
-    columns = ["exposed", *(f"{name} found" for name in chosen), "good", *(f"{name} failed" for name in chosen)]
+        for name, tool in chosen.items():
+            _, failed, reviewed = tool(clip.reference, clip.candidate, clip.targets if with_targets else None)
+            for number in good | exposed:
+                kind = "good" if number in good else "exposed"
+                outcome = "FAIL" if number in failed else "REVIEW" if number in reviewed else "PASS"
+                for group in (clip.condition, f"CRF {clip.crf}", "all", clip.faults.get(number, "")):
+                    counts[group].update([kind, f"{kind} {outcome}"] if name != "peer" else [f"{kind} peer {outcome}"])
+    outcomes = ["", " FAIL", " REVIEW", *([" peer FAIL"] if "peer" in chosen else [])]
+    columns = [kind + outcome for kind in ("exposed", "good") for outcome in outcomes]
     groups = [*CONDITIONS, *(f"CRF {crf}" for crf in CRFS), "all"]
     title = "with targets" if with_targets else "without targets"
     tools.table([title, *columns], [[group, *(counts[group][column] for column in columns)] for group in groups])
@@ -57,16 +63,14 @@ def score_varied(clips: list[VariedClip]) -> None:
         subjects = {subject.id: subject for subject in clip.subjects}
         for frame in measure_coverage(clip.reference, clip.candidate, clip.targets).tables:
             for target in frame.targets:
-                subject, fails = (
-                    subjects[target.id],
-                    bool(target.state in {"uncovered", "visible"} or frame.misalignment),
-                )
+                subject = subjects[target.id]
                 if frame.frame not in subject.erased:
-                    exposed = frame.frame in subject.faults
-                    tally = {"exposed": 1, "found": fails} if exposed else {"good": 1, "failed": fails}
+                    kind = "exposed" if frame.frame in subject.faults else "good"
+                    outcome = "FAIL" if frame.misalignment else _OUTCOMES[target.state]
                     for group in (subject.content, f"CRF {clip.crf}", "all"):
-                        counts[group].update({name: int(count) for name, count in tally.items()})
-    columns = ["exposed", "found", "good", "failed"]
+                        counts[group].update([kind, f"{kind} {outcome}"])
+    columns = ["exposed", "exposed FAIL", "exposed REVIEW", "exposed recoverable"]
+    columns += [column.replace("exposed", "good") for column in columns]
     groups = sorted(counts, key=lambda group: (group == "all", group.startswith("CRF"), group))
     tools.table(["varied", *columns], [[group, *(counts[group][column] for column in columns)] for group in groups])
 

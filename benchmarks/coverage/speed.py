@@ -1,11 +1,12 @@
-"""Frames a second at 1080p beside the peer, and peak memory from 300 to 3,000 frames.
+"""Frames a second on deface's 1080p output beside the peer, and peak memory from 300 to 3,000 frames.
 
-python -m benchmarks.coverage.speed --cache DIR [--peer PYTHON]
+python -m benchmarks.coverage.speed --cache DIR --peer PYTHON
 """
 
 from __future__ import annotations
 
 import argparse
+import csv
 import json
 import os
 import subprocess
@@ -17,17 +18,15 @@ from typing import NamedTuple
 import av
 import numpy as np
 
+from pixelfence.verifier.coverage.sources import open_source
 from tests.support import DATA
 
-from .clips import decode, encode, write_targets
-from .scenes import Shot, shot
-from .treatments import treat
+from .anonymized import deface, ffmpeg
 
-_SCENES = {"photo": ("photos/canyon.jpg", "blur"), "street": ("video/egoblur_plates.mp4", "mosaic")}
+_SCENES, _ROLES, _SIZE = ("signer", "classroom"), ("reference", "candidate"), (1920, 1088)
 _PEER = "visual-verifier"
 _MODEL = DATA / "models/yunet_n_dynamic.onnx"
-_MARGIN = 28  # pixels round the face: a fifth of it, where deface adds three tenths
-_SEGMENT = 100  # frames that are encoded; longer clips repeat their packets
+_SEGMENT = 30  # frames that are encoded; longer clips repeat their packets
 # The floor under any tool: both files decoded side by side, and nothing measured.
 _DECODE = """
 import json, sys, av, concurrent.futures
@@ -54,27 +53,37 @@ def _repeat(segment: Path, path: Path, times: int) -> None:
                         output.mux(packet)
 
 
-def clip(folder: Path, scene: str, count: int) -> list[Path]:
-    """A hidden face over a backdrop. The candidate is made from the decoded reference, as an anonymizer's is."""
-    name, method = _SCENES[scene]
-
-    def footage() -> Shot:
-        return shot(name, _SEGMENT, np.random.default_rng(7), side=140, light=1, size=(1920, 1080))
-
-    segments = [folder / f"{scene}-{role}.mp4" for role in ("reference", "candidate")]
+def clip(folder: Path, scene: str, count: int, peer: str) -> list[Path]:
+    """Real footage, enlarged to the 1920x1088 that deface makes of 1080p, and what deface makes of that."""
+    source, segments = DATA / "reported" / scene, [folder / f"{scene}-1080-{role}.mp4" for role in _ROLES]
     paths = [folder / f"{scene}-{count}-{name}" for name in ("reference.mp4", "candidate.mp4", "targets.csv")]
-    if paths[2].exists():
-        return paths
-    boxes = [box for _, (box,) in footage()]
     if not segments[1].exists():
-        encode(segments[0], (frame for frame, _ in footage()), 23, "veryfast")
-        frames = zip(decode(segments[0]), boxes, strict=True)
-        encode(
-            segments[1], (treat(frame, box, method, margin=_MARGIN) or frame for frame, box in frames), 23, "veryfast"
+        ffmpeg(
+            "-i",
+            source / "source.mp4",
+            "-vf",
+            f"scale={_SIZE[0]}:{_SIZE[1]}",
+            "-frames:v",
+            _SEGMENT,
+            "-an",
+            segments[0],
         )
+        deface(peer, *segments, "--scale", "640x384")
     for segment, path in zip(segments, paths, strict=False):
         _repeat(segment, path, count // _SEGMENT)
-    write_targets(paths[2], boxes * (count // _SEGMENT))
+    scale = np.tile(np.divide(_SIZE, open_source(source / "source.mp4").info.size), 2)
+    with (source / "targets.csv").open(newline="") as file:
+        header, *rows = csv.reader(file)
+    with paths[2].open("w", newline="") as file:
+        csv.writer(file).writerows(
+            [header]
+            + [
+                [start + int(number), id, *(np.array(box, int) * scale).astype(int)]
+                for start in range(0, count - _SEGMENT + 1, _SEGMENT)
+                for number, id, *box in rows
+                if int(number) <= _SEGMENT
+            ]
+        )
     return paths
 
 
@@ -93,25 +102,23 @@ def _timed(command: list[str | Path]) -> _Timing:
     return _Timing(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10, status)
 
 
-def _commands(paths: list[Path], peer: str | None) -> dict[str, list[str | Path]]:
+def _commands(paths: list[Path], peer: str) -> dict[str, list[str | Path]]:
     reference, candidate, targets = paths
     flags = [f"--targets={targets}", "--json"]
     cover = [sys.executable, "-m", "pixelfence.cli", "cover", reference, candidate]
-    commands = {
+    media = f"--reference={reference}", f"--candidate={candidate}"
+    return {
         "pixelfence": [*cover, *flags],
         "pixelfence --find faces": [*cover, "--find=faces", f"--face-model={_MODEL}", "--json"],
         "decoding alone": [sys.executable, "-c", _DECODE, reference, candidate],
+        _PEER: [peer, "-m", "visual_verifier", "video", *media, *flags],
     }
-    if peer:
-        media = f"--reference={reference}", f"--candidate={candidate}"
-        commands[_PEER] = [peer, "-m", "visual_verifier", "video", *media, *flags]
-    return commands
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cache", type=Path, required=True, help="where generated clips are kept")
-    parser.add_argument("--peer", help="a Python that has visual-verifier")
+    parser.add_argument("--peer", required=True, help="a Python that has visual-verifier and deface")
     parser.add_argument("--frames", type=int, nargs="+", default=[300, 3000])
     parser.add_argument("--turns", type=int, default=3, help="the tools take turns, and each one's median counts")
     parser.add_argument("--prepare", action="store_true", help="only generate the clips")
@@ -119,7 +126,9 @@ def main() -> None:
     options.cache.mkdir(parents=True, exist_ok=True)
     if not options.prepare:  # in a process of its own, since a child's peak memory starts from its parent's
         subprocess.run([sys.executable, "-m", __spec__.name, *sys.argv[1:], "--prepare"], check=True)
-    clips = {(scene, count): clip(options.cache, scene, count) for scene in _SCENES for count in options.frames}
+    clips = {
+        (scene, count): clip(options.cache, scene, count, options.peer) for scene in _SCENES for count in options.frames
+    }
     if options.prepare:
         return
     print(
@@ -131,7 +140,7 @@ def main() -> None:
         turns = [{tool: _timed(command) for tool, command in commands.items()} for _ in range(options.turns)]
         medians = {tool: sorted(turn[tool] for turn in turns)[len(turns) // 2] for tool in commands}
         for tool, (wall, cpu, peak_mib, status) in medians.items():
-            peer = medians.get(_PEER, medians[tool])
+            peer = medians[_PEER]
             figures = f"{count / wall:.1f} | {peer.wall / wall:.2f} | {1000 * cpu / count:.1f} | {peer.cpu / cpu:.2f}"
             print(f"| {scene} | {count:,} | {tool} | {status} | {figures} | {peak_mib} |", flush=True)
 

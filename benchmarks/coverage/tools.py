@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from pixelfence.verifier import VerificationError, check_coverage
+from pixelfence.verifier import CoverageResult, Status, VerificationError, check_coverage
 
-Verdict = tuple[str, set[int]]
+Verdict = tuple[str, set[int], set[int]]
+"""The status, the frames that fail, and those that are sent to review."""
 Tool = Callable[[Path, Path, Path | None], Verdict]
 
 # Runs in the peer's own environment, and stays up between clips.
@@ -36,10 +37,15 @@ def table(headings: list[str], rows: list[list[object]]) -> None:
 
 def ours(reference: Path, candidate: Path, targets: Path | None) -> Verdict:
     try:
-        result = check_coverage(reference, candidate, targets)
+        return verdict(check_coverage(reference, candidate, targets))
     except VerificationError:
-        return "ERROR", set()
-    return result.status.value, set(result.failed_frames)
+        return "ERROR", set(), set()
+
+
+def verdict(result: CoverageResult) -> Verdict:
+    ranges = (one for one in result.exposures if one.status is Status.REVIEW)
+    reviewed = {number for one in ranges for number in range(one.first_frame, one.last_frame + 1)}
+    return result.status.value, set(result.failed_frames), reviewed
 
 
 @contextmanager
@@ -49,6 +55,6 @@ def peer(python: str) -> Iterator[Tool]:
         def ask(reference: Path, candidate: Path, targets: Path | None) -> Verdict:
             print(json.dumps([reference, candidate, targets], default=str), file=worker.stdin, flush=True)
             status, frames = json.loads(worker.stdout.readline())
-            return status, set(frames)
+            return status, set(frames), set()
 
         yield ask

@@ -90,7 +90,7 @@ class Faces(Detector):
 
     def _confirmed(self, rgb: np.ndarray, face: Detection) -> float:
         """A turned head scores low at one size and tilt, and high at several others. What is no face seldom does."""
-        if face.score >= self.sure_score or face.box[2] - face.box[0] < _WORTH_A_CLOSE_UP:
+        if not self.least_score <= face.score < self.sure_score or face.box[2] - face.box[0] < _WORTH_A_CLOSE_UP:
             return face.score
         scores: list[float] = []
         for degrees, side in product(*_POSES[::-1]):
