@@ -28,7 +28,8 @@ def is_weak(before: np.ndarray, after: np.ndarray) -> bool:
     if block := mosaic_block(after):
         return min(after.shape) / block >= _FINE_BLOCKS
     scale = min(small[0].shape) / _SIDE
-    seen = features(small[1])
+    if likeness(features(small[0]), seen := features(small[1])) < _RELATED:
+        return False
     fits = [likeness(features(cv2.GaussianBlur(small[0], (0, 0), sigma * scale)), seen) for sigma in _SIGMAS]
     return max(fits) >= _FITS and _SIGMAS[np.argmax(fits)] <= _WEAK_SIGMA
 

@@ -32,7 +32,7 @@ _FOLLOWED_SCORE = 0.5  # a known face is followed down to this
 _SAME = 0.5  # of the smaller box
 RIM = 0.16  # of YuNet's box on each side: hair and background, which an anonymizer's ellipse leaves out
 _CLOSE_UP = 128  # pixels across a closer look at one face
-_POSES = ((28, 56), (0, -20, 20))  # the face's sizes and tilts in those looks
+_POSES = ((28, 56), (0, -20, 20, -40, 40))  # the face's sizes and tilts in those looks
 _WORTH_A_CLOSE_UP = 24  # pixels across
 _QUIET = threading.Lock()  # the level of logging is the whole process's
 
@@ -92,12 +92,8 @@ class Faces(Detector):
         """A turned head scores low at one size and tilt, and high at several others. What is no face seldom does."""
         if not self.least_score <= face.score < self.sure_score or face.box[2] - face.box[0] < _WORTH_A_CLOSE_UP:
             return face.score
-        scores: list[float] = []
-        for degrees, side in product(*_POSES[::-1]):
-            seen = close_up(rgb, face.box, side, degrees)[0]
-            scores += [one.score if (one := self.in_middle(view)) else 0 for view in (seen, seen[:, ::-1])]
-            if len(scores) >= 4 and max(scores) < self.least_score:
-                break
+        looks = (close_up(rgb, face.box, side, degrees)[0] for side, degrees in product(*_POSES))
+        scores = [one.score if (one := self.in_middle(view)) else 0 for seen in looks for view in (seen, seen[:, ::-1])]
         third_best = sorted(scores)[-3]
         return third_best if third_best >= self.sure_score else face.score
 
