@@ -118,11 +118,11 @@ def test_text_is_found_and_must_be_filled():
     assert "TARGET_STILL_VISIBLE" in codes(check_coverage(frame, weak, contract=contract))
 
 
-def test_a_large_bare_face_in_profile_fails_and_a_paw_that_scores_alike_is_for_review(data):
+def test_a_large_bare_face_in_profile_fails_and_a_leaf_that_scores_alike_is_for_review(data):
     street = next(read_frames(data / "anonymized/city.jpg"))[1]
     profile = cv2.resize(street[110:180, 300:370], (320, 320), interpolation=cv2.INTER_CUBIC)
     bowed = cv2.warpAffine(profile, cv2.getRotationMatrix2D((160, 160), -30, 1), (320, 320))
     contract = CoverageContract(find="faces", face_model=str(data / "models/yunet_n_dynamic.onnx"))
     assert check_coverage(bowed, bowed, None, contract).status == "FAIL"
-    paw = next(read_frames(data / "edits/sd15_kitchen/source.png"))[1]
-    assert codes(check_coverage(paw, paw, None, contract)) == ["DOUBTFUL_TARGET"]
+    herbs = next(read_frames(data / "requests/magicbrush-broth/source.png"))[1]
+    assert codes(check_coverage(herbs, herbs, None, contract)) == ["DOUBTFUL_TARGET"]
