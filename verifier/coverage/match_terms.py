@@ -47,7 +47,7 @@ _KNOWN_AS = {
 
 
 def pattern_of(term: str) -> re.Pattern[str]:
-    """A word is found in any case, accents and spacing, though OCR took a 1 for an l, and never inside a longer word."""
+    """A word is found in any case, accents and spacing, though OCR took a 1 for an l, but not inside another."""
     if len(term) > 2 and term[0] == term[-1] == "/":
         return re.compile(term[1:-1], re.IGNORECASE)
     marks = (

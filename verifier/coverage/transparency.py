@@ -15,7 +15,7 @@ def backdrops_for(rgb: np.ndarray, alpha: np.ndarray | None) -> tuple[tuple[int,
     """First the one against which what is partly transparent stands out, as the edges of letters are."""
     if alpha is None:
         return BACKDROPS
-    edges = cv2.morphologyEx(alpha, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) & alpha
+    edges = cv2.min(cv2.morphologyEx(alpha, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), alpha)
     return BACKDROPS[::-1] if np.mean(cv2.mean(rgb, edges)[:3]) > 128 else BACKDROPS
 
 

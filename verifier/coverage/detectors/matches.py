@@ -29,7 +29,7 @@ class Match(Detection):
 
 class _Character(NamedTuple):
     line: Line
-    index: int
+    offset: int
 
 
 class Matches(TextLines):
@@ -45,7 +45,7 @@ class Matches(TextLines):
             for kind, span in self._spans(text):
                 covered = [one for one in characters[span.start : span.end] if one]
                 for line in dict.fromkeys(one.line for one in covered):
-                    indexes = [one.index for one in covered if one.line is line]
+                    indexes = [one.offset for one in covered if one.line is line]
                     score = max(line.confidence, _UNSURE) if span.sure else _UNSURE
                     found.append(match := Match(_box(rgb, line, indexes[0], indexes[-1]), score))
                     match.type = kind

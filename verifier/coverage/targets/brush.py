@@ -15,7 +15,7 @@ def brush_outline(packed: object, where: str, reading: TargetFile) -> RunLengths
         problem = f"the brush mask is damaged, or is not {reading.width}x{reading.height}. Export it again as JSON."
         raise reading.error(where, problem) from None
     inside = alpha > alpha.max() // 2  # a stroke's edge is soft
-    counts = np.diff([0, *np.flatnonzero(np.diff(inside, prepend=False)), inside.size]).tolist()
+    counts = np.diff(np.flatnonzero(np.diff(inside, prepend=False)), prepend=0, append=inside.size).tolist()
     return RunLengths.parse(counts, (0, 0, reading.width, reading.height), where, reading, by_columns=False)
 
 

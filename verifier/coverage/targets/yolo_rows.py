@@ -79,7 +79,7 @@ def _is_pose(row: np.ndarray, width: int) -> bool:
     centre, size, points = row[:2], row[2:_BOX], _keypoints(row, width)
     in_frame = size.all() and (np.abs(centre - 0.5) + size / 2 <= 0.55).all()
     inside = (np.abs(points - centre) <= _SLACK * size).all(axis=1)
-    return bool(in_frame and len(row) >= _BOX + width and inside.sum() >= _MOST * len(inside))
+    return bool(in_frame and len(row) >= _BOX + width and inside.sum() >= _MOST * len(points))
 
 
 def _is_outline(row: np.ndarray) -> bool:
