@@ -232,6 +232,12 @@ class Attempt(Verdict):
     stages: list[StageRecord] = []
 
     @property
+    def worst_severity(self) -> float | None:
+        """Of the places that broke a rule."""
+        places = (place for result in self.boundaries if result.measured for place in result.measured.places())
+        return max((place.severity for place in places if place.failing and place.severity), default=None)
+
+    @property
     def questions(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.status is Status.REVIEW]
 
@@ -242,6 +248,7 @@ class CaseSummary(Verdict):
     version: int | None = None  # in the lock
     waiver: Decision | None = None  # while it holds, the case is a FAIL that does not block its run
     not_checked: tuple[str, ...] = ()  # what a PASS says nothing about
+    severity: float | None = None  # of its worst place
 
     @property
     def weight(self) -> Status:

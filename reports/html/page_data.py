@@ -202,6 +202,7 @@ class Row(Record):
     run_id: str | None = None  # in the review app: a decision is on the run that was seen
     status: Status
     operation: str | None
+    severity: float | None = None
     cells: dict[str, Cell] | None = None  # None until the review app has asked for them
     attempts: int
     bad_attempts: int

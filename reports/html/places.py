@@ -25,12 +25,12 @@ _DETAIL_MARGIN, _DETAIL_SIDE = 128, 768  # the true samples round a place in a p
 
 
 def places_of(result: BoundaryResult) -> list[Place]:
-    """Those that broke a rule come first."""
+    """Those that broke a rule come first, and of those the most severe."""
     places = [place for place in result.measured.places() if place.bbox] if result.measured else []
     for oracle in result.oracles:
         failing = oracle.status is not Status.PASS
         places += [Place(label=box.label, detail=oracle.name, bbox=box.bbox, failing=failing) for box in oracle.boxes]
-    return sorted(places, key=lambda place: not place.failing)
+    return sorted(places, key=lambda place: (not place.failing, -(place.severity or 0)))
 
 
 def pictured_count(size: tuple[int, int]) -> int:

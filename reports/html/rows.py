@@ -38,6 +38,7 @@ def brief_row(
         run_id=run_id,
         status=case.status,
         operation=case.operation,
+        severity=case.severity,
         attempts=attempts,
         bad_attempts=bad_attempts,
         retried=retried,
@@ -78,7 +79,16 @@ def row_of(page: CasePage, reference: Reference | None = None) -> Row:
 
 
 def worst_first(rows: Iterable[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: (-row.status.severity, bool(row.decided), not row.origin, not row.bad_attempts))
+    return sorted(
+        rows,
+        key=lambda row: (
+            -row.status.severity,
+            bool(row.decided),
+            -(row.severity or 0),
+            not row.origin,
+            not row.bad_attempts,
+        ),
+    )
 
 
 def _said(hints: Iterable[Hint]) -> str:

@@ -117,7 +117,7 @@ def review_app(opened: OpenStore, token: str, judge: Judge, evaluate: Evaluate) 
     def queue() -> Response:
         return _answer(queue_of(opened))
 
-    @app.get("/api/decisions")
+    @app.get("/api/log")
     def decisions() -> Response:
         return _answer(decision_log(opened))
 

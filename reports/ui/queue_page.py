@@ -25,6 +25,7 @@ class QueueEntry(Record):
     several: bool = False  # of the case's requests wait
     status: Status
     reason: str
+    severity: float | None = None
     drifts: list[Finding] = []  # these are in no record of the case
 
 
@@ -79,13 +80,17 @@ def queue_of(opened: OpenStore) -> Queue:
                 several=requests[one.run_id, one.case] > 1,
                 status=Status.REVIEW,
                 reason=one.findings[0].message,
+                severity=one.severity,
                 drifts=one.findings[len(one.findings) - len(one.drifts) :],
             )
             grouped.setdefault((one.run_id, one.cause, Status.REVIEW), []).append(entry)
         for reference in {head.suite: reference for reference, head in release_heads(opened).items()}.values():
             run = opened.decided(reference)
-            for case in (case for case in run.summary.cases if case.weight in BAD_STATUSES):
-                entry = QueueEntry(id=case.id, status=case.status, reason=brief_row(case).reason)
+            bad = (case for case in run.summary.cases if case.weight in BAD_STATUSES)
+            for case in sorted(bad, key=lambda case: -(case.severity or 0)):
+                entry = QueueEntry(
+                    id=case.id, status=case.status, reason=brief_row(case).reason, severity=case.severity
+                )
                 grouped.setdefault((run.home_of(case.id).run_id, cause_of(case), case.status), []).append(entry)
             findings += [
                 one.model_copy(update={"message": f"{run.summary.suite} {run.summary.name}: {one.message}"})

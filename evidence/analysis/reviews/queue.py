@@ -27,6 +27,7 @@ class Waiting(Record):
     findings: list[Finding]
     cause: str  # the same for those that can probably be decided together
     drifts: tuple[Drift, ...] = ()
+    severity: float | None = None  # of its worst place
 
 
 def current_runs(store: Store) -> list[StoredRun]:
@@ -50,7 +51,7 @@ def review_queue(
         summary, drifts = stored.summary, {}
         if summary.drift_gate != "report" and (run or latest.get(summary.suite) == summary.name):
             drifts = drifts_until(store, summary, decisions, cache=cache)[summary.name]
-        waiting += _waiting_in(decided(stored, decisions), drifts)
+        waiting += sorted(_waiting_in(decided(stored, decisions), drifts), key=lambda one: -(one.severity or 0))
     return waiting
 
 
@@ -75,4 +76,5 @@ def _waiting_in(run: StoredRun, drifts: Drifts) -> Iterator[Waiting]:
                     if asks
                     else f"{own[0].rule} is drifting at {own[0].boundary}",
                     drifts=tuple(own),
+                    severity=attempt.worst_severity,
                 )

@@ -39,6 +39,7 @@ def weigh_case(case: Case, find_decision: FindDecision) -> None:
         case.earliest_boundary, case.earliest_range = shown.earliest_boundary, shown.earliest_range
         case.origins = shown.origins
         measured = shown.boundaries[case.fixture.last_boundary].measured
+        case.severity = None if shown.status is Status.PASS else shown.worst_severity
         case.not_checked = measured.not_checked if measured else ()
 
 

@@ -1,253 +1,325 @@
 // One case: what happened, where, and the pixels that show it.
 
+import { histogramCard } from "./charts.js";
+import { clamp } from "./collections.js";
+import { cropsCard } from "./crops.js";
+import {
+  comparisonCard,
+  decisionNotes,
+  filesCard,
+  hintsCard,
+  listingCard,
+  measuresCard,
+  notChecked,
+  oracleCards,
+  placesCard,
+} from "./details.js";
+import { all, el, replace } from "./dom.js";
+import { filmstrip } from "./filmstrip.js";
+import { likelyCause, originButtons, tellingBoundary } from "./origins.js";
+import { SMALL_PLACE } from "./pane.js";
+import { host, neighbors, replaceAddress, state, stepCase } from "./session.js";
+import { subjectOf } from "./subject.js";
+import { nextFrame, timelineCard } from "./timeline.js";
+import { Viewer } from "./viewer.js";
+import { card, chip, commandCard, copyButton, findingList, iconButton } from "./widgets.js";
+import { whole } from "./wording.js";
+
+/** @import { Box, CaseAdditions, Point, Row } from "./types.js" */
+
 const RESTING_MILLISECONDS = 200;
-const SHOWN_ORIGINS = 2;
 
-function originPlace({ boundary, range }) {
-  return boundary === undefined ? `after ${range.after ?? "the source"}, by ${range.by}` : `at ${boundary}`;
+function caseStepper() {
+  const { rows, index } = neighbors();
+  // At either end it is not `disabled`, which would drop the focus.
+  /** @param {string} name @param {string} label @param {number} direction */
+  const button = (name, label, direction) =>
+    Object.assign(
+      iconButton(name, label, () => stepCase(direction)),
+      { ariaDisabled: String(!rows[index + direction]) },
+    );
+  const position = el("span.quiet", null, `${whole(index + 1)} of ${whole(rows.length)}`);
+  return (
+    rows.length > 1 &&
+    el(
+      "nav.stepping",
+      { "aria-label": "Cases" },
+      button("left", "Previous case", -1),
+      position,
+      button("right", "Next case", 1),
+    )
+  );
 }
 
-function likelyCause(hint) {
-  return el("span", null, el("b", null, `Likely cause: ${words(hint.cause)}. `), prose(hint.next_step));
-}
+export class CaseView {
+  top = el("div.top");
+  story = el("div.story");
+  filmstrip = el("div.filmstrip");
+  side = el("div.side");
+  film = el("div.film");
+  below = el("div.below");
+  address = location.hash;
+  /** @type {Data.Place[]} */
+  places = [];
+  /** @type {Data.Place | undefined} */
+  place;
+  timer = 0;
 
-/** Where the lasting fault was born; else the worst boundary, and the last among equals. */
-function tellingBoundary(attempt) {
-  if (!attempt) return 0;
-  const origin = attempt.origins.find((one) => one.healed_at === undefined) ?? attempt.origins[0];
-  if (origin) return birthplace(attempt, origin);
-  const last = (status) => attempt.boundaries.findLastIndex((one) => one.status === status);
-  return STATUSES.map(last).find((at) => at >= 0) ?? 0;
-}
-
-function birthplace(attempt, origin) {
-  return attempt.boundaries.findIndex(({ boundary }) => boundary === (origin.boundary ?? origin.range.by));
-}
-
-class CaseView {
-  /** `link` holds what the address asks for: an attempt, a boundary, a frame, and the viewer's part. */
-  constructor(page, link) {
+  /**
+   * `link` holds what the address asks for: a request or an attempt, a boundary, a frame, and the viewer's part.
+   * @param {Data.CasePage} page
+   * @param {Row} row
+   * @param {URLSearchParams} link
+   */
+  constructor(page, row, link) {
     this.stored = page;
-    this.address = location.hash;
-    this.viewer = new Viewer(link, { onChange: (soon) => this.remember(soon), onPick: (pixel) => this.pick(pixel) });
-    for (const name of ["top", "story", "filmstrip", "side", "film", "below"]) this[name] = el(`div.${name}`);
+    /** @type {Data.CasePage} */
+    this.page = page;
+    this.row = row;
+    this.viewer = new Viewer(
+      link,
+      (soon) => this.remember(soon),
+      (pixel) => this.pick(pixel),
+    );
     const { attempts, fixture } = page.case;
-    const asked = Number(link.get("attempt")) - 1;
-    const attempt = attempts[asked]?.boundaries.length ? asked : page.attempt;
+    const asked = link.has("attempt")
+      ? Number(link.get("attempt")) - 1
+      : attempts.findLastIndex(
+          ({ request, disposition }) => request === link.get("request") && disposition === "delivered",
+        );
+    const attempt = attempts[asked]?.boundaries.length ? asked : (page.attempt ?? -1);
     this.bench = el("div.bench", null, el("div.main", null, this.viewer.node, this.film), this.side);
     this.node = el(
       "article.case",
       null,
       this.top,
       this.story,
-      overview.kind === "run" && this.filmstrip,
-      attempt !== undefined && this.bench,
+      state.grid && this.filmstrip,
+      attempt >= 0 && this.bench,
       this.below,
     );
-    this.frame = Math.trunc(link.get("frame")) || undefined;
+    this.frame = Math.trunc(Number(link.get("frame"))) || undefined;
     const boundary = fixture.boundaries.findIndex(({ name }) => name === link.get("boundary"));
+    /** @type {{ attempt: number, boundary: number }} */
     this.chosen = { attempt, boundary: boundary >= 0 ? boundary : tellingBoundary(attempts[attempt]) };
+    /** @type {CaseAdditions | undefined} */
     this.tools = host.caseTools?.(this);
     this.show(page, false);
   }
 
-  /** Another verdict on the same files leaves the viewer where it is. */
+  /**
+   * What was measured at the chosen boundary, in a page of this case.
+   * @param {Data.CasePage} page
+   */
+  readingIn(page) {
+    return page.readings[this.chosen.attempt]?.[this.chosen.boundary] ?? undefined;
+  }
+
+  /** As the run listed them, whatever is being tried. */
+  get changes() {
+    return this.readingIn(this.stored)?.changes ?? [];
+  }
+
+  /**
+   * Another verdict on the same files leaves the viewer where it is.
+   * @param {Data.CasePage} page
+   * @param {boolean} remember
+   */
   show(page, remember = true) {
     this.page = page;
     return this.choose(this.chosen.attempt, this.chosen.boundary, remember);
   }
 
   heading() {
-    const { id, status, operation, version, tiers, reused } = this.page.case;
+    const { id, status, operation, version, tiers, reused, attempts } = this.page.case;
+    const several = attempts.some(({ request }) => request !== attempts[0].request);
     const tags = [
+      several && `request ${attempts[this.chosen.attempt]?.request}`,
       operation,
       version && `version ${version}`,
       ...tiers,
       reused && "reused",
       this.stored.level !== "full" && `evidence: ${this.stored.level}`,
     ];
-    const link = () => (this.remember(), location.href);
+    const link = () => {
+      this.remember();
+      return location.href;
+    };
     return el(
       "header.heading",
       null,
       el("div.title", null, chip(status), el("h1", { title: id }, id)),
+      this.stored.run_name &&
+        el("span.quiet.release", { title: `Run ${this.stored.run_id}` }, `in ${this.stored.run_name}`),
       tags.map((tag) => tag && el("span.tag", null, tag)),
       el("span.spacer"),
       this.tools?.buttons(),
-      overview.kind === "run" && [copyButton(link, "Copy link"), caseStepper(id)],
+      state.grid && [copyButton(link, "Copy link"), caseStepper()],
     );
   }
 
+  /** @param {number} attempt @param {number} boundary @param {boolean} remember */
   async choose(attempt, boundary, remember = true) {
+    const moved = attempt !== this.chosen.attempt || boundary !== this.chosen.boundary;
     this.chosen = { attempt, boundary };
     const { page, tools } = this;
     replace(this.top, this.heading(), tools?.notes(), decisionNotes(page), findingList(page.case.findings));
     const tried = page.case.attempts[attempt];
-    const result = tried?.boundaries[boundary];
+    const [result, reading] = [tried?.boundaries[boundary], this.readingIn(page)];
     const [lone] = tried?.origins.length === 0 && result?.status !== "PASS" ? (result?.hints ?? []) : [];
     replace(
       this.story,
-      this.origins(tried),
+      tried && originButtons(tried, (...where) => this.visitOrigin(...where)),
       lone && el("p.birth.card", null, likelyCause(lone)),
-      result && notChecked(result),
+      result && notChecked(result, reading),
     );
     replace(
       this.filmstrip,
       filmstrip(page, this.chosen, (...where) => this.choose(...where)),
     );
     if (!result) return replace(this.below, commandCard(page.commands), filesCard(page.case));
-    const exhibit = page.exhibits[attempt][boundary];
-    const { edit, coverage } = result;
-    if (coverage) this.frame = clamp(this.frame ?? openingFrame(coverage, exhibit.frames), ...frameSpan(coverage));
-    const frame = exhibit.frames.find((one) => one.frame === this.frame);
-    this.places = [...framePlaces(frame), ...exhibit.places];
-    const changes = this.stored.case.attempts[attempt].boundaries[boundary].edit?.changes ?? [];
-    this.place = this.viewer.stage.selected = undefined;
+    const [exhibit, timeline] = [page.exhibits[attempt][boundary], reading?.timeline];
+    if (timeline) this.frame = clamp(this.frame ?? timeline.opening, timeline.first, timeline.last);
+    const number = timeline ? this.frame : exhibit.frames[0]?.frame;
+    const frame = exhibit.frames.find((one) => one.frame === number);
+    const others = exhibit.places.filter((place) => !place.number);
+    this.places = [...(frame?.places ?? []), ...this.changes, ...others];
+    if (moved || !this.place?.number) this.place = this.viewer.stage.selected = undefined;
+    this.showDetails(tried, result, reading);
+    replace(this.film, timeline && timelineCard(timeline, exhibit.frames, this.frame ?? 1, (one) => this.seek(one)));
+    this.bench.classList.toggle("decided", Boolean(tried.review));
+    this.bench.classList.toggle("moving", Boolean(timeline));
+    if (remember) this.remember();
+    const loading = Boolean(
+      number && (!frame || (!frame.view && page.level !== "none")) && tools?.completeFrame(number),
+    );
+    await this.viewer.show(subjectOf(page, this.chosen, number, this.changes, loading));
+  }
+
+  /** @param {Data.Attempt} tried @param {Data.BoundaryResult} result @param {Data.Reading} [reading] */
+  showDetails(tried, result, reading) {
+    const { page, tools } = this;
+    const { attempt, boundary } = this.chosen;
     const own = [...result.findings, ...result.oracles.flatMap((oracle) => oracle.findings)];
     const untold = own.filter(({ message }) => !page.case.findings.some((told) => told.message.endsWith(message)));
+    const visit = this.visit.bind(this);
     replace(
       this.side,
-      tools?.trial.card(),
-      cropsCard(
-        changes,
-        this.stored.exhibits[attempt][boundary].view,
-        (box) => this.viewer.visit(box),
-        tools?.trial.picker(changes),
-      ),
+      cropsCard(this.changes, this.stored.exhibits[attempt][boundary].view, visit, (change) => tools?.picker(change)),
+      tools?.card(),
       untold.length > 0 && card(`Findings at ${result.boundary}`, findingList(untold)),
-      measuresCard(result),
+      reading && measuresCard(reading),
       page.level !== "none" && card("Pixel", this.viewer.inspector),
-      placesCard(this.places, edit, (index) => this.visit(index)),
-      carriedCard(result),
+      placesCard(this.places, reading?.places_note, visit),
+      reading?.listings.map((listing) => listingCard(listing, (box) => this.viewer.visit(box))),
       oracleCards(result),
-      !edit && hintsCard(result.hints),
+      !reading && hintsCard(result.hints),
     );
-    replace(
-      this.film,
-      coverage &&
-        coverage.kind !== "image" &&
-        timeline(coverage, exhibit.frames, this.frame, (number) => this.seek(number)),
-    );
-    const cards = [
-      edit && hintsCard(result.hints),
-      histogramCard(exhibit.view.histogram, edit?.contract.channel_tolerance),
-      comparisonCard(result, page.case.fixture.boundaries[boundary]),
+    this.markPlace();
+    const cards = reading && [
+      hintsCard(result.hints),
+      histogramCard(page.exhibits[attempt][boundary].view.histogram, reading.tolerance),
+      comparisonCard(reading, result, page.case.fixture.boundaries[boundary]),
     ];
-    replace(
-      this.below,
-      cards.some(Boolean) && el("div.cards", null, cards),
-      commandCard(page.commands),
-      filesCard(page.case, tried),
-    );
-    this.bench.classList.toggle("decided", Boolean(tried.review));
-    this.bench.classList.toggle("moving", this.film.childElementCount > 0);
-    if (remember) this.remember();
-    await this.viewer.show(subjectOf(page, this.chosen, this.frame, changes));
+    replace(this.below, cards && el("div.cards", null, cards), commandCard(page.commands), filesCard(page.case, tried));
   }
 
-  origins(attempt) {
-    const item = (group) => {
-      const [origin] = group;
-      const [hint] = origin.hints;
-      const visit = async () => {
-        this.frame = origin.frames[0] ?? this.frame;
-        await this.choose(this.chosen.attempt, birthplace(attempt, origin));
-        this.viewer.stage.canvas.scrollIntoView({ block: "nearest" });
-        const boxes = group.map(({ bbox }) => bbox).filter(Boolean);
-        if (boxes.length > 0)
-          this.viewer.visit(
-            [0, 1, 2, 3].map((side) => (side < 2 ? Math.min : Math.max)(...boxes.map((box) => box[side]))),
-          );
-      };
-      return el(
-        origin.healed_at === undefined ? "button.birth" : "button.birth.mended",
-        { onclick: visit, "data-focus": `origin ${attempt.origins.indexOf(origin)}` },
-        el(
-          "b",
-          null,
-          `Born ${originPlace(origin)}`,
-          origin.healed_at !== undefined && `, healed at ${origin.healed_at}`,
-        ),
-        el(
-          "span",
-          null,
-          prose(origin.message.replace(/\.$/, "")),
-          group.length > 1 && `, and ${counted(group.length - 1, "more place")}`,
-          ". ",
-        ),
-        hint && likelyCause(hint),
-      );
-    };
-    const key = (origin) =>
-      JSON.stringify([originPlace(origin), origin.healed_at, origin.bbox ? origin.hints[0]?.cause : origin.message]);
-    const items = [...groupBy(attempt?.origins ?? [], key).values()]
-      .sort((first, second) => (first[0].healed_at !== undefined) - (second[0].healed_at !== undefined))
-      .map(item);
-    return folded(items, SHOWN_ORIGINS, "origin");
+  /** @param {number} boundary @param {number} [frame] @param {Box} [box] */
+  async visitOrigin(boundary, frame, box) {
+    this.frame = frame ?? this.frame;
+    await this.choose(this.chosen.attempt, boundary);
+    this.viewer.stage.canvas.scrollIntoView({ block: "nearest" });
+    if (box) this.viewer.visit(box);
   }
 
-  visit(index) {
-    this.place = index;
-    this.side.querySelectorAll(".place").forEach((button, at) => button.setAttribute("aria-pressed", at === index));
-    this.viewer.visit(this.places[index].bbox);
+  /** @param {Data.Place} place */
+  visit(place) {
+    this.place = place;
+    this.markPlace();
+    if (place.bbox) this.viewer.visit(place.bbox);
   }
 
-  /** A click holds a pixel. On the whole picture, a click on a failing place also zooms to it. */
+  markPlace() {
+    for (const [at, button] of all(this.side, ".place").entries())
+      button.ariaPressed = String(this.places[at] === this.place);
+    for (const change of all(this.side, ".change")) {
+      const current = change.classList.toggle("current", change.dataset.number === String(this.place?.number));
+      if (current) change.parentElement?.scrollTo({ top: change.offsetTop });
+    }
+  }
+
+  /**
+   * A click holds a pixel. On the whole picture, a click on a failing place also zooms to it.
+   * @param {Point} [pixel]
+   */
   pick(pixel) {
     const { stage } = this.viewer;
-    const slack = SMALL_PLACE / 2 / stage.camera.zoom;
+    /** @param {Data.Place} place @param {number} reach */
     const near = ({ bbox }, reach) =>
+      pixel &&
+      bbox &&
       [0, 1].every((axis) => pixel[axis] >= bbox[axis] - reach && pixel[axis] < bbox[axis + 2] + reach);
-    const hits = pixel && stage.isFitted ? this.places.filter((place) => place.failing && near(place, slack)) : [];
+    const slack = SMALL_PLACE / 2 / stage.camera.zoom;
+    const hits = stage.isFitted ? this.places.filter((place) => place.failing && near(place, slack)) : [];
     const hit = hits.find(({ label }) => label !== "Worst pixel") ?? hits[0];
-    if (hit) this.visit(this.places.indexOf(hit));
+    if (hit) this.visit(hit);
     if (!hit || near(hit, 0)) this.viewer.pin(pixel);
   }
 
+  /** @param {number} frame */
   seek(frame) {
     this.frame = frame;
     this.choose(this.chosen.attempt, this.chosen.boundary, false);
     this.remember(true);
   }
 
+  /** @param {number} direction */
   stepFrame(direction) {
     const { attempt, boundary } = this.chosen;
-    const coverage = this.page.case.attempts[attempt]?.boundaries[boundary].coverage;
-    if (coverage) this.seek(nextFrame(coverage, this.page.exhibits[attempt][boundary].frames, this.frame, direction));
+    const timeline = this.readingIn(this.page)?.timeline;
+    if (timeline)
+      this.seek(nextFrame(timeline, this.page.exhibits[attempt][boundary].frames, this.frame ?? 1, direction));
   }
 
+  /** @param {number} direction */
   stepPlace(direction) {
-    const count = this.places?.length;
-    if (count) this.visit(((this.place ?? (direction > 0 ? -1 : 0)) + direction + count) % count);
+    const { places, place } = this;
+    const from = place ? places.indexOf(place) : direction > 0 ? -1 : 0;
+    if (places.length > 0) this.visit(places[(from + direction + places.length) % places.length]);
   }
 
+  /** @param {number} direction */
   stepBoundary(direction) {
     const { attempt, boundary } = this.chosen;
     if (this.page.case.attempts[attempt]?.boundaries[boundary + direction]) this.choose(attempt, boundary + direction);
   }
 
+  /** @param {number} direction */
   stepAttempt(direction) {
     const scored = this.page.case.attempts.flatMap((attempt, index) => (attempt.boundaries.length > 0 ? [index] : []));
-    if (scored.length > 0)
-      this.choose(scored.at((scored.indexOf(this.chosen.attempt) + direction) % scored.length), this.chosen.boundary);
+    const next = scored.at((scored.indexOf(this.chosen.attempt) + direction) % scored.length);
+    if (next !== undefined) this.choose(next, this.chosen.boundary);
   }
 
   /** Keep the address a link to what is on screen. Browsers limit how often, so a gesture waits until it rests. */
   remember(soon = false) {
     clearTimeout(this.timer);
-    if (soon) return void (this.timer = setTimeout(() => this.remember(), RESTING_MILLISECONDS));
-    if (openCase !== this || location.hash !== this.address) return; // the reader has moved on
+    if (soon) {
+      this.timer = setTimeout(() => this.remember(), RESTING_MILLISECONDS);
+      return;
+    }
+    if (state.openCase !== this || location.hash !== this.address) return; // the reader has moved on
     const { attempts, fixture, id } = this.page.case;
-    const link = {
-      case: overview.kind === "run" ? id : undefined,
+    replaceAddress({
+      ...this.row.link,
+      case: state.grid && id,
       attempt: attempts.length > 1 ? this.chosen.attempt + 1 : undefined,
       boundary: fixture.boundaries.length > 1 ? fixture.boundaries[this.chosen.boundary].name : undefined,
       view: this.viewer.wanted,
       against: this.viewer.against,
       frame: this.frame,
       zoom: this.viewer.stage.link,
-    };
-    replaceAddress(link);
+    });
     this.address = location.hash;
   }
 }

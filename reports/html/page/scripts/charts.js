@@ -1,10 +1,17 @@
 // The plots. Each repeats its figures as text.
 
-function histogramCard(histogram, tolerance) {
-  if (!histogram) return undefined;
+import { el, svg } from "./dom.js";
+import { card } from "./widgets.js";
+import { counted, figure, percent, whole } from "./wording.js";
+
+/** @param {Data.Histogram} [histogram] @param {number} [tolerance] */
+export function histogramCard(histogram, tolerance) {
+  if (!histogram || tolerance === undefined) return undefined;
+  /** @param {string} name @param {number[]} counts */
   const plot = (name, counts) => {
     const span = Math.max(counts.length, tolerance + 2, 16);
     const top = Math.log10(Math.max(...counts, 1) + 1);
+    /** @param {number} count @param {number} delta */
     const bar = (count, delta) => {
       const height = Math.max((Math.log10(count + 1) / top) * 48, 2);
       const shape = {
@@ -40,7 +47,9 @@ function histogramCard(histogram, tolerance) {
   return card("Delta histogram", plot("protected", histogram.protected), plot("requested", histogram.requested), note);
 }
 
-function rateRow(label, { count, total, rate, low, high, unscored }, reach) {
+/** @param {string} label @param {Data.Rate} rate @param {number} reach */
+function rateRow(label, { count, total, rate = 0, low, high, unscored, in_review: waiting }, reach) {
+  /** @param {number} share */
   const along = (share) => `${(share / reach) * 100}%`;
   const scored = total > 0;
   const marks = scored && [
@@ -53,22 +62,32 @@ function rateRow(label, { count, total, rate, low, high, unscored }, reach) {
     null,
     el("span.cut", { title: label }, label),
     el("b", null, scored ? percent(rate) : ""),
-    el("span.quiet", null, text, unscored > 0 && `, ${whole(unscored)} unscored`),
+    el(
+      "span.quiet",
+      null,
+      text,
+      waiting > 0 && `, ${whole(waiting)} in review`,
+      unscored > 0 && `, ${whole(unscored)} unscored`,
+    ),
     el("span.track", null, marks),
   );
 }
 
-function ratesCard(statistics) {
+/** @param {Data.AttemptSummary} statistics */
+export function ratesCard(statistics) {
+  /** @type {[string, Data.Rate][]} */
   const rows = [
     ["First attempts", statistics.first_attempt_violations],
     ["Delivered", statistics.delivered_violations],
   ];
+  /** @type {[string, Data.Rate][]} */
   const operations = statistics.operations.map((one) => [
     one.operation ?? "no operation",
     one.first_attempt_violations,
   ]);
   const highest = Math.max(...[...rows, ...operations].map(([, rate]) => rate.high));
   const reach = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1].find((one) => one >= highest) ?? 1;
+  /** @param {typeof rows} entries */
   const plot = (entries) => entries.map(([label, rate]) => rateRow(label, rate, reach));
   const axis = () =>
     el(
@@ -92,9 +111,11 @@ function ratesCard(statistics) {
   );
 }
 
-function attemptsCard(statistics) {
+/** @param {Data.AttemptSummary} statistics */
+export function attemptsCard(statistics) {
   const counts = Object.entries(statistics.attempt_counts);
   const most = Math.max(...counts.map(([, requests]) => requests));
+  /** @param {[string, number]} entry */
   const bar = ([attempts, requests]) =>
     el(
       "div.bar",
@@ -106,8 +127,8 @@ function attemptsCard(statistics) {
   const facts = [
     `${counted(statistics.requests, "request")} took ${counted(statistics.attempts, "attempt")}.`,
     statistics.exhausted_requests > 0 && `${whole(statistics.exhausted_requests)} delivered nothing.`,
-    statistics.retry_latency > 0 && `Retries took ${figure(statistics.retry_latency)} s.`,
-    statistics.retry_cost > 0 && `Retries cost ${figure(statistics.retry_cost)}.`,
+    statistics.retry_latency && `Retries took ${figure(statistics.retry_latency)} s.`,
+    statistics.retry_cost && `Retries cost ${figure(statistics.retry_cost)}.`,
   ];
   return card("Attempts for each request", counts.map(bar), el("p.quiet", null, facts.filter(Boolean).join(" ")));
 }

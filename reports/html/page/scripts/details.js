@@ -1,17 +1,27 @@
 // What was measured at one boundary, beside the picture and below it.
 
-const SHOWN_MEASURES = 5; // the broken, then those nearest to their limits; more would push the inspector out of sight
-const GATED = { block: "FAIL", review: "REVIEW", report: "KEPT" };
+import { el } from "./dom.js";
+import { card, chip, GATED, mark, pairs, prose, TERMS, table } from "./widgets.js";
+import { counted, day, figure, percent, whole, words } from "./wording.js";
 
-/** A measure's row in the table of rules. An oracle's measure has none, and is read from its name. */
-function ruleOf(key) {
+/** @import { Box, Child } from "./types.js" */
+
+const SHOWN_MEASURES = 5; // the broken, then those nearest to their limits; more would push the inspector out of sight
+
+/**
+ * A measure's row in the table of rules. An oracle's measure has none, and is read from its name.
+ * @param {string} key
+ */
+export function ruleOf(key) {
   const [, region, name] = /^strict_regions\.(.*)\.(\w+)$/s.exec(key) ?? [];
   const rule = TERMS.rules.find((rule) => rule.key === (name ? `strict_regions.*.${name}` : key));
   if (rule) return { ...rule, label: rule.label.replace("*", () => region) };
   return { label: words(key), unit: /fraction$|ratio$/.test(key) ? "fraction" : "score", at_least: /^min_/.test(key) };
 }
 
+/** @param {Data.LabelledMeasure[]} measures */
 function measureTable(measures) {
+  /** @param {Data.LabelledMeasure} measure */
   const row = ({ rule, value, limit, held, gate, label }) => {
     const described = ruleOf(rule);
     const shown = described.unit === "fraction" ? percent : figure;
@@ -32,9 +42,11 @@ function measureTable(measures) {
   };
   const many = measures.length > SHOWN_MEASURES + 1;
   const broken = measures.filter(({ held }) => !held);
+  /** @param {Data.LabelledMeasure} measure */
   const nearness = ({ value, limit }) => Math.min(value / limit, limit / value) || 0;
   const held = measures.filter((one) => one.held).sort((first, second) => nearness(second) - nearness(first));
   const rest = many ? held.splice(Math.max(SHOWN_MEASURES - broken.length, 0)) : [];
+  /** @param {Data.LabelledMeasure[]} some */
   const listed = (some) => table(["Rule", "Measured", "Limit"], some.map(row));
   return (
     measures.length > 0 &&
@@ -47,103 +59,82 @@ function measureTable(measures) {
   );
 }
 
-/** A coverage result states its worst figures for each target; here they stand beside the contract's limits. */
-function coverageMeasures({ targets, contract, policy }) {
-  const required = targets.filter((target) => target.required);
-  if (policy !== "target_coverage_every_frame" || required.length === 0) return [];
-  const covered = Math.min(...required.map((target) => target.min_covered_ratio));
-  const details = required.map((target) => target.max_visible_detail).filter((detail) => detail !== undefined);
-  const [least, most, detail] = [contract.min_covered_ratio, contract.max_visible_detail, Math.max(...details)];
-  return [
-    {
-      rule: "min_covered_ratio",
-      label: "Least covered target",
-      value: covered,
-      limit: least,
-      held: covered >= least,
-      gate: contract.gates.coverage,
-    },
-    contract.concealment &&
-      details.length > 0 && {
-        rule: "max_visible_detail",
-        label: "Most visible detail",
-        value: detail,
-        limit: most,
-        held: detail <= most,
-        gate: contract.gates.concealment,
-      },
-  ].filter(Boolean);
-}
-
-/** A PASS vouches only for what its contract looks at. */
-function notChecked({ status, edit }) {
-  const left = status === "PASS" ? (edit?.not_checked ?? []) : [];
+/**
+ * A PASS vouches only for what its contract looks at.
+ * @param {Data.BoundaryResult} result
+ * @param {Data.Reading} [reading]
+ */
+export function notChecked({ status }, reading) {
+  const left = status === "PASS" ? (reading?.not_checked ?? []) : [];
   return (
     left.length > 0 &&
     el("p.birth.card.unchecked", null, el("span", null, el("b", null, "Not checked: "), prose(left.join("; "))))
   );
 }
 
-function measuresCard({ edit, coverage }) {
-  if (edit)
-    return card(
-      "Measures",
-      measureTable(edit.measures),
-      el("p.quiet", null, `A pixel has changed when its delta is above ${edit.contract.channel_tolerance}.`),
-    );
-  if (!coverage) return undefined;
-  const frames =
-    coverage.kind === "image"
-      ? `Processing was found in ${counted(coverage.tracks.length, "region")}.`
-      : `${whole(coverage.processed_frames)} of ${counted(coverage.frame_count, "frame")} show processing.`;
-  const found = ({ detector, type, tracks, doubtful_tracks: doubtful, frames: count }) =>
-    `${detector} found ${counted(tracks, type)} on ${counted(count, "frame")}` +
-    (doubtful ? `, and ${whole(doubtful)} that it is unsure of.` : ".");
+/** @param {Data.Reading} reading */
+export function measuresCard({ measures, notes }) {
   return card(
     "Measures",
-    measureTable(coverageMeasures(coverage)),
-    [frames, ...(coverage.found ?? []).map(found)].map((text) => el("p.quiet", null, text)),
+    measureTable(measures),
+    notes.map((text) => el("p.quiet", null, text)),
   );
 }
 
-function carriedCard({ coverage }) {
-  const statuses = { exposed: "FAIL", redacted: "PASS", unexplained: "REVIEW" };
-  const item = ({ where, state, message }) =>
-    el("li", null, chip(statuses[state], state), el("span", null, prose(message || where)));
-  const carried = coverage?.carried ?? [];
-  return carried.length > 0 && card("Other pictures in the file", el("ul.findings", null, carried.map(item)));
-}
-
-const DECIDED = { approve: ["PASS", "Approved"], reject: ["FAIL", "Rejected"], waive: ["KEPT", "Waived"] };
-
-function day(time) {
-  return time.slice(0, 10);
-}
-
-/** What people decided, with what they were asked. */
-function decisionNotes({ case: { attempts, waiver }, settled }) {
-  const several = new Set(attempts.map(({ request }) => request)).size > 1;
-  const note = ({ decision, reviewer, note: text, decided, expires }, request) => {
-    const [status, verb] = DECIDED[decision];
-    return el(
-      `p.birth.card.decision.${status}`,
+/** @param {Data.Listing} listing @param {(box: Box) => void} visit */
+export function listingCard({ title, items }, visit) {
+  /** @param {Data.Item} item */
+  const item = ({ status, word, text, bbox }) =>
+    el(
+      "li",
       null,
-      el(
-        "span",
-        null,
-        el("b", null, `${verb}${request ? ` (request ${request})` : ""} by ${reviewer}`),
-        el("span.quiet", null, ` on ${day(decided)}${expires ? `, until ${day(expires)}` : ""} `),
-        el("q", null, text),
-      ),
-      expires
-        ? el("span.quiet", null, "It stays a FAIL, but blocks nothing unless it gets worse.")
-        : settled.map((question) => el("span.quiet", null, "In question: ", prose(question))),
+      chip(status, word),
+      el("span", null, bbox ? el("button.inline", { onclick: () => visit(bbox) }, prose(text)) : prose(text)),
     );
-  };
-  return [attempts.map(({ review, request }) => review && note(review, several && request)), waiver && note(waiver)];
+  return card(title, el("ul.findings.listed", null, items.map(item)));
 }
 
-function hintsCard(hints) {
+export const DECIDED = {
+  approve: ["PASS", "Approved"],
+  reject: ["FAIL", "Rejected"],
+  waive: ["KEPT", "Waived"],
+  withdraw: ["KEPT", "Withdrawn"],
+};
+
+/** @param {Data.Decision} decision @param {string} subject @param {...Child} more */
+export function decisionNote({ decision, reviewer, note, decided, expires }, subject, ...more) {
+  const [status, verb] = DECIDED[decision];
+  return el(
+    `p.birth.card.decision.${status}`,
+    null,
+    el(
+      "span",
+      null,
+      el("b", null, `${verb}${subject && ` (${subject})`} by ${reviewer}`),
+      el("span.quiet", null, ` on ${day(decided)}${expires ? `, until ${day(expires)}` : ""} `),
+      el("q", null, note),
+    ),
+    more,
+  );
+}
+
+/**
+ * What people decided, with what they were asked.
+ * @param {Data.CasePage} page
+ */
+export function decisionNotes({ case: { attempts, waiver }, settled }) {
+  const several = new Set(attempts.map(({ request }) => request)).size > 1;
+  const asked = () => settled.map((question) => el("span.quiet", null, "In question: ", prose(question)));
+  const effect = "It stays a FAIL, but that blocks nothing while the failure looks as it does here.";
+  return [
+    attempts.map(({ review, request }) => review && decisionNote(review, several ? `request ${request}` : "", asked())),
+    waiver && decisionNote(waiver, "", el("span.quiet", null, effect)),
+  ];
+}
+
+/** @param {Data.Hint[]} hints */
+export function hintsCard(hints) {
+  /** @param {Data.Hint} hint */
   const item = (hint) =>
     el(
       "div.hint",
@@ -156,28 +147,35 @@ function hintsCard(hints) {
   return hints.length > 0 && card("Hints", hints.map(item));
 }
 
-function placesCard(places, edit, visit) {
-  const item = (place, index) =>
+/** @param {Data.Place} place */
+export function placeDetail({ detail, severity }) {
+  return severity === undefined ? detail : `severity ${figure(severity, 2)}, ${detail}`;
+}
+
+/** @param {Data.Place[]} places @param {string | undefined} note @param {(place: Data.Place) => void} visit */
+export function placesCard(places, note, visit) {
+  /** @param {Data.Place} place */
+  const item = (place) =>
     el(
       "button.place",
-      { onclick: () => visit(index), "data-place": index },
+      { onclick: () => visit(place) },
       el(place.failing ? "b" : "span", null, place.label),
-      el("span.quiet", null, `[${place.bbox.join(", ")}]`),
-      el("span", null, place.detail),
+      el("span.quiet", null, `[${place.bbox?.join(", ")}]`),
+      el("span", null, placeDetail(place)),
     );
-  const more =
-    edit?.components_truncated && `The largest ${edit.components.length} of ${whole(edit.component_count)} components.`;
   return (
-    places.length > 0 && card("Places", el("div.places", null, places.map(item)), more && el("p.quiet", null, more))
+    places.length > 0 && card("Places", el("div.places", null, places.map(item)), note && el("p.quiet", null, note))
   );
 }
 
-function oracleCards({ oracles }) {
+/** @param {Data.BoundaryResult} result */
+export function oracleCards({ oracles }) {
+  /** @param {Data.OracleResult} oracle */
   const one = (oracle) =>
     card(
       `Oracle: ${oracle.name}`,
       el("p", null, chip(oracle.status), " ", prose(oracle.message)),
-      oracle.content?.length > 0 && pairs(oracle.content.map(({ label, text }) => [label, el("q.read", null, text)])),
+      oracle.content.length > 0 && pairs(oracle.content.map(({ label, text }) => [label, el("q.read", null, text)])),
       measureTable(oracle.measures),
       el(
         "details",
@@ -194,66 +192,48 @@ function oracleCards({ oracles }) {
   return oracles.map(one);
 }
 
-function comparisonCard({ edit, coverage, step }, boundary) {
-  const found = edit ?? coverage;
-  if (!found) return undefined;
-  const share = (changed, pixels) => `${whole(changed)} of ${whole(pixels)} pixels changed`;
-  const { metrics } = found;
-  const facts = [
-    ["gate", boundary.gate],
-    edit && ["protected", share(edit.protected_changed, edit.protected_pixels)],
-    edit && ["requested", share(edit.requested_changed, edit.requested_pixels)],
-    step?.predecessor && [`since ${step.predecessor}`, `${counted(step.changed, "protected pixel")} changed`],
-    edit && [
-      "colour",
-      edit.source_color === edit.candidate_color ? edit.source_color : `${edit.source_color} → ${edit.candidate_color}`,
-    ],
-    metrics && [
-      "metrics",
-      ["mse", "psnr", "ssim"]
-        .filter((name) => name in metrics)
-        .map((name) => `${name.toUpperCase()} ${figure(metrics[name])}`)
-        .join(", "),
-    ],
-    coverage && ["policy", words(coverage.policy)],
-    coverage?.reference_rate && ["frame rate", `${coverage.reference_rate} → ${coverage.candidate_rate}`],
-    ...found.transforms.map((transform) => ["applied", transform.message]),
-    ...(found.notes ?? []).map((note) => ["note", note]),
-  ];
-  const contract = el(
-    "details",
-    null,
-    el("summary", null, "The whole contract"),
-    pairs(Object.entries(found.contract)),
-  );
-  return card("Comparison", pairs(facts.filter(Boolean)), contract);
-}
-
-function filesCard({ fixture, hashes }, attempt) {
-  const files = [
-    [fixture.kind === "coverage" ? "reference" : "source", fixture.source],
-    ["mask", fixture.mask?.file],
-    ["targets", fixture.targets],
-    ...fixture.boundaries.flatMap((one) => [
-      [`${one.name} source`, one.source],
-      [`${one.name} mask`, one.mask?.file],
-    ]),
-    ...fixture.oracles.flatMap((use) => Object.entries(use.files)),
-    ...(attempt?.boundaries ?? []).map((result) => [result.boundary, result.artifact]),
-    ...Object.entries(attempt?.exchange ?? {}),
-    ["contract", hashes.contract && { name: "", sha256: hashes.contract }],
-  ];
-  const form = (media) =>
-    media &&
-    [media.format, `${media.width}×${media.height}`, media.depth > 8 && `${media.depth}-bit`].filter(Boolean).join(" ");
-  const row = ([role, file]) => [
-    role,
-    el("span.path", null, file.name),
-    form(file.media),
-    el("code.hash", null, file.sha256 ?? "none"),
+/** @param {Data.Reading} reading @param {Data.BoundaryResult} result @param {Data.Boundary} boundary */
+export function comparisonCard({ facts, contract }, { step }, { gate }) {
+  const since = step?.predecessor && [
+    `since ${step.predecessor}`,
+    `${counted(step.changed, "protected pixel")} changed`,
   ];
   return card(
-    "Files",
-    el("div.files", null, table(["Role", "Name", "Form", "SHA-256"], files.filter(([, file]) => file).map(row))),
+    "Comparison",
+    pairs([["gate", gate], ...(since ? [since] : []), ...facts]),
+    el("details", null, el("summary", null, "The whole contract"), pairs(Object.entries(contract))),
   );
+}
+
+/** @param {Data.Case} stored @param {Data.Attempt} [attempt] */
+export function filesCard({ fixture, hashes }, attempt) {
+  /** @param {Data.Media} media */
+  const form = ({ format, width, height, depth = 8 }) =>
+    `${format} ${width}×${height}${depth > 8 ? ` ${depth}-bit` : ""}`;
+  /** @param {string} role @param {Pick<Data.File, "name" | "media" | "sha256">} [file] */
+  const row = (role, file) =>
+    file
+      ? [
+          [
+            role,
+            el("span.path", null, file.name),
+            file.media && form(file.media),
+            el("code.hash", null, file.sha256 ?? "none"),
+          ],
+        ]
+      : [];
+  const rows = [
+    row("source", fixture.source),
+    row("mask", fixture.mask?.file),
+    row("targets", fixture.targets),
+    ...fixture.boundaries.flatMap((one) => [
+      row(`${one.name} source`, one.source),
+      row(`${one.name} mask`, one.mask?.file),
+    ]),
+    ...fixture.oracles.flatMap((use) => Object.entries(use.files)).map((entry) => row(...entry)),
+    ...(attempt?.boundaries ?? []).map((result) => row(result.boundary, result.artifact)),
+    ...Object.entries(attempt?.exchange ?? {}).map((entry) => row(...entry)),
+    hashes.contract ? row("contract", { name: "", sha256: hashes.contract }) : [],
+  ];
+  return card("Files", el("div.files", null, table(["Role", "Name", "Form", "SHA-256"], rows.flat())));
 }

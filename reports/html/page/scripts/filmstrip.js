@@ -1,8 +1,16 @@
 // A row of boundaries for each attempt, with the births and healings marked.
 
+import { el } from "./dom.js";
+import { thumbnail } from "./loading.js";
+import { icon, mark } from "./widgets.js";
+import { figure, words } from "./wording.js";
+
+/** @param {Data.Attempt} attempt @param {string} name @param {string[]} order */
 function originTags(attempt, name, order) {
   const position = order.indexOf(name);
-  const suspects = ({ range }) => range && position > order.indexOf(range.after) && position <= order.indexOf(range.by);
+  /** @param {Data.Origin} origin */
+  const suspects = ({ range }) =>
+    range && position > order.indexOf(range.after ?? "") && position <= order.indexOf(range.by);
   return [
     attempt.origins.some((origin) => origin.boundary === name) && el("span.tag.origin", null, "origin"),
     attempt.origins.some(suspects) && el("span.tag.suspect", null, "origin?"),
@@ -10,30 +18,13 @@ function originTags(attempt, name, order) {
   ];
 }
 
-function resultFigure({ status, edit, coverage, findings }) {
-  const broken = (code) => findings.some((finding) => finding.code === code);
-  if (edit && findings[0]?.code === "REQUESTED_UNCHANGED")
-    return `${percent(edit.requested_changed_fraction, 2)} of mask edited`;
-  if (edit?.changes.length > 0) return counted(edit.changes.length, "change");
-  if (edit?.local_changes.length > 0) return `${counted(edit.local_changes.length, "place")} above drift`;
-  // Under drift, a count of changed pixels is a count of codec noise.
-  if (edit?.contract.max_local_change && !broken("PROTECTED_CHANGED"))
-    return findings[0] ? words(findings[0].code.toLowerCase()) : "only drift outside";
-  if (edit) return `${whole(edit.protected_changed + (broken("HALO_CHANGED") ? edit.halo.changed : 0))} px outside`;
-  if (coverage?.failed_frames.length === 0 && status !== "PASS" && findings[0])
-    return words(findings[0].code.toLowerCase());
-  if (coverage?.kind === "image")
-    return `${coverage.targets.filter((one) => one.failed_frames).length} of ${counted(coverage.targets.length, "target")} fail`;
-  if (coverage) return `${whole(coverage.failed_frames.length)} of ${counted(coverage.frame_count, "frame")} fail`;
-  return findings[0]
-    ? words(findings[0].code.toLowerCase())
-    : status === "ERROR"
-      ? "not measured"
-      : status
-        ? "judged by oracles"
-        : "kept, not compared";
+/** @param {Data.BoundaryResult} result */
+function unmeasured({ status, findings }) {
+  if (findings[0]) return words(findings[0].code.toLowerCase());
+  return status === "ERROR" ? "not measured" : status ? "judged by oracles" : "kept, not compared";
 }
 
+/** @param {Data.Attempt} attempt @param {boolean} several */
 function attemptLabel(attempt, several) {
   const facts = [
     attempt.disposition,
@@ -55,11 +46,18 @@ function attemptLabel(attempt, several) {
   );
 }
 
-function filmstrip(page, chosen, choose) {
+/**
+ * @param {Data.CasePage} page
+ * @param {{ attempt: number, boundary: number }} chosen
+ * @param {(attempt: number, boundary: number) => unknown} choose
+ */
+export function filmstrip(page, chosen, choose) {
   const { attempts, fixture } = page.case;
   const order = fixture.boundaries.map((boundary) => boundary.name);
   const several = new Set(attempts.map((attempt) => attempt.request)).size > 1;
-  const still = (attempt, row) => (result, column) => {
+  /** @param {Data.Attempt} attempt @param {number} row @param {number} column */
+  const still = (attempt, row, column) => {
+    const result = attempt.boundaries[column];
     const pressed = row === chosen.attempt && column === chosen.boundary;
     const attributes = {
       "aria-pressed": pressed,
@@ -71,18 +69,19 @@ function filmstrip(page, chosen, choose) {
       "span.caption",
       null,
       el("b", { title: result.boundary }, mark(result.status), el("span.cut", null, result.boundary)),
-      el("span.quiet.cut", null, resultFigure(result)),
+      el("span.quiet.cut", null, page.readings[row][column]?.caption ?? unmeasured(result)),
       tags.some(Boolean) && el("span.tags", null, tags),
     );
     return el("button.still", attributes, thumbnail(page.exhibits[row][column].view.thumbnail), caption);
   };
+  /** @param {Data.Attempt} attempt @param {number} row */
   const strip = (attempt, row) =>
     el(
       "div.strip",
       { role: "group", "aria-label": `Request ${attempt.request}, attempt ${attempt.number}` },
       attemptLabel(attempt, several),
       attempt.boundaries.length > 0
-        ? attempt.boundaries.map(still(attempt, row)).map((one, column) => [column > 0 && icon("right"), one])
+        ? attempt.boundaries.map((_, column) => [column > 0 && icon("right"), still(attempt, row, column)])
         : el("p.quiet", null, attempt.note ?? "It returned nothing."),
     );
   return attempts.map(strip);

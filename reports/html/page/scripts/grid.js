@@ -1,16 +1,48 @@
 // Cases by boundaries, worst first. Rows are made a page at a time, so thousands open at once.
 
+import { groupBy } from "./collections.js";
+import { all, el, focused, replace } from "./dom.js";
+import { thumbnailWatcher } from "./loading.js";
+import { addressOf, host, replaceAddress, state } from "./session.js";
+import { chip, mark, prose, STATUSES } from "./widgets.js";
+import { counted, figure, whole, words } from "./wording.js";
+
+/** @import { Overview, Row } from "./types.js" */
+
 const ROWS_AT_ONCE = 100;
-const FILTERS = ["search", "status", "operation", "group", "change", "only"];
+export const FILTERS = ["search", "status", "operation", "group", "change", "only"];
+/** @type {Record<string, string>} */
 const MARKS = { origin: "origin", suspect: "origin?", healed: "healed" };
+/** @type {Record<string, (row: Row) => unknown>} */
 const ONLY = { retried: (row) => row.retried, decided: (row) => row.decided };
 
-class Grid {
-  constructor() {
+/** @param {Row} row */
+export function causeOf(row) {
+  return words(row.cause || (row.codes[0] ?? "").toLowerCase());
+}
+
+/** @param {Row} row */
+export function groupOf(row) {
+  return JSON.stringify([row.origin, causeOf(row)]);
+}
+
+export class Grid {
+  /** @type {Map<string, string>} */
+  changes = new Map();
+  /** @type {Map<Row, string>} */
+  texts = new Map();
+  body = el("tbody");
+  count = el("span.quiet", { role: "status" });
+  tools = el("div.filters.tools");
+
+  /** @param {Overview} overview */
+  constructor(overview) {
+    this.overview = overview;
     this.filters = Object.fromEntries(FILTERS.map((name) => [name, ""]));
     this.rows = overview.rows;
     const counts = groupBy(overview.rows, (row) => row.status);
     const operations = [...new Set(overview.rows.map((row) => row.operation))].filter(Boolean).sort();
+    /** @param {Data.Status} one */
     const status = (one) =>
       counts.has(one) &&
       el(
@@ -18,8 +50,9 @@ class Grid {
         { "data-status": one, onclick: () => this.filter({ status: this.filters.status === one ? "" : one }) },
         mark(one),
         one,
-        el("b", null, whole(counts.get(one).length)),
+        el("b", null, whole(counts.get(one)?.length ?? 0)),
       );
+    /** @param {[string, (row: Row) => unknown]} entry */
     const only = ([name, holds]) => {
       const count = overview.rows.filter(holds).length;
       const onclick = () => this.filter({ only: this.filters.only === name ? "" : name });
@@ -29,15 +62,15 @@ class Grid {
       type: "search",
       placeholder: "Search cases, codes and hints",
       "aria-label": "Search",
-      oninput: () => this.filter({ search: this.search.value }),
+      "data-focus": "search",
+      oninput: ({ currentTarget }) => this.filter({ search: currentTarget.value }),
     });
     this.operation = el(
       "select",
-      { "aria-label": "Operation", onchange: () => this.filter({ operation: this.operation.value }) },
+      { "aria-label": "Operation", onchange: ({ currentTarget }) => this.filter({ operation: currentTarget.value }) },
       el("option", { value: "" }, "All operations"),
       operations.map((one) => el("option", { value: one }, one)),
     );
-    [this.body, this.count, this.tools] = [el("tbody"), el("span.quiet", { role: "status" }), el("div.filters.tools")];
     this.useChanges();
     this.clear = el(
       "button",
@@ -73,11 +106,12 @@ class Grid {
   }
 
   useChanges() {
-    this.changes = new Map(overview.changes?.cases.map((one) => [one.id, one.change]));
+    this.changes = new Map(this.overview.changes?.cases.map((one) => [one.id, one.change]));
     this.texts = new Map();
     this.body.replaceChildren();
   }
 
+  /** @param {Row} row */
   matches(row) {
     const { search, status, operation, group, change, only } = this.filters;
     if ((status && row.status !== status) || (operation && row.operation !== operation)) return false;
@@ -88,43 +122,51 @@ class Grid {
     return !search || wanted.every((word) => this.text(row).includes(word));
   }
 
+  /** @param {Row} row */
   facts(row) {
     const change = this.changes.get(row.id);
     const attempts =
       row.attempts > 1 &&
       `${counted(row.attempts, "attempt")}${row.bad_attempts ? `, ${row.bad_attempts} not clean` : ""}`;
-    return [row.decided, change !== "unchanged" && change && words(change), attempts, row.operation]
+    const severity = row.severity !== undefined && `severity ${figure(row.severity, 2)}`;
+    return [row.decided, change !== "unchanged" && change && words(change), severity, attempts, row.operation]
       .filter(Boolean)
       .join(" · ");
   }
 
-  /** All that a row shows, and the hints behind it. */
+  /**
+   * All that a row shows, and the hints behind it.
+   * @param {Row} row
+   */
   text(row) {
     if (!this.texts.has(row)) {
-      const cells = Object.values(row.cells ?? {}).flatMap((cell) => [cell.figure, MARKS[cell.mark]]);
+      const cells = Object.values(row.cells ?? {}).flatMap((cell) => [cell.figure, cell.mark && MARKS[cell.mark]]);
       const said = [row.origin, row.cause, row.reason, row.hints, ...row.codes, row.retried && "retried"];
       const all = [row.id, row.status, this.facts(row), ...cells, ...said].filter(Boolean);
       this.texts.set(row, words(all.join(" ").toLowerCase()).replaceAll("`", ""));
     }
-    return this.texts.get(row);
+    return this.texts.get(row) ?? "";
   }
 
+  /** @param {Record<string, string>} changed @param {boolean} reveal */
   filter(changed, reveal = false) {
     const filters = Object.assign(this.filters, changed);
+    /** @param {Row} row */
     const named = (row) => row.id.toLowerCase().includes(filters.search.trim().toLowerCase());
     // A case that is asked for by name comes before those whose hints use the word.
-    this.rows = overview.rows.filter((row) => this.matches(row)).sort((first, second) => named(second) - named(first));
+    this.rows = this.overview.rows
+      .filter((row) => this.matches(row))
+      .sort((first, second) => Number(named(second)) - Number(named(first)));
     [this.search.value, this.operation.value] = [filters.search, filters.operation];
     for (const name of ["status", "group", "change", "only"]) {
-      home
-        .querySelectorAll(`[data-${name}]`)
-        .forEach((button) => button.setAttribute("aria-pressed", button.dataset[name] === filters[name]));
+      for (const button of all(state.home ?? this.node, `[data-${name}]`))
+        button.ariaPressed = String(button.dataset[name] === filters[name]);
     }
     this.clear.hidden = !Object.values(filters).some(Boolean);
     this.count.textContent = this.clear.hidden
       ? ""
-      : `${whole(this.rows.length)} of ${counted(overview.rows.length, "case")}`;
-    this.body.querySelectorAll(".thumbnail").forEach((frame) => thumbnailWatcher.unobserve(frame));
+      : `${whole(this.rows.length)} of ${counted(this.overview.rows.length, "case")}`;
+    for (const frame of all(this.body, ".thumbnail")) thumbnailWatcher.unobserve(frame);
     this.body.replaceChildren();
     this.extend();
     replace(this.tools, host.gridTools?.(this));
@@ -137,28 +179,34 @@ class Grid {
     const rows = this.rows.slice(shown, shown + ROWS_AT_ONCE);
     const nodes = rows.map((row) => this.row(row));
     this.body.append(...nodes);
-    host.completeRows?.(rows, nodes, (row) => {
+    host.completeRows?.(rows, nodes[0], (row) => {
       this.texts.delete(row);
       const empty = nodes[rows.indexOf(row)].querySelectorAll(".boundary");
-      this.cells(row).forEach((cell, at) => empty[at].replaceWith(cell));
+      for (const [at, cell] of this.cells(row).entries()) empty[at].replaceWith(cell);
     });
     this.more.textContent = `Show more: ${whole(this.rows.length - this.body.childElementCount)} left`;
     this.more.hidden = this.body.childElementCount === this.rows.length;
   }
 
-  /** Put the keyboard on a row's link. */
+  /**
+   * Put the keyboard on a row's link.
+   * @param {number} index
+   */
   focus(index) {
     if (!this.rows[index]) return;
     while (this.body.childElementCount <= index) this.extend();
-    this.body.children[index].querySelector("a").focus();
+    this.body.children[index].querySelector("a")?.focus();
   }
 
+  /** @param {number} direction */
   step(direction) {
-    const current = [...this.body.children].indexOf(document.activeElement.closest("tr"));
+    const current = [...this.body.children].findIndex((row) => row.contains(focused()));
     this.focus(current < 0 ? 0 : current + direction);
   }
 
+  /** @param {Row} row */
   cells(row) {
+    /** @param {string} name */
     const cell = (name) => {
       if (!row.cells) return el("span.cell.KEPT");
       if (!Object.hasOwn(row.cells, name)) return undefined;
@@ -171,9 +219,10 @@ class Grid {
         kind && el(`span.tag.${kind}`, null, MARKS[kind]),
       );
     };
-    return overview.boundaries.map((name) => el("td.boundary", null, cell(name)));
+    return this.overview.boundaries.map((name) => el("td.boundary", null, cell(name)));
   }
 
+  /** @param {Row} row */
   row(row) {
     const facts = this.facts(row);
     return el(
@@ -184,7 +233,7 @@ class Grid {
         null,
         el(
           "a.name",
-          { href: addressOf({ case: row.id }) },
+          { href: addressOf({ case: row.id }), "data-focus": `case ${row.id}` },
           host.thumbnail(row),
           el(
             "span.text",

@@ -1,10 +1,18 @@
 // One pixel's samples, read from the decoded arrays and never from a canvas.
 
+import { el } from "./dom.js";
+import { sampleAt } from "./loading.js";
+import { ZONES } from "./painting.js";
+import { figure } from "./wording.js";
+
+/** @import { Layer, Layers, Point, Rival, Subject } from "./types.js" */
+
 const DRIFT_CELL = 4;
 
+/** @param {string} name @param {string} role @param {Layer | undefined} layer @param {Point} point */
 function sampleRow(name, role, layer, [x, y]) {
   const samples = sampleAt(layer, x, y);
-  if (!samples) return undefined;
+  if (!layer || !samples) return undefined;
   const peak = 2 ** layer.depth - 1;
   const values = [...samples, peak].slice(0, 4);
   const [red, green, blue, alpha] = values.map((value) => value / peak);
@@ -20,24 +28,43 @@ function sampleRow(name, role, layer, [x, y]) {
   );
 }
 
-/** The largest difference between two pictures' pixels as they show over black and over white, in 8-bit levels. */
+/**
+ * The largest difference between two pictures' pixels as they show over black and over white, in 8-bit levels.
+ * @param {(Layer | undefined)[]} pictures
+ * @param {Point} point
+ */
 function renderedDelta(pictures, [x, y]) {
   const [first, second] = pictures.map((layer) => {
-    const [red, green, blue, alpha = 1] = sampleAt(layer, x, y)?.map((value) => value / (2 ** layer.depth - 1)) ?? [];
+    const peak = 2 ** (layer?.depth ?? 8) - 1;
+    const [red, green, blue, alpha = 1] = sampleAt(layer, x, y)?.map((value) => value / peak) ?? [];
     return [0, 1].flatMap((backdrop) => [red, green, blue].map((value) => value * alpha + backdrop * (1 - alpha)));
   });
   const delta = Math.round(255 * Math.max(...first.map((value, at) => Math.abs(value - second[at]))));
   return Number.isNaN(delta) ? undefined : delta;
 }
 
-/** With a `rival` on screen in place of the source, it is read in place of the source. */
-function inspection({ name, sourceName, isCoverage, edit }, loaded, rival, pixel) {
-  const layers = rival ? { ...loaded, source: rival.shown, stored_source: rival.stored, drift: undefined } : loaded;
-  if (rival) sourceName = rival.name;
+/**
+ * With a `rival` on screen in place of the source, it is read in place of the source.
+ * @param {Subject} subject
+ * @param {Layers} loaded
+ * @param {Rival} [rival]
+ * @param {Point} [pixel]
+ */
+export function inspection(subject, loaded, rival, pixel) {
+  const against = rival && {
+    source: rival.layers.candidate,
+    stored_source: rival.layers.stored_candidate,
+    drift: undefined,
+  };
+  const layers = { ...loaded, ...against };
+  const [name, sourceName] = [subject.name, rival?.name ?? subject.sourceName];
   if (!layers.source && !layers.candidate) return el("p.quiet", null, "This report holds no samples of this artifact.");
   if (!pixel) return el("p.quiet", null, "Point at the picture to read its samples, and click to hold one.");
   const [x, y] = pixel;
-  const [bits] = sampleAt(layers.zones, x, y) ?? [];
+  const position = el("b", null, `x ${x}, y ${y}`);
+  const lacking = sampleAt(layers.lost, x, y)?.[0] ? name : sampleAt(rival?.layers.lost, x, y)?.[0] && sourceName;
+  if (lacking) return [el("p.position", null, position), el("p.quiet", null, `This pixel is missing from ${lacking}.`)];
+  const [bits = 0] = sampleAt(layers.zones, x, y) ?? [];
   const zone = ["strict", "requested", "halo", "protected"].find((one) => bits & ZONES[one]);
   const delta = rival ? renderedDelta([layers.source, layers.candidate], pixel) : sampleAt(layers.delta, x, y)?.[0];
   const [drift] = sampleAt(layers.drift, x, y, DRIFT_CELL) ?? [];
@@ -48,13 +75,13 @@ function inspection({ name, sourceName, isCoverage, edit }, loaded, rival, pixel
     !inks && layers.stored_source && sampleRow(`${sourceName}, compared`, "compared source", layers.source, pixel),
     !inks && layers.stored_candidate && sampleRow(`${name}, compared`, "compared candidate", layers.candidate, pixel),
   ].filter(Boolean);
-  const aligned = !layers.stored_candidate && edit?.transforms.some(({ kind }) => kind === "reframe");
+  const form = layers.stored_candidate ? undefined : subject.reading?.samples;
   const channels = [...(inks ? "CMYK" : "RGBA")].map((channel) => el("th", null, channel));
   return [
     el(
       "p.position",
       null,
-      el("b", null, `x ${x}, y ${y}`),
+      position,
       zone && el("span.tag", null, zone === "strict" ? "strict region" : zone),
       sampleAt(layers.failing, x, y)?.[0] === 1 && el("span.tag.origin", null, "failing"),
       el("span.spacer"),
@@ -62,17 +89,7 @@ function inspection({ name, sourceName, isCoverage, edit }, loaded, rival, pixel
       delta !== undefined && el("b", { "data-delta": delta }, `delta ${delta}`),
     ),
     rows.length > 0
-      ? el(
-          "table.samples",
-          null,
-          el(
-            "tr",
-            null,
-            el("th.quiet", null, isCoverage ? "As decoded" : aligned ? "As aligned" : "As stored"),
-            channels,
-          ),
-          rows,
-        )
+      ? el("table.samples", null, el("tr", null, el("th.quiet", null, form ?? "As stored"), channels), rows)
       : el("p.quiet", null, "This report holds no samples of this pixel."),
   ];
 }

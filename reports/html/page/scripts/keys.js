@@ -1,45 +1,74 @@
-// The keyboard, and the dialog that lists it. Each entry is its keys, what they do, and the action for the nth key.
+// The keyboard, and the dialog that lists it.
 
+import { all, el, focused } from "./dom.js";
+import { backToOverview, host, main, state, stepCase } from "./session.js";
+import { viewerSettings } from "./stage.js";
+import { BACKDROPS, MODES } from "./viewer.js";
+import { openDialog } from "./widgets.js";
+
+/** @import { CaseView } from "./case.js" */
+/** @import { Shortcut } from "./types.js" */
+
+/** @param {number} index */
 const sign = (index) => (index ? -1 : 1);
 
+/** @type {Shortcut[]} */
 const EVERYWHERE_KEYS = [
   [
     ["j", "k"],
     "Next or previous case",
-    (index) => (openCase ? stepCase(openCase.page.case.id, sign(index)) : (grid ?? host).step(sign(index))),
+    (index) => (state.openCase ? stepCase(sign(index)) : (state.grid ?? host).step?.(sign(index))),
   ],
-  [["/"], "Search", () => (backToOverview(), main.querySelector("[type=search]")?.focus())],
-  [["Escape"], "Back to the overview", () => (openCase?.viewer.stage.pen?.drop ?? backToOverview)()],
-  [["t"], "Light or dark", () => switchTheme()],
-  [["?"], "This list", () => showKeys()],
+  [["/"], "Search", search],
+  [["Escape"], "Back to the overview", () => (state.openCase?.viewer.stage.pen?.drop ?? backToOverview)()],
+  [["t"], "Light or dark", switchTheme],
+  [["?"], "This list", showKeys],
 ];
+
+/** @type {[string[], string, (view: CaseView, index: number) => unknown][]} */
 const CASE_KEYS = [
-  [["]", "["], "Next or previous boundary", (index) => openCase.stepBoundary(sign(index))],
-  [["a", "A"], "Next or previous attempt", (index) => openCase.stepAttempt(sign(index))],
-  [["n", "p"], "Zoom to the next or previous place", (index) => openCase.stepPlace(sign(index))],
-  [[".", ","], "Next or previous flagged frame", (index) => openCase.stepFrame(sign(index))],
+  [["]", "["], "Next or previous boundary", (view, index) => view.stepBoundary(sign(index))],
+  [["a", "A"], "Next or previous attempt", (view, index) => view.stepAttempt(sign(index))],
+  [["n", "p"], "Zoom to the next or previous place", (view, index) => view.stepPlace(sign(index))],
+  [[".", ","], "Next or previous flagged frame", (view, index) => view.stepFrame(sign(index))],
   [
     [..."123456"],
     "Failing, wipe, blink, side by side, difference, drift",
-    (index) => openCase.viewer.choose(Object.keys(MODES)[index]),
+    ({ viewer }, index) => viewer.choose(Object.keys(MODES)[index]),
   ],
-  [["+", "-"], "Zoom in or out", (index) => openCase.viewer.stage.zoomBy(2 ** sign(index))],
-  [["0"], "Fit", () => openCase.viewer.stage.fit()],
+  [["+", "-"], "Zoom in or out", ({ viewer }, index) => viewer.stage.zoomBy(2 ** sign(index))],
+  [["0"], "Fit", ({ viewer }) => viewer.stage.fit()],
   [
     ["b"],
     "Next backdrop",
-    () =>
-      openCase.viewer.set("backdrop", BACKDROPS[(BACKDROPS.indexOf(viewerSettings.backdrop) + 1) % BACKDROPS.length]),
+    ({ viewer }) =>
+      viewer.set({ backdrop: BACKDROPS[(BACKDROPS.indexOf(viewerSettings.backdrop) + 1) % BACKDROPS.length] }),
   ],
-  [["o"], "Outlines", () => openCase.viewer.set("outlines", !viewerSettings.outlines)],
+  [["o"], "Outlines", ({ viewer }) => viewer.set({ outlines: !viewerSettings.outlines })],
 ];
 
-function onKey(event) {
-  const typing = event.target.matches("input:not([type=checkbox], [type=range]), select, textarea");
+function search() {
+  backToOverview();
+  all(main, "[type=search]")[0]?.focus();
+}
+
+export function switchTheme() {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = dark ? "light" : "dark";
+}
+
+function isTyping() {
+  return focused().matches("input:not([type=checkbox], [type=range]), select, textarea");
+}
+
+/** @param {KeyboardEvent} event */
+export function onKey(event) {
+  const { grid, openCase } = state;
   if (event.defaultPrevented) return;
   const altGraph = event.getModifierState("AltGraph"); // which many layouts need for brackets
   if (((event.ctrlKey || event.metaKey) && !altGraph) || document.querySelector("dialog[open]")) return;
-  if (typing) {
+  if (isTyping()) {
     if (event.target === grid?.search && ["Enter", "ArrowDown"].includes(event.key)) {
       event.preventDefault();
       grid.focus(0);
@@ -47,14 +76,16 @@ function onKey(event) {
     return;
   }
   const key = event.key === "=" ? "+" : event.key;
-  const [keys, , act] =
-    [...EVERYWHERE_KEYS, ...host.keys, ...(openCase ? CASE_KEYS : [])].find(([listed]) => listed.includes(key)) ?? [];
-  if (!act) return;
+  const general = [...EVERYWHERE_KEYS, ...host.keys].find(([keys]) => keys.includes(key));
+  const inCase = CASE_KEYS.find(([keys]) => keys.includes(key));
+  if (general) general[2](general[0].indexOf(key));
+  else if (inCase && openCase) inCase[2](openCase, inCase[0].indexOf(key));
+  else return;
   event.preventDefault();
-  act(keys.indexOf(key));
 }
 
-function showKeys() {
+export function showKeys() {
+  /** @type {[string[], string, unknown?][]} */
   const entries = [
     ...EVERYWHERE_KEYS,
     ...CASE_KEYS,
@@ -63,6 +94,7 @@ function showKeys() {
     [["←", "↑", "→", "↓"], "On the picture: move the inspected pixel; with Shift, pan"],
     [["Wheel"], "Zoom, with Ctrl or once the picture is clicked"],
   ];
+  /** @param {(typeof entries)[number]} entry */
   const item = ([keys, text]) => [
     el(
       "dt",

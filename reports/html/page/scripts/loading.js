@@ -1,21 +1,43 @@
 // Bundles, and the samples in them. bundles.py and layers.py write what this reads.
 
+import { el, embedded } from "./dom.js";
+
+/** @import { Layer, LayerName, Layers, Patch } from "./types.js" */
+
 const KEPT_BYTES = 400e6; // of decoded samples and their canvases
-const LAYERS = ["source", "candidate", "stored_source", "stored_candidate", "zones", "delta", "failing", "drift"];
-const bundles = new Map();
+/** @type {LayerName[]} */
+const LAYERS = [
+  "source",
+  "candidate",
+  "stored_source",
+  "stored_candidate",
+  "zones",
+  "delta",
+  "failing",
+  "drift",
+  "lost",
+];
+/** @type {Map<number, string[] | Promise<string[]>>} */
+export const bundles = new Map();
+/** @type {Map<string, { patch: Promise<Patch>, bytes: number }>} */
 const decoded = new Map();
+/** @type {Map<number, string[]>} */
 const arrived = new Map();
+/** @type {WeakMap<Element, (frame: Element) => Promise<string | null>>} */
+const thumbnailLoaders = new WeakMap();
 
-window.pixelfenceBundle = (number, texts) => arrived.set(number, texts);
+Object.assign(window, { pixelfenceBundle: arrived.set.bind(arrived) });
 
+/** @param {number} number @returns {Promise<string[]>} */
 function fetchBundle(number) {
   const folder = document.documentElement.dataset.folder;
-  if (!folder) return Promise.resolve(JSON.parse(document.getElementById(`bundle-${number}`).textContent));
+  if (!folder) return Promise.resolve(embedded(`bundle-${number}`));
   return new Promise((resolve, reject) => {
     const script = el("script", { src: `${encodeURIComponent(folder)}/${number}.js` });
     script.onload = script.onerror = () => {
       script.remove();
-      if (arrived.has(number)) resolve(arrived.get(number));
+      const texts = arrived.get(number);
+      if (texts) resolve(texts);
       else reject(new Error(`${folder}/${number}.js could not be read. Keep the folder ${folder} beside this file.`));
       arrived.delete(number);
     };
@@ -23,16 +45,20 @@ function fetchBundle(number) {
   });
 }
 
-async function loadText([number, position]) {
-  if (!bundles.has(number)) bundles.set(number, fetchBundle(number));
-  return (await bundles.get(number))[position];
+/** @param {number[]} reference */
+export async function loadText([number, position]) {
+  const texts = bundles.get(number) ?? fetchBundle(number);
+  bundles.set(number, texts);
+  return (await texts)[position];
 }
 
+/** @param {string} text */
 async function inflate(text) {
   const bytes = Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
   return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
 }
 
+/** @param {Data.Layer} layer @param {Data.Patch} patch @returns {Promise<Patch>} */
 async function decodePatch(layer, { box, step, data, base }) {
   const [columns, rows] = [Math.ceil((box[2] - box[0]) / step), Math.ceil((box[3] - box[1]) / step)];
   const { channels, depth } = layer;
@@ -50,6 +76,7 @@ async function decodePatch(layer, { box, step, data, base }) {
   return { box, step, columns, rows, channels, depth, samples, drawn: new Map() };
 }
 
+/** @param {Data.Layer} layer @param {Data.Patch} patch */
 function loadPatch(layer, patch) {
   const key = JSON.stringify([layer.channels, layer.depth, patch.box, patch.step, patch.data, patch.base]);
   const count = ((patch.box[2] - patch.box[0]) * (patch.box[3] - patch.box[1])) / patch.step ** 2;
@@ -58,23 +85,36 @@ function loadPatch(layer, patch) {
   decoded.set(key, entry);
   let bytes = 0;
   for (const [older, kept] of [...decoded].reverse()) {
-    if ((bytes += kept.bytes) > KEPT_BYTES && kept !== entry) decoded.delete(older);
+    bytes += kept.bytes;
+    if (bytes > KEPT_BYTES && kept !== entry) decoded.delete(older);
   }
   return entry.patch;
 }
 
-async function loadLayer(layer) {
+/** @param {Data.Layer} [layer] @returns {Promise<Layer | undefined>} */
+export async function loadLayer(layer) {
   if (!layer?.patches.length) return undefined;
   return { ...layer, patches: await Promise.all(layer.patches.map((patch) => loadPatch(layer, patch))) };
 }
 
-/** The view's layers with their samples. One of which nothing is carried is undefined. */
-async function loadLayers(view) {
+/**
+ * The view's layers with their samples. One of which nothing is carried is undefined.
+ * @param {Data.View} view
+ * @returns {Promise<Layers>}
+ */
+export async function loadLayers(view) {
   return Object.fromEntries(await Promise.all(LAYERS.map(async (name) => [name, await loadLayer(view[name])])));
 }
 
-/** The samples of one pixel, or undefined where the layer has none finer than `coarsest`. */
-function sampleAt(layer, x, y, coarsest = 1) {
+/**
+ * The samples of one pixel, or undefined where the layer has none finer than `coarsest`.
+ * @param {Layer | undefined} layer
+ * @param {number} x
+ * @param {number} y
+ * @param {number} coarsest
+ */
+export function sampleAt(layer, x, y, coarsest = 1) {
+  /** @param {Patch} patch */
   const holds = ({ box, step }) => step <= coarsest && x >= box[0] && x < box[2] && y >= box[1] && y < box[3];
   const patch = layer?.patches.findLast(holds);
   if (!patch) return undefined;
@@ -83,29 +123,36 @@ function sampleAt(layer, x, y, coarsest = 1) {
   return [...patch.samples.subarray(at, at + patch.channels)];
 }
 
-const thumbnailWatcher = new IntersectionObserver(
+export const thumbnailWatcher = new IntersectionObserver(
   (entries) => {
     for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
       thumbnailWatcher.unobserve(target);
-      target.load(target).then(
-        (text) =>
-          text
-            ? target.append(el("img", { src: `data:image/jpeg;base64,${text}`, alt: "" }))
-            : target.classList.add("blank"),
-        (error) => (target.title = error.message),
-      );
+      thumbnailLoaders
+        .get(target)?.(target)
+        .then(
+          (text) =>
+            text
+              ? target.append(el("img", { src: `data:image/jpeg;base64,${text}`, alt: "" }))
+              : target.classList.add("blank"),
+          (error) => target.setAttribute("title", error.message),
+        );
     }
   },
   { rootMargin: "400px" },
 );
 
-/** Loaded when it scrolls into sight. `load` gives a JPEG in base64, or nothing. */
-function lazyThumbnail(load) {
-  const frame = Object.assign(el("span.thumbnail"), { load });
+/**
+ * Loaded when it scrolls into sight. `load` gives a JPEG in base64, or nothing.
+ * @param {(frame: Element) => Promise<string | null>} load
+ */
+export function lazyThumbnail(load) {
+  const frame = el("span.thumbnail");
+  thumbnailLoaders.set(frame, load);
   thumbnailWatcher.observe(frame);
   return frame;
 }
 
-function thumbnail(reference) {
+/** @param {number[]} [reference] */
+export function thumbnail(reference) {
   return reference ? lazyThumbnail(() => loadText(reference)) : el("span.thumbnail.blank");
 }

@@ -1,12 +1,7 @@
 // The start of a report. The review app has its own, and shares every other script.
 
-/** Where the views get what they show, and what a server adds to them. */
-const host = {
-  scope: {}, // what every address repeats
-  keys: [],
-  loadCase: async (row) => JSON.parse(await loadText(row.page)),
-  thumbnail: (row) => thumbnail(row.thumbnail),
-};
+import { embedded } from "./dom.js";
+import { routeRun, start, useOverview } from "./routing.js";
 
-useOverview(JSON.parse(document.getElementById("overview").textContent));
+useOverview(embedded("overview"));
 start(routeRun);

@@ -1,8 +1,20 @@
 // The run at a glance: the verdict, what failures have in common, and what changed since the base.
 
+import { attemptsCard, ratesCard } from "./charts.js";
+import { groupBy } from "./collections.js";
+import { el } from "./dom.js";
+import { causeOf, groupOf } from "./grid.js";
+import { addressOf, host } from "./session.js";
+import { card, chip, commandCard, findingList, folded, icon, mark, prose, STATUSES, table } from "./widgets.js";
+import { counted, figure, whole, words } from "./wording.js";
+
+/** @import { Grid } from "./grid.js" */
+/** @import { Overview, Row } from "./types.js" */
+
 const SHOWN_GROUPS = 4;
 const SHOWN_CHANGES = 200;
 const OPEN_CHANGES = 12; // more would push the grid out of sight
+/** @type {Record<string, Data.Status>} */
 const CHANGE_STATUS = {
   error: "ERROR",
   missing: "ERROR",
@@ -13,42 +25,54 @@ const CHANGE_STATUS = {
   fixed: "PASS",
 };
 
-function causeOf(row) {
-  return words(row.cause || (row.codes[0] ?? "").toLowerCase());
+/**
+ * A comparison that was asked for by its address has its own verdict, and names both its sides.
+ * @param {Overview} overview
+ */
+export function titleOf({ title, status, changes }) {
+  if (!(changes && host.scope.base)) return { title, status };
+  const { base, candidate } = changes;
+  const [before, after] = [base, candidate].map(({ suite, release, run_id: id }) => {
+    const name = release && base.release !== candidate.release ? release : id;
+    return base.suite === candidate.suite ? name : `${suite} ${name}`;
+  });
+  return {
+    title: `${base.suite === candidate.suite ? `${title}: ` : ""}${after} against ${before}`,
+    status: changes.status,
+  };
 }
 
-function groupOf(row) {
-  return JSON.stringify([row.origin, causeOf(row)]);
-}
-
-function verdictHeader() {
-  const { rows, status } = overview;
-  const counts = groupBy(rows, (row) => row.status);
+/** @param {Overview} overview */
+function verdictHeader(overview) {
+  const { rows } = overview;
+  const { title, status } = titleOf(overview);
   const phrases = { ERROR: "could not be evaluated", FAIL: "failed", REVIEW: "need a review", PASS: "passed" };
-  const present = STATUSES.filter((one) => counts.has(one));
+  const counts = STATUSES.map((one) => ({ one, count: rows.filter((row) => row.status === one).length }));
+  const present = counts.filter(({ count }) => count > 0);
   const waived = rows.filter((row) => row.decided === "waived").length;
-  const phrase = (one) =>
-    `${whole(counts.get(one).length)} ${counts.get(one).length === 1 ? phrases[one].replace("need", "needs") : phrases[one]}`;
+  const said = present.map(
+    ({ one, count }) => `${whole(count)} ${phrases[one].replace("need", count === 1 ? "needs" : "need")}`,
+  );
   return el(
     "header.verdict",
     null,
     el(
       "div.heading",
       null,
-      el("div.title", null, chip(status), el("h1", null, overview.title)),
+      el("div.title", null, chip(status), el("h1", null, title)),
       el("span.spacer"),
       host.runTools?.(),
     ),
     el(
       "p.tally",
       null,
-      `${counted(rows.length, "case")}: ${present.map(phrase).join(", ")}`,
+      `${counted(rows.length, "case")}: ${said.join(", ")}`,
       waived > 0 && `. ${whole(waived)} of the failures ${waived === 1 ? "is" : "are"} waived.`,
     ),
     el(
       "div.shares",
       { "aria-hidden": true },
-      present.map((one) => el(`i.${one}`, { style: { flex: counts.get(one).length } })),
+      present.map(({ one, count }) => el(`i.${one}`, { style: { flex: count } })),
     ),
     el(
       "dl.facts",
@@ -60,16 +84,10 @@ function verdictHeader() {
   );
 }
 
-function folded(items, shown, noun) {
-  const rest = items.length > shown + 1 ? items.slice(shown) : [];
-  return [
-    items.slice(0, items.length - rest.length),
-    rest.length > 0 && el("details", null, el("summary", null, counted(rest.length, `more ${noun}`)), rest),
-  ];
-}
-
+/** @param {Grid} grid */
 function groupsCard(grid) {
-  const troubled = overview.rows.filter((row) => row.status !== "PASS");
+  const troubled = grid.overview.rows.filter((row) => row.status !== "PASS");
+  /** @param {[string, Row[]]} group */
   const item = ([key, rows]) => {
     const [{ origin, advice, reason }] = rows;
     const where = origin && (origin.startsWith("after ") ? ` ${origin}` : ` at ${origin}`);
@@ -90,8 +108,11 @@ function groupsCard(grid) {
   return groups.length > 0 && card("Failures by origin and hint", folded(groups.map(item), SHOWN_GROUPS, "group"));
 }
 
-function changesCard(grid) {
-  const { base, counts, cases, findings, paired_test: test } = overview.changes;
+/** @param {Grid} grid @param {Data.RunComparison} changes */
+function changesCard(grid, changes) {
+  const { base, counts, cases, findings, paired_test: test } = changes;
+  const { p_value: chanceAlone = 1 } = test;
+  /** @param {[string, number]} entry */
   const kind = ([change, count]) =>
     count > 0 &&
     el(
@@ -106,6 +127,7 @@ function changesCard(grid) {
       el("b", null, whole(count)),
     );
   const changed = cases.filter(({ change }) => change !== "unchanged" && change !== "still_failing");
+  /** @param {Data.CaseChange} one */
   const row = (one) => [
     one.candidate_status ? el("a", { href: addressOf({ case: one.id }) }, one.id) : one.id,
     words(one.change) + (one.waived ? " (waived)" : ""),
@@ -122,7 +144,7 @@ function changesCard(grid) {
   const listed =
     changed.length > SHOWN_CHANGES ? `The gravest ${SHOWN_CHANGES} changes` : counted(changed.length, "change");
   return card(
-    `Since ${base.release ?? "run"} (${base.run_id})`,
+    `Against ${base.release ?? `run ${base.run_id}`}`,
     findingList(findings.filter(({ code }) => ["REGRESSION", "NOT_COMPARABLE"].includes(code))),
     el(
       "div.filters",
@@ -132,7 +154,7 @@ function changesCard(grid) {
         el(
           "span.quiet",
           null,
-          `${chance}: McNemar's exact p ${test.p_value < 0.0001 ? "< 0.0001" : `= ${figure(test.p_value, 2)}`}.`,
+          `${chance}: McNemar's exact p ${chanceAlone < 0.0001 ? "< 0.0001" : `= ${figure(chanceAlone, 2)}`}.`,
         ),
     ),
     changed.length > 0 &&
@@ -145,14 +167,15 @@ function changesCard(grid) {
   );
 }
 
-function overviewPage(grid) {
-  const { statistics, changes, commands } = overview;
-  const cards = [groupsCard(grid), statistics?.attempts > 0 && [ratesCard(statistics), attemptsCard(statistics)]];
+/** @param {Grid} grid */
+export function overviewPage(grid) {
+  const { statistics, changes, commands } = grid.overview;
+  const cards = [groupsCard(grid), statistics?.attempts && [ratesCard(statistics), attemptsCard(statistics)]];
   return el(
     "div.overview",
     null,
-    verdictHeader(),
-    changes ? changesCard(grid) : host.scope.base && card("Comparing the two runs…"),
+    verdictHeader(grid.overview),
+    changes ? changesCard(grid, changes) : host.scope.base && card("Comparing the two runs…"),
     el("div.cards", null, cards),
     grid.node,
     commandCard(commands),

@@ -1,118 +1,69 @@
-// Addresses, and the way between a run's overview and its cases. Everything after the # is a link to what is on screen.
+// The way between a run's overview and its cases.
 
-const main = document.getElementById("page");
-let route;
-let routed; // an address that was followed without waiting for its event
-let overview;
-let grid;
-let home;
-let openCase;
-let wantedRow;
+import { CaseView } from "./case.js";
+import { byId, el, focused, replace, svg } from "./dom.js";
+import { FILTERS, Grid } from "./grid.js";
+import { onKey, showKeys, switchTheme } from "./keys.js";
+import { overviewPage, titleOf } from "./overview.js";
+import { addressOf, backToOverview, currentLink, host, main, messageOf, state, whileBusy } from "./session.js";
+import { chip, icon, iconButton } from "./widgets.js";
+
+/** @import { Overview, Row } from "./types.js" */
+
 let homeScroll = 0;
 
-function start(router) {
-  route = router;
+/** @param {() => unknown} route */
+export function start(route) {
+  state.route = route;
   history.scrollRestoration = "manual";
-  addEventListener("hashchange", ({ newURL }) => (newURL === routed ? (routed = undefined) : route()));
+  addEventListener("hashchange", ({ newURL }) => {
+    if (newURL === state.routed) state.routed = undefined;
+    else route();
+  });
   addEventListener("keydown", onKey);
   route();
 }
 
-/** Without one, no run is on screen. */
-function useOverview(data) {
+/**
+ * Without one, no run is on screen.
+ * @param {Overview} [overview]
+ */
+export function useOverview(overview) {
   closeCase();
-  [overview, home] = [data, undefined];
-  grid = data?.kind === "run" ? new Grid() : undefined;
-  if (!data) wantedRow = undefined;
+  Object.assign(state, { overview, home: undefined, grid: overview?.kind === "run" ? new Grid(overview) : undefined });
+  if (!overview) state.wantedRow = undefined;
 }
 
 function closeCase() {
-  openCase?.viewer.stage.close();
-  openCase = undefined;
+  state.openCase?.viewer.stage.close();
+  state.openCase = undefined;
 }
 
-function currentLink() {
-  return new URLSearchParams(location.hash.slice(1));
-}
-
-function addressOf(values, scope = host.scope) {
-  return `#${new URLSearchParams(Object.entries({ ...scope, ...values }).filter(([, value]) => value))}`;
-}
-
-function replaceAddress(values) {
-  try {
-    history.replaceState(null, "", addressOf(values));
-  } catch {
-    // Browsers refuse this in a sandboxed frame, and when it is done very often. The page works without.
-  }
-}
-
-function backToOverview() {
-  if (!grid || !wantedRow) return;
-  const from = location.href;
-  location.hash = addressOf({ ...grid.filters, all: "cases" });
-  routed = location.href === from ? undefined : location.href;
-  route();
-}
-
-function neighbors(id) {
-  const rows = grid?.rows.some((row) => row.id === id) ? grid.rows : overview.rows;
-  return [rows, rows.findIndex((row) => row.id === id)];
-}
-
-function stepCase(id, direction) {
-  const [rows, index] = neighbors(id);
-  const { wanted: view, against } = openCase.viewer;
-  if (rows[index + direction]) location.hash = addressOf({ case: rows[index + direction].id, view, against });
-}
-
-function caseStepper(id) {
-  const [rows, index] = neighbors(id);
-  // At either end it is not `disabled`, which would drop the focus.
-  const button = (name, label, direction) =>
-    Object.assign(
-      iconButton(name, label, () => stepCase(id, direction)),
-      { ariaDisabled: !rows[index + direction] },
-    );
-  const position = el("span.quiet", null, `${whole(index + 1)} of ${whole(rows.length)}`);
-  return (
-    rows.length > 1 &&
-    el(
-      "nav.stepping",
-      { "aria-label": "Cases" },
-      button("left", "Previous case", -1),
-      position,
-      button("right", "Next case", 1),
-    )
-  );
-}
-
-function switchTheme() {
-  const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = dark ? "light" : "dark";
-}
-
-function showBar(title, row) {
+/** @param {string} title */
+export function showBar(title) {
+  const { overview, grid, wantedRow } = state;
   const logo = svg(
     "svg",
     { viewBox: "0 0 16 16", class: "logo", "aria-hidden": true },
     svg("path", { d: "M2 2h8v8H2z" }),
     svg("rect", { x: 11, y: 11, width: 5, height: 5 }),
   );
-  const back = (event) => (event.preventDefault(), backToOverview());
+  /** @param {Event} event */
+  const back = (event) => {
+    event.preventDefault();
+    backToOverview();
+  };
   replace(
-    document.getElementById("bar"),
+    byId("bar"),
     el("span.brand", null, logo, el("span", null, "pixelfence")),
     host.navigation?.(),
-    overview && !grid && el("span.quiet", null, overview.kind),
     grid &&
-      row &&
+      wantedRow &&
       el(
         "a.rule.back",
         { href: addressOf({ all: "cases" }), onclick: back },
         icon("left"),
-        el("span.cut", null, overview.wayBack ?? `All cases of ${overview.title}`),
+        el("span.cut", null, overview?.wayBack ?? `All cases of ${overview?.title}`),
       ),
     el("span.spacer"),
     el("button.keys", { onclick: showKeys }, "Keys"),
@@ -121,57 +72,55 @@ function showBar(title, row) {
   document.title = `${title} · pixelfence`;
 }
 
-function showOverview(link, from) {
-  home ??= overviewPage(grid);
+/** @param {Grid} grid @param {URLSearchParams} link @param {Row} [from] */
+function showOverview(grid, link, from) {
+  state.home ??= overviewPage(grid);
   const filters = Object.fromEntries(FILTERS.map((name) => [name, link.get(name) ?? ""]));
   const unchanged = grid.body.childElementCount > 0 && FILTERS.every((name) => filters[name] === grid.filters[name]);
-  const unknown = link.has("case") && el("p.notice", null, `This run has no case ${link.get("case")}.`);
-  if (unknown || main.firstChild !== home) replace(main, unknown, home);
+  const unknown = link.has("case") && el("p.notice", null, `There is no case ${link.get("case")} here.`);
   if (!unchanged) grid.filter(filters);
+  if (unknown || main.firstChild !== state.home) replace(main, unknown, state.home);
   if (!from) return;
   scrollTo(0, homeScroll);
   grid.focus(grid.rows.findIndex(({ id }) => id === from.id));
 }
 
-async function routeRun() {
+/** @param {Overview} overview @param {URLSearchParams} link */
+function rowAt({ rows }, link) {
+  return rows.find(
+    (row) =>
+      row.id === link.get("case") &&
+      Object.entries(row.link ?? {}).every(([name, value]) => !value || link.get(name) === value),
+  );
+}
+
+export async function routeRun() {
+  const { overview, grid, wantedRow: from } = state;
+  if (!overview) return;
   const link = currentLink();
   // A run of one case, such as a bisect, opens on it.
   const only =
     !grid || (overview.rows.length === 1 && !overview.changes && overview.findings.length === 0 && !location.hash);
-  const [from, row] = [wantedRow, only ? overview.rows[0] : overview.rows.find(({ id }) => id === link.get("case"))];
-  if (home?.isConnected) homeScroll = scrollY;
-  wantedRow = row;
+  const row = only ? overview.rows[0] : rowAt(overview, link);
+  if (state.home?.isConnected) homeScroll = scrollY;
+  state.wantedRow = row;
   closeCase();
-  showBar(`${(row ?? overview).status} · ${row?.id ?? overview.title}`, row);
-  if (!row) return showOverview(link, from);
-  let page;
-  try {
-    page = await whileBusy(host.loadCase(row));
-  } catch (error) {
-    if (wantedRow !== row) return;
+  const { status, title } = row ? { status: row.status, title: row.id } : titleOf(overview);
+  showBar(`${status} · ${title}`);
+  if (!row) return grid && showOverview(grid, link, from);
+  const page = await whileBusy(host.loadCase(row)).catch(messageOf);
+  if (state.wantedRow !== row) return;
+  if (typeof page === "string")
     return replace(
       main,
       el("header.heading", null, chip(row.status), el("h1", null, row.id)),
       el("p", null, row.reason),
-      el("p.notice", null, error.message),
+      el("p.notice", null, page),
     );
-  }
-  if (wantedRow !== row) return;
   closeCase();
-  openCase = new CaseView(page, link);
-  const stepping = document.activeElement.closest(".heading .stepping");
-  replace(main, openCase.node);
+  state.openCase = new CaseView(page, row, link);
+  const stepping = focused().closest(".heading .stepping");
+  replace(main, state.openCase.node);
   if (!stepping) main.focus({ preventScroll: true });
   scrollTo(0, 0);
-}
-
-let awaited = 0;
-
-async function whileBusy(promise) {
-  main.ariaBusy = ++awaited > 0;
-  try {
-    return await promise;
-  } finally {
-    main.ariaBusy = --awaited > 0;
-  }
 }

@@ -1,94 +1,93 @@
-// Coverage: a track for the flagged ranges and one for each target, and the targets of one frame.
+// A video: a lane for the flagged frames, and one for each thing that is followed through them.
 
-const TARGET_STATUS = {
-  covered: "PASS",
-  gap: "REVIEW",
-  doubtful: "REVIEW",
-  recoverable: "REVIEW",
-  uncovered: "FAIL",
-  visible: "FAIL",
-};
-const LABELLED_TARGETS = 8; // more labels would hide the picture
+import { clamp, groupBy } from "./collections.js";
+import { el, svg } from "./dom.js";
+import { card, iconButton, mark, STATUSES } from "./widgets.js";
+import { whole } from "./wording.js";
+
 const LISTED_RANGES = 24;
 const SNAP = 4; // screen pixels: a click this near to a flagged range means that range
 
-function frameRange({ first_frame: first, last_frame: last }) {
+/** @typedef {(frame: number) => void} Seek */
+
+/** @param {Data.Span} span */
+function frameRange({ first, last }) {
   return first === last ? `frame ${whole(first)}` : `frames ${whole(first)}–${whole(last)}`;
 }
 
+/** @param {Data.Span} range @param {number} frame */
 function holdsFrame(range, frame) {
-  return frame >= range.first_frame && frame <= range.last_frame;
+  return frame >= range.first && frame <= range.last;
 }
 
-/** The first and the last frame. A result from an earlier version does not state them. */
-function frameSpan(coverage) {
-  const first = coverage.first_frame ?? 1 + Math.max(-coverage.contract.frame_offset, 0);
-  return [first, coverage.last_frame ?? first + coverage.frame_count - 1];
-}
-
-/** In order. Earlier versions did not count a gap in a target's track among the exposures. */
-function flaggedRanges({ exposures, targets }) {
-  const counted = exposures.some(({ codes }) => codes.includes("TARGET_GAP"));
-  const gaps = targets
-    .flatMap((target) => (target.required && !counted ? target.ranges : []))
-    .filter(({ state }) => state === "gap")
-    .map((range) => ({ ...range, status: "REVIEW", codes: ["TARGET_GAP"] }));
-  return [...exposures, ...gaps].sort((first, second) => first.first_frame - second.first_frame);
-}
-
-/** The worst frame that is flagged, else the first that is. */
-function openingFrame(coverage, frames) {
-  const flagged = flaggedRanges(coverage).filter(({ status }) => status !== "PASS");
-  const worst = coverage.worst_frames.map(({ frame }) => frame);
-  const telling = worst.find((frame) => flagged.some((range) => holdsFrame(range, frame)));
-  return telling ?? flagged[0]?.first_frame ?? worst[0] ?? frames[0]?.frame ?? 1;
-}
-
-/** The flagged frame after or before this one, round the ends. In a clean video, the next that is described. */
-function nextFrame(coverage, frames, current, direction) {
-  const flagged = flaggedRanges(coverage);
-  const ranges = flagged.length > 0 ? flagged : frames.map(({ frame }) => ({ first_frame: frame, last_frame: frame }));
+/**
+ * The flagged frame after or before this one, round the ends. In a clean video, the next that is described.
+ * @param {Data.Timeline} timeline
+ * @param {Data.FrameView[]} frames
+ * @param {number} current
+ * @param {number} direction
+ */
+export function nextFrame({ flagged }, frames, current, direction) {
+  const described = frames
+    .map(({ frame }) => ({ first: frame, last: frame }))
+    .sort((one, other) => one.first - other.first);
+  const ranges = flagged.spans.length > 0 ? flagged.spans : described;
   if (ranges.length === 0) return current;
   if (direction > 0) {
-    const range = ranges.find((one) => one.last_frame > current);
-    return range ? Math.max(range.first_frame, current + 1) : ranges[0].first_frame;
+    const range = ranges.find((one) => one.last > current);
+    return range ? Math.max(range.first, current + 1) : ranges[0].first;
   }
-  const range = ranges.findLast((one) => one.first_frame < current);
-  return range ? Math.min(range.last_frame, current - 1) : ranges.at(-1).last_frame;
+  const range = ranges.findLast((one) => one.first < current);
+  return range ? Math.min(range.last, current - 1) : ranges[ranges.length - 1].last;
 }
 
-/** One path for each kind, the worst on top. Its stroke keeps a single frame in sight however long the video is. */
-function rangePaths(ranges, kindOf, [first, last]) {
-  const order = (kind) => -STATUSES.indexOf(TARGET_STATUS[kind] ?? kind);
-  const path = ([kind, own]) => {
-    const [top, height] = kind === "covered" ? [6, 6] : [0, 18];
-    const box = ({ first_frame: from, last_frame: to }) => `M${from} ${top}H${to + 1}v${height}H${from}z`;
-    return svg("path", { class: `${TARGET_STATUS[kind] ?? kind} ${kind}`, d: own.map(box).join("") });
-  };
-  const kinds = [...groupBy(ranges, kindOf)].sort(([one], [other]) => order(one) - order(other));
-  return svg("svg", { viewBox: `${first} 0 ${last - first + 1} 18`, preserveAspectRatio: "none" }, kinds.map(path));
+/** @param {Data.Span} span */
+function classesOf({ status, state }) {
+  return `${status ?? "KEPT"} ${state}`.trim();
 }
 
-function timelineLanes(coverage, flagged, current, go) {
-  const span = frameSpan(coverage);
-  const [first, last] = span;
+/**
+ * One path for each kind, the worst on top. Its stroke keeps a single frame in sight however long the video is.
+ * @param {Data.Span[]} spans
+ * @param {Data.Timeline} timeline
+ */
+function spanPaths(spans, { first, last }) {
+  /** @param {Data.Span[]} own */
+  const order = ([{ status }]) => (status ? -STATUSES.indexOf(status) : -STATUSES.length);
+  const paths = [...groupBy(spans, classesOf).values()]
+    .sort((one, other) => order(one) - order(other))
+    .map((own) => {
+      const [top, height] = own[0].status === "PASS" ? [6, 6] : [0, 18];
+      const boxes = own.map((span) => `M${span.first} ${top}H${span.last + 1}v${height}H${span.first}z`);
+      return svg("path", { class: classesOf(own[0]), d: boxes.join("") });
+    });
+  return svg("svg", { viewBox: `${first} 0 ${last - first + 1} 18`, preserveAspectRatio: "none" }, paths);
+}
+
+/** @param {Data.Timeline} timeline @param {number} current @param {Seek} go */
+function timelineLanes(timeline, current, go) {
+  const { first, last, flagged, lanes } = timeline;
   const length = last - first + 1;
+  /** @param {MouseEvent & { currentTarget: HTMLElement }} event */
   const seek = ({ currentTarget, clientX }) => {
     const { left, width } = currentTarget.getBoundingClientRect();
     const frame = first + clamp(Math.floor(((clientX - left) / width) * length), 0, length - 1);
-    const nearest = flagged
-      .map((range) => clamp(frame, range.first_frame, range.last_frame))
+    const nearest = flagged.spans
+      .map((range) => clamp(frame, range.first, range.last))
       .sort((one, other) => Math.abs(one - frame) - Math.abs(other - frame))[0];
     go(Math.abs(nearest - frame) <= (SNAP * length) / width ? nearest : frame);
   };
+  /** @param {KeyboardEvent} event */
   const onkeydown = (event) => {
     const tenth = Math.ceil(length / 10);
+    /** @type {Record<string, number>} */
     const steps = { ArrowLeft: -1, ArrowRight: 1, PageDown: -tenth, PageUp: tenth, Home: -length, End: length };
     if (!Object.hasOwn(steps, event.key) || event.altKey || event.metaKey) return;
     event.preventDefault();
     go(clamp(current + steps[event.key], first, last));
   };
-  const lane = (status, name, paths, failed, frames) =>
+  /** @param {Data.Lane} lane */
+  const lane = ({ status, name, spans, failed, frames }) =>
     el(
       "div.lane",
       null,
@@ -96,52 +95,47 @@ function timelineLanes(coverage, flagged, current, go) {
       el(
         "span.track",
         { onclick: seek },
-        paths,
+        spanPaths(spans, timeline),
         el("i.cursor", { style: { left: `${((current - first + 0.5) / length) * 100}%` } }),
       ),
       el("span.quiet", null, `${whole(failed)}/${whole(frames)}`),
     );
-  const targetLane = ({ id, required, ranges, failed_frames: failed, frames }) => {
-    const doubted = ranges.some(({ state }) => TARGET_STATUS[state] === "REVIEW");
-    const status = failed > 0 ? "FAIL" : doubted ? "REVIEW" : "PASS";
-    return lane(
-      required ? status : undefined,
-      id,
-      rangePaths(ranges, ({ state }) => state, span),
-      failed,
-      frames,
-    );
-  };
   const slider = { role: "slider", "aria-valuemin": first, "aria-valuemax": last, "aria-valuenow": current };
-  const all = rangePaths(flagged, ({ status = "FAIL" }) => (status === "PASS" ? "KEPT" : status), span);
   return el(
     "div.lanes",
     { ...slider, tabindex: 0, "aria-label": "Frame", "data-focus": "timeline", onkeydown },
-    lane(coverage.status, "All frames", all, coverage.failed_frames.length, coverage.frame_count),
-    coverage.targets.map(targetLane),
+    [flagged, ...lanes].map(lane),
   );
 }
 
-function secondsOf({ start_seconds: start, end_seconds: end }) {
-  return start !== undefined && end !== undefined && el("span.quiet", null, `${start.toFixed(2)}–${end.toFixed(2)} s`);
+/** @param {Data.Span} span */
+function secondsOf({ seconds }) {
+  return seconds && el("span.quiet", null, `${seconds.map((one) => one.toFixed(2)).join("–")} s`);
 }
 
-/** Those round the current frame. */
+/**
+ * Those round the current frame.
+ * @param {Data.Span[]} flagged
+ * @param {number} current
+ * @param {Seek} go
+ */
 function rangeButtons(flagged, current, go) {
-  const at = flagged.findLastIndex((range) => range.first_frame <= current);
+  const at = flagged.findLastIndex((range) => range.first <= current);
   const from = clamp(at - LISTED_RANGES / 4, 0, Math.max(flagged.length - LISTED_RANGES, 0));
+  /** @param {Data.Span} range */
   const button = (range) =>
     el(
       "button.range",
       {
         "aria-pressed": holdsFrame(range, current),
-        "data-focus": `range ${range.first_frame}`,
+        "data-focus": `range ${range.first}`,
         title: range.codes.join(", "),
-        onclick: () => go(range.first_frame),
+        onclick: () => go(range.first),
       },
       frameRange(range),
       secondsOf(range),
     );
+  /** @param {number} count @param {string} where */
   const rest = (count, where) => count > 0 && el("span.quiet", null, `${whole(count)} ${where}`);
   return el(
     "div.ranges",
@@ -152,14 +146,15 @@ function rangeButtons(flagged, current, go) {
   );
 }
 
-function timeline(coverage, frames, current, go) {
-  const flagged = flaggedRanges(coverage);
+/** @param {Data.Timeline} timeline @param {Data.FrameView[]} frames @param {number} current @param {Seek} go */
+export function timelineCard(timeline, frames, current, go) {
+  const flagged = timeline.flagged.spans;
   const here = flagged.filter((range) => holdsFrame(range, current));
   const seconds = frames.find(({ frame }) => frame === current)?.seconds;
-  const step = (direction) => () => go(nextFrame(coverage, frames, current, direction));
-  const states = Object.keys(TARGET_STATUS).filter((state) =>
-    coverage.targets.some((one) => one.ranges.some((range) => range.state === state)),
-  );
+  /** @param {number} direction */
+  const step = (direction) => () => go(nextFrame(timeline, frames, current, direction));
+  const named = timeline.lanes.flatMap(({ spans }) => spans).filter((span) => span.state);
+  const states = [...groupBy(named, classesOf).values()].map(([span]) => span);
   return card(
     "Timeline",
     el(
@@ -167,54 +162,13 @@ function timeline(coverage, frames, current, go) {
       null,
       iconButton("left", "Previous flagged frame", step(-1)),
       iconButton("right", "Next flagged frame", step(1)),
-      el("b", { "data-frame": current }, `Frame ${whole(current)} of ${whole(frameSpan(coverage)[1])}`),
+      el("b", { "data-frame": current }, `Frame ${whole(current)} of ${whole(timeline.last)}`),
       seconds === undefined ? here[0] && secondsOf(here[0]) : el("span.quiet", null, `${seconds.toFixed(2)} s`),
       [...new Set(here.flatMap(({ codes }) => codes))].map((code) => el("span.tag", null, code)),
       el("span.spacer"),
-      states.map((state) => el("span.state", null, el(`i.${TARGET_STATUS[state]}.${state}`), state)),
+      states.map((span) => el("span.state", null, el("i", { class: classesOf(span) }), span.state)),
     ),
-    timelineLanes(coverage, flagged, current, go),
+    timelineLanes(timeline, current, go),
     flagged.length > 0 && rangeButtons(flagged, current, go),
   );
-}
-
-function frameRings(frame) {
-  if (!frame) return [];
-  const ring = (target, index) => {
-    const good = target.state === "covered";
-    const [color, kind] = good
-      ? [INK.good, "covered"]
-      : target.required
-        ? [INK.failing, "exposed or unchecked"]
-        : [INK.strict, "not required"];
-    return {
-      bbox: target.bbox,
-      color,
-      kind,
-      dashed: !good,
-      label: index < LABELLED_TARGETS && `${target.id}: ${target.state}`,
-    };
-  };
-  return [
-    ...frame.regions.map((bbox) => ({ bbox, color: INK.mask, kind: "processed", gap: 0 })),
-    ...frame.suspect_boxes.map((bbox) => ({ bbox, color: INK.doubt, kind: "unchecked", dashed: true })),
-    ...frame.targets.map(ring).reverse(),
-    ...(frame.protected_bbox
-      ? [{ bbox: frame.protected_bbox, color: INK.strict, kind: "changed outside the targets" }]
-      : []),
-  ];
-}
-
-function framePlaces(frame) {
-  const place = (target) => {
-    const detail = target.visible_detail === undefined ? "" : `, detail ${figure(target.visible_detail, 2)}`;
-    const failing = target.required && target.state !== "covered";
-    return {
-      label: `${target.id}: ${target.state}`,
-      detail: `${percent(target.covered_ratio)}${detail}`,
-      bbox: target.bbox,
-      failing,
-    };
-  };
-  return frame?.targets.map(place) ?? [];
 }

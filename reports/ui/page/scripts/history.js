@@ -1,44 +1,64 @@
 // A suite from release to release: its verdicts and costs, then each measure of each case.
 
+import { ruleOf } from "../../../html/page/scripts/details.js";
+import { all, el } from "../../../html/page/scripts/dom.js";
+import { addressOf, goTo, replaceAddress } from "../../../html/page/scripts/session.js";
+import { prose } from "../../../html/page/scripts/widgets.js";
+import { counted, figure, percent, whole } from "../../../html/page/scripts/wording.js";
+import { listing, listRuns, releaseOf } from "./listing.js";
+import { alarm, choice, countsText, pageHeading, shareBar } from "./parts.js";
+import { linePlot, plotFrame } from "./plots.js";
+import { ask } from "./server.js";
+
 const HISTORY_FILTERS = ["suite", "last", "case", "search", "operation", "boundary", "rule"];
 const TYPING_MILLISECONDS = 250;
 
+/** @param {Data.HistoryRelease[]} releases */
 function releasePlots(releases) {
-  const href = (release) => addressOf({ run: releases[release].run_id }, {});
+  const hrefs = releases.map(({ run_id: run, stored }) =>
+    stored ? addressOf({ run: releaseOf(run) }, {}) : undefined,
+  );
   const bars = releases.map((one, release) => ({
     release,
     text: countsText(one),
-    href: href(release),
+    href: hrefs[release],
     marks: shareBar(one.counts),
   }));
+  /**
+   * @param {"first_attempt_violation_rate" | "latency" | "cost"} key
+   * @param {string} title
+   * @param {(value: number) => string} format
+   */
   const plot = (key, title, format) => {
     const points = releases
-      .map((one, release) => ({ release, value: one[key], href: href(release) }))
+      .map((one, release) => ({ release, value: one[key], href: hrefs[release] }))
       .filter(({ value }) => value !== undefined);
-    return points.length > 0 && linePlot({ title, releases, points, format });
+    return points.length > 0 && linePlot({ title, releases }, points, format);
   };
   return [
-    plotFrame({ title: "Verdicts, as each run ended", releases, columns: bars }),
+    plotFrame({ title: "Verdicts, as each run ended", releases }, bars),
     plot("first_attempt_violation_rate", "First attempts that failed", percent),
     plot("latency", "Time for a request", (value) => `${figure(value, 3)} s`),
     plot("cost", "Cost of a request", (value) => figure(value, 3)),
   ];
 }
 
+/** @param {Data.Plot} plot @param {Data.HistoryRelease[]} releases */
 function measurePlot({ case: id, boundary, rule, at_least: atLeast, points, steps }, releases) {
   const { label, unit } = ruleOf(rule);
+  /** @param {number} value */
   const format = (value) => (unit === "fraction" ? percent(value) : figure(value, 3));
-  const point = (one, index) => {
-    const before = points[index - 1];
-    const base = before && releases[before.release].stored && before.run_id;
+  const drawn = points.map((one, index) => {
+    const { value = 0, limit = 0 } = one;
+    const base = points[index - 1]?.stored ? points[index - 1].run_id : undefined;
     return {
       ...one,
-      href: addressOf({ run: one.run_id, base, case: id, boundary }, {}),
-      broken: atLeast ? one.value < one.limit : one.value > one.limit,
+      href: one.stored ? addressOf({ run: one.run_id, base, case: id, boundary }, {}) : undefined,
+      broken: atLeast ? value < limit : value > limit,
       stepped: steps.some((step) => step.run_id === one.run_id),
     };
-  };
-  const drawn = points.map(point);
+  });
+  /** @param {Data.MeasureStep} step */
   const tag = ({ release, run_id: run, before, after, worse, gradual, fixture_changed: refitted }) =>
     el(
       `a.step.${worse ? "FAIL" : "PASS"}`,
@@ -52,23 +72,21 @@ function measurePlot({ case: id, boundary, rule, at_least: atLeast, points, step
       refitted && ", with a new fixture or contract",
     );
   const tags = steps
-    .toSorted((first, second) => second.worse - first.worse)
+    .toSorted((first, second) => Number(second.worse) - Number(first.worse))
     .slice(0, 2)
     .map(tag);
-  return linePlot({
-    title: id,
-    subtitle: `${label} at ${boundary}`,
-    tags,
-    releases,
-    points: drawn,
+  return linePlot(
+    { title: id, subtitle: `${label} at ${boundary}`, tags, releases },
+    drawn,
     format,
-    limitSign: atLeast ? "≥" : "≤",
-  });
+    atLeast ? "≥" : "≤",
+  );
 }
 
-async function historyPage(link) {
+/** @param {URLSearchParams} link */
+export async function historyPage(link) {
   await listRuns();
-  const suites = [...new Set(listedRuns.filter((run) => run.rank !== undefined).map((run) => run.suite))];
+  const suites = [...new Set(listing.releases.map(({ suite }) => suite))];
   const filters = Object.fromEntries(HISTORY_FILTERS.map((name) => [name, link.get(name) ?? ""]));
   filters.suite ||= suites[0];
   if (!suites.includes(filters.suite))
@@ -84,6 +102,7 @@ async function historyPage(link) {
     );
   const { releases, choices, ...first } = await ask("history", filters);
   const [plots, summary] = [el("div.plots"), el("span.quiet", { role: "status" })];
+  /** @param {Pick<Data.HistoryPage, "plots" | "count" | "worsened">} page */
   const show = (page) => {
     plots.append(...page.plots.map((plot) => measurePlot(plot, releases)));
     summary.textContent = `${counted(page.count, "measure")}, ${whole(page.worsened)} changed for the worse`;
@@ -91,32 +110,43 @@ async function historyPage(link) {
     more.hidden = plots.childElementCount >= page.count;
   };
   let asked = 0;
+  /** @param {number} skip */
   const load = async (skip) => {
     const turn = ++asked;
-    const page = await ask("history", { ...filters, skip }).catch((error) => toast(error.message));
+    const page = await ask("history", { ...filters, skip }).catch(alarm);
     if (!page || turn !== asked || !plots.isConnected) return;
-    if (!skip) (plots.replaceChildren(), replaceAddress(filters));
+    if (!skip) {
+      plots.replaceChildren();
+      replaceAddress(filters);
+    }
     show(page);
-    if (skip) plots.children[skip]?.querySelector("[tabindex='0']").focus();
+    if (skip) all(plots, "[tabindex='0']")[skip]?.focus();
   };
   const more = el("button.more", { onclick: () => load(plots.childElementCount) });
-  const narrow = (changed) => (Object.assign(filters, changed), load(0));
-  const go = (changed) => (location.hash = addressOf({ ...filters, ...changed }));
+  /** @param {Record<string, string>} changed */
+  const narrow = (changed) => {
+    Object.assign(filters, changed);
+    load(0);
+  };
+  /** @param {Record<string, string>} changed */
+  const go = (changed) => goTo({ ...filters, ...changed });
+  /** @param {string} name @param {string} label @param {string} all @param {(value: string) => string} text */
   const filter = (name, label, all, text = (value) => value) =>
     choices[name].length > 1 &&
     choice(label, [["", all], ...choices[name].map((value) => [value, text(value)])], filters[name], (value) =>
       narrow({ [name]: value }),
     );
-  let timer;
+  let timer = 0;
   const search = el("input", {
     type: "search",
     placeholder: "Search cases",
     "aria-label": "Search",
     value: filters.case || filters.search,
-    oninput: () => (
-      clearTimeout(timer),
-      (timer = setTimeout(() => narrow({ case: "", search: search.value }), TYPING_MILLISECONDS))
-    ),
+    "data-focus": "search",
+    oninput: ({ currentTarget: { value } }) => {
+      clearTimeout(timer);
+      timer = setTimeout(() => narrow({ case: "", search: value }), TYPING_MILLISECONDS);
+    },
   });
   const spans = [
     ["20", "Last 20 releases"],

@@ -1,27 +1,50 @@
 // One figure from release to release. Each point is a link.
 
+import { clamp } from "../../../html/page/scripts/collections.js";
+import { el, focused, replace, svg } from "../../../html/page/scripts/dom.js";
+import { mark } from "../../../html/page/scripts/widgets.js";
+
+/** @import { Child } from "../../../html/page/scripts/types.js" */
+
 const NEAR_LIMIT = 4; // times the figures' spread; a limit further off would flatten a step
 const DOTTED_POINTS = 60; // more would run together
 
-/** Up and down move nothing here, so that the page still scrolls. */
+/**
+ * @typedef {{ release: number, text: string, href?: string, marks: Child }} Column
+ * @typedef {{ title: string, subtitle?: string, tags?: Child[], releases: Data.HistoryRelease[] }} Frame
+ * @typedef {Partial<Data.Point> & { release: number, href?: string, broken?: boolean, stepped?: boolean }} Dot
+ */
+
+/**
+ * Up and down move nothing here, so that the page still scrolls.
+ * @param {KeyboardEvent} event
+ */
 function stepPoint(event) {
-  const next = { ArrowLeft: "previousElementSibling", ArrowRight: "nextElementSibling" }[event.key];
-  if (next && !event.altKey && !event.metaKey) event.target[next]?.focus();
+  const next = { ArrowLeft: focused().previousElementSibling, ArrowRight: focused().nextElementSibling }[event.key];
+  if (next instanceof HTMLElement && !event.altKey && !event.metaKey) next.focus();
 }
 
-/** `columns` have a `release`, a `text`, an `href` and `marks`. The line above them reads the one under the pointer. */
-function plotFrame({ title, subtitle, tags, releases, columns, scale = [], under }) {
+/**
+ * The line above the columns reads the one under the pointer. `scale` holds the labels of heights, in percent.
+ * @param {Frame} frame
+ * @param {Column[]} columns
+ * @param {[string, number][]} scale
+ * @param {Child} [under]
+ */
+export function plotFrame({ title, subtitle, tags = [], releases }, columns, scale = [], under) {
   const readout = el("p.readout");
+  /** @param {Column} column */
   const read = ({ release, text }) =>
     replace(readout, el("b", null, text), el("span.quiet.cut", null, releases[release].name));
-  const rest = () => read(columns.at(-1));
+  const rest = () => read(columns[columns.length - 1]);
   const width = 100 / releases.length;
+  /** @param {Column} one */
   const column = (one) =>
     el(
       "a",
       {
-        href: releases[one.release].stored ? one.href : null,
-        title: releases[one.release].stored ? null : "This run was removed from the store",
+        href: one.href,
+        title: one.href ? null : "This run was removed from the store",
         tabindex: one === columns.at(-1) ? 0 : -1,
         "aria-label": `${releases[one.release].name}: ${one.text}`,
         style: { left: `${one.release * width}%`, width: `${width}%` },
@@ -51,46 +74,74 @@ function plotFrame({ title, subtitle, tags, releases, columns, scale = [], under
     el(
       "div.axis",
       null,
-      [...new Set([releases[0], releases.at(-1)])].map(({ name }) => el("span.cut", null, name)),
+      [...new Set([releases[0], releases[releases.length - 1]])].map(({ name }) => el("span.cut", null, name)),
     ),
-    tags?.length > 0 && el("div.steps", null, tags),
+    tags.length > 0 && el("div.steps", null, tags),
   );
 }
 
-/** `points` have a `release`, a `value` and an `href`; they may have a `limit`, and be `broken` or `stepped`. */
-function linePlot({ points, releases, format, limitSign, ...frame }) {
-  const values = points.map(({ value }) => value);
-  const { limit } = points.at(-1);
+/**
+ * Only what was measured is on the line. What failed before that, or is only known to be enough, lies above it.
+ * @param {Frame} frame
+ * @param {Dot[]} points
+ * @param {(value: number) => string} format
+ * @param {string} [limitSign]
+ */
+export function linePlot(frame, points, format, limitSign) {
+  const { releases } = frame;
+  const measured = points.flatMap(({ release, value, or_more: orMore }) =>
+    value === undefined || orMore ? [] : { release, value },
+  );
+  const limit = points.findLast((one) => one.limit !== undefined)?.limit;
+  const values = measured.length > 0 ? measured.map(({ value }) => value) : [0];
   const [least, most] = [Math.min(...values), Math.max(...values)];
   // The scale reaches to the limit or to zero, so that noise looks small, unless that would flatten a step.
   const room = (limit ?? 0) - clamp(limit ?? 0, least, most);
+  const bounded = points.some((one) => one.or_more);
   const withLimit =
-    limit !== undefined && (Math.abs(room) <= NEAR_LIMIT * (most - least) || !points.some(({ stepped }) => stepped));
+    limit !== undefined &&
+    (bounded || Math.abs(room) <= NEAR_LIMIT * (most - least) || !points.some(({ stepped }) => stepped));
   const reach = withLimit || limit === undefined ? (limit ?? 0) : least;
   const [low, high] = [Math.min(least, reach), Math.max(most, reach)];
-  const down = (value) => (high > low ? 92 - (84 * (value - low)) / (high - low) : 50);
+  /** @param {number} value */
+  const down = (value) => (high > low ? 92 - ((bounded ? 60 : 84) * (value - low)) / (high - low) : 50);
+  /** @param {number} release @param {number} within */
   const across = (release, within = 0.5) => ((release + within) / releases.length) * 100;
-  const line = points.map(({ release, value }) => `${across(release)},${down(value)}`);
-  const limits = points.flatMap((one) =>
-    [0, 1].map((side) => `${across(one.release, side)},${down(clamp(one.limit, low, high))}`),
+  const line = measured.map(({ release, value }) => `${across(release)},${down(value)}`);
+  const limits = points.flatMap(({ release, limit: own }) =>
+    own === undefined ? [] : [0, 1].map((side) => `${across(release, side)},${down(clamp(own, low, high))}`),
   );
-  const dot = ({ value, broken, stepped }) =>
-    el(`i.dot${broken ? ".FAIL" : ""}${stepped ? ".stepped" : points.length > DOTTED_POINTS ? ".faint" : ""}`, {
-      style: { top: `${down(value)}%` },
-    });
-  return plotFrame({
-    ...frame,
-    releases,
-    subtitle: [frame.subtitle, limit !== undefined && `limit ${limitSign} ${format(limit)}`]
-      .filter(Boolean)
-      .join(" · "),
-    columns: points.map((one) => ({ ...one, text: format(one.value), marks: dot(one) })),
-    scale: [...new Set([high, low])].map((value) => [format(value), down(value)]),
-    under: svg(
+  /** @param {Dot} dot @returns {Column} */
+  const column = ({ release, href, value, or_more: orMore, status, broken, stepped }) => {
+    if (value === undefined)
+      return {
+        release,
+        href,
+        text: `${status}, not measured`,
+        marks: el(`span.unmeasured.${status}`, null, mark(status)),
+      };
+    const verdict = status && status !== "PASS" && !broken ? `; the case: ${status}` : "";
+    if (orMore) return { release, href, text: `at least ${format(value)}${verdict}`, marks: el("i.dot.beyond") };
+    const kind = stepped ? ".stepped" : points.length > DOTTED_POINTS ? ".faint" : "";
+    return {
+      release,
+      href,
+      text: format(value) + verdict,
+      marks: el(`i.dot${broken ? ".FAIL" : ""}${kind}`, { style: { top: `${down(value)}%` } }),
+    };
+  };
+  const subtitle = [frame.subtitle, limit !== undefined && `limit ${limitSign} ${format(limit)}`]
+    .filter(Boolean)
+    .join(" · ");
+  return plotFrame(
+    { ...frame, subtitle },
+    points.map(column),
+    [...new Set([high, low])].map((value) => [format(value), down(value)]),
+    svg(
       "svg",
       { viewBox: "0 0 100 100", preserveAspectRatio: "none", "aria-hidden": true },
       withLimit && svg("polyline", { class: "limit", points: limits.join(" ") }),
       svg("polyline", { points: line.join(" ") }),
     ),
-  });
+  );
 }

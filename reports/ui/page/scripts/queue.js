@@ -1,45 +1,57 @@
 // The review queue: cases in groups with one cause, and the log of decisions.
 
+import { DECIDED } from "../../../html/page/scripts/details.js";
+import { all, el, focused, replace } from "../../../html/page/scripts/dom.js";
+import { addressOf, main, state } from "../../../html/page/scripts/session.js";
+import { chip, findingList, prose, table } from "../../../html/page/scripts/widgets.js";
+import { counted, day, figure, whole } from "../../../html/page/scripts/wording.js";
+import { ACTIONS, actionButton, decideOn } from "./deciding.js";
+import { listed, releaseOf, runLink, runName } from "./listing.js";
+import { growing, moment, pageHeading, tabs } from "./parts.js";
+import { ask, SERVER, servedThumbnail } from "./server.js";
+import { keyOf, loadQueue, work } from "./waiting.js";
+
+/** @import { Row } from "../../../html/page/scripts/types.js" */
+/** @import { Entry, Group } from "./answers.js" */
+/** @import { Action } from "./deciding.js" */
+
 const TILES_AT_ONCE = 18;
 const GROUPS_AT_ONCE = 12;
-let queue; // kept while a person works through it, so that nothing moves under them
-let lastQueued;
+/** @type {Record<string, { status: Data.Status, label: string, actions: Action[], nothing: string }>} */
+const TABS = {
+  waiting: {
+    status: "REVIEW",
+    label: "To review",
+    actions: ["approve", "reject"],
+    nothing: "Nothing waits for review.",
+  },
+  failing: { status: "FAIL", label: "Failing", actions: ["waive"], nothing: "No case of the latest release fails." },
+  errors: { status: "ERROR", label: "Errors", actions: [], nothing: "Every case of the latest release was evaluated." },
+};
+/** @type {WeakMap<Element, (action: Action) => unknown>} */
+const deciders = new WeakMap();
+/** @type {WeakMap<object, number>} How much of each list a person has asked to see. */
+const extents = new WeakMap();
 
-function forgetQueue() {
-  queue = lastQueued = undefined;
+/** @param {number} direction */
+export function stepTile(direction) {
+  const tiles = all(main, ".tile");
+  const current = tiles.findIndex((tile) => tile.contains(focused()));
+  tiles[current < 0 ? 0 : current + direction]?.querySelector("a")?.focus();
 }
 
-async function loadQueue() {
-  if (!queue) [{ groups: queue }] = await Promise.all([ask("queue"), listRuns()]);
-  return queue;
+/** @param {Action} action */
+export function decideOnTile(action) {
+  const tile = focused().closest(".tile");
+  if (tile) deciders.get(tile)?.(action);
 }
 
-/** So that a case steps to its neighbours in the queue. */
-async function queueAsOverview(run) {
-  const groups = (await loadQueue()).filter((group) => group.run_id === run);
-  const entries = groups.sort((first, second) => first.failing - second.failing).flatMap((group) => group.entries);
-  const rows = [...groupBy(entries, ({ id }) => id).values()].map(([entry]) => entry);
-  return { kind: "run", wayBack: "Back to the queue", rows, boundaries: [], findings: [] };
-}
-
-function markDecided(run, targets, rows, action) {
-  const requests = groupBy(targets, ({ id }) => id);
-  for (const entry of (queue ?? []).flatMap((group) => (group.run_id === run ? group.entries : []))) {
-    const same = ({ request }) => !request || !entry.request || request === entry.request;
-    if (rows.has(entry.id) && requests.get(entry.id).some(same))
-      Object.assign(entry, { status: rows.get(entry.id).status, done: DECIDED[action][1].toLowerCase() });
-  }
-}
-
-function stepTile(direction) {
-  const links = [...document.querySelectorAll(".tile a")];
-  const current = links.indexOf(document.activeElement.closest(".tile")?.querySelector("a"));
-  links[current < 0 ? 0 : current + direction]?.focus();
-}
-
-function queueGroup({ run_id: run, cause, failing, entries }, onDecided) {
-  const actions = failing ? ["waive"] : ["approve", "reject"];
-  const [buttons, tiles, verdicts] = [el("div.filters"), el("div.tiles"), new Map()];
+/** @param {Group} group @param {Action[]} actions @param {() => void} onDecided @param {Row} [last] */
+function queueGroup(group, actions, onDecided, last) {
+  const { run_id: run, cause, status, entries } = group;
+  const [buttons, tiles] = [el("div.filters"), el("div.tiles")];
+  /** @type {Map<Entry, HTMLElement>} */
+  const verdicts = new Map();
   const redraw = () => {
     const open = entries.filter((entry) => !entry.done);
     const ticked = open.filter((entry) => entry.ticked);
@@ -53,37 +65,53 @@ function queueGroup({ run_id: run, cause, failing, entries }, onDecided) {
         : el("span.quiet", null, "All decided"),
     );
     for (const [entry, node] of verdicts) {
-      replace(node, chip(entry.status), entry.done, entry.request && ` request ${entry.request}`);
-      node.closest(".tile").classList.toggle("done", Boolean(entry.done));
+      const severity = entry.severity !== undefined && `severity ${figure(entry.severity, 2)}`;
+      replace(node, chip(entry.status), entry.done ?? severity, entry.several && ` request ${entry.request}`);
+      node.closest(".tile")?.classList.toggle("done", Boolean(entry.done));
     }
+    extents.set(group, tiles.childElementCount);
   };
+  /** @param {Entry[]} some @param {Action} action */
   const decide = async (some, action) => {
-    markDecided(run, some, await decideOn(run, some, action), action);
+    await decideOn(some, action);
     redraw();
-    if (document.activeElement === document.body) tiles.querySelector("a").focus({ preventScroll: true });
+    if (focused() === document.body) tiles.querySelector("a")?.focus({ preventScroll: true });
     onDecided();
   };
+  /** @param {Entry} entry */
   const tile = (entry) => {
     const { id, reason } = entry;
-    verdicts.set(entry, el("span.quiet.rule"));
-    const tick = { type: "checkbox", "aria-label": `Tick ${id}`, checked: entry.ticked ? "" : null };
+    const verdict = el("span.quiet.rule");
+    verdicts.set(entry, verdict);
+    const tick = el("input", {
+      type: "checkbox",
+      "aria-label": `Tick ${id}`,
+      "data-focus": `tick ${keyOf(entry)}`,
+      checked: entry.ticked ? "" : null,
+      onchange: ({ currentTarget }) => {
+        entry.ticked = currentTarget.checked;
+        redraw();
+      },
+    });
     const node = el(
       "div.tile",
       { title: reason },
       el(
-        "a",
-        { href: addressOf({ page: "queue", run, case: id }, {}), "data-entry": `${run} ${id}` },
-        servedThumbnail(run, id),
+        Object.is(entry, last) ? "a.last" : "a",
+        { href: addressOf({ page: "queue", ...entry.link, case: id }, {}), "data-focus": keyOf(entry) },
+        servedThumbnail(entry),
         el("b.cut", null, id),
-        verdicts.get(entry),
+        verdict,
       ),
-      !SERVER.read_only &&
-        entries.length > 1 &&
-        el("input", { ...tick, onchange: ({ target }) => ((entry.ticked = target.checked), redraw()) }),
+      !SERVER.read_only && actions.length > 0 && entries.length > 1 && tick,
     );
-    return Object.assign(node, { decide: (action) => actions.includes(action) && decide([entry], action) });
+    deciders.set(
+      node,
+      (action) => (entry.done ? action === "withdraw" : actions.includes(action)) && decide([entry], action),
+    );
+    return node;
   };
-  const more = growing(tiles, entries, TILES_AT_ONCE, tile);
+  const more = growing(tiles, entries, TILES_AT_ONCE, tile, Math.max(extents.get(group) ?? 0, TILES_AT_ONCE));
   more.addEventListener("click", redraw);
   redraw();
   return el(
@@ -92,11 +120,11 @@ function queueGroup({ run_id: run, cause, failing, entries }, onDecided) {
     el(
       "div.heading",
       null,
-      el(`b.count.${failing ? "FAIL" : "REVIEW"}`, null, whole(entries.length)),
+      el(`b.count.${status}`, null, whole(entries.length)),
       el(
         "div.text",
         null,
-        el("h2", null, cause, " ", el("a.quiet", { href: addressOf({ run }, {}) }, runName(run))),
+        el("h2", null, cause, " ", runLink(releaseOf(run), {}, runName(run))),
         el(
           "span.quiet.cut",
           { title: entries[0].reason },
@@ -112,13 +140,18 @@ function queueGroup({ run_id: run, cause, failing, entries }, onDecided) {
 }
 
 async function decisionTable() {
-  const { decisions, count } = await ask("decisions");
-  const row = ({ decided, case: id, run_id: run, decision, expires, reviewer, note }) => [
-    el("a", { href: addressOf({ run, case: id }, {}) }, id),
-    [chip(DECIDED[decision][0], DECIDED[decision][1]), expires && el("span.quiet", null, ` until ${day(expires)}`)],
+  const { decisions, count } = await ask("log");
+  const replaced = new Set(decisions.flatMap(({ replaces }) => replaces));
+  /** @param {Data.Decision} made */
+  const row = ({ id, decided, case: name, run_id: run, decision, expires, reviewer, note }) => [
+    runLink(run, { case: name }, name),
+    [
+      chip(DECIDED[decision][0], DECIDED[decision][1]),
+      el("span.quiet", null, expires && ` until ${day(expires)}`, replaced.has(id) && " (replaced)"),
+    ],
     reviewer,
     el("q", null, note),
-    el("span.quiet", null, runName(run)),
+    el("span.quiet", null, runName(run), !listed(run) && " (removed)"),
     el("span.quiet", null, moment(decided)),
   ];
   if (count === 0) return el("p.nothing.card", null, "No decisions are recorded.");
@@ -131,54 +164,70 @@ async function decisionTable() {
   );
 }
 
-async function queuePage(link) {
+/** @param {Action[]} actions */
+function keyHints(actions) {
+  return el(
+    "span.quiet.keys",
+    null,
+    el("kbd", null, "j"),
+    el("kbd", null, "k"),
+    "move ",
+    actions.map((action) => [el("kbd", null, ACTIONS[action].key), `${action}s `]),
+    "(with Shift, the group)",
+  );
+}
+
+/** @param {URLSearchParams} link */
+export async function queuePage(link) {
   const groups = await loadQueue();
-  const of = (failing) => groups.filter((group) => group.failing === failing);
-  const left = (failing) =>
-    whole(
-      of(failing)
-        .flatMap((group) => group.entries)
-        .filter((entry) => !entry.done).length,
-    );
-  if (link.has("run") && wantedRow) lastQueued = [host.scope.run, wantedRow];
-  const from = lastQueued && groups.find((group) => group.entries.includes(lastQueued[1]));
+  /** @param {string} tab */
+  const of = (tab) => groups.filter(({ status }) => status === TABS[tab]?.status);
+  /** @param {string} tab */
+  const left = (tab) =>
+    of(tab)
+      .flatMap(({ entries }) => entries)
+      .filter((entry) => !entry.done).length;
+  const [names, last] = [Object.keys(TABS), state.wantedRow];
   const tab =
-    link.get("tab") ?? ((from?.failing ?? (of(false).length === 0 && groups.length > 0)) ? "failing" : "waiting");
-  const bar = el("div.filters");
-  const count = () =>
+    link.get("tab") ??
+    names.find((name) => of(name).some(({ entries }) => entries.some((entry) => Object.is(entry, last)))) ??
+    names.find((name) => of(name).length > 0) ??
+    names[0];
+  const { actions = [], nothing = "" } = Object.hasOwn(TABS, tab) ? TABS[tab] : {};
+  const [bar, elsewhere, list] = [el("div.filters"), el("div.elsewhere"), el("div.bunches")];
+  const count = () => {
+    const shown = names.filter((name) => name !== "errors" || name === tab || left(name) > 0);
     replace(
       bar,
       tabs("queue", tab, [
-        ["waiting", `To review ${left(false)}`],
-        ["failing", `Failing ${left(true)}`],
+        ...shown.map((name) => [name, `${TABS[name].label} ${whole(left(name))}`]),
         ["log", "Decided"],
       ]),
       el("span.spacer"),
-      tab !== "log" &&
-        !SERVER.read_only &&
-        el(
-          "span.quiet.keys",
-          null,
-          el("kbd", null, "j"),
-          el("kbd", null, "k"),
-          "move ",
-          tab === "failing"
-            ? [el("kbd", null, "w"), "waives"]
-            : [el("kbd", null, "y"), "approves ", el("kbd", null, "x"), "rejects"],
-          "; with Shift, the group",
-        ),
+      actions.length > 0 && !SERVER.read_only && keyHints(actions),
     );
+  };
   count();
-  const [shown, list] = [of(tab === "failing"), el("div.bunches")];
-  const nothing = tab === "failing" ? "No failure blocks the latest release." : "Nothing waits for review.";
-  const content =
-    tab === "log"
-      ? await decisionTable()
-      : shown.length > 0
-        ? [list, growing(list, shown, GROUPS_AT_ONCE, (group) => queueGroup(group, count))]
-        : el("p.nothing.card", null, nothing);
-  const node = el("div.page.queue", null, pageHeading("Review"), bar, content);
-  const isLast = ({ dataset }) => dataset.entry === `${lastQueued[0]} ${lastQueued[1].id}`;
-  node.onShown = () => lastQueued && [...node.querySelectorAll(".tile a")].find(isLast)?.focus();
-  return node;
+  const broken = tab !== "errors" && left("errors") > 0 && `${counted(left("errors"), "case")} could not be evaluated`;
+  replace(
+    elsewhere,
+    broken &&
+      el("p.rule", null, chip("ERROR"), el("a", { href: addressOf({ page: "queue", tab: "errors" }, {}) }, broken)),
+    findingList(work.findings),
+  );
+  const content = !nothing
+    ? await decisionTable()
+    : of(tab).length > 0
+      ? [
+          list,
+          growing(
+            list,
+            of(tab),
+            GROUPS_AT_ONCE,
+            (group) => queueGroup(group, actions, count, last),
+            Math.max(GROUPS_AT_ONCE, all(main, ".bunch").length),
+          ),
+        ]
+      : el("p.nothing.card", null, nothing);
+  return el("div.page.queue", { "data-tab": tab }, pageHeading("Review"), bar, elsewhere, content);
 }

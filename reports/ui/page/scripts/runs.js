@@ -1,73 +1,32 @@
 // The releases and runs of the store, and the choice of two to compare.
 
+import { el, replace } from "../../../html/page/scripts/dom.js";
+import { addressOf, currentLink, goTo, host, replaceAddress } from "../../../html/page/scripts/session.js";
+import { chip, findingList, icon, prose } from "../../../html/page/scripts/widgets.js";
+import { whole } from "../../../html/page/scripts/wording.js";
+import { listed, listing, listRuns, runName } from "./listing.js";
+import { alarm, choice, countsText, growing, moment, pageHeading, shareBar, tabs } from "./parts.js";
+import { askFor, SERVER } from "./server.js";
+
 const RUNS_AT_ONCE = 25;
 
-function moment(time) {
-  return `${day(time)} ${time.slice(11, 16)} UTC`;
-}
-
-function pageHeading(title, ...tools) {
-  return el("header.heading", null, el("h1", null, title), el("span.spacer"), tools);
-}
-
-/** `options` are pairs of a value and its label. */
-function choice(label, options, value, onchange) {
-  const option = ([one, text]) => el("option", { value: one, selected: one === (value ?? "") ? "" : null }, text);
-  const attributes = { "aria-label": label, "data-focus": label, onchange: ({ target }) => onchange(target.value) };
-  return el("select", attributes, options.map(option));
-}
-
-function tabs(page, current, entries) {
-  const tab = ([name, label]) =>
-    el(
-      "a",
-      {
-        href: addressOf({ page, tab: name }, {}),
-        "aria-current": name === current ? "page" : null,
-        "data-focus": name,
-      },
-      label,
-    );
-  return el("nav.segments", { "aria-label": "Show" }, entries.map(tab));
-}
-
-/** A list that grows by a button. The keyboard goes on at the first new item. */
-function growing(container, items, count, draw) {
-  const extend = (event) => {
-    const shown = container.childElementCount;
-    container.append(...items.slice(shown, shown + count).map(draw));
-    more.textContent = `Show more: ${whole(items.length - container.childElementCount)} left`;
-    more.hidden = container.childElementCount === items.length;
-    if (event) container.children[shown].querySelector("a")?.focus();
-  };
-  const more = el("button.more", { onclick: extend });
-  extend();
-  return more;
-}
-
-function shareBar(counts) {
-  const share = (one) => counts[one] > 0 && el(`i.${one}`, { style: { flex: counts[one] } });
-  return el("span.shares", { "aria-hidden": true }, STATUSES.map(share));
-}
-
-function countsText({ counts, waived, out_of_range: outOfRange = [] }) {
-  const part = (one) => `${whole(counts[one])} ${one}${one === "FAIL" && waived ? ` (${whole(waived)} waived)` : ""}`;
-  const parts = STATUSES.filter((one) => counts[one]).map(part);
-  return parts.join(", ") + (outOfRange.length > 0 ? ", but drifting" : "");
-}
-
+/** @param {Data.ListedRun} entry */
 function runRow({ run_id: run, suite, release, started, finished, tags, previous }) {
   const [verdict, tally] = [el("td.standing", null, !finished && chip("KEPT", "unfinished")), el("td.tallied")];
   if (finished)
     askFor(tally, "tally", { run }).then(
-      (now) => (
-        replace(verdict, chip(now.status)),
-        replace(tally, shareBar(now.counts), el("span.quiet", null, countsText(now)))
-      ),
-      (error) => (replace(verdict, chip("ERROR")), replace(tally, el("span.quiet", null, prose(error.message)))),
+      (now) => {
+        replace(verdict, chip(now.status));
+        replace(tally, shareBar(now.counts), el("span.quiet", null, countsText(now)));
+      },
+      (error) => {
+        replace(verdict, chip("ERROR"));
+        replace(tally, el("span.quiet", null, prose(error.message)));
+      },
     );
+  const newest = listing.runs.find((one) => one.part_of === run && one.finished)?.run_id ?? run;
   const name = [el("b", null, release ?? run), el("span.quiet", null, ` ${suite} `)];
-  const before = previous && listedRuns.find((one) => one.run_id === previous);
+  const before = listed(previous);
   return el(
     "tr",
     null,
@@ -75,38 +34,32 @@ function runRow({ run_id: run, suite, release, started, finished, tags, previous
     el(
       "td.named",
       null,
-      finished ? el("a", { href: addressOf({ run }, {}) }, name) : name,
+      finished ? el("a", { href: addressOf({ run }, {}), "data-focus": run }, name) : name,
       tags.map((tag) => el("span.tag", null, tag)),
     ),
     tally,
     el("td.quiet", null, moment(started)),
-    el("td.quiet.wide", null, el("code", null, run)),
+    el("td.quiet.wide", null, el("code", null, newest)),
     el(
       "td",
       null,
-      before &&
-        el("a", { href: addressOf({ run, base: previous }, {}) }, `Compare with ${before.release ?? "the one before"}`),
+      before && el("a", { href: addressOf({ run, base: previous }, {}) }, `Compare with ${before.release}`),
     ),
   );
 }
 
-/** The suite that ran last comes first. */
-function releasesInOrder() {
-  const heads = listedRuns.filter((run) => run.rank !== undefined);
-  return [...groupBy(heads, (run) => run.suite).values()].flatMap((runs) =>
-    runs.sort((first, second) => second.rank - first.rank),
-  );
-}
-
-async function runsPage(link) {
+/** @param {URLSearchParams} link */
+export async function runsPage(link) {
   await listRuns();
-  const releases = releasesInOrder();
+  const { releases } = listing;
   const tab = link.get("tab") ?? (releases.length > 0 ? "releases" : "all");
   const list = el("section.card", { "aria-label": "Runs" });
+  /** @param {string} search */
   const show = (search) => {
+    /** @param {Data.ListedRun} run */
     const text = (run) => [run.suite, run.release, run.run_id, ...run.tags].join(" ").toLowerCase();
     const wanted = search.toLowerCase().split(/\s+/);
-    const runs = (tab === "all" ? listedRuns : releases).filter((run) =>
+    const runs = (tab === "all" ? listing.runs : releases).filter((run) =>
       wanted.every((word) => text(run).includes(word)),
     );
     const body = el("tbody");
@@ -114,7 +67,8 @@ async function runsPage(link) {
     const head = ["Verdict", "Release", "Cases", "Started", "Run", ""].map((name) =>
       el(name === "Run" ? "th.wide" : "th", null, name),
     );
-    const none = listedRuns.length > 0 ? "No run matches." : "This store holds no runs yet. `pixelfence run` adds one.";
+    const none =
+      listing.runs.length > 0 ? "No run matches." : "This store holds no runs yet. `pixelfence run` adds one.";
     replace(
       list,
       runs.length > 0
@@ -122,7 +76,7 @@ async function runsPage(link) {
         : el("p.nothing", null, prose(none)),
     );
   };
-  show("");
+  show(link.get("search") ?? "");
   const search = { type: "search", placeholder: "Search suites and releases", "aria-label": "Search" };
   return el(
     "div.page.listing",
@@ -133,49 +87,66 @@ async function runsPage(link) {
       null,
       tabs("runs", tab, [
         ["releases", `Releases ${whole(releases.length)}`],
-        ["all", `All runs ${whole(listedRuns.length)}`],
+        ["all", `All runs ${whole(listing.runs.length)}`],
       ]),
-      el("input", { ...search, oninput: ({ target }) => show(target.value) }),
+      el("input", {
+        ...search,
+        value: link.get("search"),
+        "data-focus": "search",
+        oninput: ({ currentTarget: { value } }) => {
+          replaceAddress({ tab, search: value });
+          show(value);
+        },
+      }),
     ),
     list,
   );
 }
 
 /** It opens on the newest release against the one before. */
-async function comparePage() {
+export async function comparePage() {
   await listRuns();
-  const finished = listedRuns.filter((run) => run.finished);
-  const suite = finished.find((run) => run.previous)?.suite;
-  const latest = releasesInOrder().find((run) => run.suite === suite);
-  const [run, base] = latest ? [latest.run_id, latest.previous] : finished.map((one) => one.run_id);
-  if (base) return currentLink().get("page") === "compare" && location.replace(addressOf({ run, base }, {}));
-  const nothing = el("p.nothing.card", null, "A comparison needs two finished runs.");
-  return el("div.page", null, pageHeading("Compare"), nothing);
+  const latest = listing.releases.find((release) => release.previous);
+  const finished = listing.runs.filter((run) => run.finished).map((run) => run.run_id);
+  const [run, base] = latest ? [latest.run_id, latest.previous] : finished;
+  if (!base)
+    return el(
+      "div.page",
+      null,
+      pageHeading("Compare"),
+      el("p.nothing.card", null, "A comparison needs two finished runs."),
+    );
+  if (currentLink().get("page") === "compare") location.replace(addressOf({ run, base }, {}));
 }
 
-/** A run knows nothing of the releases before it, so its heading is corrected once their ranges have been read. */
+/**
+ * A run knows nothing of the releases before it, so its heading is corrected once their ranges have been read.
+ * @param {Element} tools
+ */
 async function showRanges(tools) {
-  const { run, base } = host.scope;
-  const { status, out_of_range: found = [] } = await askFor(tools, "tally", { run }).catch(() => ({}));
+  const tally = await askFor(tools, "tally", { run: host.scope.run }).catch(alarm);
   const header = tools.closest(".verdict");
-  if (!header || found.length === 0) return;
-  header.querySelector(".title .chip").replaceWith(chip(status));
-  if (!base) header.append(findingList(found));
+  const found = tally && findingList(tally.out_of_range);
+  if (!header || !found) return;
+  header.querySelector(".title .chip")?.replaceWith(chip(tally.status));
+  header.append(found);
 }
 
-function runTools() {
+export function runTools() {
   const { run, base } = host.scope;
-  const options = listedRuns
-    .filter((one) => one.finished)
-    .map((one) => [one.run_id, [runName(one.run_id), ...one.tags, moment(one.started)].join(" · ")]);
-  const go = (changed) => (location.hash = addressOf(changed));
+  const options = [
+    ...listing.releases.map((one) => [one.run_id, runName(one.run_id)]),
+    ...listing.runs
+      .filter((one) => one.finished)
+      .map((one) => [one.run_id, [runName(one.run_id), `run of ${moment(one.started)}`, ...one.tags].join(" · ")]),
+  ];
   const others = options.filter(([id]) => id !== run || id === base);
   const tools = el(
     "div.filters.choices",
     null,
-    choice("Base", [["", base ? "No base" : "Compare with…"], ...others], base, (id) => go({ base: id })),
-    base && [icon("right"), choice("Run", options, run, (id) => go({ run: id }))],
+    choice("Base", [["", base ? "No base" : "Compare with…"], ...others], base, (id) => goTo({ base: id })),
+    base && [icon("right"), choice("Run", options, run, (id) => goTo({ run: id }))],
   );
-  showRanges(tools);
+  if (!base) showRanges(tools);
   return tools;
 }

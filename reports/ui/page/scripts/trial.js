@@ -1,194 +1,275 @@
-// Draw permitted boxes and strict regions on a case, see it judged again, and take the lines for the suite.
+// Draw permitted boxes and strict regions on a case, and see it judged again.
+
+import { groupBy } from "../../../html/page/scripts/collections.js";
+import { all, announce, el, replace } from "../../../html/page/scripts/dom.js";
+import { bundles } from "../../../html/page/scripts/loading.js";
+import { INK } from "../../../html/page/scripts/painting.js";
+import { messageOf, state } from "../../../html/page/scripts/session.js";
+import { checkbox, chip, copyButton, iconButton, prose } from "../../../html/page/scripts/widgets.js";
+import { ask, SERVER, unpack } from "./server.js";
+
+/** @import { CaseView } from "../../../html/page/scripts/case.js" */
+/** @import { Box } from "../../../html/page/scripts/types.js" */
+/** @import { Shape } from "./answers.js" */
 
 const SHAPES = {
   box: { label: "Permit a box", name: "Permitted", color: INK.mask },
   strict: { label: "Protect a region", name: "Strict", color: INK.strict },
 };
 const SIDES = ["left", "top", "right", "bottom"];
-const TRIAL_KEYS = [
-  [
-    ["m", "s"],
-    "Draw a permitted box or a strict region",
-    (index) => openCase?.node.querySelector(`[data-pen=${Object.keys(SHAPES)[index]}]`)?.click(),
-  ],
-];
+const TICKING_MILLISECONDS = 250; // so that several ticks in a row are judged once
 
-class Trial {
-  constructor(view) {
-    Object.assign(this, {
-      view,
-      shapes: [],
-      turn: 0,
-      node: el("section.card.trial", { "aria-label": "What if" }),
-    });
+export class Trial {
+  /** @type {Shape[]} */
+  shapes = [];
+  /** @type {Shape["kind"] | undefined} */
+  pen;
+  /** @type {{ busy?: boolean, lines?: string, caveat?: string | null, problem?: string }} */
+  outcome = {};
+  /** @type {Promise<Data.Status | undefined>} Of the shapes as they are now. */
+  verdict = Promise.resolve(undefined);
+  /** @type {number | undefined} */
+  bundle;
+  turn = 0;
+  node = el("section.card.trial", { "aria-label": "What if" });
+
+  /** @param {CaseView} view @param {() => unknown} save */
+  constructor(view, save) {
+    this.view = view;
+    this.save = save;
   }
 
-  /** The result on screen, as stored. Boxes are in the pixels of the case's own source. */
-  get edit() {
+  /** The result on screen as it was stored, if it can be drawn on. Boxes are in the pixels of the case's own source. */
+  get reading() {
     const { stored, chosen } = this.view;
-    const { fixture, attempts } = stored.case;
-    return fixture.boundaries[chosen.boundary].source
-      ? undefined
-      : attempts[chosen.attempt].boundaries[chosen.boundary].edit;
+    const reading = this.view.readingIn(stored);
+    return reading?.regions && !stored.case.fixture.boundaries[chosen.boundary].source ? reading : undefined;
+  }
+
+  get amendment() {
+    const { box = [], strict = [] } = Object.fromEntries(groupBy(this.shapes, ({ kind }) => kind));
+    return {
+      boxes: box.map((shape) => shape.box),
+      strict_regions: strict.map(({ name, box, key = "", limit }) => ({
+        name,
+        box,
+        ...(limit ? { [key]: limit } : {}),
+      })),
+    };
   }
 
   note() {
     const { page, stored } = this.view;
     if (page === stored) return undefined;
-    const text = `With what you drew, the case is ${page.case.status}. In the run it is ${stored.case.status}, and stays so.`;
+    const text = `With what you drew, the case is ${page.case.status}. In the run it is ${stored.case.status}, until you save.`;
     return el("p.birth.card.trying", null, el("span", null, el("b", null, "A trial. "), text));
   }
 
-  /** For each change of a case that has no mask. */
-  picker(changes) {
-    return (index) => {
-      const { bbox } = changes[index];
-      const own = this.shapes.find(({ kind, box }) => kind === "box" && String(box) === String(bbox));
-      const toggle = () => (own ? this.remove(own) : this.add("box", bbox));
-      return checkbox("Meant to change", Boolean(own), toggle, `change ${index}`);
-    };
+  /** @param {Data.Place} change */
+  shapeOf({ bbox }) {
+    return this.shapes.find(({ kind, box }) => kind === "box" && String(box) === String(bbox));
   }
 
+  /**
+   * For each change of a case that has no mask.
+   * @param {Data.Place} change
+   */
+  picker(change) {
+    return (
+      this.reading &&
+      checkbox("Meant to change", Boolean(this.shapeOf(change)), () => this.tick([change]), `change ${change.number}`)
+    );
+  }
+
+  /**
+   * If all of them are ticked, it unticks them.
+   * @param {Data.Place[]} changes
+   */
+  tick(changes) {
+    if (!this.reading) return;
+    const unticked = changes.filter((change) => !this.shapeOf(change));
+    if (unticked.length === 0) return this.remove(...changes.map((change) => this.shapeOf(change)));
+    for (const { bbox = [] } of unticked) this.shapes.push({ kind: "box", box: [...bbox] });
+    this.changed();
+  }
+
+  /** @param {Shape["kind"]} [pen] */
   take(pen) {
     const { stage } = this.view.viewer;
     this.pen = pen;
-    stage.pen = pen && {
-      color: SHAPES[pen].color,
-      onBox: (box) => this.add(pen, box),
-      drop: () => this.take(undefined),
-    };
+    stage.pen = pen && { color: SHAPES[pen].color, onBox: (box) => this.add(pen, box), drop: () => this.take() };
     if (pen) stage.canvas.scrollIntoView({ block: "nearest" });
     this.card();
   }
 
+  /** @param {Shape["kind"]} kind @param {Box} box */
   add(kind, box) {
-    const taken = [...this.shapes, ...(this.edit?.contract.strict_regions ?? [])].map(({ name }) => name);
+    const { regions = [], drift_limit: drift, tolerance = 0 } = this.reading ?? {};
+    const taken = [...this.shapes.map(({ name }) => name), ...regions];
     let number = 1;
     while (taken.includes(`region-${number}`)) number++;
-    const strict = { name: `region-${number}`, tolerance: this.edit?.contract.channel_tolerance ?? 0 };
+    // Where the contract allows drift, a region that counts changed pixels would fail every edit.
+    const strict = {
+      name: `region-${number}`,
+      key: drift ? "max_local_change" : "channel_tolerance",
+      limit: drift ?? tolerance,
+    };
     this.shapes.push({ kind, box: [...box], ...(kind === "strict" && strict) });
-    this.take(undefined);
-    this.judge();
+    this.take();
+    this.changed();
   }
 
+  /** @param {...(Shape | undefined)} shapes */
   remove(...shapes) {
     this.shapes = this.shapes.filter((shape) => !shapes.includes(shape));
-    this.judge();
+    this.changed();
   }
 
-  async judge() {
+  /** The page follows at once, and the verdict when the server has one. */
+  changed() {
     const { view, shapes } = this;
-    const turn = ++this.turn;
-    const of = (kind) => shapes.filter((shape) => shape.kind === kind);
-    const amendment = {
-      boxes: of("box").map(({ box }) => box),
-      strict_regions: of("strict").map(({ name, box, tolerance }) => ({ name, box, channel_tolerance: tolerance })),
-    };
-    view.viewer.stage.marks = shapes.map(({ kind, box, name }) => ({
+    const { stage } = view.viewer;
+    stage.marks = shapes.map(({ kind, box, name }) => ({
       bbox: box,
       color: SHAPES[kind].color,
       label: name,
       labelInside: true,
       gap: 0,
     }));
-    view.viewer.stage.draw();
-    Object.assign(this, { lines: undefined, problem: undefined, busy: shapes.length > 0 });
+    stage.draw();
+    for (const [index, box] of all(view.side, ".change input").entries())
+      Object.assign(box, { checked: Boolean(this.shapeOf(view.changes[index])) });
+    this.outcome = { busy: shapes.length > 0 };
     this.card();
-    const query = { run: host.scope.run, case: view.stored.case.id };
-    const answer = this.busy ? await ask("trial", query, amendment).catch((error) => ({ problem: error.message })) : {};
-    if (turn !== this.turn || openCase !== view) return;
-    Object.assign(this, { lines: answer.lines, problem: answer.problem, busy: false });
-    if (!answer.page) return view.show(view.stored);
-    const page = unpack(answer, view.stored.bundle);
-    // Where the trial brings no pictures, the run's own stay on screen, without its marks.
-    const unmarked = (exhibit) => ({ ...exhibit, places: [], view: { ...exhibit.view, failing: undefined } });
-    if (page.exhibits.length === 0) page.exhibits = view.stored.exhibits.map((row) => row.map(unmarked));
-    view.show({ ...page, level: view.stored.level });
-    announce(`With what you drew, the case is ${page.case.status}`);
+    this.verdict = this.judge(++this.turn, this.verdict);
   }
 
+  /**
+   * After the `earlier` one, so that the server never works on two.
+   * @param {number} turn
+   * @param {Promise<unknown>} earlier
+   * @returns {Promise<Data.Status | undefined>}
+   */
+  async judge(turn, earlier) {
+    const { view } = this;
+    const isCurrent = () => turn === this.turn && state.openCase === view;
+    if (this.shapes.length === 0) return void view.show(view.stored);
+    await Promise.all([earlier, new Promise((resolve) => setTimeout(resolve, TICKING_MILLISECONDS))]);
+    if (!isCurrent()) return;
+    const answer = await ask("trial", { run: view.stored.run_id, case: view.stored.case.id }, this.amendment).catch(
+      messageOf,
+    );
+    if (!isCurrent()) return;
+    this.outcome = typeof answer === "string" ? { problem: answer } : answer;
+    if (typeof answer === "string") return void view.show(view.stored);
+    bundles.delete(this.bundle ?? -1);
+    this.bundle = answer.bundle;
+    const page = unpack(answer);
+    // Where the trial brings no pictures, the run's own stay on screen, without its marks.
+    if (page.exhibits.length === 0)
+      page.exhibits = view.stored.exhibits.map((row) =>
+        row.map((one) => ({ ...one, places: [], view: { ...one.view, failing: undefined } })),
+      );
+    view.show({ ...page, level: view.stored.level });
+    announce(`With what you drew, the case is ${page.case.status}`);
+    return page.case.status;
+  }
+
+  /** @param {Shape} shape @param {number} index */
   shapeRow(shape, index) {
-    const input = (label, type, value, set) =>
+    /** @param {string} label @param {string | number | undefined} value @param {(value: string) => unknown} set */
+    const input = (label, value, set) =>
       el("input", {
-        type,
+        type: typeof value === "number" ? "number" : "text",
+        step: "any",
         value,
         title: label,
         "aria-label": `Shape ${index + 1}, ${label}`,
         "data-focus": `${index} ${label}`,
-        onchange: ({ target }) => (
-          set(type === "number" ? Number(target.value) : target.value),
-          setTimeout(() => this.judge())
-        ),
+        onchange: ({ currentTarget }) => {
+          set(currentTarget.value);
+          setTimeout(() => this.changed()); // once the focus has moved on
+        },
       });
     const { name, color } = SHAPES[shape.kind];
+    const limit = shape.key === "max_local_change" ? "Drift limit" : "Tolerance";
     return el(
       "div.shape",
       { style: { "--ink": color } },
       el("b", null, name),
-      SIDES.map((side, at) => input(side, "number", shape.box[at], (value) => (shape.box[at] = value))),
+      SIDES.map((side, at) => input(side, shape.box[at], (value) => shape.box.splice(at, 1, Number(value)))),
       iconButton("FAIL", `Remove shape ${index + 1}`, () => this.remove(shape)),
       shape.kind === "strict" && [
         el(
-          "label.name",
+          "label",
           null,
           "Name",
-          input("name", "text", shape.name, (value) => (shape.name = value)),
+          input("name", shape.name, (value) => Object.assign(shape, { name: value })),
         ),
         el(
-          "label.tolerance",
+          "label",
           null,
-          "Tolerance",
-          input("tolerance", "number", shape.tolerance, (value) => (shape.tolerance = value)),
+          limit,
+          input(limit.toLowerCase(), shape.limit, (value) => Object.assign(shape, { limit: Number(value) })),
         ),
       ],
     );
   }
 
   card() {
-    const { view, shapes, pen, lines, edit } = this;
-    if (!edit && shapes.length === 0) return void (view.viewer.stage.pen = this.pen = undefined);
-    const button = ([kind, { label }]) =>
+    const { view, shapes, pen, reading } = this;
+    const { busy, lines, caveat, problem } = this.outcome;
+    if (!reading && shapes.length === 0) {
+      view.viewer.stage.pen = this.pen = undefined;
+      return undefined;
+    }
+    /** @param {Shape["kind"]} kind */
+    const button = (kind) =>
       el(
         "button.filter",
         {
           "data-pen": kind,
-          "data-focus": label,
+          "data-focus": kind,
           "aria-pressed": pen === kind,
-          disabled: edit ? null : "",
+          disabled: reading ? null : "",
           onclick: () => this.take(pen === kind ? undefined : kind),
         },
-        label,
+        SHAPES[kind].label,
       );
-    const middle = () =>
-      this.add(
-        pen,
-        [3, 3, 5, 5].map((eighths, at) => Math.round(((at % 2 ? edit.height : edit.width) * eighths) / 8)),
-      );
+    const middle = [3, 3, 5, 5].map((eighths, at) => Math.round(((reading?.size[at % 2] ?? 0) * eighths) / 8));
     replace(
       this.node,
       el(
         "div.filters",
         null,
         el("h2", null, "What if"),
-        Object.entries(SHAPES).map(button),
+        button("box"),
+        button("strict"),
         el("span.spacer"),
         shapes.length > 0 && el("button", { onclick: () => this.remove(...shapes) }, "Clear"),
       ),
-      pen && el("p.quiet", null, "Drag on the picture, or ", el("button", { onclick: middle }, "type its edges")),
-      shapes.map((shape, index) => this.shapeRow(shape, index)),
-      this.busy && el("p.quiet", { role: "status" }, "Judging it again…"),
-      this.problem && el("p.complaint", { role: "alert" }, prose(this.problem)),
-      lines && [
+      pen &&
+        el(
+          "p.quiet",
+          null,
+          "Drag on the picture, or ",
+          el("button", { onclick: () => this.add(pen, middle) }, "type its edges"),
+        ),
+      shapes.length > 0 &&
         el(
           "div.filters",
           null,
-          chip(view.page.case.status),
-          el("span.quiet", null, "with these lines in the suite's case"),
+          lines && chip(view.page.case.status),
+          el("span.quiet", { role: "status" }, busy && "Judging it again…", lines && "with these lines"),
           el("span.spacer"),
-          copyButton(() => lines, "Copy"),
+          lines && copyButton(() => lines, "Copy"),
+          !SERVER.read_only &&
+            el("button.action.PASS", { onclick: this.save, title: "Key v", "data-focus": "save" }, "Save…"),
         ),
-        el("code.lines", null, lines),
-      ],
+      problem && el("p.complaint", { role: "alert" }, prose(problem)),
+      lines && el("code.lines", null, lines),
+      caveat && el("p.quiet.caveat", null, prose(caveat)),
+      shapes.map((shape, index) => this.shapeRow(shape, index)),
     );
     return this.node;
   }
