@@ -3,9 +3,11 @@
 from pathlib import Path
 
 from pixelfence.evidence.store.reviews import all_decisions
+from pixelfence.evidence.store.runs import StoredRun
 from pixelfence.evidence.store.store import Store
 from tests.pipelines import LOGO, edited
 from tests.reports.serving import serving
+from tests.reviewing import decide_at_once
 from tests.stored_runs import run_release
 
 
@@ -24,3 +26,10 @@ def test_every_page_is_served_from_s3_and_a_decision_is_kept_there(bucket, tmp_p
         waiver = {"action": "waive", "cases": ["cup"], "expires": "14d", "reviewer": "Ada", "note": "known"}
         assert served.post("decisions", waiver, **ids)["run"]["status"] == "PASS"
     assert [decision.note for decision in all_decisions(remote)] == ["known"]
+
+
+def test_of_two_decisions_at_one_moment_in_a_bucket_one_is_refused(bucket, tmp_path):
+    local, remote = run_release(tmp_path, "v1", {"cup": edited()}, oracles=["human"]), Store(f"{bucket}/store")
+    for key in local.store.folder.walk(""):
+        remote.folder.write(key, Path(local.store.url, key))
+    assert decide_at_once(StoredRun(remote, local.summary), "cup") == 1 == len(all_decisions(remote))

@@ -37,7 +37,7 @@ def test_the_overview_puts_the_worst_first_and_marks_origins(planted, visit):
     assert cells("gap") == [("PASS",), ("ERROR", "origin?"), ("FAIL", "origin?")]
     assert page.locator(".bar").all_inner_texts()[-1].split() == ["3", "attempts", "1"]
     first, delivered = (text.split() for text in page.locator(".rate").all_inner_texts()[:2])
-    assert ("4/6" in first, "3/6" in delivered) == (True, True)
+    assert ("4/7" in first, "3/7" in delivered) == (True, True)
 
 
 def test_filters_narrow_the_grid_and_live_in_the_address(planted, visit):
