@@ -68,7 +68,7 @@ def measure(store: Path) -> None:
         timed("The history", lambda: served.get("history", suite="many"))
         timed("The two runs compared", lambda: served.get("comparison", run=run, base=base))
         groups = timed("The queue", lambda: served.get("queue"))["groups"]
-        waiting = [entry["id"] for group in groups if not group["failing"] for entry in group["entries"]]
+        waiting = [entry["id"] for group in groups if group["status"] == "REVIEW" for entry in group["entries"]]
         for label, cases in {"one": waiting[:1], f"{GROUP}": waiting[1 : 1 + GROUP], "one more": waiting[-1:]}.items():
             said = {"action": "approve", "cases": cases, **SIGNED}
             timed(f"Approving {label}", lambda said=said: served.post("decisions", said, run=run), again=False)

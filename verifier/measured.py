@@ -35,6 +35,7 @@ class Place(Record):
     severity: float | None = None  # it orders places, and pictures by their worst place, as a person would
     name: str | None = None  # of a thing that is the same in every release, such as a target
     number: int | None = None  # of a change that nobody has yet said was meant
+    boxes: tuple[Box, ...] = ()  # that hold such a change more closely than `bbox` does
 
 
 class Measured(Protocol):

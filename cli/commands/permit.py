@@ -11,7 +11,8 @@ from ...evidence.analysis.reviews.newest import open_release
 from ...evidence.analysis.wording import counted
 from ...evidence.records.cases import Case
 from ...evidence.store.store import DEFAULT_STORE, Store
-from ...evidence.suites.suite_editing import edit_case, permitted_boxes
+from ...evidence.suites.permitting import permitted_boxes
+from ...evidence.suites.suite_editing import edit_case
 from ...evidence.suites.suite_file import SuiteFile
 from ...verifier.measured import Place, listed_changes
 from ...verifier.outcomes import Box, Code, Outcome, Status, VerificationError
@@ -48,16 +49,16 @@ def command(
         raise VerificationError(
             Code.USAGE, f"case `{case}` of {location} is not `mask: auto`, and a mask is never replaced. Edit it there."
         )
-    listed_boxes = [one.bbox for one in changes if one.bbox]
-    boxes = permitted_boxes([listed_boxes[number - 1] for number in dict.fromkeys(change)], listed_boxes)
+    meant, unmeant = ([one for one in changes if (one.number in change) is chosen] for chosen in (True, False))
+    boxes = permitted_boxes(meant, unmeant)
     edit_case(written, case, boxes).write()
 
     def show() -> None:
         terminal.say(
-            f"Wrote {counted(len(boxes), 'place')} into {location} as the mask of {case}: {[*map(list, boxes)]}"
+            f"Wrote {counted(len(meant), 'change')} into {location} as the mask of {case}: {[*map(list, boxes)]}"
         )
-        if left := [number for number in range(1, len(changes) + 1) if number not in change]:
-            terminal.say(f"Not permitted, and left outside those boxes: changes {left}.")
+        if left := [one.number for one in unmeant]:
+            terminal.say(f"Not permitted, so this picture will not pass: changes {left}.")
         terminal.say(
             "Widen a box there if the edit may land elsewhere next time. If the suite has a lock, lock it again."
         )

@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.analysis.reviews.decided import decided
+from ...evidence.analysis.reviews.decided import at_worst, decided
 from ...evidence.analysis.reviews.newest import open_release
-from ...evidence.analysis.wording import counted_cases
+from ...evidence.analysis.wording import counted_cases, decisions_note
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...reports.exports.run_files import export_run
 from ...reports.html import REPORT
@@ -42,16 +42,17 @@ def command(
     for case in cases or ():
         stored.case(case)
     # Only now, so that a mistyped name does not cost the report that is already there.
-    export_run(stored, OutputFolder(out), evidence, before, pictured=cases or ())
-    summary = stored.summary
+    shown = at_worst(stored, now := decided(stored))
+    export_run(shown, OutputFolder(out), evidence, before, pictured=cases or ())
+    summary = shown.summary
     result = ReportResult(
         status=summary.status, findings=summary.findings, run_id=summary.run_id, report=str(out / REPORT)
     )
 
     def show() -> None:
         terminal.say_status(summary.status, f"{summary.suite}, {counted_cases(summary)}")
-        if (now := decided(stored).summary).status is not summary.status:
-            terminal.say(f"With today's decisions and waivers it is {now.status}, which report.html shows.")
+        if note := decisions_note(stored.summary, now.summary):
+            terminal.say(note)
         terminal.say(f"Report: {result.report}")
 
     terminal.finish(result, as_json, show)

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from ...evidence.analysis.reviews.decided import decided
+from ...evidence.analysis.reviews.decided import at_worst, decided
 from ...evidence.analysis.reviews.newest import open_release
+from ...evidence.analysis.wording import decisions_note
 from ...evidence.records.cases import Case
 from ...evidence.records.runs import RunSummary
 from ...evidence.store.store import DEFAULT_STORE, Store
@@ -32,8 +33,10 @@ def command(
     as_json: terminal.JsonOption = False,
 ) -> None:
     """Print a stored run. It exits with the run's verdict, or the case's."""
-    stored = open_release(Store.open(store), run)
-    summary, chosen = stored.summary, [stored.case(case)] if case else None
+    ended = open_release(Store.open(store), run)
+    stored = at_worst(ended, now := decided(ended))
+    summary = stored.summary
+    chosen = [max(ended.case(case), now.case(case), key=lambda one: one.status.severity)] if case else None
     written = (
         export_files(stored.store, chosen or stored.cases(), OutputFolder(export, kind="export")) if export else None
     )
@@ -45,8 +48,8 @@ def command(
             show_case(chosen[0])
         else:
             show_run(summary)
-            if (now := decided(stored).summary.status) is not summary.status:
-                terminal.say(f"With today's decisions and waivers it is {now}.")
+            if note := decisions_note(ended.summary, now.summary):
+                terminal.say(note)
         if written is not None:
             terminal.say(f"Exported {written:,} files to {export}; SHA256SUMS lists them.")
 

@@ -48,6 +48,11 @@ def joins_note(summary: RunSummary) -> str:
     return f"This is the newest measurement of each case, from {runs}." if summary.joins else ""
 
 
+def decisions_note(ended: RunSummary, now: RunSummary) -> str:
+    changed = ended.status is not now.status
+    return f"It ended as {ended.status}. With today's decisions and waivers it is {now.status}." * changed
+
+
 def earliest(verdict: Verdict) -> str:
     """With a word on healing, since the first fault is not always the one that was delivered."""
     place = str(verdict.earliest_boundary or verdict.earliest_range or "")

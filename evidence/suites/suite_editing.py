@@ -52,25 +52,6 @@ class SuiteEdit:
             raise VerificationError(Code.OUTPUT_ERROR, problem) from None
 
 
-def permitted_boxes(boxes: Sequence[Box], listed: Sequence[Box]) -> list[Box]:
-    """The box of a listed change, less those of the listed changes not chosen, or it would permit them too."""
-    permitted = []
-    for box in boxes:
-        pieces = [box]
-        for other in (other for other in listed if box in listed and other not in boxes):
-            pieces = [piece for whole in pieces for piece in _without(whole, other)] or pieces
-        permitted += pieces
-    return permitted
-
-
-def _without(box: Box, hole: Box) -> list[Box]:
-    left, top, right, bottom = *map(max, box[:2], hole[:2]), *map(min, box[2:], hole[2:])
-    if left >= right or top >= bottom:
-        return [box]
-    around = [(*box[:3], top), (box[0], top, left, bottom), (right, top, box[2], bottom), (box[0], bottom, *box[2:])]
-    return [piece for piece in around if piece[0] < piece[2] and piece[1] < piece[3]]
-
-
 def case_lines(suite: SuiteFile | None, case_id: str, boxes: Sequence[Box], regions: Sequence[StrictRegion]) -> str:
     """The case's keys with these added, for a person to paste. Without the suite, what it already has is not known."""
     values = _plain(_values(suite, case_id, boxes, regions))

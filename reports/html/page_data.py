@@ -137,6 +137,7 @@ class Reading(Record):
     not_checked: tuple[str, ...] = ()
     listings: list[Listing] = []
     changes: list[Place] = []  # to tick as meant
+    strays: list[Place] = []  # what stands out beside a mask. A frame is fitted anew under one, so more can show
     places_note: str | None = None
     pixel: tuple[int, int] | None = None  # the one to inspect first
     tolerance: int | None = None

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from ...evidence.analysis.history.figures import delivered_attempts
 from ...evidence.records.cases import Case
 from ...evidence.records.runs import RunSummary
 from ...evidence.store.fetching import fetch_cases, fixture_hashes
@@ -18,12 +17,13 @@ from ...evidence.store.store import Store, sha256_of
 from ...evidence.store.urls import is_url
 from ...evidence.suites.lock import changed_roles, pin, update_lock
 from ...evidence.suites.lock_file import read_lock
+from ...evidence.suites.permitting import permitted_boxes
 from ...evidence.suites.plan import Choice, ChosenCases, Plan
-from ...evidence.suites.suite_editing import SuiteEdit, edit_case, permitted_boxes
+from ...evidence.suites.suite_editing import SuiteEdit, edit_case
 from ...evidence.suites.suite_file import SuiteFile
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.imaging.shapes import WrittenBox
-from ...verifier.measured import listed_changes
+from ...verifier.measured import Place
 from ...verifier.outcomes import Box, Code, Record, VerificationError
 from ..html.page_data import Row
 from .open_store import OpenStore, reference_to
@@ -33,14 +33,16 @@ Evaluate = Callable[[Plan, Store], RunSummary]
 
 
 class Amendment(BaseModel):
+    """What was drawn, and the listed changes that were and were not ticked."""
+
     boxes: tuple[WrittenBox, ...] = ()
     strict_regions: tuple[StrictRegion, ...] = ()
+    meant: tuple[Place, ...] = ()
+    unmeant: tuple[Place, ...] = ()
 
-    def permitted(self, case: Case) -> list[Box]:
-        """Each request lists its own changes, and those that were ticked are of one."""
-        delivered = (attempt.boundaries[case.fixture.last_boundary].measured for attempt in delivered_attempts(case))
-        lists = ([change.bbox for change in listed_changes(measured) if change.bbox] for measured in delivered)
-        return permitted_boxes(self.boxes, max(lists, key=lambda one: len({*one} & {*self.boxes}), default=[]))
+    @property
+    def permitted(self) -> tuple[Box, ...]:
+        return *permitted_boxes(self.meant, self.unmeant), *self.boxes
 
 
 class ConfirmedAmendment(Amendment):
@@ -125,10 +127,10 @@ def amend(opened: OpenStore, run_id: str, case_id: str, said: ConfirmedAmendment
 
 def _drafted(run: StoredRun, case_id: str, amendment: Amendment) -> tuple[SuiteEdit, AmendmentDraft]:
     suite, stored = suite_of(run), run.case(case_id)
-    if not (amendment.boxes or amendment.strict_regions):
+    if not (amendment.permitted or amendment.strict_regions):
         raise VerificationError(Code.USAGE, "There is nothing to save. Tick a change, or draw a box or a region.")
     locked = require_unchanged(suite, run.store, stored)
-    edit = edit_case(suite, case_id, amendment.permitted(stored), amendment.strict_regions)
+    edit = edit_case(suite, case_id, amendment.permitted, amendment.strict_regions)
     edit.edited.case(case_id)  # it raises for a region whose name is taken
     diff = edit.diff()
     digest = sha256_of([line for line in diff if line.startswith(("+", "-"))])

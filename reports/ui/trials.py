@@ -49,7 +49,6 @@ def trial_answer(opened: OpenStore, run_id: str, case_id: str, amendment: Amendm
     """By the stages of a run, so the verdict is the one that the suite will give with the lines in the answer."""
     run, parcel = opened.seen(run_id), Parcel()
     stored = run.case(case_id)
-    amendment = amendment.model_copy(update={"boxes": tuple(amendment.permitted(stored))})
     case, suite = _amended(run.case(case_id, "fetch"), amendment), None
     with run.store.scratch() as scratch:
         store = copy.copy(run.store)
@@ -67,7 +66,7 @@ def trial_answer(opened: OpenStore, run_id: str, case_id: str, amendment: Amendm
         else:
             page = case_page(store, case, "none", [])
     known = suite if suite and any(entry.id == case_id for entry in suite.suite.cases) else None
-    lines = case_lines(known, case_id, amendment.boxes, amendment.strict_regions)
+    lines = case_lines(known, case_id, amendment.permitted, amendment.strict_regions)
     lines = lines if known else f"# Add these to the mask and the strict regions that the case has.\n{lines}"
     return parcel.answer(in_run(page, run).model_copy(update={"offers": []}), lines=lines, caveat=caveat)
 
@@ -77,8 +76,8 @@ def _amended(case: Case, amendment: Amendment) -> Case:
     if fixture.mask is None:
         raise VerificationError(Code.USAGE, f"case `{case.id}` has no mask and no contract, so a box changes nothing.")
     case.locked = case.version = None
-    if amendment.boxes:
-        fixture.mask.boxes, fixture.mask.auto = fixture.mask.boxes + amendment.boxes, False
+    if amendment.permitted:
+        fixture.mask.boxes, fixture.mask.auto = fixture.mask.boxes + amendment.permitted, False
     fixture.strict_regions += amendment.strict_regions
     for boundary in fixture.boundaries:
         if boundary.contract and not boundary.source:

@@ -6,7 +6,7 @@ from PIL import Image
 
 from pixelfence.reports.exports.junit import junit_xml
 from pixelfence.reports.exports.markdown import summary_markdown
-from tests.pipelines import LOGO, MASK_BOX, edited, judged, painted, rewrite, save, write_suite
+from tests.pipelines import LOGO, MASK_BOX, edited, judged, painted, rewrite, save, source, write_suite
 from tests.stored_runs import LOOSE, run_release, run_suite
 
 SIGNED = ("--reviewer", "qa", "--note", "the cup is gone")
@@ -95,3 +95,20 @@ def test_a_case_without_a_mask_shows_the_numbers_that_permit_takes(cli, tmp_path
     run_release(tmp_path, "v1", {"cup": edited(LOGO)}, mask="auto")
     assert "pixelfence permit" in cli("show", "v1").out
     assert f"change 2  {list(LOGO)}" in cli("show", "v1", "--case", "cup").out
+
+
+def test_cases_that_wait_for_review_are_in_the_totals_of_attempts_and_history(cli, tmp_path):
+    run_release(tmp_path, "v1", {"cup": edited(), "hat": edited(), "jug": edited(), "no-op": source()}, mask="auto")
+    rate = cli("attempts", "--json").json["first_attempt_violations"]
+    assert (rate["count"], rate["total"], rate["in_review"]) == (1, 4, 3)
+    assert cli("history", "--json").json["releases"][0]["first_attempt_violation_rate"] == 1 / 4
+
+
+def test_permit_follows_a_sprawling_change_and_keeps_the_comment_on_its_line(cli, tmp_path):
+    corner = [(4, 4, 90, 10), (4, 10, 10, 60)]
+    suite = write_suite(tmp_path, {"cup": [painted(source(), *corner)] * 3})
+    suite.write_text(suite.read_text().replace("- id: cup\n", "- id: cup\n  mask: auto # until somebody looks\n"))
+    run_suite(suite)
+    boxes = cli("permit", "latest", "--case", "cup", "--change", "1", "--json").json["boxes"]
+    assert (painted(source(), *boxes, by=1) != source()).mean() < 1.1 * (86 * 6 + 6 * 50) / (96 * 64)
+    assert "]]} # until somebody looks" in suite.read_text() and judged(suite)["cup"].status == "PASS"

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from pixelfence.evidence.records.cases import STAGES
+from pixelfence.evidence.suites.suite_file import SuiteFile
 from pixelfence.flows import bisect, evaluate
 from tests.pipelines import LOGO, PRICE, edited, save, write_suite
 
@@ -138,3 +139,9 @@ def test_a_resumed_run_judges_a_replaced_file_as_it_is_now(cli, suite, tmp_path)
     save(tmp_path / "0/1/export.png", edited(LOGO))
     resumed = cli("run", suite, "--resume", "--json").json
     assert (resumed["run_id"], resumed["cases"][0]["status"]) == (run_id, "FAIL")
+
+
+def test_run_parses_its_suite_once(cli, suite, monkeypatch):
+    parsed, parse = [], SuiteFile.__init__
+    monkeypatch.setattr(SuiteFile, "__init__", lambda *given, **named: parsed.append(parse(*given, **named)))
+    assert (cli("run", suite).code, len(parsed)) == (1, 1)

@@ -112,6 +112,16 @@ def held_once(web, suite):
     return released
 
 
+def test_a_batch_that_never_ends_is_named_at_its_deadline(cli, dask, suite, web, monkeypatch):
+    released = held_once(web, suite)
+    monkeypatch.setenv("PIXELFENCE_STAGE_SECONDS", "10")
+    try:
+        stalled = cli("run", suite, "--case", next(iter(CASES)), *on(dask))
+    finally:
+        released.set()
+    assert stalled.codes == ["LIMIT_EXCEEDED"] and f"`fetch` of the batch `{next(iter(CASES))}" in stalled.out
+
+
 def test_a_killed_worker_costs_a_retry_and_losing_the_last_leaves_a_run_to_resume(cli, dask, suite, web, monkeypatch):
     """It uses up the cluster's workers, so it comes last."""
 

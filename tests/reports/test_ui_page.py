@@ -118,8 +118,8 @@ def test_the_queue_decides_one_case_by_key_and_a_group_by_button_and_shows_what_
     sign(page)
     expect(page.locator(".tile .chip")).to_have_text(["PASS", "FAIL", "PASS"])
     assert recorded(folder) == [(HOSTILE, "approve"), ("jug", "reject"), ("pot", "approve")]
-    page.reload()
-    settle(page)
+    page.click("text=Failing 3")
+    expect(page.locator(".bunch .count.FAIL").first).to_be_visible()
     assert sorted(page.locator(".tile b").all_inner_texts()) == ["cup", "jug", "tag"]  # what now fails
     for group in page.locator(".bunch").all():
         group.locator(".tile a").first.press("Shift+W")
@@ -138,7 +138,9 @@ def test_a_case_shows_its_new_verdict_at_once_and_so_does_its_run(folder, serve,
     press(page, "y")
     sign(page, HOSTILE)
     expect(page.locator(".title .chip")).to_have_text("PASS")
-    assert page.locator(".case .action").all_inner_texts() == ["Reject"] and HOSTILE in page.inner_text(".decision")
+    assert page.locator(".case .action").all_inner_texts() == ["Reject", "Withdraw"] and HOSTILE in page.inner_text(
+        ".decision"
+    )
     assert page.inner_text(".zoom") == zoom and page.locator(".case .REVIEW").count() == 0
     press(page, "j")
     assert page.inner_text("h1") == "pot"

@@ -42,6 +42,9 @@ class _DecidedRun(StoredRun):
     def case(self, case_id: str, stage: Stage = "oracle") -> Case:
         return (self.reweighed.get(case_id) if stage == "oracle" else None) or super().case(case_id, stage)
 
+    def table_bytes(self, table: Table) -> bytes:
+        return self.table(table).to_parquet(index=False)
+
     def table(self, table: Table) -> pd.DataFrame:
         import pandas as pd
 
@@ -61,6 +64,11 @@ def decided(run: StoredRun, decisions: Decisions | None = None) -> StoredRun:
     attempts = partial(_DecidedRun(run.store, summary, reweighed, parts=run.parts).table, "attempts")
     now = summary.model_copy(update=run_verdict(summary, cases, attempts))
     return _DecidedRun(run.store, now, reweighed, parts=run.parts)
+
+
+def at_worst(run: StoredRun, now: StoredRun) -> StoredRun:
+    """As it ended, unless a decision that let it pass no longer holds, or it has since been rejected."""
+    return now if now.summary.status.severity > run.summary.status.severity else run
 
 
 def with_decisions(suite: str, stored: Case, decisions: Decisions) -> Case:

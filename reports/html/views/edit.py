@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ....evidence.analysis.wording import counted
 from ....evidence.records.cases import Boundary, BoundaryResult, Case, File
 from ....evidence.records.evidence_level import EvidenceLevel
@@ -27,14 +25,11 @@ from .edit_reading import edit_reading
 from .protocol import noting, size_of
 
 
-def with_lost(view: View, layers: Layers, comparison: Comparison, seen: np.ndarray | None) -> View:
+def with_lost(view: View, layers: Layers, comparison: Comparison) -> View:
     """What an editor cut off is compared as if it held the source's pixels. It must not be shown so."""
-    if seen is None or seen.all():
+    if comparison.seen is None or (whole := comparison.enlarged()).seen is None or whole.seen.all():
         return view
-    from ....verifier.imaging.filters import resized
-
-    whole = comparison.enlarged()
-    lost = resized(~seen, whole.source.size)
+    lost = ~whole.seen
     thumbnail = layers.thumbnail(whole.candidate.pixels, whole.failing(), lost)
     return view.model_copy(update={"lost": layers.map(lost, whole.source.size), "thumbnail": thumbnail})
 
@@ -132,9 +127,7 @@ class EditView:
                 else:  # nothing was made, or the run is from a release that did not keep it
                     pair = normalize_pair(views.source, candidate, zones, result.edit.contract)
                 comparison = pixels_behind(result.edit, pair, drawn, zones)
-                view = with_lost(
-                    views.measured(comparison, candidate), Layers(self._bundles, framing), comparison, pair.seen
-                )
+                view = with_lost(views.measured(comparison, candidate), Layers(self._bundles, framing), comparison)
         note = " ".join(dict.fromkeys(notes)) or None
         if view is None and views:
             view = views.unmeasured(candidate, drawn and Zones(drawn.requested, ~drawn.requested), note)

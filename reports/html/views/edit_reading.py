@@ -5,9 +5,9 @@ from __future__ import annotations
 from ....evidence.analysis.wording import counted
 from ....evidence.records.cases import BoundaryResult
 from ....verifier.edit.results import EditResult
-from ....verifier.measured import listed_changes
-from ....verifier.outcomes import Code
-from ..page_data import Reading
+from ....verifier.measured import Place, listed_changes
+from ....verifier.outcomes import Code, Status
+from ..page_data import Item, Listing, Reading
 from .protocol import first_finding
 
 
@@ -24,6 +24,12 @@ def edit_reading(result: BoundaryResult) -> Reading | None:
         contract=contract.model_dump(mode="json", exclude_none=True),
         not_checked=edit.not_checked,
         changes=listed_changes(edit),
+        strays=[
+            Place(label="Change", detail=f"score {one.score:g}", bbox=one.bbox, failing=True, severity=one.severity)
+            for one in edit.local_changes
+            if one.area
+        ],
+        listings=[Listing(title="Parts of the mask", items=_parts(edit))] if edit.parts[1:] else [],
         places_note=f"The largest {len(edit.components)} of {edit.component_count:,} components."
         if edit.components_truncated
         else None,
@@ -41,6 +47,21 @@ def edit_reading(result: BoundaryResult) -> Reading | None:
     if edit.strict_regions:
         reading.outlines["strict"] = "strict region"
     return reading
+
+
+def _parts(edit: EditResult) -> list[Item]:
+    """The untouched first."""
+    gate = next((one.gate for one in edit.measures if one.rule == "max_untouched_parts" and not one.held), None)
+    untouched = {"block": Status.FAIL, "review": Status.REVIEW}.get(gate or "report")
+    return [
+        Item(
+            status=Status.PASS if part.changed else untouched,
+            word="changed" if part.changed else "unfinished" if part.left_over else "untouched",
+            text=f"{list(part.bbox)}, score {part.score:.3g}",
+            bbox=part.bbox,
+        )
+        for part in sorted(edit.parts, key=lambda part: part.changed)
+    ]
 
 
 def _caption(edit: EditResult, result: BoundaryResult) -> str:

@@ -115,7 +115,7 @@ export class CaseView {
     return page.readings[this.chosen.attempt]?.[this.chosen.boundary] ?? undefined;
   }
 
-  /** As the run listed them, whatever is being tried. */
+  /** As the run listed them, and then those that trials have added. */
   get changes() {
     return this.readingIn(this.stored)?.changes ?? [];
   }

@@ -29,4 +29,5 @@ export type Target = { id: string; run_id?: string; request?: string };
 export type Entry = Data.QueueEntry & Target & Pick<Row, "link" | "done"> & { ticked?: boolean };
 export type Group = Omit<Data.QueueGroup, "entries"> & { entries: Entry[] };
 
+/** One that was drawn. */
 export type Shape = { kind: "box" | "strict"; box: number[]; name?: string; key?: string; limit?: number };

@@ -119,7 +119,7 @@ export class CaseTools {
   /** A case that still does not pass is opened again, to show why. */
   async save() {
     const { view, target, trial } = this;
-    if (SERVER.read_only || trial.shapes.length === 0) return;
+    if (SERVER.read_only || trial.isEmpty) return;
     const was = view.row.status;
     const amended = await saveAmendment(target, trial.amendment, trial.verdict);
     if (!amended) return;

@@ -6,6 +6,8 @@ import { bundles } from "../../../html/page/scripts/loading.js";
 import { INK } from "../../../html/page/scripts/painting.js";
 import { messageOf, state } from "../../../html/page/scripts/session.js";
 import { checkbox, chip, copyButton, iconButton, prose } from "../../../html/page/scripts/widgets.js";
+import { counted } from "../../../html/page/scripts/wording.js";
+import { toast } from "./parts.js";
 import { ask, SERVER, unpack } from "./server.js";
 
 /** @import { CaseView } from "../../../html/page/scripts/case.js" */
@@ -20,6 +22,8 @@ const SIDES = ["left", "top", "right", "bottom"];
 const TICKING_MILLISECONDS = 250; // so that several ticks in a row are judged once
 
 export class Trial {
+  /** @type {Map<string, Data.Place>} The changes that were meant, by their box, which several boundaries may share. */
+  ticked = new Map();
   /** @type {Shape[]} */
   shapes = [];
   /** @type {Shape["kind"] | undefined} */
@@ -46,9 +50,15 @@ export class Trial {
     return reading?.regions && !stored.case.fixture.boundaries[chosen.boundary].source ? reading : undefined;
   }
 
+  get isEmpty() {
+    return this.ticked.size + this.shapes.length === 0;
+  }
+
   get amendment() {
     const { box = [], strict = [] } = Object.fromEntries(groupBy(this.shapes, ({ kind }) => kind));
     return {
+      meant: [...this.ticked.values()],
+      unmeant: this.view.changes.filter((change) => !this.isTicked(change)),
       boxes: box.map((shape) => shape.box),
       strict_regions: strict.map(({ name, box, key = "", limit }) => ({
         name,
@@ -66,8 +76,8 @@ export class Trial {
   }
 
   /** @param {Data.Place} change */
-  shapeOf({ bbox }) {
-    return this.shapes.find(({ kind, box }) => kind === "box" && String(box) === String(bbox));
+  isTicked(change) {
+    return this.ticked.has(String(change.bbox));
   }
 
   /**
@@ -77,7 +87,7 @@ export class Trial {
   picker(change) {
     return (
       this.reading &&
-      checkbox("Meant to change", Boolean(this.shapeOf(change)), () => this.tick([change]), `change ${change.number}`)
+      checkbox("Meant to change", this.isTicked(change), () => this.tick([change]), `change ${change.number}`)
     );
   }
 
@@ -87,9 +97,11 @@ export class Trial {
    */
   tick(changes) {
     if (!this.reading) return;
-    const unticked = changes.filter((change) => !this.shapeOf(change));
-    if (unticked.length === 0) return this.remove(...changes.map((change) => this.shapeOf(change)));
-    for (const { bbox = [] } of unticked) this.shapes.push({ kind: "box", box: [...bbox] });
+    const undoing = changes.every((change) => this.isTicked(change));
+    for (const change of changes) {
+      if (undoing) this.ticked.delete(String(change.bbox));
+      else this.ticked.set(String(change.bbox), change);
+    }
     this.changed();
   }
 
@@ -119,9 +131,15 @@ export class Trial {
     this.changed();
   }
 
-  /** @param {...(Shape | undefined)} shapes */
-  remove(...shapes) {
-    this.shapes = this.shapes.filter((shape) => !shapes.includes(shape));
+  /** @param {Shape} shape */
+  remove(shape) {
+    this.shapes = this.shapes.filter((other) => other !== shape);
+    this.changed();
+  }
+
+  clear() {
+    this.ticked.clear();
+    this.shapes = [];
     this.changed();
   }
 
@@ -136,12 +154,26 @@ export class Trial {
       labelInside: true,
       gap: 0,
     }));
+    for (const { bbox = [] } of this.ticked.values()) stage.marks.push({ bbox, color: INK.mask, gap: 0 });
     stage.draw();
     for (const [index, box] of all(view.side, ".change input").entries())
-      Object.assign(box, { checked: Boolean(this.shapeOf(view.changes[index])) });
-    this.outcome = { busy: shapes.length > 0 };
+      Object.assign(box, { checked: this.isTicked(view.changes[index]) });
+    this.outcome = { busy: !this.isEmpty };
     this.card();
     this.verdict = this.judge(++this.turn, this.verdict);
+  }
+
+  /**
+   * Once all is ticked, what still stands out joins the list, to be looked at like the rest.
+   * @param {Data.CasePage} page
+   */
+  listStrays(page) {
+    const { changes } = this.view;
+    if (changes.length === 0 || !changes.every((change) => this.isTicked(change))) return;
+    const strays = this.view.readingIn(page)?.strays.filter((stray) => !this.isTicked(stray)) ?? [];
+    for (const stray of strays)
+      changes.push({ ...stray, label: `Change ${changes.length + 1}`, number: changes.length + 1 });
+    if (strays.length > 0) toast(`Under this mask, the list has ${counted(strays.length, "more change")}.`);
   }
 
   /**
@@ -153,7 +185,7 @@ export class Trial {
   async judge(turn, earlier) {
     const { view } = this;
     const isCurrent = () => turn === this.turn && state.openCase === view;
-    if (this.shapes.length === 0) return void view.show(view.stored);
+    if (this.isEmpty) return void view.show(view.stored);
     await Promise.all([earlier, new Promise((resolve) => setTimeout(resolve, TICKING_MILLISECONDS))]);
     if (!isCurrent()) return;
     const answer = await ask("trial", { run: view.stored.run_id, case: view.stored.case.id }, this.amendment).catch(
@@ -165,6 +197,7 @@ export class Trial {
     bundles.delete(this.bundle ?? -1);
     this.bundle = answer.bundle;
     const page = unpack(answer);
+    this.listStrays(page);
     // Where the trial brings no pictures, the run's own stay on screen, without its marks.
     if (page.exhibits.length === 0)
       page.exhibits = view.stored.exhibits.map((row) =>
@@ -219,7 +252,7 @@ export class Trial {
   card() {
     const { view, shapes, pen, reading } = this;
     const { busy, lines, caveat, problem } = this.outcome;
-    if (!reading && shapes.length === 0) {
+    if (!reading && this.isEmpty) {
       view.viewer.stage.pen = this.pen = undefined;
       return undefined;
     }
@@ -246,7 +279,7 @@ export class Trial {
         button("box"),
         button("strict"),
         el("span.spacer"),
-        shapes.length > 0 && el("button", { onclick: () => this.remove(...shapes) }, "Clear"),
+        !this.isEmpty && el("button", { onclick: () => this.clear() }, "Clear"),
       ),
       pen &&
         el(
@@ -255,7 +288,7 @@ export class Trial {
           "Drag on the picture, or ",
           el("button", { onclick: () => this.add(pen, middle) }, "type its edges"),
         ),
-      shapes.length > 0 &&
+      !this.isEmpty &&
         el(
           "div.filters",
           null,

@@ -1,6 +1,6 @@
 from pixelfence.evidence.analysis.releases.run_comparison import compare_runs
 from pixelfence.evidence.store.runs import stage_key
-from tests.pipelines import LOGO, edited
+from tests.pipelines import LOGO, edited, source
 from tests.stored_runs import run_release
 
 
@@ -19,3 +19,9 @@ def test_cases_that_their_figures_decide_are_compared_without_being_read(tmp_pat
         "e": "missing",
         "f": "added",
     }
+
+
+def test_a_no_op_that_became_a_failing_edit_is_not_called_worse(tmp_path):
+    base = run_release(tmp_path, "v1", {"cup": source(), "hat": source()})
+    candidate = run_release(tmp_path, "v2", {"cup": edited(LOGO), "hat": edited()})
+    assert [case.change for case in compare_runs(base, candidate).cases] == ["needs_review", "fixed"]

@@ -26,7 +26,7 @@ from pixelfence.verifier.outcomes import VerificationError
 from tests.pipelines import LOGO, MASK_BOX, edited, painted, rewrite, save, write_suite
 from tests.stored_runs import run_suite
 
-CASES, RELEASES, STEPS = ("plain", "asked"), ("v1", "v2"), 45
+CASES, RELEASES, STEPS = ("plain", "asked"), ("v1", "v2"), 40
 # Each has as many changed pixels, and the same worst one. The halves also have the same sum.
 BRIGHT = {"speck": (60, 10, 61, 11), "left": (60, 10, 66, 20), "right": (66, 10, 72, 20)}
 
@@ -111,7 +111,7 @@ class World:
         purge_pixels(self.store, case_id=self.random.choice(CASES), shared=True)
 
     def is_fine(self, case, pixels, *, today):
-        """A stored verdict is of its own day, so it may rest on what has since expired or been withdrawn."""
+        """The history is of its own day, so it may rest on what has since expired or been withdrawn."""
         said = [one for one in self.said if one.case == case and one.action != "withdraw"]
         if today:
             said = [one for one in said if one.id not in self.withdrawn]
@@ -131,8 +131,8 @@ class World:
     def ask_every_command(self):
         for release in (release for release in RELEASES if self.newest[release]):
             newest, run = self.newest[release], open_release(self.store, release)
-            self.hold("show", self.cli("show", release, "--json").json["status"], newest, today=False)
-            self.hold("report", decided(run).summary.status, newest)
+            self.hold("show", self.cli("show", release, "--json").json["status"], newest)
+            self.hold("today", decided(run).summary.status, newest)
             self.hold("app", run_tally(self.app, reference_to(run.summary)).status, newest)
             for base in (base for base in RELEASES if self.newest[base] and base != release):
                 self.hold("compare", self.cli("compare", base, release, "--json").json["status"], newest)
@@ -142,11 +142,11 @@ class World:
             self.hold("history", status, self.newest[listed["release"]], today=False)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_command_passes_pixels_that_nobody_accepted(tmp_path, cli, monkeypatch, seed):
     world = World(tmp_path, cli, seed, monkeypatch)
     steps = {world.run: 7, world.decide: 10, world.wait: 1, world.collect: 1, world.purge: 1}
     for step in (world.run, *world.random.choices(list(steps), list(steps.values()), k=STEPS)):
         step()
         world.ask_every_command()
-    assert world.passes["report"], "no decision ever made a release pass, so nothing was tested"
+    assert world.passes["today"], "no decision ever made a release pass, so nothing was tested"

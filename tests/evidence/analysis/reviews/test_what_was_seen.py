@@ -118,3 +118,12 @@ def test_a_note_is_never_a_workflow_command(cli, tmp_path):
     text = "\n".join([*printed, cli("show", "v2").out, cli("show", "v2", "--case", "cup").out])
     assert "error::stop" in text and "##[" not in text
     assert not [line for line in text.splitlines() if line.lstrip().startswith("::")]
+
+
+def test_a_run_that_passed_on_a_withdrawn_approval_is_no_longer_shown_or_reported_as_passing(cli, tmp_path):
+    run_release(tmp_path, "v1", {"cup": edited()}, **ASKING)
+    cli("review", "approve", "cup", *ADA)
+    assert run_release(tmp_path, "v2", {"cup": edited()}, **ASKING).summary.status == "PASS"
+    cli("review", "withdraw", "cup", "--run", "v2", *ADA)
+    asked = ("show", "v2"), ("show", "v2", "--case", "cup"), ("report", "v2", "--out", "out")
+    assert [cli(*words).code for words in asked] == [3, 3, 3]
