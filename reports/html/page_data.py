@@ -137,6 +137,7 @@ class Reading(Record):
     not_checked: tuple[str, ...] = ()
     listings: list[Listing] = []
     changes: list[Place] = []  # to tick as meant
+    strays: list[Place] = []  # what stands out beside a mask. A frame is fitted anew under one, so more can show
     places_note: str | None = None
     pixel: tuple[int, int] | None = None  # the one to inspect first
     tolerance: int | None = None
@@ -202,6 +203,7 @@ class Row(Record):
     run_id: str | None = None  # in the review app: a decision is on the run that was seen
     status: Status
     operation: str | None
+    severity: float | None = None
     cells: dict[str, Cell] | None = None  # None until the review app has asked for them
     attempts: int
     bad_attempts: int

@@ -20,6 +20,7 @@ from av.sidedata.sidedata import Type as SideData
 from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
+from ..media.containers import iso_boxes
 from ..media.header import require_pixels
 from ..media.loading import upright
 from ..media.strips import usable_cores
@@ -34,6 +35,7 @@ _LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.
 _MATRICES = {1: "bt709", 5: BT601, 6: BT601, 8: YCGCO, 9: "bt2020"}  # ITU-T H.273
 _CONVERTIBLE = {0, 1, 2, 4, 5, 6, 7, 9}  # by FFmpeg. The others are shown as BT.709, and compared as they are stored
 _FROM_YCGCO = np.array([[1, 1, -1, 0], [1, 0, 1, -128], [1, -1, -1, 256]], np.float32)  # Y, Co and Cg to RGB
+_WITH_ALPHA = ("yuva", "gbrap", "rgba", "bgra", "argb", "abgr", "ya")  # how such pixel formats' names begin
 _LONGEST_STEP = 10  # seconds between frames of a transport stream, past which FFmpeg too takes it for a join
 # The signs of a display matrix's a, b, c and d, and the EXIF orientation that does the same.
 _ORIENTATIONS = {
@@ -74,6 +76,12 @@ class VideoFrame:
             return cv2.transform(cv2.merge([planes.luma, *colors]), _FROM_YCGCO)
         converted = self._converted("rgb24")
         return np.ascontiguousarray(upright(converted.to_ndarray(), self.orientation))
+
+    def alpha(self) -> np.ndarray | None:
+        if not self.decoded.format.name.startswith(_WITH_ALPHA):
+            return None
+        alpha = upright(self._converted("rgba").to_ndarray()[..., 3], self.orientation)
+        return None if alpha.min() == 255 else np.ascontiguousarray(alpha)
 
     def planes(self) -> Planes:
         if not self._is_yuv:
@@ -183,6 +191,15 @@ def _orientation(frame: av.VideoFrame, previous: int) -> int:
     return _ORIENTATIONS.get(signs, 1)
 
 
+@dataclass(frozen=True)
+class _Slices:
+    file: BinaryIO
+
+    def __getitem__(self, span: slice) -> bytes:
+        self.file.seek(span.start)
+        return self.file.read(span.stop - span.start)
+
+
 def declared_size(file: BinaryIO) -> int:
     """What the container says, or 0. FFmpeg ends a shorter file early without complaint, and ignores what follows."""
     size = file.seek(0, os.SEEK_END)
@@ -190,14 +207,8 @@ def declared_size(file: BinaryIO) -> int:
     head = file.read(64)
     end = 0
     if head[4:8] == b"ftyp":
-        while end + 8 <= size:
-            file.seek(end)
-            box = file.read(16)
-            length = int.from_bytes(box[:4])
-            length = int.from_bytes(box[8:]) if length == 1 else length
-            if length < 8 or not box[4:8].isalnum():  # "to the end of the file", or a camera's own trailer
-                return 0
-            end += length
+        end = max((box.end for box in iso_boxes(_Slices(file), 0, size, cut=True)), default=0)
+        end = 0 if end + 8 <= size else end  # a camera's own trailer follows
     elif head.startswith(b"RIFF") and head[4:8] != b"\xff" * 4:
         while head.startswith(b"RIFF") and (not end or head[8:12] == b"AVIX"):  # a long AVI has several
             end += 8 + int.from_bytes(head[4:8], "little")

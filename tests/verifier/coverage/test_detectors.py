@@ -116,3 +116,13 @@ def test_text_is_found_and_must_be_filled():
     assert check_coverage(frame, treated(frame, ink, np.zeros_like), contract=contract).status == "PASS"
     weak = treated(frame, ink, lambda patch: cv2.GaussianBlur(patch, (0, 0), 2.5))
     assert "TARGET_STILL_VISIBLE" in codes(check_coverage(frame, weak, contract=contract))
+
+
+def test_a_large_bare_face_in_profile_fails_and_a_leaf_that_scores_alike_is_for_review(data):
+    street = next(read_frames(data / "anonymized/city.jpg"))[1]
+    profile = cv2.resize(street[110:180, 300:370], (320, 320), interpolation=cv2.INTER_CUBIC)
+    bowed = cv2.warpAffine(profile, cv2.getRotationMatrix2D((160, 160), -30, 1), (320, 320))
+    contract = CoverageContract(find="faces", face_model=str(data / "models/yunet_n_dynamic.onnx"))
+    assert check_coverage(bowed, bowed, None, contract).status == "FAIL"
+    herbs = next(read_frames(data / "requests/magicbrush-broth/source.png"))[1]
+    assert codes(check_coverage(herbs, herbs, None, contract)) == ["DOUBTFUL_TARGET"]
