@@ -13,7 +13,7 @@ from ..imaging.alignment.pyramid import sampled
 from ..imaging.shapes import bounding_box, padded, window
 from ..outcomes import Box
 from .map import ChangeMap
-from .network import EDGE, learnt_scores
+from .network import EDGE, learnt_scores, plain_scores
 from .noise import fit_noise
 from .pasted import MOST_SLIP, Pasted, as_sharp, in_place
 from .planes import CELL, cells_of, tiles, touched
@@ -22,6 +22,7 @@ from .weights import weights
 _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
 _LEAST_RECOLORING = 8.3  # levels in one channel; real editors tint what they leave alone by up to 7
 _BROAD = 48  # pixels; no slip or blur moves the mean colour of a part that is about twice as wide
+_CAUTION = 1.5  # the plain bounds err towards a change, which here would be towards a PASS
 _SOFTER, _SHARPER = 0.7, 1.16  # the range of fine contrast that an autoencoder and a codec keep
 _WIDEST_STROKE = 16  # pixels; a part this narrow, and four times as long, was traced over something
 _TRACED = 12  # levels by which that thing stands out from its sides
@@ -91,20 +92,22 @@ def part_scores(
         near = padded(box, round(2 * slip), change.size)
         for frame, noise in change.fits:
             area = Pasted(*frame.read(near), part.within(near))
-            # A blur takes a wire's colour out of a stroke.
-            recoloring = 0 if part.is_stroke else EDGE * area.recoloring() / _LEAST_RECOLORING
+            recoloring = area.recoloring()
             if broad := part.area > _BROAD * sum(part.inside.shape):
-                yield recoloring
+                yield EDGE * recoloring / _LEAST_RECOLORING
+            # A blur carries some of a wire's colour out of its stroke, and no fit says just how much.
+            least = _LEAST_RECOLORING + (float(area.before[area.zone].std(axis=0).max()) / 3 if part.is_stroke else 0)
             area = in_place(area, frame.view, slip)
             if sharpness:
                 kept = area.fine_detail()[0]
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
             area = as_sharp(area)
-            yield min(recoloring, EDGE * area.recoloring() / _LEAST_RECOLORING)
+            yield EDGE * min(recoloring, area.recoloring()) / least
             cells = (area.without_cast() if broad else area).cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.
-            # The plain bounds err towards a change, which here would be towards a PASS.
-            yield float(learnt_scores(cells, np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])).max())
+            usual = np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])
+            yield float(plain_scores(cells, usual).max()) / _CAUTION
+            yield float(learnt_scores(cells, usual).max())
 
 
 def left_over(change: ChangeMap, part: Part) -> float:
