@@ -25,6 +25,7 @@ _BROAD = 48  # pixels; no slip or blur moves the mean colour of a part that is a
 _CAUTION = 1.5  # the plain bounds err towards a change, which here would be towards a PASS
 _SOFTER, _SHARPER = 0.7, 1.16  # the range of fine contrast that an autoencoder and a codec keep
 _WIDEST_STROKE = 16  # pixels; a part this narrow, and four times as long, was traced over something
+_SPECK = 1 / 200  # of the largest part; a segmenter leaves such crumbs
 _TRACED = 12  # levels by which that thing stands out from its sides
 
 
@@ -74,7 +75,8 @@ def find_parts(requested: np.ndarray) -> list[Part]:
         left, top, right, bottom = tight = bounding_box(inside) or box
         x, y = box[0] + x * CELL, box[1] + y * CELL
         parts.append(Part((x + left, y + top, x + right, y + bottom), np.ascontiguousarray(inside[window(tight)])))
-    drawn = [part for part in parts if len(parts) > 1 and part.area >= CELL**2 and part.holds(2)]
+    least = min(max(CELL**2, max(part.area for part in parts) * _SPECK), _WIDEST_STROKE**2)
+    drawn = [part for part in parts if len(parts) > 1 and part.area >= least and part.holds(2)]
     return sorted(drawn or parts, key=lambda part: -part.area)
 
 
@@ -96,7 +98,7 @@ def part_scores(
             if broad := part.area > _BROAD * sum(part.inside.shape):
                 yield EDGE * recoloring / _LEAST_RECOLORING
             # A blur carries some of a wire's colour out of its stroke, and no fit says just how much.
-            least = _LEAST_RECOLORING + (float(area.before[area.zone].std(axis=0).max()) / 3 if part.is_stroke else 0)
+            least = _LEAST_RECOLORING + (float(area.before[area.zone].std(axis=0).max()) / 6 if part.is_stroke else 0)
             area = in_place(area, frame.view, slip)
             if sharpness:
                 kept = area.fine_detail()[0]
