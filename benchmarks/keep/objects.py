@@ -28,10 +28,12 @@ def report_objects(trips: Sequence[RoundTrip], rng: np.random.Generator) -> bool
     for number, trip in enumerate(trips):
         center, axes = rng.integers(100, 156, 2), rng.integers(45, 85, 2)
         shape = cv2.ellipse(np.zeros(trip.tile.shape[:2], np.uint8), center.tolist(), axes.tolist(), 0, 0, 360, 255, -1)
-        plant = square(trip.tile, cv2.erode(shape, np.ones((9, 9))) > 0, KINDS[number % 4], 28, rng)
+        scale = 2 ** rng.uniform(-1, 1)
+        side = round(28 / min(scale, 1))  # 28 px in the picture that shows the object smaller
+        plant = square(trip.tile, cv2.erode(shape, np.ones((9, 9))) > 0, KINDS[number % 4], side, rng)
         if trip.tile[shape > 0].std(axis=0).mean() < _LEAST_CONTRAST or plant is None:
             continue
-        back = cv2.getRotationMatrix2D(center.tolist(), rng.uniform(-10, 10), 2 ** rng.uniform(-1, 1))
+        back = cv2.getRotationMatrix2D(center.tolist(), rng.uniform(-10, 10), scale)
         back[:, 2] += _SIDE / 2 + rng.uniform(-25, 25, 2) - center
         light = rng.uniform(0.8, 1.1) * rng.uniform(0.96, 1.04, 3) * np.linspace(1, rng.uniform(0.8, 1.1), 256)[:, None]
         for way in WAYS:

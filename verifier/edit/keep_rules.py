@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from ..change.network import EDGE
 from ..imaging.alignment.matrices import stretched, through
 from ..imaging.filters import resized
 from ..imaging.filters import seen as rendered
@@ -41,15 +40,15 @@ def _judged(survey: Survey) -> list[Kept]:
     assert survey.delivered
     source, candidate = survey.delivered
     frame = np.array(survey.framing.get("matrix") or stretched(source.size, candidate.size))
-    finder, limit = Finder(rendered(source), rendered(candidate), frame), survey.limits.get("max_local_change", EDGE)
+    finder = Finder(rendered(source), rendered(candidate), frame)
     free = resized(survey.zones.requested, source.size) & (survey.changes is None)
     kept = []
     for thing in (thing for thing in survey.keep if isinstance(thing, KeptObject)):
         marked = thing.pixels(source.size)
         free &= ~marked
-        kept.append(judge_object(finder, marked, limit, boxed=thing.box is not None))
+        kept.append(judge_object(finder, marked, boxed=thing.box is not None))
     if "faces" in survey.keep:
-        kept += _faces(finder, free, limit)
+        kept += _faces(finder, free)
     if "text" in survey.keep:
         kept += _text(finder, free, kept, source, candidate)
     survey.kept = kept
@@ -65,7 +64,7 @@ def _text(finder: Finder, free: np.ndarray, kept: list[Kept], *pictures: Picture
     return [*lines, *invented_lines(finder, after, [*kept, *lines], free)]
 
 
-def _faces(finder: Finder, free: np.ndarray, limit: float) -> Iterator[Kept]:
+def _faces(finder: Finder, free: np.ndarray) -> Iterator[Kept]:
     from ..coverage.detectors.faces import Faces
 
     detector = Faces()
@@ -81,7 +80,7 @@ def _faces(finder: Finder, free: np.ndarray, limit: float) -> Iterator[Kept]:
             through(np.eye(2) * (other[3] - other[1]) / extent[1], center, np.reshape(other, (2, 2)).mean(axis=0))
             for other in after[:20]
         )
-        yield judge_object(finder, marked.view(bool), limit, boxed=False, kind="face", guesses=guesses)
+        yield judge_object(finder, marked.view(bool), boxed=False, kind="face", guesses=guesses)
 
 
 def _whole(box: Box) -> Box:

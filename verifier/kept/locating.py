@@ -96,7 +96,7 @@ class Finder:
         return best
 
     def refined(self, box: Box, inside: np.ndarray, matrix: np.ndarray) -> Sighting:
-        """The guess itself, unless a small correction fits better."""
+        """The guess itself, unless a small correction fits better; and no stretch, unless that fits better still."""
         near = padded(box, max(6, min(inside.shape) // 8), self.sizes[0])
         marked = np.pad(inside, [(box[axis] - near[axis], near[axis + 2] - box[axis + 2]) for axis in (1, 0)])
 
@@ -121,8 +121,12 @@ class Finder:
                 step = cv2.findTransformECC(after, before, plain, motion, stop, zone.view(np.uint8), 3)[1]
                 if np.abs(step[:, :2] - np.eye(2)).max() < 0.25:
                     fitted = chained(fitted, pair.to_source, inverse(step), inverse(pair.to_source))
-        first, second = rated(matrix), rated(fitted)
-        return second if 1 - second.likeness < 0.9 * (1 - first.likeness) else first
+        left, _, right = np.linalg.svd(fitted[:, :2])
+        middle = np.reshape(box, (2, 2)).mean(axis=0)
+        best = rated(matrix)
+        for other in map(rated, (through(scale_of(fitted) * left @ right, middle, fitted @ [*middle, 1]), fitted)):
+            best = other if 1 - other.likeness < 0.9 * (1 - best.likeness) else best
+        return best
 
     def _is_twin(self, box: Box, inside: np.ndarray, seen: Sighting) -> bool:
         """Whether the source already showed the same thing where this one was seen."""

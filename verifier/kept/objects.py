@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 
 from ..change.map import ChangeMap, map_change
+from ..change.network import EDGE
 from ..change.places import Place, find_places
 from ..change.planes import touched
 from ..change.rendering import draw, views
 from ..imaging.ciede2000 import delta_e, to_lab
 from ..imaging.filters import blur, distance_to, fraction, resized
-from ..imaging.shapes import bounding_box, padded, window
+from ..imaging.shapes import bounding_box, grow, padded, window
 from ..measures import DOUBT
 from ..media import load_picture
 from ..outcomes import Box, Status
@@ -24,18 +25,18 @@ from .things import Kept
 
 _SIDE = 1024  # pixels; a larger object is compared at this size
 _RIM = 3  # pixels of an outline that resampling and a codec mix with a new backdrop
+_NEW_BACKDROP = 0.25  # of the cells along a box's rim
 # Each scores 4.
 _MOST_STRETCH = 0.05  # of one axis against the other
 _MOST_COLOR = 8  # CIEDE2000 in hue and saturation, over a quarter of the object, once the light is allowed for
 _MOST_GAIN = 1.8  # times lighter or darker
-_MOST_DETAIL_LOST = 0.6
+_MOST_DETAIL_LOST = 0.75
 _MOST_TINT = 0.12  # of one channel against the others: from daylight to a warm lamp
 
 
 def judge_object(
     finder: Finder,
     marked: np.ndarray,
-    limit: float,
     *,
     boxed: bool,
     kind: Literal["object", "face"] = "object",
@@ -48,7 +49,9 @@ def judge_object(
     marked = marked[window(near)]
     body, certain = cut_out(finder.source[window(near)], marked) if boxed else (marked, True)
     subject = f"the {kind} at {list(box)}"
-    seen = finder.find(near, body, guesses)
+    # Its outline looks different on a new backdrop, so that is used only where it has no other detail.
+    inner, guesses = distance_to(~body) > _RIM, list(guesses)
+    seen = (finder.find(near, inner, guesses) if inner.any() else None) or finder.find(near, grow(body, _RIM), guesses)
     if seen is None:
         if finder.source[window(near)][marked].std(axis=0).max() >= 2 or not boxed:
             return Kept(kind=kind, bbox=box, status=Status.FAIL, message=f"{subject} is gone, or was redrawn wholly")
@@ -58,6 +61,8 @@ def judge_object(
     marked, body = resized(marked, size), resized(body, size)
     depth = distance_to(~body)
     core = depth > _RIM
+    if not body.any():
+        return sighted(kind, box, seen, finder, Status.REVIEW, f"{subject} is too small to be judged", 0, ())
     if fraction(core, body) < 0.2:  # a wire or an open logo is all rim
         core = body
     spine = body & (depth >= cv2.dilate(depth, np.ones((2 * _RIM + 1,) * 2))) & (depth > 1)
@@ -72,19 +77,17 @@ def judge_object(
         (abs(np.log(gain)) / np.log(_MOST_GAIN), f"is much {'lighter' if gain > 1 else 'darker'}"),
         (optics.visible * optics.detail_lost / _MOST_DETAIL_LOST, "is blurred"),
     )
-    # Against clutter, the cut may have taken in some backdrop, so only what lies deep is surely the object.
-    sure = touched(core if certain else depth > depth.max() / 2)
-    places = find_places(change.scores, change.contrast, limit / DOUBT, size).found
-    score = max(float(change.scores.max()), limit * whole)
-    failed = whole > DOUBT or bool((change.scores[sure] > limit * DOUBT).any())
+    places, score = find_places(change.scores, change.contrast, EDGE / DOUBT, size).found, float(change.scores.max())
+    sure = change.scores * touched(core)
     if boxed:
         around = map_change(renderings, pair.shown, core)
-        beside, kept_backdrop = _beside(around, marked, limit)
-        places = places or beside
-        failed |= kept_backdrop and any(place.score > limit * DOUBT for place in beside)
-        score = max([score, *(place.score for place in beside)])
+        beside, apart, kept_backdrop = _beside(around, marked, core)
+        # Against clutter, the cut may have taken in some backdrop, so only a place apart from that is surely harm.
+        sure = np.maximum(sure * (apart | certain), around.scores * apart * kept_backdrop)
+        places, score = places or beside, max([score, *(place.score for place in beside)])
+    failed, score = whole > DOUBT or sure.max() > EDGE * DOUBT, max(score, EDGE * whole)
     where = [carried(place.bbox, pair.to_source, finder.sizes[0]) for place in places[:10]]
-    status = Status.FAIL if failed else Status.REVIEW if score > limit / DOUBT else Status.PASS
+    status = Status.FAIL if failed else Status.REVIEW if score > EDGE / DOUBT else Status.PASS
     if status is Status.PASS:
         what = "is intact"
     elif whole > 1 / DOUBT and (whole > DOUBT or not where):
@@ -117,17 +120,20 @@ def sighted(
     )
 
 
-def _beside(around: ChangeMap, marked: np.ndarray, limit: float) -> tuple[list[Place], bool]:
-    """The places in the box that are no new backdrop, and whether the old backdrop is still there.
+def _beside(around: ChangeMap, marked: np.ndarray, core: np.ndarray) -> tuple[list[Place], np.ndarray, bool]:
+    """The places in the box that are no new backdrop, their cells, and whether the old backdrop is still there.
 
     A new one comes in from outside the box, along much of its rim.
     """
-    found = find_places(around.scores, around.contrast, limit / DOUBT, around.size)
-    boxed = ~touched(~marked)
-    rim = boxed & (distance_to(~boxed) < 2)
-    outside = set(found.labels[~boxed].tolist()) if fraction(found.labels > 0, rim) > 0.25 else set()
-    inside = set(found.labels[boxed & (around.scores > limit / DOUBT)].tolist()) - outside
-    return [place for place in found.found if place.label in inside], fraction(found.labels > 0, ~boxed) < 0.25
+    found = find_places(around.scores, around.contrast, EDGE / DOUBT, around.size)
+    within, outside = ~touched(~marked), set()
+    kept_backdrop = fraction(found.labels > 0, ~within) < _NEW_BACKDROP
+    if fraction(found.labels > 0, within & (distance_to(~within) < 2)) > _NEW_BACKDROP:
+        outside, kept_backdrop = set(found.labels[~within].tolist()), False
+        hull = cv2.convexHull(cv2.findNonZero(core.view(np.uint8)))
+        within = ~touched(cv2.fillConvexPoly(np.zeros(core.shape, np.uint8), hull, (1,)) == 0)
+    labels = set(found.labels[within & (around.scores > EDGE / DOUBT)].tolist()) - outside - {0}
+    return [place for place in found.found if place.label in labels], np.isin(found.labels, [*labels]), kept_backdrop
 
 
 def _stretch(seen: Sighting, finder: Finder) -> float:

@@ -25,7 +25,7 @@ def cut_out(rgb: np.ndarray, boxed: np.ndarray) -> tuple[np.ndarray, bool]:
     smooth = steep <= _SMOOTH
     backdrop = ndimage.binary_propagation(smooth & ~inside, mask=smooth)
     if plain := fraction(backdrop, ~inside) >= _PLAIN:
-        found = ~ndimage.binary_dilation(backdrop, np.ones((3, 3)), iterations=1)  # an edge is steep beyond itself
+        found = ~ndimage.binary_dilation(backdrop, np.ones((3, 3)), iterations=2)  # an edge is steep beyond itself
     else:
         labels = np.where(inside, cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
         cv2.setRNGSeed(0)
