@@ -112,13 +112,14 @@ class Finder:
         steps = (cv2.MOTION_TRANSLATION, 48 * slim), (cv2.MOTION_AFFINE, 96 * slim), (cv2.MOTION_AFFINE, 1000 * slim)
         for motion, side in steps:
             pair, zone = look(fitted, round(min(side, _FITTED_SIDE * slim**0.5)))
-            before, after = (_detail(rgb, 4, np.ones_like(zone)).mean(axis=2) for rgb in pair[:2])
+            before, after = (_detail(rgb, 4, zone).mean(axis=2) for rgb in pair[:2])
+            within = cv2.erode(zone.view(np.uint8), np.ones((3, 3)))
             with suppress(cv2.error):  # it did not converge
                 stop, plain = (
                     (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-5),
                     np.eye(2, 3, dtype=np.float32),
                 )
-                step = cv2.findTransformECC(after, before, plain, motion, stop, zone.view(np.uint8), 3)[1]
+                step = cv2.findTransformECC(after, before, plain, motion, stop, within, 3)[1]
                 if np.abs(step[:, :2] - np.eye(2)).max() < 0.25:
                     fitted = chained(fitted, pair.to_source, inverse(step), inverse(pair.to_source))
         left, _, right = np.linalg.svd(fitted[:, :2])

@@ -10,7 +10,7 @@ from ..imaging.filters import fitted_size, fraction, resized
 
 _SIDE = 320  # pixels
 _SMOOTH = 7  # levels across 3 pixels: a sweep or a soft shadow has less, and an outline more
-_PLAIN = 0.7  # of what lies round the box
+_PLAIN = 0.97  # of what lies round the box
 _LEAST_SHARE = 0.05  # of the box; with less, the cut has found no object
 
 
