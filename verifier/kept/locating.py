@@ -135,7 +135,7 @@ class Finder:
         middle = np.reshape(box, (2, 2)).mean(axis=0)
         if (np.abs(within @ [*middle, 1] - middle) < np.array(inside.shape[::-1]) / 2).all():
             return False
-        return Finder(self.source, self.source, within).refined(box, inside, within).likeness >= _PLAINLY
+        return Finder(self.source, self.source, within).refined(box, inside, within).likeness >= 0.8 * seen.likeness
 
     @cached_property
     def _matches(self) -> tuple[np.ndarray, np.ndarray]:
