@@ -75,7 +75,8 @@ def requests(trip: RoundTrip, rng: np.random.Generator) -> Iterator[tuple[str, n
     yield "no-op: JPEG quality 40", tile, encoded(tile, "JPEG", 40), mask
     large = cv2.resize(tile, None, fx=2, fy=2, interpolation=cv2.INTER_LANCZOS4)
     yield "no-op: autoencoder, enlarged twice", large, cv2.resize(decoded, large.shape[1::-1]), _middle(large)
-    yield "edit: recoloured by 12 levels", tile, to_bytes(decoded + 12.0 * np.eye(3)[rng.integers(3)]), mask
+    tint = 12.0 * np.eye(3)[rng.integers(3)]
+    yield "edit: recoloured by 12 levels", tile, to_bytes(decoded + tint * (mask[..., None] > 0)), mask
     if patch := square(tile, mask > 0, "erased", 20, rng):
         yield "edit: 20 px erased", tile, patch.into(decoded), mask
     x, y = rng.integers(len(tile) // 3, 2 * len(tile) // 3, 2).tolist()

@@ -79,13 +79,20 @@ def photograph_files(split: str) -> Iterator[tuple[str, Path]]:
 
 
 def round_trips(split: str, autoencoder: str, folder: Path) -> Iterator[RoundTrip]:
-    """Of each photograph: the whole of it scaled down, the same with marks, and a piece at its own scale."""
+    """Of each photograph: the whole of it scaled down, the same with marks, and a piece at its own scale.
+
+    Fitting gets three more, turned and at scales between.
+    """
     for name, photo in photographs(split):
         rng = np.random.default_rng(zlib.crc32(name.encode()))
         whole = _cut(photo, min(photo.size), _SIDE, rng)
         planted = marks(whole, name)
         marked = reduce(lambda rgb, mark: mark[1].into(rgb), planted, whole)
-        for kind, tile in {"whole": whole, "close": _cut(photo, _SIDE, _SIDE, rng), "marked": marked}.items():
+        tiles = {"whole": whole, "close": _cut(photo, _SIDE, _SIDE, rng), "marked": marked}
+        for turns in (1, 2, 3) if split == "fitting" else ():
+            span = max(_SIDE, round(min(photo.size) * 0.75 ** (turns - 1)))
+            tiles[f"turned{turns}"] = np.rot90(_cut(photo, span, _SIDE, rng), turns).copy()
+        for kind, tile in tiles.items():
             decoded = _decoded(tile, autoencoder, folder / autoencoder / f"{name}.{kind}.png")
             yield RoundTrip(f"{name}.{kind}", tile, decoded, planted if kind == "marked" else [])
 
