@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -24,6 +24,11 @@ class ChangeMap:
     scores: np.ndarray  # how sure it is that the cell changed; 4 is the edge of an editor's noise
     contrast: np.ndarray  # by how many levels it differs
     fits: Sequence[tuple[Frame, np.ndarray]]  # of each rendering, with its noise
+
+    def fitted_to(self, zone: np.ndarray) -> ChangeMap:
+        """With what the frame went through read from `zone` alone, once the map has shown where the edit is."""
+        fits = [(fit_frame(frame.view, zone), noise) for frame, noise in self.fits] if zone.any() else self.fits
+        return replace(self, fits=fits)
 
 
 def map_change(views: Sequence[Rendering], zone: np.ndarray, fitted: np.ndarray | None = None) -> ChangeMap:

@@ -104,13 +104,14 @@ def _read_tile(
     before: np.ndarray, after: np.ndarray, zone: np.ndarray, kernel: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The coded planes; and each cell's cover and mean difference in luma, red and blue."""
-    padding = (0, -zone.shape[0] % CELL, 0, -zone.shape[1] % CELL, _EDGE)
-    before, after, inside = (cv2.copyMakeBorder(side, *padding) for side in (before, after, zone.view(np.uint8)))
+    padding = (0, -zone.shape[0] % CELL, 0, -zone.shape[1] % CELL)
+    before, after = (cv2.copyMakeBorder(side, *padding, _EDGE) for side in (before, after))
+    inside = cv2.copyMakeBorder(zone.view(np.uint8), *padding, cv2.BORDER_CONSTANT)
     was, now = (cv2.cvtColor(side, cv2.COLOR_RGB2GRAY) for side in (before, after))
     if kernel is not None:
         was = cv2.filter2D(was, -1, kernel, borderType=_EDGE)
     cover, boost = np.ones((len(was) // CELL, was.shape[1] // CELL), np.float32), 1
-    if not zone.all():
+    if not inside.all():
         after, now = cv2.copyTo(after, inside, before.copy()), cv2.copyTo(now, inside, was.copy())
         cover = _halve(_halve(inside.astype(np.float32)))
         boost = 1 / np.maximum(cv2.dilate(cover, _NEIGHBORS), _LEAST_COVER)

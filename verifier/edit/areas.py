@@ -39,3 +39,4 @@ class Change(Record):
     area: int  # in source pixels
     strength: float  # its highest score above drift, or under the plain pixel rule its largest delta
     severity: float | None = None
+    boxes: tuple[Box, ...] = ()  # that hold it and little else, to make a mask of

@@ -81,6 +81,8 @@ def in_source_pixels(result: EditResult, size: Size) -> EditResult:
         update: dict[str, Any] = {key: box(getattr(place, key)) for key in keys}
         if isinstance(place, LocalChange | Change) and place.area:
             update["area"] = round(place.area * math.prod(source_size) / math.prod(size))
+        if isinstance(place, Change):
+            update["boxes"] = tuple(map(box, place.boxes))
         return place.model_copy(update=update)
 
     update: dict[str, Any] = {

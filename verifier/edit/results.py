@@ -139,7 +139,15 @@ def _places(edit: EditResult) -> Iterator[Place]:
     for number, change in enumerate(() if edit.contract.keep else edit.changes, 1):
         detail = f"{change.area:,} px, strength {change.strength:.3g}"
         failing = edit.status is not Status.PASS
-        yield painted(f"Change {number}", detail, change.bbox, failing, number=number, severity=change.severity)
+        yield painted(
+            f"Change {number}",
+            detail,
+            change.bbox,
+            failing,
+            number=number,
+            severity=change.severity,
+            boxes=change.boxes,
+        )
     for area in edit.strict_regions:
         if area.changed_bbox:
             failing = any(rule.startswith(f"strict_regions.{area.name}.") for rule in broken)

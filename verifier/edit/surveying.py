@@ -10,7 +10,7 @@ import numpy as np
 
 from ..imaging.delta import ink_delta, pixel_delta
 from ..imaging.masks import Mask
-from ..imaging.shapes import grow, window
+from ..imaging.shapes import grow, padded, window
 from ..measures import DOUBT
 from ..media import Picture
 from .areas import AreaResult, Change
@@ -111,8 +111,9 @@ def _score_limit(region: StrictRegion, survey: Survey, contract: Contract) -> fl
 
 def _with_changes(survey: Survey) -> Survey:
     """Every place becomes requested, and the other rules judge the rest of the frame."""
+    from ..change.covering import covering_boxes
     from ..change.places import find_places
-    from ..change.planes import in_pixels
+    from ..change.planes import CELL, in_pixels
 
     zones, size = survey.zones, survey.source.size
     if (limit := survey.limits.get("max_local_change")) is None:
@@ -122,8 +123,27 @@ def _with_changes(survey: Survey) -> Survey:
         places = find_places(survey.change().scores, survey.change().contrast, limit / DOUBT, size)
         marked = in_pixels(places.labels > 0, (0, 0, *size))
     changes = [
-        Change(bbox=place.bbox, area=place.area, strength=place.score, severity=place.severity)
+        Change(
+            bbox=place.bbox,
+            area=place.area,
+            strength=place.score,
+            severity=place.severity,
+            boxes=covering_boxes(places.labels, place, 1 if limit is None else CELL),
+        )
         for place in sorted(places.found, key=lambda place: -place.area)
     ]
-    zones = replace(zones, requested=marked, protected=zones.protected & ~marked, halo=None, thin=None)
-    return replace(survey, zones=zones, changes=changes)
+    rest = zones.protected & ~marked
+    if limit is not None and changes:
+        rest = _beyond_boxes(rest, changes)
+        survey = replace(survey, change=cache(partial(survey.change().fitted_to, rest)))
+    return replace(
+        survey, zones=replace(zones, requested=marked, protected=rest, halo=None, thin=None), changes=changes
+    )
+
+
+def _beyond_boxes(rest: np.ndarray, changes: list[Change]) -> np.ndarray:
+    """The frame is judged as it would be had somebody drawn boxes: an edit is fainter between its places."""
+    beyond, size = rest.copy(), (rest.shape[1], rest.shape[0])
+    for change in changes:
+        beyond[window(padded(change.bbox, max(size) // 50, size))] = False
+    return beyond if 4 * np.count_nonzero(beyond) > np.count_nonzero(rest) else rest

@@ -166,3 +166,14 @@ def test_transparency_and_depth_survive_reframing():
     source = np.dstack([scene(), alpha]) * np.uint16(257)
     assert check(reframed(np.dstack([edited(), alpha]), (400, 300)), source=source).findings == ()
     assert check(reframed(edited(), (400, 300)), source=source).status is Status.FAIL
+
+
+def test_with_no_mask_the_only_vivid_object_may_be_recoloured_or_removed():
+    source = np.full_like(scene(), 240)
+    source[:, :90] = scene()[:, :90, :1]
+    source[80:300, 150:400] = scene(2)[80:300, 150:400] // 4 + (60, 170, 20)
+    recolored, removed = source.copy(), source.copy()
+    recolored[80:300, 150:400, 0] += np.linspace(10, 110, 250).astype(np.uint8)
+    removed[80:300, 150:400] = 240
+    for candidate in (recolored, removed):
+        assert codes(check(reframed(candidate, (400, 300)), (), source=source)) == [Code.UNEXPLAINED_CHANGES]
