@@ -110,7 +110,7 @@ class Blend(Oracle):
         if not joins.follows_outline(patch, rim):
             yield from self._crossing(patch, rim)
         lost, grain = joins.texture(patch, rim)
-        softness = _median(lost, rim.points, 0.3)
+        softness = max(_median(lost, rim.points, 0.3), 0)
         yield self._reading("max_softness", softness, "the patch is softer than the picture", patch.area)
         levels = max(interior.grain(patch), *(_median(grain, points, 0.5) for points in (rim.points, *rim.stretches())))
         yield self._reading("max_grain", levels, "the patch is grainier than its surroundings", patch.area)
