@@ -29,7 +29,8 @@ def judge_alone(
     ]
     before, after = (cache(partial(finish_loading, file)) for file in files)
     if any(map(needs_pixels, specs)):  # here, so that a broken file has its own error and not an oracle's
-        before(), after()
+        before()
+        after()
     sha256 = hashlib.sha256(files[1].data).hexdigest() if isinstance(files[1], Encoded) else ""
     given = partial(OracleInput, source=before, candidate=after, candidate_sha256=sha256)
     judged = tuple(

@@ -22,7 +22,7 @@ def softness(patch: Closeup) -> float:
     was, now = _sharpness(patch.source), _sharpness(patch.candidate)
     edges = [ratios[where & np.isfinite(ratios)] for ratios, where in ((now, inside), (was, inside), (now, around))]
     own, *others = (np.quantile(ratios, 0.9) if len(ratios) >= _FEWEST else np.nan for ratios in edges)
-    return float(np.fmax(1 - own / np.fmin(*others), 0))
+    return float(np.fmax(1 - own / np.fmin.reduce(others), 0))
 
 
 def _sharpness(rgb: np.ndarray) -> np.ndarray:

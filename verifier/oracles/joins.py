@@ -23,7 +23,7 @@ def follows_outline(patch: Closeup, rim: Rim) -> bool:
     """Most of the edge parts two things, before and after. Nothing has to go on across it then."""
     steps = (rim.band(rgb, 2, 6, _ALONG) - rim.band(rgb, -6, -2, _ALONG) for rgb in (patch.source, patch.candidate))
     parted = np.minimum(*(np.abs(step).max(axis=1) for step in steps)) > OUTLINE
-    return np.count_nonzero(parted) > 0.6 * len(rim.points)
+    return int(np.count_nonzero(parted)) > 0.6 * len(rim.points)
 
 
 def breaks(patch: Closeup, rim: Rim) -> np.ndarray:
