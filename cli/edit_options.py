@@ -42,7 +42,7 @@ OracleOption = Annotated[
     typer.Option(
         "--oracle",
         metavar="NAME",
-        help="Also judge the new content; repeatable. With settings, as in a suite: '{name: seam, gate: review}'.",
+        help="Also judge the new content; repeatable. With settings, as in a suite: '{name: blend, gate: review}'.",
     ),
 ]
 

@@ -168,7 +168,7 @@ def test_the_suites_and_contracts_of_a_page_are_valid_and_its_links_resolve(page
             "b: c",
         ),
         ("```yaml\nname: a\ncases: [{id: b, maks: c}]\n```", "maks"),
-        ("```yaml\noracles: [{name: seam, step: 1}]\n```", "step"),
+        ("```yaml\noracles: [{name: blend, step: 1}]\n```", "step"),
         ("```yaml\nchannel_tolerance: 0\nmin_requested_fraction: 1\n```", "max_protected_fraction"),
         ("# A `b`\n[c](#a-b) [d](page.md#e) ![f](g.png)", "^page.md#e g.png$"),
     ],

@@ -34,6 +34,7 @@ from ..edit_options import (
     oracles_of,
 )
 from ..edit_view import show_edit
+from ..oracles_alone import check_by_oracles
 
 _REQUIRED = ("channel_tolerance", "max_protected_fraction", "min_requested_fraction")
 
@@ -82,6 +83,9 @@ def command(
         "metrics": metrics or None,
     }
     try:
+        for_contract = (contract, mask, box, keep, reframe or None, mask_convention, mask_fit, *flags.values())
+        if oracle and all(value is None for value in for_contract):
+            check_by_oracles(_opened(source), _opened(candidate), oracle, folder, evidence, as_json)
         limits = _contract(contract, {key: value for key, value in flags.items() if value is not None}).keeping(keep)
         if reframe and not limits.reframe:
             limits = limits.with_values({"reframe": True})

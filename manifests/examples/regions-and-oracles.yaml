@@ -33,9 +33,9 @@ cases:
     strict_regions:
       - {name: logo, box: [436, 240, 562, 340]} # left, top, right, bottom
 
-  # Changed pixels do not prove a good edit. An oracle judges the task itself: here, that the fill leaves no edge.
+  # Changed pixels do not prove a good edit. An oracle judges the task itself: here, that the fill belongs to the picture.
   - id: remove-cup
-    oracles: [seam]
+    oracles: [blend]
 
   # With no mask there is no containment check, and the oracles decide alone: here, that size and alpha are kept.
   - id: alpha-lost

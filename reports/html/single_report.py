@@ -31,6 +31,8 @@ from .views.protocol import noting
 
 if TYPE_CHECKING:
     from ...verifier.coverage.check import Coverage
+    from ...verifier.oracles import OracleInput
+    from ...verifier.oracles.alone import OraclesResult
 
 _BOUNDARY = "candidate"
 _HASHED_BYTES = 256 * 2**20  # a longer video is not read again just for its hash
@@ -66,6 +68,29 @@ def write_check_report(
     fixture = _fixture("edit", _file(source, before), mask=mask)
     fixture.mask = fixture.mask or MaskFile(auto=bool(edit.changes))
     return _write(folder, bundles, fixture, result, exhibit, level)
+
+
+def write_oracles_report(
+    judged: OraclesResult,
+    given: OracleInput,
+    folder: OutputFolder,
+    *,
+    level: EvidenceLevel | None,
+    source: str,
+    candidate: str,
+) -> Path:
+    """Of a check with no contract."""
+    level, bundles, before, after, view = level or "full", Bundles(folder), None, None, View()
+    with suppress(VerificationError):  # `exact_bytes` takes files that are no pictures
+        before, after = given.source, given.candidate
+    result = BoundaryResult(
+        boundary=_BOUNDARY, artifact=_file(candidate, after), status=judged.status, oracles=list(judged.oracles)
+    )
+    if before and after:
+        framing = framing_for(level, boxes_of(result, level), after.size, FEW_WHOLE_PIXELS)
+        view = EditPictures(Layers(bundles, framing), before).unmeasured(after)
+    exhibit = Exhibit(view=view, places=places_of(result))
+    return _write(folder, bundles, _fixture("edit", _file(source, before)), result, exhibit, level)
 
 
 def write_check_error_report(

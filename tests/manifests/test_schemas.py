@@ -60,8 +60,8 @@ def test_a_coverage_contract_has_a_schema_of_its_own():
 @pytest.mark.parametrize(
     "line",
     [
-        "oracles: [object_removal, 'pixelfence.verifier.oracles.seam:Seam']",
-        "oracles: [{name: seam, gate: report, visible_step: 4}]",
+        "oracles: [object_removal, 'pixelfence.verifier.oracles.blend:Blend']",
+        "oracles: [{name: blend, gate: report, max_ring: 4}]",
         "oracles: [{name: text, required: SALE, forbidden: [19.99], protected: all}]",
         "oracles: [{name: restyle, text: {required: 2024}}]",
         "cases: [{id: 7, tiers: [1], attempts: [{request: 2}]}, {id: 1.5}]",
@@ -92,8 +92,8 @@ def test_the_schema_accepts_each_shorthand_that_the_loader_does(line):
         "cases: [{id: true}]",
         "mask: {path: mask.png, convention: grey}",
         "oracles: [{gate: report}]",
-        "oracles: [{name: seam, visible_steps: 4}]",
-        "oracles: [{name: outpaint}]",
+        "oracles: [{name: blend, max_rings: 4}]",
+        "oracles: [{name: outpaint, canvas: 5}]",
         "contracts: {own: {channel_tolerance: 0}}",
         f"contracts: {{own: {{{LIMITS}, max_protected_delta: 256}}}}",
     ],
