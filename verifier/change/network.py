@@ -62,7 +62,7 @@ def network_inputs(cells: Cells, noise: np.ndarray) -> tuple[np.ndarray, np.ndar
     columns = [table[texture.take(at)] for tables in noise for table, texture in zip(tables, textures, strict=True)]
     for plane in cells.planes:
         near = cv2.blur(plane, (3, 3)), cv2.dilate(plane, np.ones((3, 3), np.uint8)), cv2.blur(plane, (_CONTEXT,) * 2)
-        columns += [pooled.take(at) for pooled in (plane, *near)]
+        columns += [pooled.take(at) for pooled in (plane, *near, cv2.blur(plane, (2 * _CONTEXT + 1,) * 2))]
     return at, np.stack(columns, axis=1)
 
 

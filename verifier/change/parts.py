@@ -16,9 +16,11 @@ from .map import ChangeMap
 from .network import EDGE, learnt_scores, plain_scores
 from .noise import fit_noise
 from .pasted import MOST_SLIP, Pasted, as_sharp, in_place
-from .planes import CELL, cells_of, tiles, touched
+from .planes import CELL, FINE, LEVELS, cells_of, tiles, touched
 from .weights import weights
 
+PLAINLY_SAME = EDGE / 2  # from this score up, a subtle edit cannot be told from what an editor garbles
+_GLYPH = 28  # levels in a cell; a changed digit has more, so such a part is never plainly the same
 _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
 _LEAST_RECOLORING = 8.3  # levels in one channel; real editors tint what they leave alone by up to 7
 _BROAD = 48  # pixels; no slip or blur moves the mean colour of a part that is about twice as wide
@@ -110,6 +112,7 @@ def part_scores(
             usual = np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])
             yield float(plain_scores(cells, usual).max()) / _CAUTION
             yield float(learnt_scores(cells, usual).max())
+            yield PLAINLY_SAME * min(float(LEVELS[cells.planes[FINE + 2].max()]) / _GLYPH, 1)
 
 
 def left_over(change: ChangeMap, part: Part) -> float:

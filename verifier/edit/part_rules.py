@@ -9,7 +9,7 @@ import numpy as np
 
 from ..change.map import still_map
 from ..change.network import EDGE
-from ..change.parts import find_parts, left_over, part_scores
+from ..change.parts import PLAINLY_SAME, find_parts, left_over, part_scores
 from ..change.pasted import MOST_SLIP
 from ..imaging.blankness import blankness
 from ..imaging.filters import seen as rendered
@@ -21,7 +21,6 @@ from .areas import LocalChange, MaskPart
 from .survey import Asked, Observation, Survey
 from .tally import tally
 
-_PLAINLY_SAME = EDGE / 2  # above this score, a subtle edit cannot be told from what an editor garbles
 _MOST_LEFT = 0.2  # of what a stroke was traced over; a fill matches less than this by chance
 
 
@@ -35,10 +34,10 @@ def requested_change(survey: Survey, asked: Asked) -> Observation | None:
         return None
     top = max(part.score or 0 for part in parts)
     same = "the same content, only resampled, re-encoded or regenerated"
-    what = f"holds {same}" if top < _PLAINLY_SAME else f"may hold {same}"
+    what = f"holds {same}" if top < PLAINLY_SAME else f"may hold {same}"
     against = f"a score of {top:g} {'is below' if top < asked.limit else 'barely reaches'} {asked.limit:g}"
     way_out = "" if survey.sharpness_is_edit else " (if blurring or sharpening is the job, set `sharpness_is_edit`)"
-    return Observation(top, f"requested region {what}{way_out}: {against}", unsure=top >= _PLAINLY_SAME)
+    return Observation(top, f"requested region {what}{way_out}: {against}", unsure=top >= PLAINLY_SAME)
 
 
 def requested_above_drift(survey: Survey, asked: Asked) -> Observation | None:
