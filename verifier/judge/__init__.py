@@ -1,0 +1,1 @@
+"""Judge an edit from its instruction. The map of change finds the places, and a model only names them."""
