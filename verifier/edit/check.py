@@ -15,6 +15,8 @@ from typing import Any
 from ..imaging.masks import Mask, MaskConvention, MaskFit, convert_mask, with_shapes
 from ..imaging.shapes import WrittenBox
 from ..inputs.documents import validate
+from ..judge.requests import checked_instruction
+from ..judge.spec import JudgeChoice, judge_spec
 from ..media import ImageInput, Picture, load_picture
 from ..media.loading import Encoded, finish_loading, start_loading
 from ..media.strips import thread_count
@@ -39,6 +41,8 @@ def check_edit(
     mask_fit: MaskFit | None = None,
     oracles: Iterable[OracleChoice] = (),
     keep: Sequence[Box | ImageInput] = (),
+    instruction: str | None = None,
+    judge: JudgeChoice | None = None,
     hints: bool = True,
 ) -> EditResult:
     """Check that an edit changed what it was asked to change, and nothing else.
@@ -53,6 +57,8 @@ def check_edit(
         mask_fit: `scale` or `letterbox`, for a mask that was drawn on a preview.
         oracles: What is to judge the new content, as a suite names it: `["blend", {"name": "text", ...}]`.
         keep: What must survive wherever it lands: `"text"`, `"faces"`, and boxes or masks of objects in the source.
+        instruction: What the editor was asked. A judge reads it, labels the `changes` and gives an `opinion`.
+        judge: As a suite names it: `{"url": ..., "model": ...}`. By default, the embedded model.
         hints: False saves looking for the cause of a failure.
 
     Returns:
@@ -68,7 +74,8 @@ def check_edit(
     _require_contract(contract)
     contract = contract.keeping(keep)
     reading: dict[str, Any] = {"boxes": boxes, "mask_convention": mask_convention, "mask_fit": mask_fit}
-    result = compare_inputs(source, candidate, mask, contract, **reading, oracles=oracles, hints=hints)[0].result
+    asking: dict[str, Any] = {"oracles": oracles, "instruction": instruction, "judge": judge}
+    result = compare_inputs(source, candidate, mask, contract, **reading, **asking, hints=hints)[0].result
     recalls = [_recall(image) for image in (source, candidate, mask) if image is not None]
 
     def repeat() -> Comparison | None:
@@ -162,10 +169,15 @@ def compare_inputs(
     mask_convention: MaskConvention | None = None,
     mask_fit: MaskFit | None = None,
     oracles: Iterable[OracleChoice] = (),
+    instruction: str | None = None,
+    judge: JudgeChoice | None = None,
     hints: bool = True,
 ) -> tuple[Comparison, Mask]:
     _require_contract(contract)
     specs = oracle_specs(oracles)
+    if instruction is None and judge is not None:
+        raise VerificationError(Code.USAGE, "A judge is named, and no instruction for it to read. Give one too.")
+    asked = None if instruction is None else (checked_instruction(instruction), judge_spec(judge))
     if mask is None and (mask_convention or mask_fit):
         raise VerificationError(Code.USAGE, "A mask's convention or fit is given, and no mask. Name the mask too.")
     boxes = validate(_Boxes, {"boxes": boxes}, name="the boxes", code=Code.USAGE).boxes if len(boxes) else ()
@@ -189,6 +201,10 @@ def compare_inputs(
             require_same_size(before.size, after.size, after.name)  # geometry first
         raise
     comparison = compare_pictures(before, after, converted, contract, hints=hints)
+    if asked:
+        from .judge_calls import with_judge
+
+        comparison = replace(comparison, result=with_judge(comparison, *asked))
     if specs:
         sha256 = hashlib.sha256(candidate.data).hexdigest() if isinstance(candidate, Encoded) else ""
         comparison = replace(comparison, result=with_oracles(comparison, specs, (before, after), converted, sha256))

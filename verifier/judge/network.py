@@ -1,138 +1,165 @@
-"""The forward pass of SmolVLM (a SigLIP encoder feeding a Llama decoder) in NumPy, so that no framework is installed."""
+"""SmolVLM, a SigLIP encoder that feeds a Llama decoder, built from its published weights to run without a framework."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-_VISION, _TEXT = "model.vision_model.", "model.text_model."
+from .graph import Graph
+
+_VISION, _TEXT = "model.vision_model", "model.text_model"
+Run = Callable[[Mapping[str, np.ndarray]], Sequence[Any]]
 
 
-@dataclass(frozen=True, eq=False)
-class Context:
-    """What the decoder has read so far: the keys and values of each layer."""
+class Weights:
+    """A safetensors file of bfloat16, which NumPy lacks: it is the upper half of a float32."""
 
-    length: int = 0
-    layers: Sequence[tuple[np.ndarray, np.ndarray]] = ()
+    def __init__(self, path: Path) -> None:
+        self._data = np.memmap(path, np.uint8, "r")
+        self._start = 8 + int(self._data[:8].view("<u8")[0])
+        self._entries = json.loads(self._data[8 : self._start].tobytes())
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._entries
+
+    def __call__(self, name: str, rows: Sequence[int] | slice = slice(None)) -> np.ndarray:
+        entry = self._entries[name]
+        if entry["dtype"] != "BF16":
+            raise ValueError(f"its weights are {entry['dtype']}, not BF16")
+        first, last = (self._start + offset for offset in entry["data_offsets"])
+        halves = np.asarray(self._data[first:last]).view("<u2").reshape(entry["shape"])[rows]
+        return np.left_shift(halves, 16, dtype=np.uint32).view(np.float32)
+
+    def layers(self, prefix: str) -> list[str]:
+        count = sum(name.startswith(prefix) and name.endswith("q_proj.weight") for name in self._entries)
+        return [f"{prefix}.{number}" for number in range(count)]
 
 
 class Network:
     def __init__(self, folder: Path) -> None:
         config = json.loads((folder / "config.json").read_bytes())
-        self._vision, self._text, self._merge = config["vision_config"], config["text_config"], config["scale_factor"]
-        self._weights = _read_weights(folder / "model.safetensors")
+        self._vision, self._text = config["vision_config"], config["text_config"]
+        self._weights = Weights(folder / "model.safetensors")
+        self._width = self._text["hidden_size"] // self._text["num_attention_heads"]
+        self._encoder = _encoder(self._weights, self._vision, config["scale_factor"])
+        self._decoder = _decoder(self._weights, self._text)
+        self._head = self._weights("lm_head.weight")
+        self.side: int = self._vision["image_size"]
 
     def see(self, pixels: np.ndarray) -> np.ndarray:
-        """The decoder's inputs for a square RGB picture whose side is a multiple of 64, up to the model's own."""
-        patch, heads = self._vision["patch_size"], self._vision["num_attention_heads"]
-        side, full = len(pixels) // patch, self._vision["image_size"] // patch
-        patches = (pixels.astype(np.float32) / 127.5 - 1).reshape(side, patch, side, patch, 3).transpose(0, 2, 4, 1, 3)
-        x = self._linear(patches.reshape(side * side, -1), f"{_VISION}embeddings.patch_embedding")
-        steps = np.arange(side) * full // side
-        x += self._weights[f"{_VISION}embeddings.position_embedding.weight"][(steps[:, None] * full + steps).ravel()]
-        for layer in self._layers(f"{_VISION}encoder.layers", "layer_norm1"):
-            normed = self._layer_norm(x, f"{layer}.layer_norm1")
-            q, k, v = (_split(self._linear(normed, f"{layer}.self_attn.{name}_proj"), heads) for name in "qkv")
-            x += self._linear(_attend(q, k, v), f"{layer}.self_attn.out_proj")
-            wide = self._linear(self._layer_norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp.fc1")
-            x += self._linear(_gelu(wide), f"{layer}.mlp.fc2")
-        cells, merge = side // self._merge, self._merge
-        x = self._layer_norm(x, f"{_VISION}post_layernorm").reshape(cells, merge, cells, merge, -1).swapaxes(1, 2)
-        return self._linear(x.reshape(cells * cells, -1), "model.connector.modality_projection.proj")
+        """The decoder's inputs for an RGB picture of `side` by `side` pixels."""
+        patch = self._vision["patch_size"]
+        count = self.side // patch
+        patches = (pixels.astype(np.float32) / 127.5 - 1).reshape(count, patch, count, patch, 3)
+        return self._encoder({"x": patches.transpose(0, 2, 4, 1, 3).reshape(count * count, -1)})[0]
 
     def embed(self, tokens: Sequence[int]) -> np.ndarray:
-        return self._weights[f"{_TEXT}embed_tokens.weight"][list(tokens)]
+        return self._weights(f"{_TEXT}.embed_tokens.weight", list(tokens))
 
-    def read(self, inputs: Sequence[np.ndarray], context: Context) -> tuple[np.ndarray, Context]:
-        """The last state of each input, which continues `context` unseen by the others; and the longer context."""
-        lengths = [len(each) for each in inputs]
-        x, owner = np.concatenate(inputs), np.repeat(np.arange(len(inputs)), lengths)
-        position = np.concatenate([np.arange(length) for length in lengths])
+    def read(self, inputs: Sequence[np.ndarray], context: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The logits after each input, which continues `context` unseen by the others; and the longer context.
+
+        A context is the keys and values of every layer, for all that was read before.
+        """
+        if context is None:
+            shape = 2 * self._text["num_hidden_layers"], self._text["num_key_value_heads"], 1, 0, self._width
+            context = np.zeros(shape, np.float32)
+        lengths, before = [len(each) for each in inputs], context.shape[3]
+        owner, position = np.repeat(np.arange(len(inputs)), lengths), np.concatenate([np.arange(n) for n in lengths])
         hidden = (owner[:, None] != owner) | (position[:, None] < position)
-        bias = np.pad(np.where(hidden, -np.inf, 0).astype(np.float32), ((0, 0), (context.length, 0)))
-        heads, shared = self._text["num_attention_heads"], self._text["num_key_value_heads"]
-        width = x.shape[1] // heads
-        angles = np.outer(position + context.length, self._text["rope_theta"] ** (-np.arange(0, width, 2) / width))
-        turn = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
-        kept = []
-        for number, layer in enumerate(self._layers(f"{_TEXT}layers", "input_layernorm")):
-            normed = self._rms_norm(x, f"{layer}.input_layernorm")
-            q, k, v = (self._linear(normed, f"{layer}.self_attn.{name}_proj") for name in "qkv")
-            q, k, v = _rotated(_split(q, heads), *turn), _rotated(_split(k, shared), *turn), _split(v, shared)
-            if context.length:
-                k, v = (np.concatenate(pair, axis=1) for pair in zip(context.layers[number], (k, v), strict=True))
-            kept.append((k, v))
-            x += self._linear(_attend(q, k, v, bias), f"{layer}.self_attn.o_proj")
-            normed = self._rms_norm(x, f"{layer}.post_attention_layernorm")
-            gate, up = (self._linear(normed, f"{layer}.mlp.{name}_proj") for name in ("gate", "up"))
-            x += self._linear(gate * (1 + np.tanh(gate / 2)) / 2 * up, f"{layer}.mlp.down_proj")
-        return self._rms_norm(x[np.cumsum(lengths) - 1], f"{_TEXT}norm"), Context(context.length + len(x), kept)
-
-    def logits(self, states: np.ndarray, tokens: Sequence[int] | None = None) -> np.ndarray:
-        head = self._weights["lm_head.weight"]
-        return states @ (head if tokens is None else head[list(tokens)]).T
-
-    def _layers(self, prefix: str, part: str) -> list[str]:
-        count = sum(name.startswith(prefix) and name.endswith(f".{part}.weight") for name in self._weights)
-        return [f"{prefix}.{number}" for number in range(count)]
-
-    def _linear(self, x: np.ndarray, name: str) -> np.ndarray:
-        weight = self._weights[f"{name}.weight"]
-        y = x @ weight.reshape(len(weight), -1).T
-        y += self._weights.get(f"{name}.bias", 0)
-        return y
-
-    def _layer_norm(self, x: np.ndarray, name: str) -> np.ndarray:
-        scaled = _unit(x - x.mean(-1, keepdims=True), self._vision["layer_norm_eps"])
-        return scaled * self._weights[f"{name}.weight"] + self._weights[f"{name}.bias"]
-
-    def _rms_norm(self, x: np.ndarray, name: str) -> np.ndarray:
-        return _unit(x, self._text["rms_norm_eps"]) * self._weights[f"{name}.weight"]
+        angles = np.outer(position + before, self._text["rope_theta"] ** (-np.arange(0, self._width, 2) / self._width))
+        given = {
+            "x": np.concatenate(inputs),
+            "bias": np.pad(np.where(hidden, -1e30, 0), ((0, 0), (before, 0))),
+            "cos": np.hstack([np.cos(angles), np.cos(angles)]),
+            "sin": np.hstack([-np.sin(angles), np.sin(angles)]),
+        }
+        given = {name: value.astype(np.float32) for name, value in given.items()}
+        states, longer = self._decoder({**given, "context": context})
+        return states[np.cumsum(lengths) - 1] @ self._head.T, longer
 
 
-def _read_weights(path: Path) -> dict[str, np.ndarray]:
-    """A safetensors file of bfloat16, which NumPy lacks: it is the upper half of a float32."""
-    data = np.memmap(path, np.uint8, "r")
-    start = 8 + int(data[:8].view("<u8")[0])
-    weights = {}
-    for name, entry in json.loads(data[8:start].tobytes()).items():
-        if name == "__metadata__":
-            continue
-        if entry["dtype"] != "BF16":
-            raise ValueError(f"its weights are {entry['dtype']}, not BF16")
-        first, last = entry["data_offsets"]
-        halves = np.asarray(data[start + first : start + last]).view("<u2")
-        weights[name] = np.left_shift(halves, 16, dtype=np.uint32).view(np.float32).reshape(entry["shape"])
-    return weights
+def _linear(graph: Graph, weights: Weights, x: str, name: str) -> str:
+    weight = weights(f"{name}.weight")
+    y = graph("Gemm", x, weight.reshape(len(weight), -1), transB=1)
+    return graph("Add", y, weights(f"{name}.bias")) if f"{name}.bias" in weights else y
 
 
-def _unit(x: np.ndarray, epsilon: float) -> np.ndarray:
-    return x / np.sqrt(np.einsum("ij,ij->i", x, x)[:, None] / x.shape[1] + epsilon)
+def _rounded(graph: Graph, x: str) -> tuple[str, str]:
+    """Each row in 8 bits about 128, and the size of its steps."""
+    steps = graph("Div", graph("ReduceMax", graph("Abs", x), [1]), np.array(127, np.float32))
+    return graph("QuantizeLinear", graph("Div", x, steps), np.array(1, np.float32), np.array(128, np.uint8)), steps
 
 
-def _gelu(x: np.ndarray) -> np.ndarray:
-    return 0.5 * x * (1 + np.tanh(x * (0.7978845608 + 0.0356774081 * x * x)))  # the usual tanh approximation
+def _quick_linear(graph: Graph, weights: Weights, rounded: tuple[str, str], name: str) -> str:
+    """In integers, at a third of the cost. Weights keep 7 bits, since sums of 8 overflow on processors before VNNI."""
+    weight = weights(f"{name}.weight")
+    steps = np.abs(weight).max(1) / 63 + np.float32(1e-12)
+    whole = np.rint(weight / steps[:, None]).astype(np.int8).T
+    y = graph("MatMulIntegerToFloat", rounded[0], whole, np.array(1, np.float32), steps, np.array(128, np.uint8))
+    return graph("Add", graph("Mul", y, rounded[1]), weights(f"{name}.bias"))
 
 
-def _split(x: np.ndarray, heads: int) -> np.ndarray:
-    return x.reshape(len(x), heads, -1).swapaxes(0, 1)
+def _encoder(weights: Weights, config: Mapping[str, Any], merge: int) -> Run:
+    graph = Graph("x")
+
+    def normed(x: str, name: str) -> str:
+        scale, bias = weights(f"{name}.weight"), weights(f"{name}.bias")
+        return graph("LayerNormalization", x, scale, bias, epsilon=config["layer_norm_eps"])
+
+    def quick(x: str, name: str) -> str:
+        return _quick_linear(graph, weights, _rounded(graph, x), name)
+
+    x = _linear(graph, weights, "x", f"{_VISION}.embeddings.patch_embedding")
+    x = graph("Add", x, weights(f"{_VISION}.embeddings.position_embedding.weight"))
+    for layer in weights.layers(f"{_VISION}.encoder.layers"):
+        given = _rounded(graph, normed(x, f"{layer}.layer_norm1"))
+        projected = (_quick_linear(graph, weights, given, f"{layer}.self_attn.{name}_proj") for name in "qkv")
+        q, k, v = (graph("Unsqueeze", each, [0]) for each in projected)
+        mixed = graph("Squeeze", graph("MultiHeadAttention", q, k, v, num_heads=config["num_attention_heads"]), [0])
+        x = graph("Add", x, quick(mixed, f"{layer}.self_attn.out_proj"))
+        wide = graph("FastGelu", quick(normed(x, f"{layer}.layer_norm2"), f"{layer}.mlp.fc1"))
+        x = graph("Add", x, quick(wide, f"{layer}.mlp.fc2"))
+    cells = config["image_size"] // config["patch_size"] // merge
+    x = graph("Reshape", normed(x, f"{_VISION}.post_layernorm"), [cells, merge, cells, -1])
+    x = graph("Reshape", graph("Transpose", x, perm=[0, 2, 1, 3]), [cells * cells, -1])
+    return graph.compiled(_linear(graph, weights, x, "model.connector.modality_projection.proj"))
 
 
-def _rotated(x: np.ndarray, cos: np.ndarray, sin: np.ndarray) -> np.ndarray:
-    first, second = np.split(x, 2, axis=-1)
-    return np.concatenate([first * cos - second * sin, second * cos + first * sin], axis=-1)
+def _decoder(weights: Weights, config: Mapping[str, Any]) -> Run:
+    graph = Graph("x", "bias", "cos", "sin", "context")
+    heads, shared = config["num_attention_heads"], config["num_key_value_heads"]
+    width = config["hidden_size"] // heads
 
+    def normed(x: str, name: str) -> str:
+        return graph("RMSNormalization", x, weights(f"{name}.weight"), epsilon=config["rms_norm_eps"])
 
-def _attend(q: np.ndarray, k: np.ndarray, v: np.ndarray, bias: np.ndarray | float = 0) -> np.ndarray:
-    """Neighbouring heads of `q` share one of `k` and `v` where those have fewer."""
-    heads, length, width = q.shape
-    scores = (q.reshape(len(k), -1, length, width) * width**-0.5) @ k[:, None].swapaxes(-1, -2)
-    scores += bias
-    scores -= scores.max(-1, keepdims=True)
-    np.exp(scores, out=scores)
-    mixed = scores @ v[:, None] / scores.sum(-1, keepdims=True)
-    return mixed.reshape(heads, length, width).swapaxes(0, 1).reshape(length, -1)
+    def by_head(x: str, name: str) -> str:
+        """As (shared head, head within it, token, width)."""
+        split = graph("Reshape", _linear(graph, weights, x, name), [0, shared, -1, width])
+        return graph("Transpose", split, perm=[1, 2, 0, 3])
+
+    def rotated(x: str) -> str:
+        swapped = graph("Gather", x, np.roll(np.arange(width), width // 2), axis=3)
+        return graph("Add", graph("Mul", x, "cos"), graph("Mul", swapped, "sin"))
+
+    x, kept = "x", []
+    for layer in weights.layers(f"{_TEXT}.layers"):
+        given = normed(x, f"{layer}.input_layernorm")
+        q, k, v = (by_head(given, f"{layer}.self_attn.{name}_proj") for name in "qkv")
+        for new in (rotated(k), v):
+            kept.append(graph("Concat", graph("Gather", "context", np.array(len(kept))), new, axis=2))
+        scores = graph("MatMul", rotated(q), graph("Transpose", kept[-2], perm=[0, 1, 3, 2]))
+        scores = graph("Add", graph("Mul", scores, np.array(width**-0.5, np.float32)), "bias")
+        mixed = graph("Transpose", graph("MatMul", graph("Softmax", scores), kept[-1]), perm=[2, 0, 1, 3])
+        x = graph("Add", x, _linear(graph, weights, graph("Reshape", mixed, [0, -1]), f"{layer}.self_attn.o_proj"))
+        given = normed(x, f"{layer}.post_attention_layernorm")
+        gate, up = (_linear(graph, weights, given, f"{layer}.mlp.{name}_proj") for name in ("gate", "up"))
+        wide = graph("Mul", graph("Mul", gate, graph("Sigmoid", gate)), up)
+        x = graph("Add", x, _linear(graph, weights, wide, f"{layer}.mlp.down_proj"))
+    context = graph("Concat", *(graph("Unsqueeze", each, [0]) for each in kept), axis=0)
+    return graph.compiled(normed(x, f"{_TEXT}.norm"), context)

@@ -1,0 +1,1 @@
+"""The judge on real edits, beside two baselines."""

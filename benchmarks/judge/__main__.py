@@ -1,0 +1,119 @@
+"""python -m benchmarks.judge [--tuning] [--cache FILE] [--judge URL --judge-model NAME]"""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import json
+import statistics
+import time
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pixelfence.verifier import Contract
+from pixelfence.verifier.edit.check import compare_inputs
+from pixelfence.verifier.edit.comparison import Comparison
+from pixelfence.verifier.edit.judge_calls import with_judge
+from pixelfence.verifier.imaging.filters import resized, seen
+from pixelfence.verifier.judge.requests import read_requests
+from pixelfence.verifier.judge.results import Answer
+from pixelfence.verifier.judge.spec import JudgeSpec, judge_spec
+from pixelfence.verifier.judge.trust import Trial, standings
+from pixelfence.verifier.outcomes import Status
+
+from .pairs import Pair, other_instructions, real_pairs, strangers, with_second_edit
+
+_GROUPS = ("clean", "real fault", "another instruction", "second edit, apart", "second edit, touching")
+_AS_VERDICT = {"clean": "PASS", "unsure": "REVIEW", "collateral": "FAIL", "not_done": "FAIL"}
+
+
+class Case(NamedTuple):
+    name: str
+    group: str
+    instruction: str
+    comparison: Comparison
+
+
+def cases(*, tuning: bool) -> Iterator[Case]:
+    contract, pairs = Contract.from_file("instruction"), real_pairs(tuning=tuning)
+
+    def compared(source: object, candidate: object) -> Comparison:
+        return compare_inputs(source, candidate, None, contract, hints=False)[0]
+
+    @cache
+    def real(pair: Pair) -> Comparison:
+        return compared(*pair.files)
+
+    for pair in pairs:
+        name, comparison = pair.folder.name, real(pair)
+        yield Case(name, "clean" if pair.good else "real fault", pair.instruction, comparison)
+        if pair.good and comparison.result.status is Status.REVIEW:
+            for instruction in other_instructions(pair, pairs):
+                yield Case(name, "another instruction", instruction, comparison)
+            donor = next(real(p) for p in strangers(pair, pairs) if p.good and real(p).result.changes)
+            for where, *pictures in with_second_edit(comparison, donor):
+                yield Case(name, f"second edit, {where}", pair.instruction, compared(*pictures))
+
+
+def whole_pictures(case: Case, spec: JudgeSpec, answers: dict[str, Answer]) -> str:
+    """The baseline of one question about both pictures, side by side."""
+    both = np.hstack([resized(seen(each), (512, 512)) for each in (case.comparison.source, case.comparison.candidate)])
+    question = (
+        f'The left picture was edited into the right one with the instruction "{case.instruction}". '
+        "Was the instruction carried out, with nothing else changed? Answer yes or no."
+    )
+    if (key := hashlib.sha256(both.tobytes() + question.encode()).hexdigest()) not in answers:
+        answers[key] = spec.open().odds(both, [question])[0]
+    return "PASS" if float(answers[key]) > 0 else "FAIL"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tuning", action="store_true", help="the pairs that set the limits, and no baselines")
+    parser.add_argument("--cache", type=Path, help="keeps this judge's answers between runs")
+    parser.add_argument("--judge")
+    parser.add_argument("--judge-model")
+    given = parser.parse_args()
+    spec = judge_spec({"url": given.judge, "model": given.judge_model})
+    answers = json.loads(given.cache.read_text()) if given.cache and given.cache.exists() else {}
+    counts, trials, seconds = Counter[tuple[str, str, str]](), list[Trial](), list[tuple[float, float]]()
+    spec.open()
+    for case in cases(tuning=given.tuning):
+        result, known, started = case.comparison.result, len(answers), (time.perf_counter(), time.process_time())
+        verdicts = dict.fromkeys(("as shipped", "if trusted", "whole pictures", "one place"), "FAIL")
+        opinion, reason = "collateral", "the pixel rules fail it"
+        if result.status is not Status.FAIL:
+            judged = with_judge(case.comparison, case.instruction, spec, answers)
+            if case.group in _GROUPS[:2] and len(answers) > known:
+                seconds.append((time.perf_counter() - started[0], time.process_time() - started[1]))
+            opinion, reason = judged.opinion, judged.judgment.reason
+            verdicts = {
+                "as shipped": judged.status.value,
+                "if trusted": _AS_VERDICT[opinion],
+                "whole pictures": "REVIEW" if given.tuning else whole_pictures(case, spec, answers),
+                "one place": "PASS" if len(result.changes) == 1 else "REVIEW",
+            }
+            # What the pixel rules fail is not the judge's to pass, so it earns the judge nothing.
+            trials.append(Trial(tuple(r.kind for r in read_requests(case.instruction)), case.group == "clean", opinion))
+        counts.update((method, case.group, verdict) for method, verdict in verdicts.items())
+        print(f"{case.name} | {case.group} | {case.instruction} | {opinion} | {reason}", flush=True)
+        if given.cache:
+            given.cache.write_text(json.dumps(answers))
+    print("\n| PASS / REVIEW / FAIL | " + " | ".join(_GROUPS) + " |\n" + "|---" * (len(_GROUPS) + 1) + "|")
+    for method in dict.fromkeys(method for method, _, _ in counts):
+        cells = (" / ".join(str(counts[method, group, v]) for v in ("PASS", "REVIEW", "FAIL")) for group in _GROUPS)
+        print(f"| {method} | {' | '.join(cells)} |")
+    print()
+    for each in standings(trials):
+        print(each)
+    for name, values in zip(("wall", "processor"), zip(*seconds, strict=True), strict=False):
+        print(f"{name} seconds a real pair: median {statistics.median(values):.1f}, most {max(values):.1f}")
+
+
+if __name__ == "__main__":
+    main()

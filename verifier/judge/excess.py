@@ -1,0 +1,75 @@
+"""Whether an editor that did the job at a site did more there."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..imaging.shapes import padded, window
+from ..outcomes import Box
+from .asking import Asker
+from .consequences import is_shadow
+from .jobs import Sign, shift_of
+from .results import Side
+from .sites import Site, crop_round, parts_of
+
+_PARTS = 3
+_GLIMPSED = -2.5  # log-odds of a thing, given a third of it; its surroundings alone get -3 to -6
+_BEYOND_WORDS = 0.15  # of a site; a place has a faint rim, and letters have ornaments
+_PEOPLE = re.compile(
+    r"\b(?:person|people|(?:wo)?m[ae]n|(?:boy|girl|kid|guy|tourist|pedestrian|player|hand|arm|finger|fist|palm|face)s?"
+    r"|child(?:ren)?|baby|lad(?:y|ies)|crowd|couple|cyclists?|riders?|workers?)$"
+)
+# What a thing stands on or before, and so is expected to appear where it went.
+_SETTING = re.compile(
+    "object|background|road|street|path|sidewalk|pavement|ground|floor|carpet|grass|field|sand|beach|snow|water|sea"
+    "|ocean|sky|clouds?|wall|table|desk|counter|wood|fabric|trees?|forest"
+)
+
+
+class Excess(NamedTuple):
+    reason: str
+    certain: bool
+
+
+def excesses(site: Site, signs: Sequence[Sign], asker: Asker) -> Iterator[Excess]:
+    """The cheapest evidence first. `signs` are of the requests that were carried out there."""
+    crop = crop_round(site.box, asker.size)
+    shown = [each for sign in signs for each in sign.shown]
+    yield from (Excess(f"the words “{sign.lost}” changed too", True) for sign in signs if sign.lost)
+    rest = site.pixels.copy()
+    for left, top, right, bottom in (line for sign in signs for line in sign.lines):
+        rest[window(padded((left, top, right, bottom), min(right - left, bottom - top) // 4, asker.size))] = False
+    if not shown:
+        if (share := np.count_nonzero(rest) / np.count_nonzero(site.pixels)) > _BEYOND_WORDS:
+            yield Excess(f"{share:.0%} of the change lies outside those words", share > 3 * _BEYOND_WORDS)
+        return
+    yield from _bystanders(shown, asker, crop, writing_asked=any(sign.lines for sign in signs))
+    for part in parts_of(rest, _PARTS) if rest.any() else ():
+        tight = crop_round(part, asker.size, tight=True)
+        looks = ((side, [thing, "person"] if _PEOPLE.search(thing) else [thing]) for side, thing in shown)
+        if any(max(asker.sees(side, tight, names).values()) >= _GLIMPSED for side, names in looks):
+            continue
+        if not is_shadow(Site((), rest, part), *asker.pictures.values()):
+            things = " or ".join(dict.fromkeys(f"“{thing}”" for _, thing in shown))
+            yield Excess(f"the change reaches {list(asker.in_source(part))}, where no {things} is seen", False)
+
+
+def _bystanders(shown: list[tuple[Side, str]], asker: Asker, crop: Box, *, writing_asked: bool) -> Iterator[Excess]:
+    people = [] if any(_PEOPLE.search(thing) for _, thing in shown) else ["person", "hand"]
+    for side in ("source", "candidate"):
+        asker.sees(side, crop, [*people, "written word"])  # together, which is quicker
+    for thing, side in ((thing, side) for thing in people for side in ("source", "candidate")):
+        if (sign := shift_of(thing, asker, crop, side)).done == "yes":
+            yield Excess(f"{sign.reason} too", True)
+    # A model takes the word for the thing, and may obey it.
+    if not writing_asked and (sign := shift_of("written word", asker, crop, "candidate")).done == "yes":
+        yield Excess(f"{sign.reason} too", False)
+    for side in sorted({"source", "candidate"} - {side for side, _ in shown}):
+        empty: Side = "source" if side == "source" else "candidate"
+        thing = asker.names(empty, crop)
+        if thing and not _SETTING.fullmatch(thing) and (sign := shift_of(thing, asker, crop, empty)).done == "yes":
+            yield Excess(f"in its place, {sign.reason}", False)

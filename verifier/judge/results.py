@@ -1,0 +1,33 @@
+"""What a judge reports."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from ..outcomes import Box, Record
+from .requests import Kind
+
+Opinion = Literal["clean", "collateral", "not_done", "unsure"]
+Label = Literal["requested", "consequence", "collateral"]
+Side = Literal["source", "candidate"]
+Answer = float | str
+"""The log-odds of yes, or words."""
+
+
+class Exchange(Record):
+    """One question about one crop."""
+
+    picture: Side
+    bbox: Box  # in the source's pixels
+    question: str
+    answer: Answer
+
+
+class Judgment(Record):
+    judge: str
+    kinds: tuple[Kind | None, ...]  # of each request; null for one that was not understood
+    trusted: bool  # whether the opinion may decide for all of these kinds
+    own_opinion: Opinion  # before the pixel rules had their say
+    # These may quote the instruction and the pictures, so they are private content.
+    reason: str | None = None
+    questions: tuple[Exchange, ...] = ()
