@@ -21,7 +21,7 @@ from pixelfence.verifier.edit.comparison import Comparison
 from pixelfence.verifier.edit.judge_calls import with_judge
 from pixelfence.verifier.imaging.filters import resized, seen
 from pixelfence.verifier.judge.requests import read_requests
-from pixelfence.verifier.judge.results import Answer
+from pixelfence.verifier.judge.results import OPINION_STATUSES, Answer
 from pixelfence.verifier.judge.spec import JudgeSpec, judge_spec
 from pixelfence.verifier.judge.trust import Trial, standings
 from pixelfence.verifier.outcomes import Status
@@ -29,7 +29,6 @@ from pixelfence.verifier.outcomes import Status
 from .pairs import Pair, other_instructions, real_pairs, strangers, with_second_edit
 
 _GROUPS = ("clean", "real fault", "another instruction", "second edit, apart", "second edit, touching")
-_AS_VERDICT = {"clean": "PASS", "unsure": "REVIEW", "collateral": "FAIL", "not_done": "FAIL"}
 
 
 class Case(NamedTuple):
@@ -94,7 +93,7 @@ def main() -> None:
             opinion, reason = judged.opinion, judged.judgment.reason
             verdicts = {
                 "as shipped": judged.status.value,
-                "if trusted": _AS_VERDICT[opinion],
+                "if trusted": OPINION_STATUSES[opinion].value,
                 "whole pictures": "REVIEW" if given.tuning else whole_pictures(case, spec, answers),
                 "one place": "PASS" if len(result.changes) == 1 else "REVIEW",
             }

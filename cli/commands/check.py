@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -34,6 +35,7 @@ from ..edit_options import (
     oracles_of,
 )
 from ..edit_view import show_edit
+from ..judge_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
 
 _REQUIRED = ("channel_tolerance", "max_protected_fraction", "min_requested_fraction")
 
@@ -58,6 +60,10 @@ def command(
         float | None, typer.Option(metavar="F", help="The share of requested pixels that must change (0 to 1).")
     ] = None,
     box: BoxOption = None,
+    instruction: InstructionOption = None,
+    judge: JudgeOption = None,
+    judge_model: JudgeModelOption = None,
+    judge_trust: JudgeTrustOption = None,
     keep: KeepOption = None,
     oracle: OracleOption = None,
     reframe: Annotated[
@@ -94,7 +100,11 @@ def command(
             mask_convention=mask_convention,
             mask_fit=mask_fit,
             oracles=oracles_of(oracle),
+            instruction=instruction,
+            judge=judge_of(judge, judge_model, judge_trust),
         )
+        if evidence == "none":
+            comparison = replace(comparison, result=comparison.result.wordless())
         written = _write_evidence(folder, comparison, converted, evidence or "full", names) if folder else []
     except VerificationError as error:
         if folder:

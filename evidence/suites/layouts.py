@@ -23,6 +23,7 @@ _FIXTURE_WORDS = {
 MODELS, SMALL_COPIES = ("raw", "model", "service", "editor"), ("preview", "thumb")
 _EARLY = ("upload", *MODELS, "candidate", "edit", "inpaint", "composite", "blend", "post")
 _LATE = ("export", "output", "result", "final", "deliver", "cdn", *SMALL_COPIES)
+STAGE_WORDS = (*_EARLY, *_LATE)
 
 
 @dataclass
@@ -30,6 +31,8 @@ class FoundCase:
     id: str
     fixture: dict[str, Path] = field(default_factory=dict)
     attempts: dict[str, dict[str, Path]] = field(default_factory=lambda: defaultdict(dict))
+    editor: str | None = None
+    instruction: str | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -69,7 +72,8 @@ def find_cases(folder: Path) -> Layout:
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
         and path.is_file()
     ]
-    readings = [_group(folder, files, read) for read in (_folder_per_case, _role_in_name, _folder_per_role)]
+    ways = _folder_per_case, _role_in_name, _folder_per_role, _folder_per_editor
+    readings = [_group(folder, files, read) for read in ways]
     cases = max(readings, key=lambda cases: sum(len(case.files) for case in cases))
     if not cases:
         raise VerificationError(
@@ -133,6 +137,11 @@ def _folder_per_role(stem: Path, fixtures: set[Path]) -> Filing:
     role = stem.parent.name
     name = re.sub(rf"[-_. ]{re.escape(role.removesuffix('s'))}$", "", stem.name)
     return (stem.parent.parent / name).as_posix(), "", role
+
+
+def _folder_per_editor(stem: Path, fixtures: set[Path]) -> Filing:
+    """sources/cup.png, and outputs/flux/cup.png beside outputs/qwen/cup.png."""
+    return (stem.name, "", stem.parent.name) if len(stem.parts) in {2, 3} else (stem.as_posix(), "", "source")
 
 
 def _fixture_role(word: str) -> str | None:

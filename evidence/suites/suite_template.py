@@ -81,6 +81,9 @@ def _case_lines(case: FoundCase, boundaries: list[str], fit: Fit, base: Path, no
         return "{" + ", ".join(f"{_scalar(name)}: {path_of(found[name])}" for name in boundaries if name in found) + "}"
 
     lines = [f"- id: {_scalar(case.id)}", f"  source: {path_of(case.fixture['source'])}"]
+    lines += [
+        f"  {key}: {_scalar(text)}" for key, text in (("operation", case.editor), ("prompt", case.instruction)) if text
+    ]
     if case.is_coverage:
         lines.append("  kind: coverage")
         lines += [f"  targets: {path_of(case.fixture['targets'])}"] if "targets" in case.fixture else []

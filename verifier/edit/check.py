@@ -16,7 +16,7 @@ from ..imaging.masks import Mask, MaskConvention, MaskFit, convert_mask, with_sh
 from ..imaging.shapes import WrittenBox
 from ..inputs.documents import validate
 from ..judge.requests import checked_instruction
-from ..judge.spec import JudgeChoice, judge_spec
+from ..judge.spec import JudgeChoice, judge_for
 from ..media import ImageInput, Picture, load_picture
 from ..media.loading import Encoded, finish_loading, start_loading
 from ..media.strips import thread_count
@@ -175,9 +175,7 @@ def compare_inputs(
 ) -> tuple[Comparison, Mask]:
     _require_contract(contract)
     specs = oracle_specs(oracles)
-    if instruction is None and judge is not None:
-        raise VerificationError(Code.USAGE, "A judge is named, and no instruction for it to read. Give one too.")
-    asked = None if instruction is None else (checked_instruction(instruction), judge_spec(judge))
+    judging = judge_for(instruction, judge)
     if mask is None and (mask_convention or mask_fit):
         raise VerificationError(Code.USAGE, "A mask's convention or fit is given, and no mask. Name the mask too.")
     boxes = validate(_Boxes, {"boxes": boxes}, name="the boxes", code=Code.USAGE).boxes if len(boxes) else ()
@@ -201,10 +199,10 @@ def compare_inputs(
             require_same_size(before.size, after.size, after.name)  # geometry first
         raise
     comparison = compare_pictures(before, after, converted, contract, hints=hints)
-    if asked:
+    if judging:
         from .judge_calls import with_judge
 
-        comparison = replace(comparison, result=with_judge(comparison, *asked))
+        comparison = replace(comparison, result=with_judge(comparison, checked_instruction(instruction), judging))
     if specs:
         sha256 = hashlib.sha256(candidate.data).hexdigest() if isinstance(candidate, Encoded) else ""
         comparison = replace(comparison, result=with_oracles(comparison, specs, (before, after), converted, sha256))

@@ -36,7 +36,9 @@ def with_judge(
     result, requests = comparison.result, read_requests(instruction)
     source_size, changed = (result.width, result.height), comparison.zones.requested
     pictures = seen(comparison.source), seen(comparison.candidate)
-    asker = Asker({"source": pictures[0], "candidate": pictures[1]}, source_size, spec.open, {} if answers is None else answers)
+    asker = Asker(
+        {"source": pictures[0], "candidate": pictures[1]}, source_size, spec.open, {} if answers is None else answers
+    )
     codes = {finding.code for finding in result.findings if finding.status is Status.FAIL}
     if Code.RECOMPOSED in codes:
         found = Examination([("unsure", "the pictures do not line up, so no place can be asked about")])
@@ -58,7 +60,9 @@ def with_judge(
         questions=tuple(asker.exchanges),
     )
     changes = tuple(
-        change.model_copy(update=dict(zip(("label", "reason"), found.labels.get(number, ("collateral", reason)), strict=True)))
+        change.model_copy(
+            update=dict(zip(("label", "reason"), found.labels.get(number, ("collateral", reason)), strict=True))
+        )
         for number, change in enumerate(result.changes)
     )
     update = {"instruction": instruction, "judgment": judgment} | ({} if result.contract.keep else {"changes": changes})

@@ -18,7 +18,7 @@ from ..outcomes import Box
 from .protocol import Model
 from .results import Answer, Exchange, Side
 
-_LONGEST_SIDE = 768  # pixels; a larger crop only costs an endpoint more
+_LONGEST_SIDE = 512  # pixels, which is what the embedded model takes
 _NAMING = "What is the main object in this image? Answer with one word."
 _READING = "Which lines of text are there? (OCR)"
 _PLURAL = re.compile(r"\b(?:people|men|women|children|\w+[^\Wsui]s)(?: of .*)?$")

@@ -52,7 +52,7 @@ def weights_path() -> Path:
 
 
 def require_runtime() -> None:
-    if not all(map(find_spec, ("onnx", "onnxruntime", "tokenizers"))):
+    if not all(map(find_spec, ("onnx", "onnxruntime", "rapidocr", "tokenizers"))):
         error = missing_extra("judge", "Judging an instruction")
         raise VerificationError(error.code, f"{error.message} && pixelfence models download judge")
 

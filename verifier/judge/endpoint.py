@@ -70,9 +70,13 @@ class Endpoint:
     def _odds(self, choice: _Choice) -> float:
         if not (said := re.match(r"\W*(yes|no)\b", choice.message.content, re.IGNORECASE)):
             raise self._error("answered neither yes nor no. Name a vision model that answers without reasoning first")
-        first = (choice.logprobs and choice.logprobs.content or [None])[0]
+        first = ((choice.logprobs and choice.logprobs.content) or [None])[0]
         yes, no = (
-            sum(math.exp(min(each.logprob, 0)) for each in first.top_logprobs or () if each.token.strip().lower() == word)
+            sum(
+                math.exp(min(each.logprob, 0))
+                for each in first.top_logprobs or ()
+                if each.token.strip().lower() == word
+            )
             if first
             else 0
             for word in ("yes", "no")

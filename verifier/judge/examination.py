@@ -10,12 +10,11 @@ from .consequences import consequence
 from .excess import excesses
 from .jobs import Sign, sign_of
 from .requests import Request
-from .results import Label, Opinion
+from .results import OPINION_STATUSES, Label, Opinion
 from .sites import Site, crop_round
 
 _ASKED_SITES = 3  # and one more for each request; each costs two crops
-_PLAIN_SEVERITY = 3.0  # below it, a stray change may be one that nobody would notice
-_WORST_FIRST: tuple[Opinion, ...] = ("not_done", "collateral", "unsure", "clean")
+PLAIN_SEVERITY = 3.0  # below it, a stray change may be one that nobody would notice
 _SIDES = {"left": (0, -1), "right": (0, 1), "top": (1, -1), "bottom": (1, 1)}
 
 
@@ -26,7 +25,7 @@ class Examination:
 
     @property
     def conclusion(self) -> tuple[Opinion, str]:
-        opinion = min((opinion for opinion, _ in self.remarks), key=_WORST_FIRST.index)
+        opinion = min((opinion for opinion, _ in self.remarks), key=list(OPINION_STATUSES).index)
         return opinion, "; ".join([reason for each, reason in self.remarks if each == opinion][:3])
 
     def label(self, site: Site, label: Label, reason: str) -> None:
@@ -64,7 +63,7 @@ def examine(
         else:
             reason = "; ".join(sign.reason for sign in signs[site]) or "nothing ties it to the instruction"
             found.label(site, "collateral", reason)
-            plain = max(severities[number] for number in site.numbers) >= _PLAIN_SEVERITY
+            plain = max(severities[number] for number in site.numbers) >= PLAIN_SEVERITY
             certain = all_found and plain and site in asked
             found.remarks.append(("collateral" if certain else "unsure", f"{name} was not asked for"))
     for site, yes in done.items():

@@ -12,7 +12,7 @@ from ..imaging.shapes import padded, window
 from ..outcomes import Box
 from .asking import Asker
 from .consequences import is_shadow
-from .jobs import Sign, shift_of
+from .jobs import Sign, new_words, shift_of
 from .results import Side
 from .sites import Site, crop_round, parts_of
 
@@ -47,7 +47,7 @@ def excesses(site: Site, signs: Sequence[Sign], asker: Asker) -> Iterator[Excess
         if (share := np.count_nonzero(rest) / np.count_nonzero(site.pixels)) > _BEYOND_WORDS:
             yield Excess(f"{share:.0%} of the change lies outside those words", share > 3 * _BEYOND_WORDS)
         return
-    yield from _bystanders(shown, asker, crop, writing_asked=any(sign.lines for sign in signs))
+    yield from _bystanders(shown, asker, crop)
     for part in parts_of(rest, _PARTS) if rest.any() else ():
         tight = crop_round(part, asker.size, tight=True)
         looks = ((side, [thing, "person"] if _PEOPLE.search(thing) else [thing]) for side, thing in shown)
@@ -56,18 +56,16 @@ def excesses(site: Site, signs: Sequence[Sign], asker: Asker) -> Iterator[Excess
         if not is_shadow(Site((), rest, part), *asker.pictures.values()):
             things = " or ".join(dict.fromkeys(f"“{thing}”" for _, thing in shown))
             yield Excess(f"the change reaches {list(asker.in_source(part))}, where no {things} is seen", False)
+    # A model takes a word for the thing that it names, and may obey it. OCR does neither.
+    if not any(sign.lines for sign in signs) and (words := new_words(asker, crop)):
+        yield Excess(f"the words “{words}” came too", False)
 
 
-def _bystanders(shown: list[tuple[Side, str]], asker: Asker, crop: Box, *, writing_asked: bool) -> Iterator[Excess]:
+def _bystanders(shown: list[tuple[Side, str]], asker: Asker, crop: Box) -> Iterator[Excess]:
     people = [] if any(_PEOPLE.search(thing) for _, thing in shown) else ["person", "hand"]
-    for side in ("source", "candidate"):
-        asker.sees(side, crop, [*people, "written word"])  # together, which is quicker
     for thing, side in ((thing, side) for thing in people for side in ("source", "candidate")):
         if (sign := shift_of(thing, asker, crop, side)).done == "yes":
             yield Excess(f"{sign.reason} too", True)
-    # A model takes the word for the thing, and may obey it.
-    if not writing_asked and (sign := shift_of("written word", asker, crop, "candidate")).done == "yes":
-        yield Excess(f"{sign.reason} too", False)
     for side in sorted({"source", "candidate"} - {side for side, _ in shown}):
         empty: Side = "source" if side == "source" else "candidate"
         thing = asker.names(empty, crop)

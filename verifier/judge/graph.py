@@ -34,12 +34,17 @@ class Graph:
 
     def compiled(self, *outputs: str) -> Callable[[Mapping[str, np.ndarray]], Sequence[Any]]:
         """Inputs and outputs are float32. The function may be called from several threads."""
-        large = {name: onnxruntime.OrtValue.ortvalue_from_numpy(v) for name, v in self._constants.items() if v.size > _LARGE}
+        large = {
+            name: onnxruntime.OrtValue.ortvalue_from_numpy(v) for name, v in self._constants.items() if v.size > _LARGE
+        }
         tensors = [
             _elsewhere(name, value) if name in large else numpy_helper.from_array(value, name)
             for name, value in self._constants.items()
         ]
-        ends = ([helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in each] for each in (self._inputs, outputs))
+        ends = (
+            [helper.make_tensor_value_info(n, TensorProto.FLOAT, None) for n in each]
+            for each in (self._inputs, outputs)
+        )
         graph = helper.make_graph(self._nodes, "judge", next(ends), next(ends), tensors)
         versions = [helper.make_opsetid("", 23), helper.make_opsetid("com.microsoft", 1)]
         options = onnxruntime.SessionOptions()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Literal
 
 from ..outcomes import Box
@@ -14,6 +15,7 @@ from .results import Side
 SHIFT = 3.0  # log-odds; true removals shift by 5 to 10, and things that were not touched by up to 2
 THERE = -1.0  # log-odds; the model leans to no, and says about -4 of what is absent
 _STIRRED = 2.0  # a shift that proves nothing, and rules nothing out
+_SHORTEST_WORD = 3  # letters; OCR finds shorter ones in fur and foliage
 
 
 @dataclass(frozen=True)
@@ -77,9 +79,7 @@ def _of_words(request: Request, asker: Asker, crop: Box) -> Sign:
     came = not coming or _count(request.after, after) > _count(request.after, before)
     went = not going or going in coming or _count(request.before, after) < _count(request.before, before)
     if not (came and went):
-        from ..oracles.phrases import shares_fragment
-
-        return Sign("maybe" if shares_fragment(coming, new) or not (coming and new) else "no", reason)
+        return Sign("maybe" if _is_near(coming, new) or not (coming and new) else "no", reason)
     fresh = [line for line in after if coming and _overlaps(line.words, coming) and line.words not in _joined(before)]
     gone = [line for line in before if _letters(line.words) not in new]
     replaced = [line for line in gone if (_overlaps(line.words, going) if going else _beside(line, fresh))]
@@ -87,8 +87,22 @@ def _of_words(request: Request, asker: Asker, crop: Box) -> Sign:
     return Sign("yes", reason, lines=tuple(line.box for line in (*fresh, *replaced)), lost=_joined(lost))
 
 
+def new_words(asker: Asker, crop: Box) -> str:
+    after = [line for line in asker.reads("candidate", crop) if len(_letters(line.words)) >= _SHORTEST_WORD]
+    old = _joined(asker.reads("source", crop)) if after else ""
+    return _joined([line for line in after if not _is_near(line.words, old)])
+
+
 def _letters(text: str) -> str:
     return "".join(mark for mark in text.casefold() if mark.isalnum())
+
+
+def _is_near(words: str, text: str) -> bool:
+    """As OCR may read the same line twice."""
+    own = _letters(words)
+    return sum(block.size for block in SequenceMatcher(None, own, _letters(text)).get_matching_blocks()) >= 0.8 * len(
+        own
+    )
 
 
 def _count(phrase: str, lines: list[Text]) -> int:

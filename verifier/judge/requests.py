@@ -23,7 +23,9 @@ _VERBS = {
     "|use|fix|restore|enhance|extend|open|close|raise|lower|increase|decrease|reduce|adjust|ignore|answer|say",
 }
 _VERB = "|".join(_VERBS.values())
-_POLITE = r"(?:(?:please|kindly|also|then|and|now|just|only|but|(?:can|could|would) you|i(?: want|'d like) (?:you )?to),? )*"
+_POLITE = (
+    r"(?:(?:please|kindly|also|then|and|now|just|only|but|(?:can|could|would) you|i(?: want|'d like) (?:you )?to),? )*"
+)
 _CLAUSES = re.compile(
     rf"[;\n]|[.!?](?: |$)|(?:,| and| then| but) (?={_POLITE}(?:{_VERB})\b)| (?=without |while keeping )", re.IGNORECASE
 )
@@ -120,7 +122,9 @@ def _of_things(group: str, verb: str, text: str) -> Request:
         moved = re.sub(r" (?:slightly|further|a bit|left|right|up|down|higher|lower|closer)\b.*", "", text)
         return _understood(Request("move", subject=_thing(moved)), "subject")
     if group == "add":
-        given = re.fullmatch(r".+? ((?:an?|some) .+)|(?:him|her|it|them|the \w+) (.+)", text) if verb == "give" else None
+        given = (
+            re.fullmatch(r".+? ((?:an?|some) .+)|(?:him|her|it|them|the \w+) (.+)", text) if verb == "give" else None
+        )
         added = (given[1] or given[2]) if given else text
         return _understood(Request("add", after="" if added.startswith("the ") else _thing(added)), "after")
     if group != "change":

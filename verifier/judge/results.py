@@ -4,10 +4,17 @@ from __future__ import annotations
 
 from typing import Literal
 
-from ..outcomes import Box, Record
+from ..outcomes import Box, Record, Status
 from .requests import Kind
 
 Opinion = Literal["clean", "collateral", "not_done", "unsure"]
+OPINION_STATUSES: dict[Opinion, Status] = {
+    "not_done": Status.FAIL,
+    "collateral": Status.FAIL,
+    "unsure": Status.REVIEW,
+    "clean": Status.PASS,
+}
+"""The worst first, each with the verdict that it gives where it decides."""
 Label = Literal["requested", "consequence", "collateral"]
 Side = Literal["source", "candidate"]
 Answer = float | str

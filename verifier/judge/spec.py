@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 from yarl import URL
 
 from ..inputs.documents import validate
-from ..outcomes import Code, Settings, VerificationError
+from ..outcomes import Code, Settings, VerificationError, missing_extra
 from .embedded import SMOLVLM, hashes_of, loaded, model_folder, require_runtime
 from .protocol import Model
-from .requests import Kind
+from .requests import Kind, checked_instruction
 from .trust import EARNED
 
 EMBEDDED = "embedded"
@@ -55,9 +56,16 @@ class JudgeSpec(Settings):
             return f"{self.model} at {self.url}"
         return SMOLVLM.repository if self.sha256 == _SHIPPED else f"the model {(self.sha256 or '')[:12]}"
 
+    @property
+    def identity(self) -> tuple[str | None, ...]:
+        """What its answers depend on. A folder may move."""
+        return (self.url, self.model) if self.url else (self.sha256,)
+
     def pinned(self) -> JudgeSpec:
         """With the hash of the files that will answer. It raises if there is nothing to answer with."""
         if self.url:
+            if not find_spec("rapidocr"):
+                raise missing_extra("ocr", "Reading the words in an edit, which a judge is not trusted with,")
             return self
         require_runtime()
         folder = model_folder(self.model)
@@ -88,3 +96,10 @@ JudgeChoice = str | Mapping[str, Any] | JudgeSpec
 def judge_spec(choice: JudgeChoice | None) -> JudgeSpec:
     """Validated and pinned, so that a missing model is reported before anything is decoded."""
     return validate(JudgeSpec, EMBEDDED if choice is None else choice, name="the judge", code=Code.USAGE).pinned()
+
+
+def judge_for(instruction: str | None, choice: JudgeChoice | None) -> JudgeSpec | None:
+    """Of a single edit, which has a judge exactly when it has an instruction."""
+    if instruction is None and choice is not None:
+        raise VerificationError(Code.USAGE, "A judge is named, and no instruction for it to read. Give one too.")
+    return None if instruction is None or not checked_instruction(instruction) else judge_spec(choice)

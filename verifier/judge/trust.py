@@ -41,7 +41,9 @@ def standings(trials: Iterable[Trial]) -> list[Standing]:
     found = []
     for kind in get_args(Kind):
         good, bad = (sum(counts[kind, label, opinion] for opinion in get_args(Opinion)) for label in (True, False))
-        good_failed, bad_failed = (counts[kind, is_good, "collateral"] + counts[kind, is_good, "not_done"] for is_good in (True, False))
+        good_failed, bad_failed = (
+            counts[kind, is_good, "collateral"] + counts[kind, is_good, "not_done"] for is_good in (True, False)
+        )
         bad_passed = counts[kind, False, "clean"]
         faults = {
             f"more than 1 in {ONE_BAD_IN} bad edits would pass": bad_passed * ONE_BAD_IN > bad,

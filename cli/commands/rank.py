@@ -1,0 +1,82 @@
+"""`pixelfence rank`: which editor to use."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ... import flows
+from ...evidence.analysis.ranking.results import Ranking
+from ...evidence.store.runs import open_run
+from ...evidence.store.store import DEFAULT_STORE, Store
+from ...evidence.suites.contract_files import load_contract
+from ...evidence.suites.edit_table import NO_JUDGE, plan_ranking
+from ...flows.runtime.execution import Execution, ready_plan
+from ...flows.runtime.runners import require_runnable
+from ...reports.output_folder import OutputFolder
+from ...reports.ranking.page import export_ranking
+from .. import running, terminal
+from ..edit_options import SHIPPED
+from ..judge_options import JudgeModelOption, judge_of
+
+_SHOWN = 10  # errors, and differences
+
+
+def command(
+    table: Annotated[
+        str, typer.Argument(help="A CSV: source, candidate, editor; optionally instruction, box or mask, attempt.")
+    ],
+    contract: Annotated[str, typer.Option(metavar="FILE", help=f"A contract file, or {SHIPPED}.")] = "instruction",
+    judge: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="An OpenAI-compatible API to send crops to, or none. Default: embedded."),
+    ] = None,
+    judge_model: JudgeModelOption = None,
+    runner: running.RunnerOption = "threads",
+    workers: running.WorkersOption = None,
+    scheduler: running.SchedulerOption = None,
+    store: terminal.StoreOption = DEFAULT_STORE,
+    out: terminal.OutOption = None,
+    evidence: terminal.EvidenceOption = None,
+    as_json: terminal.JsonOption = False,
+) -> None:
+    """Rank editors by how well they keep to what they are asked, on your own pictures."""
+    folder = OutputFolder(out, inputs=[table]) if out else None
+    require_runnable(Execution(runner=runner, workers=workers, scheduler=scheduler))
+    judging = NO_JUDGE if judge == NO_JUDGE else judge_of(judge, judge_model, None)
+    plan = plan_ranking(table, limits := load_contract(contract), judging)
+    opened = Store.open(store, create=True)
+    with running.flow_session(), ExitStack() as stack:
+        stack.callback(ready_plan.reset, ready_plan.set(plan))
+        ranking = flows.rank(
+            table,
+            limits,
+            judge=judging,
+            store=opened.url,
+            evidence=evidence,
+            runner=runner,
+            workers=workers,
+            scheduler=scheduler,
+        )
+    page = folder and export_ranking(ranking, open_run(opened, ranking.run_id), folder, evidence or "full")
+    terminal.finish(ranking, as_json, lambda: _show(ranking, page))
+
+
+def _show(ranking: Ranking, page: Path | None) -> None:
+    terminal.say_table(
+        ["editor", "edits", *(standing.replace("_", " ") for standing in ranking.standings), "typical severity"],
+        (
+            [editor.name, editor.edits, *(getattr(editor, each) for each in ranking.standings), editor.typical_severity]
+            for editor in ranking.editors
+        ),
+    )
+    terminal.say("\nBest first, with 95% intervals.")
+    for line in (*ranking.conclusions[:_SHOWN], *ranking.notes):
+        terminal.say(line)
+    terminal.say_findings(ranking.findings[:_SHOWN])
+    terminal.say(
+        f"Run {ranking.run_id}. " + (f"Report: {page}" if page else "Add --out DIR to see the edits side by side.")
+    )

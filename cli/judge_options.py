@@ -1,0 +1,32 @@
+"""The options that name an instruction and its judge."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Any
+
+import typer
+
+from ..verifier.judge.spec import EMBEDDED
+
+InstructionOption = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="What the editor was asked. A judge holds the edit to it.")
+]
+JudgeOption = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="An OpenAI-compatible API to send crops to. Default: the embedded model."),
+]
+JudgeModelOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The model at --judge; without that, the embedded model's folder.")
+]
+JudgeTrustOption = Annotated[
+    str | None, typer.Option(metavar="KINDS", help="Let the judge decide these, as `calibrate` proposes: remove,add.")
+]
+
+
+def judge_of(url: str | None, model: str | None, trust: str | None) -> dict[str, Any] | None:
+    """As a suite names it."""
+    if url is None and model is None and trust is None:
+        return None
+    kinds = None if trust is None else re.findall(r"[^\s,]+", trust.lower())
+    return {"url": None if url == EMBEDDED else url, "model": model, "trust": kinds}

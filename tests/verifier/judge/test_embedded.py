@@ -1,0 +1,44 @@
+"""The real model, which is downloaded once into the tests' own home."""
+
+import numpy as np
+import pytest
+
+from pixelfence.cli.main import run
+from pixelfence.verifier import Contract, VerificationError, check_edit
+from pixelfence.verifier.judge.embedded import SMOLVLM, loaded
+from pixelfence.verifier.judge.spec import judge_spec
+from pixelfence.verifier.media import load_picture
+from tests.support import unavailable
+
+
+@pytest.fixture(scope="module")
+def model():
+    if not SMOLVLM.weights.is_file() and run(["models", "download", "judge"]):
+        unavailable(f"{SMOLVLM.repository} cannot be downloaded")
+    return loaded(SMOLVLM.folder)
+
+
+def test_the_network_answers_as_transformers_does(model, data):
+    """Its answers are from transformers in float32. Rounding the encoder to integers moves them a little."""
+    picture = np.ascontiguousarray(load_picture(data / "photos/dog.png").rgb8()[32:544, 32:544])
+    questions = [f"Is there a {thing} in this image? Answer yes or no." for thing in ("dog", "teapot", "person")]
+    assert model.odds(picture, questions) == pytest.approx([0, 0, 0], abs=0.8)
+
+
+def test_a_real_edit_is_told_from_the_same_edit_under_another_instruction(model, data):
+    files = [next((data / "instruction/superedit-sunglasses").glob(f"{role}.*")) for role in ("source", "candidate")]
+    right, wrong = (
+        check_edit(*files, None, Contract.from_file("instruction"), instruction=instruction)
+        for instruction in ("add black sunglasses", "remove the collar")
+    )
+    assert (right.opinion, right.changes[0].label, wrong.opinion) == ("clean", "requested", "not_done")
+
+
+def test_a_missing_or_broken_model_says_what_to_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIXELFENCE_HOME", str(tmp_path))
+    for name in SMOLVLM.files:
+        (tmp_path / name).write_text("cut short")
+    for choice in (None, {"model": str(tmp_path / "absent")}, {"model": str(tmp_path)}):
+        with pytest.raises(VerificationError, match="pixelfence models download judge") as raised:
+            judge_spec(choice).open()
+        assert raised.value.code == "MISSING_MODEL"
