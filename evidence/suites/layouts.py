@@ -13,6 +13,7 @@ from .attempt_joining import natural_order
 
 VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".webm", ".avi"}
 _MEDIA_SUFFIXES = VIDEO_SUFFIXES | {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".heic", ".gif", ".bmp"}
+_GAP = re.compile(r"(?<=.)[-_. ](?=.)")
 _TARGET_SUFFIXES = {".csv", ".xml", ".json", ".txt"}
 _FIXTURE_WORDS = {
     "source": ("source", "src", "original", "orig", "input", "in", "before", "reference", "ref", "image"),
@@ -102,6 +103,10 @@ def _group(folder: Path, files: list[Path], read: Callable[[Path, set[Path]], Fi
     }
     fixtures = {stem.parent for stem in stems if _fixture_role(stem.name) == "source"}
     fixtures |= {stem.with_name(re.sub(r"[-_. ][^-_. ]*$", "", stem.name) or stem.name) for stem in marked}
+    if read is _role_in_name and not fixtures:  # cup.png beside cup_flux.png, with no mask to tell which is the source
+        fixtures = set(stems) & {
+            stem.with_name(stem.name[: gap.start()]) for stem in stems for gap in _GAP.finditer(stem.name)
+        }
     for path, stem in zip(files, stems, strict=True):
         case_id, attempt, word = read(stem, fixtures)
         case_id = folder.resolve().name if case_id in {"", "."} else case_id
@@ -126,7 +131,7 @@ def _role_in_name(stem: Path, fixtures: set[Path]) -> Filing:
     """cup.png or cup_source.png, cup_mask.png and cup_export.png."""
     if stem in fixtures:
         return stem.as_posix(), "", "source"
-    for separator in reversed(list(re.finditer(r"(?<=.)[-_. ](?=.)", stem.name))):
+    for separator in reversed(list(_GAP.finditer(stem.name))):
         if (case := stem.with_name(stem.name[: separator.start()].rstrip(".") or "_")) in fixtures:
             return case.as_posix(), "", stem.name[separator.end() :]
     return stem.as_posix(), "", "source"

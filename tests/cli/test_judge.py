@@ -69,7 +69,7 @@ def test_a_run_keeps_the_words_apart_and_asks_nothing_twice(cli, server, tmp_pat
     assert cli("replay", "latest").code == 3
     assert len(server.calls) == asked > 0
     for case in ("careful", "sloppy"):
-        assert cli("store", "purge", "--case", case, "--shared", "--reviewer", "a", "--reason", "b").code == 0
+        assert cli("store", "purge", "--case", case, "--shared", "--reason", "b").code == 0
     assert holders(tmp_path / ".pixelfence") == set()
 
 
@@ -86,8 +86,8 @@ def test_prompts_without_a_judge_change_no_verdict_and_no_hash(server, tmp_path)
 
 
 def test_a_logged_prompt_replaces_the_case_s(server, tmp_path):
-    log = "case,request,attempt,status,artifact,prompt\nc,a,1,delivered,careful.png,\nc,b,1,delivered,careful.png,add a vase\n"
-    (tmp_path / "log.csv").write_text(log)
+    rows = "c,a,1,delivered,careful.png,\nc,b,1,delivered,careful.png,add a vase\n"
+    (tmp_path / "log.csv").write_text("case,request,attempt,status,artifact,prompt\n" + rows)
     case = judged(write_suite(tmp_path, server.judge, attempt_log="log.csv", cases=[{"id": "c"}]))["c"]
     assert [attempt.opinion for attempt in case.attempts] == ["clean", "not_done"]
 
@@ -120,7 +120,7 @@ def test_calibrate_measures_the_judge_against_decisions(cli, server, tmp_path, p
     write_suite(tmp_path, server.judge, cases=cases)
     cli("run", "suite.yaml")
     for case, decision in (("careful", "reject"), ("sloppy", "approve")):
-        assert cli("review", decision, "latest", "--case", case, "--reviewer", "a", "--note", "b").code == 0
+        assert cli("review", decision, case, "--reviewer", "a", "--note", "b").code == 0
     [judge] = cli("calibrate", "latest", "--json").json["judges"]
     counts = {"kind": "remove", "good": 1, "good_failed": 1, "bad": 1, "bad_passed": 1, "earned": False}
     assert judge["kinds"][0].items() >= counts.items()

@@ -67,10 +67,10 @@ def test_a_difference_on_enough_sources_is_more_than_chance(tmp_path):
 def test_a_judge_catches_what_all_editors_got_wrong(tmp_path):
     save_outputs(tmp_path)
     text = "source,candidate,editor,instruction\n" + "".join(
-        f"source.png,sloppy.png,{e},remove the teapot\n" for e in "ab"
+        f"source.png,careful.png,{e},remove the book\n" for e in "ab"
     )
     with endpoint() as server:
-        assert opinions(ranked(tmp_path, text, server.judge))["a"] == ("collateral", "judge")
+        assert opinions(ranked(tmp_path, text, server.judge))["a"] == ("not_done", "judge")
     assert opinions(ranked(tmp_path, text, "none"))["a"] == ("clean", "other editors")
 
 

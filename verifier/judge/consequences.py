@@ -12,6 +12,7 @@ _NEAR = 0.5  # of the thing's longer side
 _ALIKE = 0.7  # correlation
 _MOST_TINT = 0.15  # between channels, in log light: a shadow under a blue sky is bluer
 _DEEPEST = 1.2  # in log light; what is darker still is rather a dark thing
+_EDGE = 4  # pixels
 _PLAIN = 0.02  # the spread of fine detail, in log light, on a surface without texture
 
 
@@ -30,12 +31,14 @@ def is_shadow(site: Site, before: np.ndarray, after: np.ndarray) -> bool:
     inside, crops = site.pixels[window(site.box)], (each[window(site.box)] for each in (before, after))
     old, new = (np.log(crop.astype(np.float32) + 8) for crop in crops)
     gain = (new - old)[inside]
-    light = gain.mean(axis=1) * np.sign(gain.mean())
-    low, high = np.percentile(light, [5, 95])
+    light = (new - old).mean(axis=2) * np.sign(gain.mean())
+    low, high = np.percentile(light[inside], [5, 95])
     if low < -0.03 or not 0 < high < _DEEPEST or np.percentile(np.ptp(gain, axis=1), 90) > _MOST_TINT:
         return False
-    first, second = ((gray - blur(gray, 2))[inside] for gray in (luma(old), luma(new)))
-    return max(first.std(), second.std()) < _PLAIN or correlation(first, second) > _ALIKE
+    core = inside & (light > high / 2)
+    core &= distance_to(~core) > _EDGE  # a shadow's own outline is no detail of the surface
+    first, second = ((gray - blur(gray, _EDGE / 2))[core] for gray in (luma(old), luma(new)))
+    return bool(core.any()) and (max(first.std(), second.std()) < _PLAIN or correlation(first, second) > _ALIKE)
 
 
 def _is_reflection(site: Site, cause: Site, before: np.ndarray, after: np.ndarray) -> bool:

@@ -26,7 +26,7 @@ class Examination:
     @property
     def conclusion(self) -> tuple[Opinion, str]:
         opinion = min((opinion for opinion, _ in self.remarks), key=list(OPINION_STATUSES).index)
-        return opinion, "; ".join([reason for each, reason in self.remarks if each == opinion][:3])
+        return opinion, "; ".join(list(dict.fromkeys(reason for each, reason in self.remarks if each == opinion))[:3])
 
     def label(self, site: Site, label: Label, reason: str) -> None:
         self.labels |= dict.fromkeys(site.numbers, (label, reason))
@@ -59,7 +59,7 @@ def examine(
             found.label(site, "consequence", f"it looks like {effect}")
         elif maybe:
             found.label(site, "collateral" if done else "requested", maybe.reason)
-            found.remarks.append(("unsure", f"at {name}, {maybe.reason}"))
+            found.remarks.append(("unsure", maybe.reason))
         else:
             reason = "; ".join(sign.reason for sign in signs[site]) or "nothing ties it to the instruction"
             found.label(site, "collateral", reason)

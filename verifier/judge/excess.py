@@ -12,7 +12,7 @@ from ..imaging.shapes import padded, window
 from ..outcomes import Box
 from .asking import Asker
 from .consequences import is_shadow
-from .jobs import Sign, new_words, shift_of
+from .jobs import THERE, Sign, new_words, shift_of
 from .results import Side
 from .sites import Site, crop_round, parts_of
 
@@ -66,8 +66,8 @@ def _bystanders(shown: list[tuple[Side, str]], asker: Asker, crop: Box) -> Itera
     for thing, side in ((thing, side) for thing in people for side in ("source", "candidate")):
         if (sign := shift_of(thing, asker, crop, side)).done == "yes":
             yield Excess(f"{sign.reason} too", True)
-    for side in sorted({"source", "candidate"} - {side for side, _ in shown}):
-        empty: Side = "source" if side == "source" else "candidate"
-        thing = asker.names(empty, crop)
-        if thing and not _SETTING.fullmatch(thing) and (sign := shift_of(thing, asker, crop, empty)).done == "yes":
-            yield Excess(f"in its place, {sign.reason}", False)
+    if len({side for side, _ in shown}) == 1:  # what the other picture shows there must be in both
+        full = shown[0][0]
+        thing = asker.names("candidate" if full == "source" else "source", crop)
+        if thing and not _SETTING.fullmatch(thing) and asker.sees(full, crop, [thing])[thing] < THERE:
+            yield Excess(f"in its place, “{thing}” {'came' if full == 'source' else 'went'}", False)

@@ -59,7 +59,7 @@ def shift_of(thing: str, asker: Asker, crop: Box, only_in: Side) -> Sign:
     odds = f"({before:+} before, {after:+} after)"
     if has - lacks >= SHIFT and has >= THERE and lacks < 0:
         return Sign("yes", f"“{thing}” {'went' if only_in == 'source' else 'came'} {odds}", ((only_in, thing),))
-    if has - lacks >= _STIRRED and has >= THERE - _STIRRED:
+    if (has - lacks >= _STIRRED and has >= THERE - _STIRRED) or lacks < THERE <= has:
         return Sign("maybe", f"“{thing}” may have {'gone' if only_in == 'source' else 'come'} {odds}")
     if min(has, lacks) >= THERE:  # a second cup beside the first looks the same to this question
         return Sign("maybe", f"“{thing}” is seen in both pictures {odds}")

@@ -15,6 +15,7 @@ _TOUCHING = 1 / 50  # of the longer side, between two places of one thing
 _MARGIN = 0.15  # of a crop's side, to show a thing in its setting
 _NARROWEST = 0.6  # of a crop's longer side; the model squeezes every crop into a square
 _SMALLEST = 1 / 12  # of the frame's longer side; less shows no thing that could be named
+_FEWEST = 64  # pixels a side, for the same reason
 _PLAIN_DIFFERENCE = 24  # levels; it only aims a crop
 _MOST_PARTS = 20  # of a mask; more than are ever asked about
 
@@ -52,7 +53,7 @@ def find_sites(changed: np.ndarray, places: Sequence[Box]) -> list[Site]:
 def crop_round(box: Box, size: tuple[int, int], *, tight: bool = False) -> Box:
     extents = np.subtract(box[2:], box[:2])
     wanted = np.maximum(extents, _NARROWEST * extents.max()) * (1 if tight else 1 + 2 * _MARGIN)
-    wanted = np.maximum(wanted, 8 if tight else _SMALLEST * max(size))
+    wanted = np.maximum(wanted, _FEWEST if tight else max(_FEWEST, _SMALLEST * max(size)))
     center = np.add(box[2:], box[:2]) / 2
     left, top = np.maximum(np.floor(center - wanted / 2), 0).astype(int).tolist()
     right, bottom = np.minimum(np.ceil(center + wanted / 2), size).astype(int).tolist()

@@ -23,8 +23,9 @@ def rank_run(run: StoredRun) -> Ranking:
     cases = list(run.cases())
     jobs = list(jobs_of(cases))
     firsts: dict[str, BySource] = defaultdict(lambda: defaultdict(list))
-    for job, edit in ((job, edit) for job in jobs for edit in job.edits if edit.first):
-        firsts[edit.editor][job.sha256 or job.source].append(edit)
+    for job in jobs:
+        for edit in (edit for edit in job.edits if edit.first):
+            firsts[edit.editor][job.sha256 or job.source].append(edit)
     scores = {name: {source: _score(edits) for source, edits in own.items()} for name, own in firsts.items()}
 
     def order(editor: Editor) -> tuple[float, float, float, str]:

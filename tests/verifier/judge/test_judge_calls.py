@@ -8,7 +8,7 @@ from pixelfence.verifier import Contract, VerificationError, check_edit
 from tests.judging import CORNER, LEFT, MIDDLE, RIGHT, endpoint, table, truthful
 
 KINDS = ["add", "remove", "replace", "recolor", "move", "words"]
-CONTRACT = Contract.from_file("instruction")
+CONTRACT = Contract.from_file("instruction").with_values({"max_blank_fraction": None})  # the things are flat
 
 
 def judged(source, candidate, instruction, *, trust=KINDS, answer=truthful, contract=CONTRACT, **options):
@@ -85,7 +85,7 @@ def test_a_shadow_and_a_reflection_go_with_their_thing():
     for source, word in ((shaded, "shadow"), (mirrored, "reflection")):
         result = judged(source, table(), "remove the teapot")
         [second] = [change for change in result.changes if change.label != "requested"]
-        assert (result.status, second.label) == ("PASS", "consequence")
+        assert (result.judgment.own_opinion, second.label) == ("clean", "consequence")
         assert word in second.reason
 
 

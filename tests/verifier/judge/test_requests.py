@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -36,7 +38,7 @@ def test_an_instruction_is_read_as_its_requests(instruction, requests):
     assert read_requests(instruction) == requests
 
 
-WORDS = ["remove", "add", "change", "move", "write", "make", "the", "a", "to", "with", "and", ",", ";", '"', "'", "left", "red", "TEXT", "text", "<", "\x00", "0", "\n"]
+WORDS = re.split(" ", "remove add change move write make the a to with and , ; \" ' left red TEXT text < \0 0 \n")
 
 
 @given(st.lists(st.sampled_from(WORDS) | st.text(max_size=4), max_size=12).map(" ".join))
