@@ -16,8 +16,9 @@ from ..reports.output_folder import OutputFolder
 from ..reports.ranking.page import export_ranking
 from ..verifier.edit.contract import Contract
 from .pipeline import run_stages
+from .runtime import execution
 from .runtime.definition import pixelfence_flow
-from .runtime.execution import Execution, Runner, ready_plan
+from .runtime.execution import Execution, Runner
 
 
 @pixelfence_flow("rank")
@@ -56,7 +57,8 @@ def rank(
     """
     folder = OutputFolder(Path(out)) if out else None
     limits = contract if isinstance(contract, Contract) else load_contract(str(contract))
-    plan = ready_plan.get() or plan_ranking(str(table), limits, judge)
+    # Through its module: Dask pickles this function with the globals that it names, and cannot pickle that one.
+    plan = execution.ready_plan.get() or plan_ranking(str(table), limits, judge)
     plan.subject = plan.subject.model_copy(update={"evidence": evidence})
     opened = Store.open(str(store), create=True)
     run = StoredRun(opened, run_stages(plan, opened, Execution(runner=runner, workers=workers, scheduler=scheduler)))
