@@ -112,6 +112,8 @@ def _notes(jobs: Sequence[Job], scores: dict[str, dict[str, float]]) -> Iterator
     bases = Counter(edit.basis for job in jobs for edit in job.edits if edit.first and edit.opinion != "error")
     if found := ", ".join(f"{basis} {count}" for basis, count in bases.most_common() if basis != "nothing"):
         yield f"Opinions came from: {found}. Those of a judge or of other editors are enough to rank, and not to gate."
+    if bases["other editors"]:
+        yield "Other editors show only where a change belongs. It takes a judge to see whether it is the right one."
     if bases["nothing"]:
         yield (
             f"{counted(bases['nothing'], 'edit')} had nothing to be held to. "
