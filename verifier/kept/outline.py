@@ -10,7 +10,7 @@ from ..imaging.filters import fitted_size, fraction, resized
 
 _SIDE = 320  # pixels
 _SMOOTH = 7  # levels across 3 pixels: a sweep or a soft shadow has less, and an outline more
-_PLAIN = 0.7  # of what lies round the box
+_PLAIN = 0.97  # of what lies round the box
 _LEAST_SHARE = 0.05  # of the box; with less, the cut has found no object
 
 
@@ -25,7 +25,7 @@ def cut_out(rgb: np.ndarray, boxed: np.ndarray) -> tuple[np.ndarray, bool]:
     smooth = steep <= _SMOOTH
     backdrop = ndimage.binary_propagation(smooth & ~inside, mask=smooth)
     if plain := fraction(backdrop, ~inside) >= _PLAIN:
-        found = ~ndimage.binary_dilation(backdrop, np.ones((3, 3)), iterations=1)  # an edge is steep beyond itself
+        found = ~ndimage.binary_dilation(backdrop, np.ones((3, 3)), iterations=2)  # an edge is steep beyond itself
     else:
         labels = np.where(inside, cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
         cv2.setRNGSeed(0)
