@@ -10,7 +10,7 @@ from ..imaging.filters import seen
 from ..imaging.shapes import resized_box
 from ..judge.asking import Asker
 from ..judge.examination import Examination, examine
-from ..judge.requests import read_requests
+from ..judge.requests import Kind, read_requests
 from ..judge.results import Answer, Judgment, Opinion
 from ..judge.sites import find_sites, permitted_sites
 from ..judge.spec import JudgeSpec
@@ -50,7 +50,7 @@ def with_judge(
         sites = permitted_sites(changed, np.abs(pictures[0].astype(np.int16) - pictures[1]).max(axis=-1))
         found = examine(requests, sites, None, asker)
     own, reason = found.conclusion
-    kinds = tuple(request.kind for request in requests)
+    kinds: tuple[Kind | None, ...] = tuple(request.kind for request in requests)
     judgment = Judgment(
         judge=spec.name,
         kinds=kinds,

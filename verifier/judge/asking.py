@@ -86,7 +86,7 @@ class Asker:
         self, side: Side, box: Box, questions: list[str], ask: Callable[[np.ndarray, list[str]], list[Answer]]
     ) -> list[Answer]:
         crop = np.ascontiguousarray(resized(self.pictures[side][window(box)], fitted_size(box, _LONGEST_SIDE)))
-        content = hashlib.sha256(crop).hexdigest()
+        content = hashlib.sha256(crop.tobytes()).hexdigest()
         keys = {each: hashlib.sha256(f"{content}{crop.shape}{each}".encode()).hexdigest()[:32] for each in questions}
         if new := [question for question, key in keys.items() if key not in self._answers]:
             self._answers.update(zip((keys[question] for question in new), ask(crop, new), strict=True))

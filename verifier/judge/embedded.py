@@ -118,7 +118,7 @@ class Embedded:
         return self._tokenizer.decode(said)
 
     def _context(self, picture: np.ndarray) -> np.ndarray:
-        return self._recalled(resized(picture, (self._network.side,) * 2).tobytes())
+        return self._recalled(resized(picture, (self._network.side, self._network.side)).tobytes())
 
     def _read_picture(self, samples: bytes) -> np.ndarray:
         network = self._network

@@ -25,7 +25,7 @@ class Examination:
 
     @property
     def conclusion(self) -> tuple[Opinion, str]:
-        opinion = min((opinion for opinion, _ in self.remarks), key=list(OPINION_STATUSES).index)
+        opinion = min(self.remarks, key=lambda remark: list(OPINION_STATUSES).index(remark[0]))[0]
         return opinion, "; ".join(list(dict.fromkeys(reason for each, reason in self.remarks if each == opinion))[:3])
 
     def label(self, site: Site, label: Label, reason: str) -> None:
@@ -64,8 +64,10 @@ def examine(
             reason = "; ".join(sign.reason for sign in signs[site]) or "nothing ties it to the instruction"
             found.label(site, "collateral", reason)
             plain = max(severities[number] for number in site.numbers) >= PLAIN_SEVERITY
-            certain = all_found and plain and site in asked
-            found.remarks.append(("collateral" if certain else "unsure", f"{name} was not asked for"))
+            if all_found and site in asked:
+                found.remarks.append(("collateral" if plain else "unsure", f"{name} was not asked for"))
+            else:
+                found.remarks.append(("unsure", f"{name} is not accounted for"))
     for site, yes in done.items():
         reason = "; ".join(sign.reason for sign in yes)
         found.label(site, "requested", reason)

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
+from ..imaging.filters import fraction
 from ..imaging.shapes import padded, window
 from ..outcomes import Box
 from .asking import Asker
@@ -44,14 +43,14 @@ def excesses(site: Site, signs: Sequence[Sign], asker: Asker) -> Iterator[Excess
     for left, top, right, bottom in (line for sign in signs for line in sign.lines):
         rest[window(padded((left, top, right, bottom), min(right - left, bottom - top) // 4, asker.size))] = False
     if not shown:
-        if (share := np.count_nonzero(rest) / np.count_nonzero(site.pixels)) > _BEYOND_WORDS:
+        if (share := fraction(rest, site.pixels)) > _BEYOND_WORDS:
             yield Excess(f"{share:.0%} of the change lies outside those words", share > 3 * _BEYOND_WORDS)
         return
     yield from _bystanders(shown, asker, crop)
     for part in parts_of(rest, _PARTS) if rest.any() else ():
         tight = crop_round(part, asker.size, tight=True)
-        looks = ((side, [thing, "person"] if _PEOPLE.search(thing) else [thing]) for side, thing in shown)
-        if any(max(asker.sees(side, tight, names).values()) >= _GLIMPSED for side, names in looks):
+        odds = (asker.sees(side, tight, [thing] + ["person"] * bool(_PEOPLE.search(thing))) for side, thing in shown)
+        if any(max(each.values()) >= _GLIMPSED for each in odds):
             continue
         if not is_shadow(Site((), rest, part), *asker.pictures.values()):
             things = " or ".join(dict.fromkeys(f"“{thing}”" for _, thing in shown))
@@ -63,9 +62,8 @@ def excesses(site: Site, signs: Sequence[Sign], asker: Asker) -> Iterator[Excess
 
 def _bystanders(shown: list[tuple[Side, str]], asker: Asker, crop: Box) -> Iterator[Excess]:
     people = [] if any(_PEOPLE.search(thing) for _, thing in shown) else ["person", "hand"]
-    for thing, side in ((thing, side) for thing in people for side in ("source", "candidate")):
-        if (sign := shift_of(thing, asker, crop, side)).done == "yes":
-            yield Excess(f"{sign.reason} too", True)
+    signs = (shift_of(thing, asker, crop, side) for thing in people for side in ("source", "candidate"))
+    yield from (Excess(f"{sign.reason} too", True) for sign in signs if sign.done == "yes")
     if len({side for side, _ in shown}) == 1:  # what the other picture shows there must be in both
         full = shown[0][0]
         thing = asker.names("candidate" if full == "source" else "source", crop)
