@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...evidence.analysis.ranking.results import Job, RankedEdit, Ranking
+from ...evidence.analysis.ranking.results import RankedEdit, RankedJob, Ranking
 from ...evidence.records.cases import Case, File
 from ...evidence.records.evidence_level import EvidenceLevel
 from ...evidence.store.folders import StoreError
@@ -37,7 +37,7 @@ class _Cell(NamedTuple):
 
 
 class _Strip(NamedTuple):
-    job: Job
+    job: RankedJob
     size: tuple[int, int]
     instruction: str | None
     picture: str | None

@@ -24,7 +24,7 @@ _READING = "Which lines of text are there? (OCR)"
 _PLURAL = re.compile(r"\b(?:people|men|women|children|\w+[^\Wsui]s)(?: of .*)?$")
 
 
-class Text(NamedTuple):
+class ReadLine(NamedTuple):
     words: str
     box: Box
 
@@ -65,7 +65,7 @@ class Asker:
         said = self._ask(side, box, [_NAMING], lambda crop, _: [self._model().word(crop, _NAMING)[:60]])[0]
         return " ".join(re.findall("[a-z]+", re.sub(r"^\W*(?:an?|the) ", "", str(said).lower()))[:2])
 
-    def reads(self, side: Side, box: Box) -> list[Text]:
+    def reads(self, side: Side, box: Box) -> list[ReadLine]:
         def read(crop: np.ndarray, _: list[str]) -> list[Answer]:
             from ..oracles.ocr import find_lines
 
@@ -76,7 +76,7 @@ class Asker:
         extent, lines = (box[2] - box[0], box[3] - box[1]), []
         for words, within in json.loads(str(self._ask(side, box, [_READING], read)[0])):
             left, top, right, bottom = resized_box(within, fitted_size(box, _LONGEST_SIDE), extent)
-            lines.append(Text(words, (box[0] + left, box[1] + top, box[0] + right, box[1] + bottom)))
+            lines.append(ReadLine(words, (box[0] + left, box[1] + top, box[0] + right, box[1] + bottom)))
         return lines
 
     def in_source(self, box: Box) -> Box:

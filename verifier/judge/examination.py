@@ -9,7 +9,7 @@ from .asking import Asker, is_plural
 from .consequences import consequence
 from .excess import excesses
 from .jobs import Sign, sign_of
-from .requests import Request
+from .requests import EditRequest
 from .results import OPINION_STATUSES, Label, Opinion
 from .sites import Site, crop_round
 
@@ -33,7 +33,7 @@ class Examination:
 
 
 def examine(
-    requests: Sequence[Request], sites: Sequence[Site], severities: Sequence[float] | None, asker: Asker
+    requests: Sequence[EditRequest], sites: Sequence[Site], severities: Sequence[float] | None, asker: Asker
 ) -> Examination:
     """Without `severities`, the sites are where change is permitted, and only the jobs are in question."""
     found, asked = Examination(), sites[: _ASKED_SITES + len(requests)]
@@ -80,7 +80,7 @@ def examine(
 
 
 def _job(
-    request: Request, signs: dict[Site, Sign], asker: Asker, *, all_asked: bool, placed: bool
+    request: EditRequest, signs: dict[Site, Sign], asker: Asker, *, all_asked: bool, placed: bool
 ) -> tuple[Opinion, str]:
     done = {site: sign for site, sign in signs.items() if sign.done == "yes"}
     if not done:
@@ -104,7 +104,7 @@ def _job(
     return "clean", reason
 
 
-def _move(request: Request, done: dict[Site, Sign], *, doubtful: bool) -> tuple[Opinion, str]:
+def _move(request: EditRequest, done: dict[Site, Sign], *, doubtful: bool) -> tuple[Opinion, str]:
     went, came = ([site for site, sign in done.items() if sign.shown[0][0] == side] for side in ("source", "candidate"))
     reason = ", and ".join(sign.reason for sign in done.values())
     if not (went and came):

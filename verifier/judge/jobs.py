@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from typing import Literal
 
 from ..outcomes import Box
-from .asking import Asker, Text
-from .requests import Request
+from .asking import Asker, ReadLine
+from .requests import EditRequest
 from .results import Side
 
 SHIFT = 3.0  # log-odds; true removals shift by 5 to 10, and things that were not touched by up to 2
@@ -29,7 +29,7 @@ class Sign:
     lost: str = ""  # other words, which went too
 
 
-def sign_of(request: Request, asker: Asker, crop: Box) -> Sign:
+def sign_of(request: EditRequest, asker: Asker, crop: Box) -> Sign:
     if request.kind == "words":
         return _of_words(request, asker, crop)
     if request.kind == "remove":
@@ -68,7 +68,7 @@ def shift_of(thing: str, asker: Asker, crop: Box, only_in: Side) -> Sign:
     return Sign("no", f"“{thing}” is seen in neither picture {odds}")
 
 
-def _of_words(request: Request, asker: Asker, crop: Box) -> Sign:
+def _of_words(request: EditRequest, asker: Asker, crop: Box) -> Sign:
     """Read by OCR, which spells better than a small model and takes no orders from what it reads."""
     before, after = (asker.reads(side, crop) for side in ("source", "candidate"))
     old, new = ("".join(_letters(line.words) for line in lines) for lines in (before, after))
@@ -105,7 +105,7 @@ def _is_near(words: str, text: str) -> bool:
     )
 
 
-def _count(phrase: str, lines: list[Text]) -> int:
+def _count(phrase: str, lines: list[ReadLine]) -> int:
     """As whole words, however they are spaced: 10 is not in 100."""
     pattern = r"[\W_]*".join(map(re.escape, _letters(phrase)))
     return len(re.findall(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", _joined(lines).casefold()))
@@ -115,15 +115,15 @@ def _overlaps(words: str, letters: str) -> bool:
     return bool(own := _letters(words)) and (own in letters or letters in own)
 
 
-def _beside(line: Text, others: list[Text]) -> bool:
+def _beside(line: ReadLine, others: list[ReadLine]) -> bool:
     x, y = (line.box[0] + line.box[2]) / 2, (line.box[1] + line.box[3]) / 2
     return any(box[0] <= x < box[2] and box[1] <= y < box[3] for _, box in others)
 
 
-def _is_whole(line: Text, crop: Box) -> bool:
+def _is_whole(line: ReadLine, crop: Box) -> bool:
     """One that the crop cuts is read differently each time."""
     return min(line.box[0] - crop[0], line.box[1] - crop[1], crop[2] - line.box[2], crop[3] - line.box[3]) > 2
 
 
-def _joined(lines: list[Text]) -> str:
+def _joined(lines: list[ReadLine]) -> str:
     return " ".join(line.words for line in lines)

@@ -46,7 +46,7 @@ _NO_THING = re.compile(r"(?:it|them|him|her|this|that|everything|image|picture|p
 
 
 @dataclass(frozen=True)
-class Request:
+class EditRequest:
     """`before` is what is to go and `after` what is to come. Without a `kind`, it was not understood."""
 
     kind: Kind | None
@@ -67,7 +67,7 @@ def checked_instruction(text: object) -> str:
     return text.strip().encode(errors="replace").decode()
 
 
-def read_requests(instruction: str) -> list[Request]:
+def read_requests(instruction: str) -> list[EditRequest]:
     """Clauses that only ask to keep things are left out, since the pixel rules see to those."""
     quotes: list[str] = []
 
@@ -80,10 +80,10 @@ def read_requests(instruction: str) -> list[Request]:
         text = whole[whole.lastindex or 0]
     text = _QUOTED.sub(set_aside, text).replace("\u2019", "'")
     requests = [request for clause in _CLAUSES.split(text) for request in _of_clause(clause, quotes)]
-    return list(dict.fromkeys(requests)) or [Request(None)]
+    return list(dict.fromkeys(requests)) or [EditRequest(None)]
 
 
-def _of_clause(clause: str, quotes: list[str]) -> Iterator[Request]:
+def _of_clause(clause: str, quotes: list[str]) -> Iterator[EditRequest]:
     clause = re.sub(rf"^(?:[-*] |\d+\) )?{_POLITE}|,? please$", "", clause.strip(" ,"), flags=re.IGNORECASE)
     if not clause.strip("0123456789"):
         return
@@ -94,53 +94,55 @@ def _of_clause(clause: str, quotes: list[str]) -> Iterator[Request]:
                 for part in [rest] if " between " in rest.lower() else _LISTED.split(rest):
                     yield _of_words(group, verb, part, quotes) or _placed(_of_things(group, verb, part.lower()), part)
             return
-    yield Request(None)
+    yield EditRequest(None)
 
 
-def _of_words(group: str, verb: str, text: str, quotes: list[str]) -> Request | None:
+def _of_words(group: str, verb: str, text: str, quotes: list[str]) -> EditRequest | None:
     def quoted(part: str) -> list[str]:
         return [quotes[int(number)] for number in re.findall(r"\0(\d+)\0", part)]
 
     if group in {"add", "remove"} and (found := quoted(text)):
-        return Request("words", after=found[0]) if group == "add" else Request("words", before=found[0])
+        return EditRequest("words", after=found[0]) if group == "add" else EditRequest("words", before=found[0])
     if verb == "write":
-        return Request("words", after=_WHERE.sub("", text))
+        return EditRequest("words", after=_WHERE.sub("", text))
     ends = re.fullmatch(r"(.+?) (?:to (?:say|read)|to|into|with|say|read) (.+)", text, re.IGNORECASE)
     if group != "change" or not ends:
         return None
     old, new = ends.groups()
     shouted = old.isupper() and new.isupper() and not re.match("THE |AN? ", old)
     if quoted(new) or shouted or (_WRITING.search(text) and not re.fullmatch(_COLOR, new.lower())):
-        return Request("words", (quoted(old) or [old * shouted])[0], (quoted(new) or [new])[0])
+        return EditRequest("words", (quoted(old) or [old * shouted])[0], (quoted(new) or [new])[0])
     return None
 
 
-def _of_things(group: str, verb: str, text: str) -> Request:
+def _of_things(group: str, verb: str, text: str) -> EditRequest:
     if group == "remove":
-        return _understood(Request("remove", before=_thing(text)), "before")
+        return _understood(EditRequest("remove", before=_thing(text)), "before")
     if group == "move":
         moved = re.sub(r" (?:slightly|further|a bit|left|right|up|down|higher|lower|closer)\b.*", "", text)
-        return _understood(Request("move", subject=_thing(moved)), "subject")
+        return _understood(EditRequest("move", subject=_thing(moved)), "subject")
     if group == "add":
         given = (
             re.fullmatch(r".+? ((?:an?|some) .+)|(?:him|her|it|them|the \w+) (.+)", text) if verb == "give" else None
         )
         added = (given[1] or given[2]) if given else text
-        return _understood(Request("add", after="" if added.startswith("the ") else _thing(added)), "after")
+        return _understood(EditRequest("add", after="" if added.startswith("the ") else _thing(added)), "after")
     if group != "change":
-        return Request(None)
+        return EditRequest(None)
     if worn := re.fullmatch(r".+? (?:wear|hold) (.+)", text):
-        return _understood(Request("add", after=_thing(worn[1])), "after")
+        return _understood(EditRequest("add", after=_thing(worn[1])), "after")
     if tinted := re.fullmatch(rf"(?:(?:the )?colou?r of )?(.+?)(?:'s)?(?: colou?r)?(?: to| into| in)? {_COLOR}", text):
-        return _understood(Request("recolor", after=tinted[2], subject=_thing(tinted[1])), "subject")
+        return _understood(EditRequest("recolor", after=tinted[2], subject=_thing(tinted[1])), "subject")
     ends = re.fullmatch(r"(.+) (?:with|for|by) ((?:an?|some) .+)", text) if verb.startswith(("re", "s")) else None
     ends = ends or re.fullmatch(r"(.+?) (?:with|into|to|for|by) (.+)", text) or re.fullmatch(r"(.+?) (an? .+)", text)
     if not ends:
-        return Request(None)
+        return EditRequest(None)
     before, after = _thing(ends[1]), _thing(ends[2])
     if (tinted := re.fullmatch(rf"{_COLOR} (.+)", after)) and tinted[2] in {"one", "ones", *before.split()[-1:]}:
-        return _understood(Request("recolor", after=tinted[1], subject=re.sub(f"^{_COLOR} ", "", before)), "subject")
-    return _understood(Request("replace", "" if _NO_THING.match(before) else before, after), "after")
+        return _understood(
+            EditRequest("recolor", after=tinted[1], subject=re.sub(f"^{_COLOR} ", "", before)), "subject"
+        )
+    return _understood(EditRequest("replace", "" if _NO_THING.match(before) else before, after), "after")
 
 
 def _thing(phrase: str) -> str:
@@ -150,12 +152,12 @@ def _thing(phrase: str) -> str:
     return thing if re.fullmatch(r"[^\W_][\w '-]*", thing) and len(thing.split()) <= _LONGEST_SUBJECT else ""
 
 
-def _understood(request: Request, needed: str) -> Request:
+def _understood(request: EditRequest, needed: str) -> EditRequest:
     thing = getattr(request, needed)
-    return request if thing and not _NO_THING.match(thing) else Request(None)
+    return request if thing and not _NO_THING.match(thing) else EditRequest(None)
 
 
-def _placed(request: Request, text: str) -> Request:
+def _placed(request: EditRequest, text: str) -> EditRequest:
     text = text.lower()
     if request.kind == "move":
         text = re.sub(r"\b(?:down|lower)\b", "bottom", re.sub(r"\b(?:up|higher)\b", "top", text))

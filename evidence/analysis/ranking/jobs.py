@@ -10,12 +10,12 @@ from ....verifier.judge.examination import PLAIN_SEVERITY
 from ....verifier.outcomes import Code, Status
 from ...records.cases import Case
 from .consensus import Consensus
-from .results import Basis, Harm, Job, RankedEdit, Standing
+from .results import Basis, Harm, RankedEdit, RankedJob, Standing
 
 _SHOWN_PLACES = 3
 
 
-def jobs_of(cases: Iterable[Case]) -> Iterator[Job]:
+def jobs_of(cases: Iterable[Case]) -> Iterator[RankedJob]:
     grouped: dict[object, list[Case]] = {}
     for case in cases:
         source, instruction = case.fixture.source, case.fixture.instruction
@@ -29,7 +29,7 @@ def jobs_of(cases: Iterable[Case]) -> Iterator[Job]:
         edits = tuple(
             _ranked(case, consensus, first=case.attempts[0].number == earliest[case.operation]) for case in group
         )
-        yield Job(
+        yield RankedJob(
             source=source.name, sha256=source.sha256, proposed_boxes=consensus.boxes if consensus else (), edits=edits
         )
 

@@ -31,7 +31,7 @@ class RankedEdit(Record):
         return self.places[0].severity if self.places else None
 
 
-class Job(Record):
+class RankedJob(Record):
     """One source with one instruction and one mask, and what each editor made of it."""
 
     source: str
@@ -50,7 +50,7 @@ class EditorShare(Record):
         return f"{self.share:.0%} ({self.low * 100:.0f}-{self.high * 100:.0f})"
 
 
-class Editor(Record):
+class RankedEditor(Record):
     name: str
     edits: int
     sources: int
@@ -79,9 +79,9 @@ class Ranking(Outcome):
     """Its status is PASS whatever the editors did, and ERROR if an edit could not be evaluated."""
 
     run_id: str
-    editors: tuple[Editor, ...]  # the best first
+    editors: tuple[RankedEditor, ...]  # the best first
     differences: tuple[Difference, ...]
-    jobs: tuple[Job, ...]
+    jobs: tuple[RankedJob, ...]
     notes: tuple[str, ...] = ()
 
     @property

@@ -12,7 +12,7 @@ from ...store.runs import StoredRun
 from ..attempts.intervals import clustered_interval
 from ..wording import counted, some
 from .jobs import jobs_of
-from .results import STANDINGS, Difference, Editor, EditorShare, Job, RankedEdit, Ranking, Standing
+from .results import STANDINGS, Difference, EditorShare, RankedEdit, RankedEditor, RankedJob, Ranking, Standing
 
 _LEVEL = 0.05
 _POINTS: dict[Standing, float] = {"clean": 1, "unsure": 0.5}
@@ -28,7 +28,7 @@ def rank_run(run: StoredRun) -> Ranking:
             firsts[edit.editor][job.sha256 or job.source].append(edit)
     scores = {name: {source: _score(edits) for source, edits in own.items()} for name, own in firsts.items()}
 
-    def order(editor: Editor) -> tuple[float, float, float, str]:
+    def order(editor: RankedEditor) -> tuple[float, float, float, str]:
         """Against the others on the same sources, so that nobody gains by having been given easier ones."""
         leads = (
             score - fmean(own[source] for own in scores.values() if source in own)
@@ -59,7 +59,7 @@ def _score(edits: Sequence[RankedEdit]) -> float:
     return fmean(_POINTS.get(edit.opinion, 0) for edit in edits)
 
 
-def _editor(name: str, by_source: BySource, jobs: Sequence[Job]) -> Editor:
+def _editor(name: str, by_source: BySource, jobs: Sequence[RankedJob]) -> RankedEditor:
     edits = [edit for own in by_source.values() for edit in own]
 
     def share(standing: Standing) -> EditorShare:
@@ -69,7 +69,7 @@ def _editor(name: str, by_source: BySource, jobs: Sequence[Job]) -> Editor:
 
     severities = [edit.severity for edit in edits if edit.opinion == "collateral" and edit.severity]
     clean = [{edit.first for edit in job.edits if edit.editor == name and edit.opinion == "clean"} for job in jobs]
-    return Editor(
+    return RankedEditor(
         name=name,
         edits=len(edits),
         sources=len(by_source),
@@ -108,7 +108,7 @@ def _differences(names: Sequence[str], scores: dict[str, dict[str, float]]) -> I
         )
 
 
-def _notes(jobs: Sequence[Job], scores: dict[str, dict[str, float]]) -> Iterator[str]:
+def _notes(jobs: Sequence[RankedJob], scores: dict[str, dict[str, float]]) -> Iterator[str]:
     bases = Counter(edit.basis for job in jobs for edit in job.edits if edit.first and edit.opinion != "error")
     if found := ", ".join(f"{basis} {count}" for basis, count in bases.most_common() if basis != "nothing"):
         yield f"Opinions came from: {found}. Those of a judge or of other editors are enough to rank, and not to gate."
