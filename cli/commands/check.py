@@ -90,7 +90,8 @@ def command(
     }
     try:
         for_contract = (contract, mask, box, keep, reframe or None, mask_convention, mask_fit, *flags.values())
-        if oracle and all(value is None for value in for_contract):
+        judging = judge_of(judge, judge_model, judge_trust)
+        if oracle and all(value is None for value in (*for_contract, instruction, judging)):
             check_by_oracles(_opened(source), _opened(candidate), oracle, folder, evidence, as_json)
         limits = _contract(contract, {key: value for key, value in flags.items() if value is not None}).keeping(keep)
         if reframe and not limits.reframe:
@@ -105,7 +106,7 @@ def command(
             mask_fit=mask_fit,
             oracles=oracles_of(oracle),
             instruction=instruction,
-            judge=judge_of(judge, judge_model, judge_trust),
+            judge=judging,
         )
         if evidence == "none":
             comparison = replace(comparison, result=comparison.result.wordless())
