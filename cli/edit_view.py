@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..verifier.edit.areas import LocalChange
+from ..verifier.edit.areas import Change, LocalChange
 from ..verifier.edit.results import EditResult
 from ..verifier.edit.rules import rule_of
 from ..verifier.measures import Measure, share
 from ..verifier.outcomes import Code, Status
 from . import terminal
+from .judge_view import opinion_rows
 
 _SHOWN_PLACES = 3
 _SHOWN_CHANGES = 9
@@ -45,6 +46,7 @@ def _figures(result: EditResult) -> list[tuple[str, str]]:
         psnr = "infinite" if found.psnr is None else f"{found.psnr:.2f} dB"
         ssim = "not measurable" if found.ssim is None else f"{found.ssim:.4f}"
         rows.append(("metrics", f"MSE {found.mse:.4g}, PSNR {psnr}, SSIM {ssim}"))
+    rows += opinion_rows(result)
     rows += [("oracle", f"{oracle.name}: {oracle.status}. {oracle.message}") for oracle in result.oracles]
     return rows + [("applied", t.message) for t in result.transforms if not (free and t.kind == "reframe")]
 
@@ -68,11 +70,15 @@ def _place(place: LocalChange) -> str:
 
 def _change_figures(result: EditResult) -> list[tuple[str, str]]:
     rows = [
-        (f"change {number}", f"{list(change.bbox)}: {change.area:,} px, severity {change.severity:g}")
+        (f"change {number}", f"{list(change.bbox)}: {change.area:,} px, severity {change.severity:g}{_label(change)}")
         for number, change in enumerate(result.changes[:_SHOWN_CHANGES], 1)
     ]
     more = len(result.changes) - _SHOWN_CHANGES
     return rows + [("", f"and {more} smaller ones")] * (more > 0)
+
+
+def _label(change: Change) -> str:
+    return "".join(f"{mark} {text}" for mark, text in zip(";:", (change.label, change.reason), strict=True) if text)
 
 
 def _pixel_figures(result: EditResult) -> list[tuple[str, str]]:

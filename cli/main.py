@@ -31,6 +31,7 @@ COMMANDS = (
     "init",
     "run",
     "bisect",
+    "rank",
     "generate",
     "runs",
     "show",

@@ -21,6 +21,7 @@ from ..evidence.records.runs import RunSummary
 from ..reports.html.views.table import VIEWS
 from ..verifier.measured import listed_changes
 from ..verifier.outcomes import Code, Status, worst
+from .judge_view import opinion_rows
 from .terminal import say, say_findings, say_hints, say_labelled, say_status, say_table
 
 _MOST_ROWS = 40
@@ -112,6 +113,9 @@ def _show_attempt(case: Case, attempt: Attempt) -> None:
     )
     for change in listed_changes(attempt.boundaries[case.fixture.last_boundary].measured)[:_MOST_ROWS]:
         say_labelled(f"change {change.number}", f"{list(change.bbox or ())}: {change.detail}")
+    if (edit := attempt.boundaries[case.fixture.last_boundary].edit) is not None:
+        for label, text in opinion_rows(edit):
+            say_labelled(label, text)
     explained = []
     for origin in attempt.origins:
         say_labelled(f"origin: {origin.place}", origin_sentence(origin))

@@ -23,8 +23,9 @@ from ..verifier.imaging.masks import MaskConvention, MaskFit
 from ..verifier.inputs.documents import validate
 from ..verifier.outcomes import Code
 from .pipeline import run_stages
+from .runtime import execution
 from .runtime.definition import pixelfence_flow
-from .runtime.execution import Execution, Runner, ready_plan
+from .runtime.execution import Execution, Runner
 
 
 @pixelfence_flow("evaluate")
@@ -77,7 +78,8 @@ def evaluate(
     folder = OutputFolder(Path(out)) if out else None
     opened = Store.open(str(store), create=True)
     choice = Choice(tier=tier, cases=cases or (), rotate=rotate, turn=turn, seed=seed, locked=locked)
-    plan = ready_plan.get() or plan_suite(str(suite), opened, release=release, choice=choice)
+    # Through its module: Dask pickles this function with the globals that it names, and cannot pickle that one.
+    plan = execution.ready_plan.get() or plan_suite(str(suite), opened, release=release, choice=choice)
     summary = run_stages(
         _at_level(plan, evidence), opened, Execution(runner=runner, workers=workers, scheduler=scheduler, resume=resume)
     )
@@ -96,6 +98,8 @@ def bisect(
     contracts: dict[str, str | Path | Contract] | None = None,
     boxes: list[tuple[int, int, int, int]] | None = None,
     oracles: list[str | dict[str, Any]] | None = None,
+    instruction: str | None = None,
+    judge: str | dict[str, Any] | None = None,
     mask_convention: MaskConvention | None = None,
     mask_fit: MaskFit | None = None,
     store: str | Path = DEFAULT_STORE,
@@ -111,6 +115,7 @@ def bisect(
         contract: A contract, its file, or a shipped one's name.
         contracts: By boundary, for those that are not held to `contract`.
         boxes: Places that may change, as in `check_edit`, which also explains `oracles` and the mask's settings.
+        instruction: What the editor was asked, for a `judge` to hold the last boundary to, as in `check_edit`.
         store: The folder or URL that keeps every stage's output.
         out: A folder for the report and the other files of a run.
         evidence: Which pixels `out` may show: `full`, `crops` or `none`.
@@ -138,6 +143,8 @@ def bisect(
         {boundary: str(location) for boundary, location in artifacts.items()},
         {name: found if isinstance(found, Contract) else load_contract(str(found)) for name, found in named.items()},
         oracle_specs(oracles or ()),
+        instruction,
+        judge,
     )
     opened = Store.open(str(store), create=True)
     summary = run_stages(_at_level(plan, evidence), opened)

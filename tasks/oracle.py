@@ -11,6 +11,7 @@ from ..evidence.store.runs import run_info
 from ..evidence.store.store import Store
 from .checks.asking import ask_oracles
 from .checks.catching import caught
+from .checks.judging import ask_judge
 from .checks.verdicts import conclude
 from .stage import Batch, each_case, run_stage, stage_task
 
@@ -23,6 +24,8 @@ def oracle(batch: Batch) -> Batch:
 
 
 def judge_case(store: Store, case: Case, *, wordless: bool = False) -> None:
+    if case.fixture.judge and not case.halted:
+        ask_judge(store, case)
     if case.fixture.oracles and not case.halted:
         with caught(case.problems.append):
             ask_oracles(store, case)

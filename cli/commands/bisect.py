@@ -17,9 +17,11 @@ from ...evidence.suites.suite import EVERY_BOUNDARY
 from ...reports.exports.run_files import export_run
 from ...verifier.edit.contract import Contract
 from ...verifier.edit.oracle_calls import oracle_specs
+from ...verifier.judge.spec import judge_for
 from ...verifier.outcomes import Code, Outcome, VerificationError
 from .. import running, terminal
 from ..edit_options import SHIPPED, BoxOption, MaskConventionOption, MaskFitOption, OracleOption, boxes_of, oracles_of
+from ..judge_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
 from ..run_view import show_case, show_report_path
 
 
@@ -44,6 +46,10 @@ def command(
         ),
     ],
     box: BoxOption = None,
+    instruction: InstructionOption = None,
+    judge: JudgeOption = None,
+    judge_model: JudgeModelOption = None,
+    judge_trust: JudgeTrustOption = None,
     oracle: OracleOption = None,
     mask_convention: MaskConventionOption = None,
     mask_fit: MaskFitOption = None,
@@ -58,6 +64,7 @@ def command(
         named, boxes, oracles = _named(artifacts), boxes_of(box), oracles_of(oracle)
         contracts = _contracts(contract)
         oracle_specs(oracles)  # a mistake is reported without waiting for Prefect
+        judge_for(instruction, judging := judge_of(judge, judge_model, judge_trust))
         opened = Store.open(store, create=True)
         with running.flow_session():
             summary = flows.bisect(
@@ -68,6 +75,8 @@ def command(
                 contracts={**contracts},
                 boxes=boxes,
                 oracles=oracles,
+                instruction=instruction,
+                judge=judging,
                 mask_convention=mask_convention,
                 mask_fit=mask_fit,
                 store=opened.url,

@@ -24,6 +24,7 @@ from ...verifier.edit.contract import Contract
 from ...verifier.outcomes import Code, VerificationError
 from .. import running, terminal
 from ..edit_options import ColorOption, MaskConventionOption, MaskFitOption
+from ..judge_view import trust_lines
 
 _WIDTH = 110
 
@@ -124,12 +125,17 @@ def _show_suite(found: SuiteCalibration, *, alone: bool) -> None:
         terminal.say("#")
         _comment(f"== `{each.name}`, for {counted(len(each.cases), 'case')} at {each.boundary}: {some(each.cases)}")
         _explain(each)
-    if alone and not found.boundaries[1:]:
+    for judge in found.judges:
+        terminal.say("#")
+        for line in trust_lines(judge):
+            _comment(line)
+    if alone and len(found.boundaries) == 1:
         _say_yaml(_written(found.boundaries[0]))
         return
     terminal.say("#")
     _comment("Add these to the suite, and name each as the `contract` of its boundary or of its cases.")
-    _say_yaml({"contracts": {each.name: _written(each) for each in found.boundaries}})
+    proposed = {"judge": found.judges[-1].proposed.model_dump(mode="json", exclude_none=True)} if found.judges else {}
+    _say_yaml({"contracts": {each.name: _written(each) for each in found.boundaries}} | proposed)
 
 
 def _written(found: Calibration) -> dict[str, object]:

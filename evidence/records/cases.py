@@ -15,6 +15,8 @@ from ...verifier.edit.results import EditResult
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon
+from ...verifier.judge.results import Opinion
+from ...verifier.judge.spec import JudgeSpec
 from ...verifier.measured import Measured
 from ...verifier.oracles import OracleResult, OracleSpec
 from ...verifier.outcomes import SCHEMA_VERSION, Box, Code, Finding, Gate, Hint, Record, Status, Transform, verdict
@@ -51,6 +53,7 @@ class Media(Record):
 class File(Draft):
     name: str  # for people: the path as the user would type it, or the URL without its secrets
     location: str | None = Field(default=None, exclude=True, repr=False)  # never stored; None means "in the store"
+    text: str | None = Field(default=None, exclude=True, repr=False)  # never in a record: what an instruction says
     sha256: str | None = None
     size: int | None = None
     folder: bool = False  # a folder of frames, stored as one zip
@@ -96,6 +99,8 @@ class Fixture(Draft):
     coverage: CoverageContract | None = None
     strict_regions: tuple[StrictRegion, ...] = ()  # the case's own, which its contracts already include
     oracles: list[OracleUse] = []
+    instruction: File | None = None
+    judge: JudgeSpec | None = None
     boundaries: list[Boundary]
 
     @property
@@ -225,6 +230,7 @@ class Attempt(Verdict):
     cost: float | None = None
     transport_retries: int = 0
     seed: int | None = None
+    instruction: File | None = None  # in place of its case's
     note: str | None = None  # why a failed attempt returned nothing
     exchange: dict[str, File] = {}  # generated lane: what was sent to the editor, and its raw response
     boundaries: list[BoundaryResult] = []  # one for each of the fixture's, or none if the attempt failed
@@ -236,6 +242,11 @@ class Attempt(Verdict):
         """Of the places that broke a rule."""
         places = (place for result in self.boundaries if result.measured for place in result.measured.places())
         return max((place.severity for place in places if place.failing and place.severity), default=None)
+
+    @property
+    def opinion(self) -> Opinion | None:
+        """Of the last boundary that a judge looked at."""
+        return next((r.edit.opinion for r in reversed(self.boundaries) if r.edit and r.edit.opinion), None)
 
     @property
     def questions(self) -> list[Finding]:
@@ -275,6 +286,12 @@ class Case(CaseSummary):
 
     def files(self) -> list[File]:
         return [*self.fixture.files().values(), *(result.artifact for _, result in self.results())]
+
+    def instruction_of(self, attempt: Attempt) -> File | None:
+        return attempt.instruction or self.fixture.instruction
+
+    def instructions(self) -> list[File]:
+        return [file for owner in (self.fixture, *self.attempts) if (file := owner.instruction)]
 
     def with_results(self, change: Callable[[BoundaryResult], BoundaryResult]) -> Case:
         """A copy, with attempts of its own."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import PurePosixPath
 
@@ -27,7 +27,9 @@ def file_at(location: str, sha256: str | None = None) -> File:
     return File(name=display_name(redact(location)), location=absolute(location), sha256=sha256)
 
 
-def fetch_cases(store: Store, cases: Iterable[Case]) -> None:
+def fetch_cases(store: Store, cases: Sequence[Case]) -> None:
+    for text in {file.text for case in cases for file in case.instructions() if file.text}:
+        store.put(text.encode())
     fetch_files(store, ((file, case.fixture.mask is None) for case in cases for file in case.files()))
 
 
@@ -67,11 +69,14 @@ def fixture_hashes(fixture: Fixture) -> dict[str, str]:
         made = {"file", "converted", "transforms"}
         if settings := mask and mask.model_dump(mode="json", exclude=made, exclude_defaults=True):
             hashes[f"{role} settings"] = sha256_of(settings)
+    if fixture.judge and fixture.instruction and fixture.instruction.sha256:  # without a judge it decides nothing
+        hashes["instruction"] = fixture.instruction.sha256
     rules = fixture.model_dump(
         mode="json",
         exclude_defaults=True,
         exclude={  # what is hashed above, or within the contracts; so a new field is hashed unless it is named here
-            **dict.fromkeys(("source", "mask", "targets", "strict_regions"), True),
+            **dict.fromkeys(("source", "mask", "targets", "strict_regions", "instruction"), True),
+            "judge": set() if fixture.judge and fixture.judge.url else {"model"},  # a folder has its `sha256`
             "coverage": {"face_model"},  # a path of this machine
             "oracles": {"__all__": {"files"}},
             "boundaries": {"__all__": {"source", "mask"}},

@@ -126,7 +126,7 @@ def _of_case(
 
 def _pictures(case: Case) -> set[str]:
     """Blobs that can show what the source shows. Masks and tables cannot."""
-    others = [case.fixture.targets, *(mask.file for _, mask in case.fixture.masks())]
+    others = [case.fixture.targets, *case.instructions(), *(mask.file for _, mask in case.fixture.masks())]
     files = [file for file in all_files(case) if not any(file is other for other in others)]
     masks = {attempt.exchange["mask"].sha256 for attempt in case.attempts if "mask" in attempt.exchange}
     pairs = {result.outputs.get(role) for _, result in case.results() for role in ("source", "candidate")}

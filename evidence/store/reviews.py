@@ -32,6 +32,7 @@ def seen_in(case: Case, attempt: Attempt) -> Seen:
     files = [result.artifact for result in weighing]
     seen = [[file.pixel_sha256 or file.sha256, file.media and file.media.color_sha256] for file in files]
     asked = sorted({finding.code.value for result in weighing for finding in result.all_findings})
+    asked += [str(attempt.instruction.sha256)] if case.fixture.judge and attempt.instruction else []
     pixels = delivered.artifact.pixel_sha256 or delivered.artifact.sha256
     return Seen(sha256_of([case.id, case.hashes, seen, asked]), pixels)
 

@@ -114,6 +114,7 @@ class _LoggedRow:
             "latency": milliseconds / 1000 if latency is None and milliseconds is not None else latency,
             "cost": self.number("cost", "cost_usd", "cost_(usd)"),
             "transport_retries": self.number("transport_retries") or 0,
+            "prompt": self.text("prompt", "instruction") or None,
             "artifacts": dict(self._artifacts(boundaries)) or None,
         }
         return validate(AttemptEntry, values, name=f"{self.name}, line {self.line}", code=_CODE)
@@ -214,7 +215,7 @@ def _merged(known: AttemptEntry, more: AttemptEntry) -> AttemptEntry | None:
     update: dict[str, object] = {"artifacts": ours | theirs or None}
     if any(ours[boundary] != theirs[boundary] for boundary in ours.keys() & theirs.keys()):
         return None
-    for key in ("status", "latency", "cost"):
+    for key in ("status", "latency", "cost", "prompt"):
         values = {getattr(known, key), getattr(more, key)} - {None}
         if len(values) > 1:
             return None

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from ...verifier.edit.contract import Contract
 from ...verifier.inputs.documents import suggest
+from ...verifier.judge.spec import JudgeChoice, judge_for
 from ...verifier.oracles import OracleSpec
 from ...verifier.outcomes import Code, VerificationError
 from ..records.cases import Attempt, Boundary, BoundaryResult, Case, Fixture
 from ..records.runs import RunSubject
 from ..store.fetching import file_at
+from ..store.judge_text import instruction_file
 from .plan import Plan
 from .suite import EVERY_BOUNDARY, MaskEntry
 from .suite_file import mask_file, oracle_use
@@ -22,6 +24,8 @@ def plan_bisect(
     artifacts: Mapping[str, str],
     contracts: Mapping[str, Contract],
     oracles: Sequence[OracleSpec] = (),
+    instruction: str | None = None,
+    judge: JudgeChoice | None = None,
 ) -> Plan:
     """`contracts` is by boundary, with `*` for all the others."""
     if not artifacts:
@@ -40,6 +44,8 @@ def plan_bisect(
         source=file_at(source),
         mask=mask_file(mask, file_at),
         oracles=[oracle_use(spec, file_at) for spec in oracles],
+        judge=judge_for(instruction, judge),
+        instruction=instruction_file(instruction),
         boundaries=[
             Boundary(
                 name=name,

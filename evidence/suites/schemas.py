@@ -12,6 +12,7 @@ from pydantic_core import core_schema
 
 from ...verifier.coverage.contract import CoverageContract
 from ...verifier.edit.contract import Contract
+from ...verifier.judge.spec import EMBEDDED, JudgeSpec
 from ...verifier.oracles import OracleSpec
 from ...verifier.oracles.spec import BUILT_IN
 from ...verifier.outcomes import Settings
@@ -39,6 +40,8 @@ class _AsWritten(GenerateJsonSchema):
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         mapping = super().model_schema(schema)
+        if schema["cls"] is JudgeSpec:
+            return {"anyOf": [{"const": EMBEDDED}, mapping]}
         if schema["cls"] is not OracleSpec:
             return mapping
         mapping["description"] = "An oracle's `name`, its `gate` and its own settings."

@@ -14,6 +14,7 @@ from ...verifier.edit.contract import Contract, overlaid
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon, WrittenBox
+from ...verifier.judge.spec import JudgeSpec
 from ...verifier.oracles import OracleSpec
 from ...verifier.outcomes import Gate, Settings
 from ..records.cases import CaseKind, Disposition
@@ -92,6 +93,7 @@ class AttemptEntry(Settings):
     latency: float | None = Field(default=None, ge=0, description="In seconds.")
     cost: float | None = Field(default=None, ge=0)
     transport_retries: int = Field(default=0, ge=0)
+    prompt: str | None = Field(default=None, description="In place of the case's.")
     artifacts: Artifacts | None = None
 
 
@@ -108,7 +110,8 @@ class CaseDefaults(Settings):
     targets: TargetsValue | None = None
     coverage: CoverageContract | None = None
     artifacts: Artifacts | None = None
-    prompt: str | None = Field(default=None, description="For `pixelfence generate`.")
+    prompt: str | None = Field(default=None, description="What the editor is asked. A `judge` reads it.")
+    judge: JudgeSpec | None = Field(default=None, description="Holds each edit to its `prompt`.")
     parameters: dict[str, JsonValue] = Field(default={}, description="For `pixelfence generate`.")
 
 

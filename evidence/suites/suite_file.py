@@ -10,10 +10,12 @@ from ...verifier.coverage.contract import CoverageContract
 from ...verifier.edit.contract import Contract, extending, shipped_contract
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document, Location, suggest, validate
+from ...verifier.judge.spec import JudgeSpec
 from ...verifier.oracles import OracleSpec
 from ...verifier.outcomes import Code, Finding, VerificationError
 from ..records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, OracleUse
 from ..store.fetching import file_at
+from ..store.judge_text import instruction_file
 from ..store.locations import find_matching, read_location
 from ..store.urls import absolute, beside, redact
 from .attempt_joining import join_attempts
@@ -83,14 +85,16 @@ class SuiteFile:
         stated = {key for key in entry.model_fields_set if getattr(entry, key) is not None}
         inherited = (self.suite.model_fields_set & set(CaseDefaults.model_fields)) - stated
         if entry.kind == "coverage" or entry.targets or entry.coverage:
-            inherited -= {"mask", "contract", "strict_regions", "kind"}
+            inherited -= {"mask", "contract", "strict_regions", "kind", "judge"}
         elif entry.kind == "edit" or entry.mask:
             inherited -= {"targets", "coverage", "kind"}
         update = {key: getattr(self.suite, key) for key in inherited}
         if entry.strict_regions:  # protecting one more place must not unprotect the others
             update["strict_regions"] = self.suite.strict_regions + entry.strict_regions
-        if _opts_out(update.get("mask", entry.mask)):
+        if _opts_out(mask := update.get("mask", entry.mask)):
             update["mask"] = None
+        elif mask is None and update.get("judge", entry.judge):
+            update["mask"] = MaskEntry(path=AUTO)
         return entry.model_copy(update=update)
 
     def case(self, case_id: str) -> Case:
@@ -201,8 +205,19 @@ class SuiteFile:
             coverage=self._coverage(entry) if kind == "coverage" else None,
             strict_regions=entry.strict_regions,
             oracles=oracles,
+            instruction=instruction_file(entry.prompt),
+            judge=self._judge(entry),
             boundaries=self._boundaries(entry),
         )
+
+    def _judge(self, entry: CaseEntry) -> JudgeSpec | None:
+        if not (spec := entry.judge):
+            return None
+        if not entry.mask:
+            raise self._error(entry, "judge", "`mask: none` finds no places to ask a judge about. Write `mask: auto`.")
+        if spec.model and not spec.url:
+            spec = spec.model_copy(update={"model": absolute(self.locate(spec.model, self._where(entry, "judge")))})
+        return spec.pinned()
 
     def _coverage(self, entry: CaseEntry) -> CoverageContract:
         contract = entry.coverage or CoverageContract()
@@ -289,6 +304,7 @@ class SuiteFile:
             latency=attempt.latency,
             cost=attempt.cost,
             transport_retries=attempt.transport_retries,
+            instruction=instruction_file(attempt.prompt),
             boundaries=results,
         )
 

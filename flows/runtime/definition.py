@@ -18,7 +18,9 @@ class _DiscreetFlow(Flow[P, R]):
     """Prefect keeps a flow's parameters in its database, so signed URLs are stripped on the way there."""
 
     def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
-        return {key: _shown(value) for key, value in parameters.items()}
+        return {
+            key: "[private]" if key == "instruction" and value else _shown(value) for key, value in parameters.items()
+        }
 
 
 def pixelfence_flow(name: str, run_name: str | None = None) -> Callable[[Callable[P, R]], Flow[P, R]]:

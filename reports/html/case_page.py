@@ -9,6 +9,7 @@ from ...evidence.analysis.reviews.deciding import actions_for
 from ...evidence.analysis.reviews.verdicts import weigh_case
 from ...evidence.records.cases import Boundary, BoundaryResult, Case
 from ...evidence.records.evidence_level import EvidenceLevel
+from ...evidence.store.judge_text import stored_instruction, with_words
 from ...evidence.store.picture_text import stored_text
 from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import Store
@@ -28,13 +29,18 @@ def case_page(store: Store, case: Case, level: EvidenceLevel, exhibits: list[lis
         result.oracles = [
             oracle.model_copy(update={"content": stored_text(store, case, result, oracle)}) for oracle in result.oracles
         ]
-    settled = _settle(shown)
+    worded = shown.attempts if level != "none" else []
+    for attempt in worded:
+        for result in attempt.boundaries:
+            result.edit = with_words(store, case, attempt, result)
+    readings, settled = readings_of(shown), _settle(shown)
     return CasePage(
         case=shown,
         level=level,
         attempt=telling_attempt(case),
         exhibits=exhibits,
-        readings=readings_of(case),
+        readings=readings,
+        instructions=[stored_instruction(store, case, attempt) for attempt in worded],
         settled=settled,
         offers=_offers(case),
     )

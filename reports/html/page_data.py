@@ -182,6 +182,7 @@ class CasePage(Record):
     attempt: int | None  # the position of the one that the verdict comes from
     exhibits: list[list[Exhibit]]  # by attempt, then by boundary
     readings: list[list[Reading | None]]  # likewise
+    instructions: list[str | None] = []  # by attempt
     run_id: str | None = None  # of the run that measured it, with its suite and release
     run_name: str | None = None
     commands: list[Command] = []

@@ -183,6 +183,7 @@ def _write(
         id=result.artifact.name, status=result.status, findings=result.all_findings, fixture=fixture, attempts=[attempt]
     )
     page = CasePage(case=case, level=level, attempt=0, exhibits=[[exhibit]], readings=readings_of(case))
+    page = page.model_copy(update={"instructions": [result.edit and result.edit.instruction]})
     overview = Overview(
         kind="single",
         title=case.id,

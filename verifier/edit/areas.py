@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..judge.results import Label
 from ..outcomes import Box, Record
 
 
@@ -40,3 +41,5 @@ class Change(Record):
     strength: float  # its highest score above drift, or under the plain pixel rule its largest delta
     severity: float | None = None
     boxes: tuple[Box, ...] = ()  # that hold it and little else, to make a mask of
+    label: Label | None = None  # where a judge read the instruction
+    reason: str | None = None  # private content, like the instruction

@@ -6,6 +6,7 @@ from .contract import Contract
 from .survey import Survey
 
 WITHOUT_ORACLE = "whether the new content is what was asked for (an oracle can)"
+RIGHT_PLACES = "whether the changes are in the right places"
 
 
 def not_checked(survey: Survey, contract: Contract) -> tuple[str, ...]:
@@ -19,7 +20,7 @@ def not_checked(survey: Survey, contract: Contract) -> tuple[str, ...]:
     spots = {
         WITHOUT_ORACLE: True,
         "whether anything was edited at all": not contract.min_requested_fraction,
-        "whether the changes are in the right places": survey.changes is not None,
+        RIGHT_PLACES: survey.changes is not None,
         "changes too faint or small to stand out from drift": drifts and contract.max_protected_fraction,
         f"changes of up to {contract.channel_tolerance} levels": contract.channel_tolerance and not drifts,
         f"changes in up to {contract.max_protected_fraction * 100:g}% of protected pixels": (

@@ -11,6 +11,7 @@ from typing import Any, Self
 from pydantic import PrivateAttr
 
 from ..imaging.components import Component
+from ..judge.results import Judgment, Opinion
 from ..kept.things import Kept
 from ..measured import Figure, Place
 from ..measures import Measure
@@ -77,6 +78,9 @@ class EditResult(Outcome):
     parts: tuple[MaskPart, ...] = ()
     kept: tuple[Kept, ...] = ()
     oracles: tuple[OracleResult, ...] = ()
+    instruction: str | None = None
+    opinion: Opinion | None = None
+    judgment: Judgment | None = None
     not_checked: tuple[str, ...] = ()
     hints: tuple[Hint, ...] = ()
     worst_pixel: WorstPixel | None = None
@@ -112,7 +116,13 @@ class EditResult(Outcome):
         return [1]
 
     def redacted(self) -> Self:
-        return self.model_copy(update={"worst_pixel": None})
+        return self.wordless().model_copy(update={"worst_pixel": None})
+
+    def wordless(self) -> Self:
+        """Without the instruction, and all that may quote it."""
+        judgment = self.judgment and self.judgment.model_copy(update={"reason": None, "questions": ()})
+        changes = tuple(change.model_copy(update={"reason": None}) for change in self.changes)
+        return self.model_copy(update={"instruction": None, "judgment": judgment, "changes": changes})
 
     def _repr_html_(self) -> str:
         counts = (
@@ -138,6 +148,7 @@ def _places(edit: EditResult) -> Iterator[Place]:
         yield Place(label=label, detail=thing.message, bbox=thing.bbox, failing=thing.status is not Status.PASS)
     for number, change in enumerate(() if edit.contract.keep else edit.changes, 1):
         detail = f"{change.area:,} px, strength {change.strength:.3g}"
+        detail = f"{change.label}, {detail}" if change.label else detail
         failing = edit.status is not Status.PASS
         yield painted(
             f"Change {number}",

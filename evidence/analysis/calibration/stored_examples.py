@@ -20,6 +20,7 @@ from ..history.drifting import drifts_until
 from ..history.figures import telling_attempts
 from ..reviews.decided import cases_named, decided
 from .fitting import Calibration, calibrate, own_probe
+from .judge_trust import JudgeCalibration, calibrate_judges
 
 Unreviewed = Literal["passing", "all", "none"]
 Label = Literal["good", "bad"]
@@ -57,6 +58,7 @@ class SuiteCalibration(Outcome):
     left_out: tuple[str, ...]  # cases of the last run that gave no example
     boundaries: tuple[BoundaryCalibration, ...]
     not_fitted: tuple[str, ...]  # boundaries, each with the reason
+    judges: tuple[JudgeCalibration, ...] = ()
 
 
 @dataclass
@@ -108,7 +110,7 @@ def calibrate_runs(
             number = sum(each.boundary == name for each in fitted) + 1
             title = f"{name}-{number}" if number > 1 else name
             fitted.append(BoundaryCalibration(**dict(found), boundary=name, name=title, cases=tuple(group.cases)))
-    if not fitted:
+    if not (judges := calibrate_judges(runs)) and not fitted:
         advice = "Approve some edits with `pixelfence review`, or give --unreviewed all if every one is good."
         why = not_fitted[-1] if not_fitted and labelled["good"] else f"No edit with a contract counts as good. {advice}"
         raise VerificationError(Code.NO_CASES, f"nothing can be fitted to run {last.summary.run_id}. {why}")
@@ -122,6 +124,7 @@ def calibrate_runs(
         left_out=tuple(case.id for case in last.summary.cases if case.id not in used),
         boundaries=tuple(fitted),
         not_fitted=tuple(not_fitted),
+        judges=tuple(judges),
     )
 
 

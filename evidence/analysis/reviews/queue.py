@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ....verifier.judge.results import OPINION_STATUSES, Opinion
 from ....verifier.outcomes import Code, Finding, Record, Status
 from ...records.runs import RunInfo
 from ...store.reviews import Decisions
@@ -28,6 +29,12 @@ class Waiting(Record):
     cause: str  # the same for those that can probably be decided together
     drifts: tuple[Drift, ...] = ()
     severity: float | None = None  # of its worst place
+    opinion: Opinion | None = None
+
+    @property
+    def urgency(self) -> tuple[int, float]:
+        """The lowest first: what a judge thinks ill of, and then the most severe."""
+        return list(OPINION_STATUSES).index(self.opinion or "unsure"), -(self.severity or 0)
 
 
 def current_runs(store: Store) -> list[StoredRun]:
@@ -51,7 +58,7 @@ def review_queue(
         summary, drifts = stored.summary, {}
         if summary.drift_gate != "report" and (run or latest.get(summary.suite) == summary.name):
             drifts = drifts_until(store, summary, decisions, cache=cache)[summary.name]
-        waiting += sorted(_waiting_in(decided(stored, decisions), drifts), key=lambda one: -(one.severity or 0))
+        waiting += sorted(_waiting_in(decided(stored, decisions), drifts), key=lambda one: one.urgency)
     return waiting
 
 
@@ -77,4 +84,5 @@ def _waiting_in(run: StoredRun, drifts: Drifts) -> Iterator[Waiting]:
                     else f"{own[0].rule} is drifting at {own[0].boundary}",
                     drifts=tuple(own),
                     severity=attempt.worst_severity,
+                    opinion=attempt.opinion,
                 )

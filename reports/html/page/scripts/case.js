@@ -166,9 +166,11 @@ export class CaseView {
     replace(this.top, this.heading(), tools?.notes(), decisionNotes(page), findingList(page.case.findings));
     const tried = page.case.attempts[attempt];
     const [result, reading] = [tried?.boundaries[boundary], this.readingIn(page)];
+    const instruction = this.stored.instructions[attempt];
     const [lone] = tried?.origins.length === 0 && result?.status !== "PASS" ? (result?.hints ?? []) : [];
     replace(
       this.story,
+      instruction && el("p.birth.unchecked.card", null, el("b", null, "Instruction"), instruction),
       tried && originButtons(tried, (...where) => this.visitOrigin(...where)),
       lone && el("p.birth.card", null, likelyCause(lone)),
       result && notChecked(result, reading),
