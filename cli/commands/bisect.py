@@ -20,7 +20,16 @@ from ...verifier.edit.oracle_calls import oracle_specs
 from ...verifier.judge.spec import judge_for
 from ...verifier.outcomes import Code, Outcome, VerificationError
 from .. import running, terminal
-from ..edit_options import SHIPPED, BoxOption, MaskConventionOption, MaskFitOption, OracleOption, boxes_of, oracles_of
+from ..edit_options import (
+    SHIPPED,
+    BoxOption,
+    KeepOption,
+    MaskConventionOption,
+    MaskFitOption,
+    OracleOption,
+    boxes_of,
+    oracles_of,
+)
 from ..judge_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
 from ..run_view import show_case, show_report_path
 
@@ -46,6 +55,7 @@ def command(
         ),
     ],
     box: BoxOption = None,
+    keep: KeepOption = None,
     instruction: InstructionOption = None,
     judge: JudgeOption = None,
     judge_model: JudgeModelOption = None,
@@ -62,7 +72,7 @@ def command(
     mask = artifacts.pop(0) if not _is_pair(artifacts[0]) or os.path.lexists(artifacts[0]) else None
     with running.run_output(out, [source, mask or "", *(pair.partition("=")[2] for pair in artifacts)]) as folder:
         named, boxes, oracles = _named(artifacts), boxes_of(box), oracles_of(oracle)
-        contracts = _contracts(contract)
+        contracts = {name: one.keeping(keep) for name, one in _contracts(contract).items()}
         oracle_specs(oracles)  # a mistake is reported without waiting for Prefect
         judge_for(instruction, judging := judge_of(judge, judge_model, judge_trust))
         opened = Store.open(store, create=True)

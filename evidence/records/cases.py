@@ -17,6 +17,7 @@ from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon
 from ...verifier.judge.results import Opinion
 from ...verifier.judge.spec import JudgeSpec
+from ...verifier.kept.things import Keep
 from ...verifier.measured import Measured
 from ...verifier.oracles import OracleResult, OracleSpec
 from ...verifier.outcomes import SCHEMA_VERSION, Box, Code, Finding, Gate, Hint, Record, Status, Transform, verdict
@@ -98,6 +99,7 @@ class Fixture(Draft):
     targets_format: TargetFormat | None = None
     coverage: CoverageContract | None = None
     strict_regions: tuple[StrictRegion, ...] = ()  # the case's own, which its contracts already include
+    keep: Keep = ()  # likewise
     oracles: list[OracleUse] = []
     instruction: File | None = None
     judge: JudgeSpec | None = None

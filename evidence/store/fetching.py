@@ -75,7 +75,7 @@ def fixture_hashes(fixture: Fixture) -> dict[str, str]:
         mode="json",
         exclude_defaults=True,
         exclude={  # what is hashed above, or within the contracts; so a new field is hashed unless it is named here
-            **dict.fromkeys(("source", "mask", "targets", "strict_regions", "instruction"), True),
+            **dict.fromkeys(("source", "mask", "targets", "strict_regions", "keep", "instruction"), True),
             "judge": set() if fixture.judge and fixture.judge.url else {"model"},  # a folder has its `sha256`
             "coverage": {"face_model"},  # a path of this machine
             "oracles": {"__all__": {"files"}},

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import numpy as np
+
 from ...verifier.edit.normalization import NormalizedPair
 from ...verifier.media import ColorSignal, Picture, decode, encode_png
 from ..records.cases import BoundaryResult
@@ -20,11 +22,24 @@ def keep_pair(store: Store, result: BoundaryResult, pair: NormalizedPair, source
     result.transforms = pair.transforms
 
 
+def keep_scores(store: Store, scores: np.ndarray) -> str:
+    """The map of change, in hundredths."""
+    return store.put(encode_png(np.rint(100 * scores).clip(0, 65535).astype(np.uint16)))
+
+
+def stored_scores(store: Store, result: BoundaryResult) -> np.ndarray | None:
+    if (sha256 := result.outputs.get("scores")) is None:
+        return None
+    name = f"the map of change of {result.artifact.name}"
+    return decode(store.get(sha256, name), name).pixels[..., 0] / np.float32(100)
+
+
 def stored_pair(store: Store, result: BoundaryResult, source: Picture, candidate: Picture) -> NormalizedPair:
     """`source` and `candidate` are the files, decoded."""
     kinds = {transform.kind for transform in result.transforms}
     name = f"the normalized copy of {candidate.name}"
-    made = {role: decode(store.get(sha256, name), name) for role, sha256 in result.outputs.items() if role != "failing"}
+    roles = result.outputs.keys() - {"failing", "scores"}
+    made = {role: decode(store.get(result.outputs[role], name), name) for role in roles}
 
     def picture(role: str, file: Picture) -> Picture:
         if role not in made:

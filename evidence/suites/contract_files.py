@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from ...verifier.edit.contract import Contract, extending, shipped_contract
 from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document
+from ...verifier.kept.things import reading_masks
+from ...verifier.media import MAX_IMAGE_BYTES
 from ...verifier.outcomes import Code
 from ..store.locations import read_location
 from ..store.urls import beside, is_url, local_path, redact
@@ -14,10 +19,15 @@ def load_contract(location: str) -> Contract:
     if not is_url(location):
         return Contract.from_file(local_path(location))
     data = read_location(location, limit=MAX_DOCUMENT_BYTES)
-    with extending(lambda name: load_beside(location, name)):
+    with reading_beside(location):
         return Document.from_bytes(data, redact(location), Code.INVALID_CONTRACT).parse(Contract)
 
 
-def load_beside(base: str, name: str) -> Contract:
-    """A contract as the file `base` names it."""
-    return load_contract(str(shipped_contract(name) or beside(base, name)))
+@contextmanager
+def reading_beside(base: str) -> Iterator[None]:
+    """While the file `base` is read: the contracts that it extends, and the masks that it keeps."""
+    with (
+        extending(lambda name: load_contract(str(shipped_contract(name) or beside(base, name)))),
+        reading_masks(lambda name: read_location(beside(base, name), limit=MAX_IMAGE_BYTES)),
+    ):
+        yield

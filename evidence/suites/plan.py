@@ -24,7 +24,7 @@ from ..store.urls import redact
 from .attempt_log import MAX_LOG_BYTES, read_attempt_log
 from .lock import pin, suite_changes
 from .lock_file import lock_location, read_lock
-from .suite_file import SuiteFile, with_regions
+from .suite_file import SuiteFile, with_case_rules
 
 # A task costs milliseconds on threads and 150 ms on Dask, so large suites are cut into at least this many batches,
 # which keeps workers evenly busy, of at most this many cases, which bounds memory and the work that a crash loses.
@@ -142,7 +142,7 @@ def plan_replay(run: StoredRun, contract: Contract | CoverageContract | None = N
 
 
 def _replace_contract(case: Case, contract: Contract | CoverageContract) -> None:
-    """Wherever the contract that gave the verdict was used. The case's own strict regions stay."""
+    """Wherever the contract that gave the verdict was used. The case's own strict regions and kept things stay."""
     fixture = case.fixture
     held_to_lock = case.locked == fixture_hashes(fixture)
     if isinstance(contract, CoverageContract):
@@ -150,7 +150,8 @@ def _replace_contract(case: Case, contract: Contract | CoverageContract) -> None
     elif deciding := fixture.boundaries[fixture.last_boundary].contract:
         for boundary in fixture.boundaries:
             if boundary.contract == deciding:
-                boundary.contract = with_regions(contract, () if boundary.source else fixture.strict_regions, case.id)
+                own = ((), ()) if boundary.source else (fixture.strict_regions, fixture.keep)
+                boundary.contract = with_case_rules(contract, case.id, *own)
     if held_to_lock and case.locked != fixture_hashes(fixture):
         case.locked = case.version = None
 

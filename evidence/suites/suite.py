@@ -15,6 +15,7 @@ from ...verifier.edit.sections import StrictRegion
 from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon, WrittenBox
 from ...verifier.judge.spec import JudgeSpec
+from ...verifier.kept.things import WrittenKeep
 from ...verifier.oracles import OracleSpec
 from ...verifier.outcomes import Gate, Settings
 from ..records.cases import CaseKind, Disposition
@@ -106,6 +107,7 @@ class CaseDefaults(Settings):
     source: Location | None = None
     mask: MaskValue | None = None
     strict_regions: tuple[StrictRegion, ...] = ()
+    keep: WrittenKeep = Field(default=(), description="Added to the contract's: `text`, `faces`, boxes and mask files.")
     oracles: tuple[OracleSpec, ...] = ()
     targets: TargetsValue | None = None
     coverage: CoverageContract | None = None

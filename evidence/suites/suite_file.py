@@ -7,10 +7,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from ...verifier.coverage.contract import CoverageContract
-from ...verifier.edit.contract import Contract, extending, shipped_contract
+from ...verifier.edit.contract import Contract, shipped_contract
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document, Location, suggest, validate
 from ...verifier.judge.spec import JudgeSpec
+from ...verifier.kept.things import Keep, kept_things, listed, reading_masks
+from ...verifier.media import MAX_IMAGE_BYTES
 from ...verifier.oracles import OracleSpec
 from ...verifier.outcomes import Code, Finding, VerificationError
 from ..records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, OracleUse
@@ -19,7 +21,7 @@ from ..store.judge_text import instruction_file
 from ..store.locations import find_matching, read_location
 from ..store.urls import absolute, beside, redact
 from .attempt_joining import join_attempts
-from .contract_files import load_beside, load_contract
+from .contract_files import load_contract, reading_beside
 from .suite import AUTO, EVERY_BOUNDARY, NONE, ArtifactEntry, AttemptEntry, CaseDefaults, CaseEntry, MaskEntry, Suite
 
 _PLACEHOLDER = re.compile(r"\{\{|\{([a-z_]+)\}")  # {{ is a literal {
@@ -47,11 +49,11 @@ def oracle_use(spec: OracleSpec, locate: Callable[[str], File]) -> OracleUse:
     return OracleUse(spec=unsigned, files={key: locate(path) for key, path in spec.files().items()})
 
 
-def with_regions(contract: Contract, regions: tuple[StrictRegion, ...], case_id: str) -> Contract:
-    if not regions:
+def with_case_rules(contract: Contract, case_id: str, regions: tuple[StrictRegion, ...], keep: Keep = ()) -> Contract:
+    if not (regions or keep):
         return contract
-    values = {**dict(contract), "strict_regions": contract.strict_regions + regions}
-    return validate(Contract, values, name=f"case `{case_id}`", code=Code.INVALID_SUITE)
+    own = {"strict_regions": contract.strict_regions + regions, "keep": contract.keep + keep}
+    return validate(Contract, {**dict(contract), **own}, name=f"case `{case_id}`", code=Code.INVALID_SUITE)
 
 
 class SuiteFile:
@@ -61,7 +63,7 @@ class SuiteFile:
         self.release = release
         data = data or read_location(location, limit=MAX_DOCUMENT_BYTES)
         self.document = Document.from_bytes(data, redact(location), Code.INVALID_SUITE)
-        with extending(partial(load_beside, location)):
+        with reading_beside(location):
             self.suite = self.document.parse(Suite)
         self._contracts = dict(self.suite.contracts)
         self._index: dict[str, int] = {}
@@ -85,15 +87,17 @@ class SuiteFile:
         stated = {key for key in entry.model_fields_set if getattr(entry, key) is not None}
         inherited = (self.suite.model_fields_set & set(CaseDefaults.model_fields)) - stated
         if entry.kind == "coverage" or entry.targets or entry.coverage:
-            inherited -= {"mask", "contract", "strict_regions", "kind", "judge"}
+            inherited -= {"mask", "contract", "strict_regions", "keep", "kind", "judge"}
         elif entry.kind == "edit" or entry.mask:
             inherited -= {"targets", "coverage", "kind"}
         update = {key: getattr(self.suite, key) for key in inherited}
         if entry.strict_regions:  # protecting one more place must not unprotect the others
             update["strict_regions"] = self.suite.strict_regions + entry.strict_regions
+        if entry.keep:
+            update["keep"] = (*listed(self.suite.keep), *listed(entry.keep))
         if _opts_out(mask := update.get("mask", entry.mask)):
             update["mask"] = None
-        elif mask is None and update.get("judge", entry.judge):
+        elif mask is None and any(update.get(key, getattr(entry, key)) for key in ("judge", "keep")):
             update["mask"] = MaskEntry(path=AUTO)
         return entry.model_copy(update=update)
 
@@ -168,15 +172,22 @@ class SuiteFile:
         kind = entry.kind or ("coverage" if entry.targets or entry.coverage else "edit")
         if entry.source is None:
             raise self._error(entry, "id", "`source` is missing. Name the image or video that was edited.")
-        foreign = ("mask", "contract", "strict_regions") if kind == "coverage" else ("targets", "coverage")
+        foreign = ("mask", "contract", "strict_regions", "keep") if kind == "coverage" else ("targets", "coverage")
         if key := next((key for key in foreign if getattr(entry, key)), None):
             raise self._error(entry, key, f"`{key}` would be ignored in a case of kind `{kind}`. Remove it.")
         if kind == "edit" and entry.mask is None:
             own = self.suite.cases[self._index[entry.id]]
-            held = entry.contract or entry.strict_regions or any(b.contract or b.mask for b in self.suite.boundaries)
+            held = (
+                entry.contract
+                or entry.strict_regions
+                or entry.keep
+                or any(b.contract or b.mask for b in self.suite.boundaries)
+            )
             opted_out = _opts_out(own.mask or self.suite.mask)
             forgotten = held and not _opts_out(own.mask)
-            if opted_out and (key := next((key for key in ("strict_regions", "contract") if getattr(own, key)), None)):
+            if opted_out and (
+                key := next((key for key in ("strict_regions", "keep", "contract") if getattr(own, key)), None)
+            ):
                 problem = f"`mask: none` compares no pixels, so `{key}` would be ignored. Write `mask: auto` instead."
                 raise self._error(entry, key, problem)
             if not entry.oracles or forgotten or own.contract or own.strict_regions:
@@ -196,7 +207,7 @@ class SuiteFile:
                 if error.code is not Code.MISSING_EXTRA:  # that one is an ERROR of this case alone, when it runs
                     raise self._error(entry, "oracles", error.message) from None
             oracles.append(oracle_use(spec, partial(self._file, entry, "oracles")))
-        return Fixture(
+        fixture = Fixture(
             kind=kind,
             source=self._file(entry, "source", entry.source),
             mask=self._mask(entry, entry.mask),
@@ -204,11 +215,26 @@ class SuiteFile:
             targets_format=entry.targets and entry.targets.format,
             coverage=self._coverage(entry) if kind == "coverage" else None,
             strict_regions=entry.strict_regions,
+            keep=self._keep(entry),
             oracles=oracles,
             instruction=instruction_file(entry.prompt),
             judge=self._judge(entry),
             boundaries=self._boundaries(entry),
         )
+        for boundary in fixture.boundaries:
+            if boundary.contract and not boundary.source:
+                boundary.contract = with_case_rules(boundary.contract, entry.id, fixture.strict_regions, fixture.keep)
+        return fixture
+
+    def _keep(self, entry: CaseEntry) -> Keep:
+        def read(written: str) -> bytes:
+            return read_location(self.locate(written, self._where(entry, "keep"), case=entry.id), limit=MAX_IMAGE_BYTES)
+
+        with reading_masks(read):
+            try:
+                return kept_things(entry.keep)
+            except VerificationError as error:
+                raise self._error(entry, "keep", error.message) from None
 
     def _judge(self, entry: CaseEntry) -> JudgeSpec | None:
         if not (spec := entry.judge):
@@ -240,7 +266,6 @@ class SuiteFile:
                     raise self._error(entry, "id", "`contract` is missing. Name one: thresholds have no defaults.")
                 where = ("boundaries", index, "contract") if written.contract else self._where(entry, "contract")
                 contract = self._contract(reference, where)
-                contract = with_regions(contract, () if written.source else entry.strict_regions, entry.id)
             boundaries.append(
                 Boundary(
                     name=name,

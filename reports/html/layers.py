@@ -95,8 +95,11 @@ class Layers:
             pooled = _largest(failing[place].view(np.uint8), -(-failing[place].shape[1] // image.width))
             tint = Image.fromarray(pooled * np.uint8(170)).resize(image.size, Image.Resampling.NEAREST)
             image.paste(FAILING, mask=tint)
+        return self.small(np.asarray(image), _THUMBNAIL_QUALITY)
+
+    def small(self, rgb: np.ndarray, quality: int = 95) -> Reference:
         encoded = io.BytesIO()
-        image.save(encoded, "JPEG", quality=_THUMBNAIL_QUALITY, optimize=True)
+        Image.fromarray(rgb).save(encoded, "JPEG", quality=quality, optimize=True)
         return self._bundles.add(base64.b64encode(encoded.getvalue()).decode(), "thumbnails")
 
     def _pack(self, samples: np.ndarray) -> Reference:

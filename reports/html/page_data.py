@@ -45,6 +45,13 @@ class Histogram(Record):
     requested: list[int]
 
 
+class KeptCrops(Record):
+    status: Status
+    text: str
+    bbox: Box
+    pictures: list[Reference]  # the source's crop and the candidate's, aligned; none where they may not be shown
+
+
 class View(Record):
     """One artifact, or one frame of it, against its source."""
 
@@ -57,6 +64,7 @@ class View(Record):
     failing: Layer | None = None
     drift: Layer | None = None  # in hundredths
     lost: Layer | None = None  # where the candidate no longer shows the source, and so has no pixels
+    kept: list[KeptCrops] = []
     histogram: Histogram | None = None
     thumbnail: Reference | None = None
     note: str | None = None

@@ -51,6 +51,7 @@ class Comparison:
     delta: np.ndarray
     seen: np.ndarray | None = None  # the pixels that the candidate shows, where it does not show them all
     scores: np.ndarray | None = None  # of the map of change, where the contract has one; always as compared
+    delivered: tuple[Picture, Picture] | None = None  # the pair before any transform, where something is kept
 
     def enlarged(self) -> Comparison:
         """At the source's size, where the result's boxes are, if it was compared at a smaller one."""
@@ -162,7 +163,8 @@ def pixels_behind(
 
 def _comparison(result: EditResult, survey: Survey) -> Comparison:
     scores = survey.change().scores if "max_local_change" in survey.limits else None
-    return Comparison(result, survey.source, survey.candidate, survey.zones, survey.delta, survey.seen, scores)
+    pixels = survey.source, survey.candidate, survey.zones, survey.delta, survey.seen
+    return Comparison(result, *pixels, scores, survey.delivered if result.kept else None)
 
 
 def _unmapped() -> NoReturn:

@@ -14,7 +14,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, create_model, model_val
 
 from ..inputs.files import StrPath, read_file
 from ..inputs.values import Fraction, Level, no_boolean
-from ..kept.things import Keep, listed, reading_masks
+from ..kept.things import Keep, kept_things, listed, reading_masks
 from ..media import MAX_IMAGE_BYTES
 from ..outcomes import Code, Gate, Settings, VerificationError
 from .rules import RULES, Rule
@@ -201,7 +201,7 @@ class Contract(Settings):
 
     def keeping(self, things: object) -> Contract:
         """A copy that also keeps these, each written as `keep` takes it."""
-        return self.from_values(overlaid(self, {"keep": things})) if listed(things) else self
+        return self.from_values(overlaid(self, {"keep": kept_things(things)})) if listed(things) else self
 
 
 @contextmanager

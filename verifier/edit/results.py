@@ -145,7 +145,8 @@ def _places(edit: EditResult) -> Iterator[Place]:
     protected = any(finding.code is Code.PROTECTED_CHANGED for finding in edit.findings)
     for thing in sorted(edit.kept, key=lambda thing: -thing.status.severity):
         label = "New text" if thing.kind == "new text" else f"Kept {thing.kind}"
-        yield Place(label=label, detail=thing.message, bbox=thing.bbox, failing=thing.status is not Status.PASS)
+        for box in thing.places[:3] or [thing.bbox]:
+            yield Place(label=label, bbox=box, failing=thing.status is not Status.PASS)
     for number, change in enumerate(() if edit.contract.keep else edit.changes, 1):
         detail = f"{change.area:,} px, strength {change.strength:.3g}"
         detail = f"{change.label}, {detail}" if change.label else detail

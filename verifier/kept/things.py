@@ -119,6 +119,16 @@ Keep = Annotated[
 ]
 
 
+class _Keeping(Settings):
+    keep: Keep
+
+
+def kept_things(written: object) -> Keep:
+    from ..inputs.documents import validate
+
+    return validate(_Keeping, {"keep": written}, name="the check", code=Code.USAGE).keep
+
+
 class Kept(Record):
     """One thing that had to survive, or a line of text that the source did not have. What it reads is not recorded."""
 

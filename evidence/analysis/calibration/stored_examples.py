@@ -149,7 +149,8 @@ def _add(
             shared = tuple(
                 region for region in boundary.contract.strict_regions if region not in fixture.strict_regions
             )
-            contract = boundary.contract.model_copy(update={"strict_regions": shared})
+            kept = tuple(thing for thing in boundary.contract.keep if thing not in fixture.keep)
+            contract = boundary.contract.model_copy(update={"strict_regions": shared, "keep": kept})
             group = groups.setdefault((boundary.name, contract), _Group())
             example = StoredExample(f"{case.id} in {run.summary.name}", run.store, source, mask, result)
             group.examples[label][source.sha256, mask.converted, result.artifact.sha256] = example

@@ -9,8 +9,8 @@ from ....evidence.records.cases import Boundary, BoundaryResult, Case, File
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
 from ....evidence.store.stored_media import stored_mask, stored_picture
-from ....evidence.store.stored_pairs import stored_pair
-from ....verifier.edit.comparison import Comparison, pixels_behind
+from ....evidence.store.stored_pairs import stored_pair, stored_scores
+from ....verifier.edit.comparison import pixels_behind
 from ....verifier.edit.normalization import normalize_pair
 from ....verifier.edit.zones import Zones, divide
 from ....verifier.imaging.masks import Mask
@@ -23,15 +23,6 @@ from ..places import boxes_of, framing_for, framing_like, places_of
 from .edit_pictures import EditPictures
 from .edit_reading import edit_reading
 from .protocol import noting, size_of
-
-
-def with_lost(view: View, layers: Layers, comparison: Comparison) -> View:
-    """What an editor cut off is compared as if it held the source's pixels. It must not be shown so."""
-    if comparison.seen is None or (whole := comparison.enlarged()).seen is None or whole.seen.all():
-        return view
-    lost = ~whole.seen
-    thumbnail = layers.thumbnail(whole.candidate.pixels, whole.failing(), lost)
-    return view.model_copy(update={"lost": layers.map(lost, whole.source.size), "thumbnail": thumbnail})
 
 
 class EditView:
@@ -126,8 +117,8 @@ class EditView:
                     pair = stored_pair(self._store, result, views.source, candidate)
                 else:  # nothing was made, or the run is from a release that did not keep it
                     pair = normalize_pair(views.source, candidate, zones, result.edit.contract)
-                comparison = pixels_behind(result.edit, pair, drawn, zones)
-                view = with_lost(views.measured(comparison, candidate), Layers(self._bundles, framing), comparison)
+                comparison = pixels_behind(result.edit, pair, drawn, zones, stored_scores(self._store, result))
+                view = views.measured(comparison, candidate)
         note = " ".join(dict.fromkeys(notes)) or None
         if view is None and views:
             view = views.unmeasured(candidate, drawn and Zones(drawn.requested, ~drawn.requested), note)

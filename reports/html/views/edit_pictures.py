@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ....verifier.edit.comparison import Comparison
 from ....verifier.edit.zones import Zones
 from ....verifier.imaging.shapes import window
+from ....verifier.kept.things import Kept
 from ....verifier.media import Picture
 from ....verifier.media.strips import strips
 from ..layers import Layers
-from ..page_data import Histogram, Layer, View
+from ..page_data import Histogram, KeptCrops, Layer, View
 
 _OUTLINED_PIXELS = 16_000_000  # the mask is carried at every level, and at full size up to this
+_SHOWN_THINGS, _KEPT_SIDE = 30, 320
 _LARGEST_SCORE = 655  # in hundredths it fits 16 bits
 
 
@@ -40,6 +44,8 @@ class EditPictures:
         before = self._source_layer if source is self.source else layers.picture(source.pixels)
         failing = comparison.failing()
         fails = bool(failing.any())
+        # What an editor cut off is compared as if it held the source's pixels. It must not be shown so.
+        lost = None if comparison.seen is None or comparison.seen.all() else ~comparison.seen
         return View(
             source=before,
             candidate=layers.picture(candidate.pixels, (source.pixels, before)),
@@ -50,8 +56,28 @@ class EditPictures:
             failing=layers.map(failing, source.size) if fails else None,
             drift=self._drift(compared, source.size),
             histogram=_histogram(compared.delta, compared.zones),
-            thumbnail=layers.thumbnail(candidate.pixels, failing if fails else None),
+            thumbnail=layers.thumbnail(candidate.pixels, failing if fails else None, lost),
+            lost=None if lost is None else layers.map(lost, source.size),
+            kept=self._kept(compared.result.kept, *(compared.delivered or (self.source, stored))),
         )
+
+    def _kept(self, things: Sequence[Kept], source: Picture, candidate: Picture) -> list[KeptCrops]:
+        """The harmed first. Where only crops may be shown, a thing must lie in one."""
+        if not things:
+            return []
+        from ....verifier.imaging.alignment import stretched
+        from ....verifier.imaging.filters import seen
+        from ....verifier.kept.locating import crops
+
+        before, after, shown = seen(source), seen(candidate), []
+        parts = [box for box, _ in self._layers.framing.parts(*source.size)]
+        for thing in sorted(things, key=lambda thing: -thing.status.severity)[:_SHOWN_THINGS]:
+            matrix = np.array(thing.matrix) if thing.matrix else stretched(source.size, candidate.size)
+            allowed = any(np.all(np.subtract(thing.bbox, box) * (1, 1, -1, -1) >= 0) for box in parts)
+            pair = crops(before, after, thing.bbox, matrix, _KEPT_SIDE)[:2] if allowed else ()
+            pictures = [self._layers.small(side) for side in pair]
+            shown.append(KeptCrops(status=thing.status, text=thing.message, bbox=thing.bbox, pictures=pictures))
+        return shown
 
     def _beside_source(self, picture: Picture) -> Layer:
         return self._layers.picture(picture.pixels, (self.source.pixels, self._source_layer))

@@ -44,6 +44,8 @@ def edit_reading(result: BoundaryResult) -> Reading | None:
         samples="As aligned" if any(transform.kind == "reframe" for transform in edit.transforms) else "As stored",
         regions=[region.name for region in contract.strict_regions],
     )
+    if contract.keep and edit.changes:  # the rest of the picture is free
+        reading.outlines.clear()
     if edit.halo:
         reading.outlines["halo"] = "halo"
     if edit.strict_regions:
@@ -59,7 +61,7 @@ def _parts(edit: EditResult) -> list[Item]:
         Item(
             status=Status.PASS if part.changed else untouched,
             word="changed" if part.changed else "unfinished" if part.left_over else "untouched",
-            text=f"{list(part.bbox)}, score {part.score:.3g}",
+            text=str(list(part.bbox)) + ("" if part.score is None else f", score {part.score:.3g}"),
             bbox=part.bbox,
         )
         for part in sorted(edit.parts, key=lambda part: part.changed)
@@ -70,6 +72,8 @@ def _caption(edit: EditResult, result: BoundaryResult) -> str:
     codes = [finding.code for finding in result.findings]
     if codes[:1] == [Code.REQUESTED_UNCHANGED]:
         return f"{edit.requested_changed_fraction:.0%} of mask edited"
+    if edit.kept and (edit.changes or Code.KEPT_CHANGED in codes):
+        return f"{sum(thing.status is Status.PASS for thing in edit.kept)} of {len(edit.kept)} kept"
     if edit.changes:
         return counted(len(edit.changes), "change")
     if Code.LOCAL_CHANGE in codes and edit.local_changes:

@@ -2,7 +2,7 @@
 
 import { histogramCard } from "./charts.js";
 import { clamp } from "./collections.js";
-import { cropsCard } from "./crops.js";
+import { cropsCard, keptCard } from "./crops.js";
 import {
   comparisonCard,
   decisionNotes,
@@ -208,6 +208,7 @@ export class CaseView {
     replace(
       this.side,
       cropsCard(this.changes, this.stored.exhibits[attempt][boundary].view, visit, (change) => tools?.picker(change)),
+      keptCard(page.exhibits[attempt][boundary].view.kept ?? [], (box) => this.viewer.visit(box)),
       tools?.card(),
       untold.length > 0 && card(`Findings at ${result.boundary}`, findingList(untold)),
       reading && measuresCard(reading),

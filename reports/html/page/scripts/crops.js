@@ -2,11 +2,11 @@
 
 import { placeDetail } from "./details.js";
 import { el } from "./dom.js";
-import { loadLayer } from "./loading.js";
+import { loadLayer, thumbnail } from "./loading.js";
 import { contextOf, INK } from "./painting.js";
 import { Pane } from "./pane.js";
 import { viewerSettings } from "./stage.js";
-import { card, icon } from "./widgets.js";
+import { card, chip, icon } from "./widgets.js";
 import { counted, whole } from "./wording.js";
 
 /** @import { Box, Child, Ring } from "./types.js" */
@@ -78,4 +78,28 @@ export function cropsCard(changes, view, visit, tool) {
       more > 0 && el("p.quiet", null, `The ${whole(more)} least are listed only under Places.`),
     )
   );
+}
+
+/**
+ * What had to survive: the source's crop beside the candidate's, aligned.
+ * @param {Data.KeptCrops[]} things
+ * @param {(box: Box) => void} visit
+ */
+export function keptCard(things, visit) {
+  /** @param {Data.KeptCrops} thing */
+  const item = ({ status, text, bbox, pictures: [before, after] }) =>
+    el(
+      "div.kept",
+      null,
+      before &&
+        el(
+          "button.crops",
+          { onclick: () => visit(bbox), title: `Zoom to [${bbox.join(", ")}]` },
+          thumbnail(before),
+          icon("right"),
+          thumbnail(after),
+        ),
+      el("p", null, chip(status), " ", text),
+    );
+  return things.length > 0 && card("Kept, before and after", el("div.changed", null, things.map(item)));
 }

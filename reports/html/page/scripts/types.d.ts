@@ -29,7 +29,7 @@ export type Shortcut = [string[], string, (index: number) => unknown];
 export type Samples = { columns: number; rows: number; samples: Uint8Array | Uint16Array };
 export type Patch = Samples & { box: Box; step: number; channels: number; depth: number; drawn: Map<string, unknown> };
 export type Layer = Omit<Data.Layer, "patches"> & { patches: Patch[] };
-export type LayerName = Exclude<keyof Data.View, "histogram" | "thumbnail" | "note">;
+export type LayerName = Exclude<keyof Data.View, "kept" | "histogram" | "thumbnail" | "note">;
 export type Layers = Partial<Record<LayerName, Layer>>;
 export type Palette = { name: string; color: (value: number) => number[] };
 
