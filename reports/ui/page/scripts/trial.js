@@ -21,6 +21,11 @@ const SHAPES = {
 const SIDES = ["left", "top", "right", "bottom"];
 const TICKING_MILLISECONDS = 250; // so that several ticks in a row are judged once
 
+function keyHint() {
+  const saving = !SERVER.read_only && [el("kbd", null, "v"), "saves"];
+  return el("p.quiet.keys", null, el("kbd", null, "c"), "ticks a change ", el("kbd", null, "C"), "all ", saving);
+}
+
 export class Trial {
   /** @type {Map<string, Data.Place>} The changes that were meant, by their box, which several boundaries may share. */
   ticked = new Map();
@@ -281,6 +286,7 @@ export class Trial {
         el("span.spacer"),
         !this.isEmpty && el("button", { onclick: () => this.clear() }, "Clear"),
       ),
+      view.changes.length > 0 && this.isEmpty && keyHint(),
       pen &&
         el(
           "p.quiet",

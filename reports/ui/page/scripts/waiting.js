@@ -50,7 +50,9 @@ export async function loadQueue() {
       }
       merged.set(nameOf(group), kept);
     }
-    for (const group of merged.values()) group.entries = group.entries.filter((entry) => entry.done || open.has(entry));
+    const reopened = new Set([...open].map(keyOf));
+    for (const group of merged.values())
+      group.entries = group.entries.filter((entry) => open.has(entry) || (entry.done && !reopened.has(keyOf(entry))));
     Object.assign(work, {
       groups: [...merged.values()].filter(({ entries }) => entries.length > 0),
       findings,
