@@ -15,6 +15,7 @@ import numpy as np
 from .changes.surroundings import Surroundings
 from .concealment.survival import usual_detail
 from .frames import Planes
+from .pages import compare_strokes
 from .pairing import FramePair
 
 _GRID = (6, 4)  # one landmark from each cell, outermost first, since that is where a zoom shows
@@ -45,6 +46,7 @@ _MIN_DETAIL = 2.0  # levels, on thumbnails; less may be grain, all of which a co
 _WASHED_OUT = 0.3  # of that detail; H.264 at CRF 40 keeps over half
 
 BLANK = "the candidate is blank"
+_FOREIGN = "the surroundings show something else"
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class _Landmarks:
         return len(self.shifts) > outweighed and (len(self.shifts) >= _MIN_SHIFTS or self.exact > self.in_place)
 
 
-def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings) -> str | None:
+def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings, *, still: bool) -> str | None:
     """Why the frames do not correspond, or None if they do. `graded` is the reference in the candidate's tone."""
     before, after = graded.thumbnail, pair.candidate.thumbnail
     free = surroundings.thumbnail > 0
@@ -73,16 +75,23 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings) ->
     if slip:
         return f"the candidate shows the reference's frame {pair.number + slip} (an offset of {-slip:+})"
     marks = _landmarks(graded, pair.candidate, surroundings)
-    if marks.moved and not _edges_stayed(graded, pair.candidate, surroundings):
+    moved = marks.moved and not _edges_stayed(graded, pair.candidate, surroundings)
+    if not moved and (marks.in_place >= max(marks.lost / 2, 2) or not free.any()):
+        return None
+    # Not graded: where most of a page's print is gone, the fit of tone takes that for a loss of contrast.
+    page = compare_strokes(pair.reference, pair.candidate, surroundings) if still else None
+    if page == "redacted":
+        return None
+    if moved:
         x, y = np.median(marks.shifts, axis=0).round().astype(int).tolist()
         return f"the picture moved by ({x}, {y}) px" if x or y else "the picture was zoomed or turned"
-    if marks.in_place >= max(marks.lost / 2, 2) or not free.any():
-        return None
     if shift := _large_shift(before, after):
         scale = graded.size[0] / before.shape[1]
         return f"the picture moved by about ({shift[0] * scale:.0f}, {shift[1] * scale:.0f}) px"
     if np.ptp(after) <= _SAME_LEVELS < np.ptp(pair.reference.thumbnail[free]):
         return BLANK
+    if page == "another":
+        return _FOREIGN
     unfilled = free & ~_fills(before, after)
     if _coarse_match(before, after, free) or (unfilled.mean() > _UNFILLED and _coarse_match(before, after, unfilled)):
         return None
@@ -90,7 +99,7 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings) ->
     foreign = marks.lost >= _ENOUGH and _landmarks(pair.candidate, graded, surroundings).lost >= _ENOUGH
     if not foreign and _mostly_same(pair, before, free):
         return None
-    return "the surroundings show something else"
+    return _FOREIGN
 
 
 def washed_out(pair: FramePair, surroundings: Surroundings) -> bool:

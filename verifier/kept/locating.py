@@ -96,7 +96,7 @@ class Finder:
         return best
 
     def refined(self, box: Box, inside: np.ndarray, matrix: np.ndarray) -> Sighting:
-        """The guess itself, unless a small correction fits better."""
+        """The guess itself, unless a small correction fits better; and no stretch, unless that fits better still."""
         near = padded(box, max(6, min(inside.shape) // 8), self.sizes[0])
         marked = np.pad(inside, [(box[axis] - near[axis], near[axis + 2] - box[axis + 2]) for axis in (1, 0)])
 
@@ -112,17 +112,22 @@ class Finder:
         steps = (cv2.MOTION_TRANSLATION, 48 * slim), (cv2.MOTION_AFFINE, 96 * slim), (cv2.MOTION_AFFINE, 1000 * slim)
         for motion, side in steps:
             pair, zone = look(fitted, round(min(side, _FITTED_SIDE * slim**0.5)))
-            before, after = (_detail(rgb, 4, np.ones_like(zone)).mean(axis=2) for rgb in pair[:2])
+            before, after = (_detail(rgb, 4, zone).mean(axis=2) for rgb in pair[:2])
+            within = cv2.erode(zone.view(np.uint8), np.ones((3, 3)))
             with suppress(cv2.error):  # it did not converge
                 stop, plain = (
                     (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-5),
                     np.eye(2, 3, dtype=np.float32),
                 )
-                step = cv2.findTransformECC(after, before, plain, motion, stop, zone.view(np.uint8), 3)[1]
+                step = cv2.findTransformECC(after, before, plain, motion, stop, within, 3)[1]
                 if np.abs(step[:, :2] - np.eye(2)).max() < 0.25:
                     fitted = chained(fitted, pair.to_source, inverse(step), inverse(pair.to_source))
-        first, second = rated(matrix), rated(fitted)
-        return second if 1 - second.likeness < 0.9 * (1 - first.likeness) else first
+        left, _, right = np.linalg.svd(fitted[:, :2])
+        middle = np.reshape(box, (2, 2)).mean(axis=0)
+        best = rated(matrix)
+        for other in map(rated, (through(scale_of(fitted) * left @ right, middle, fitted @ [*middle, 1]), fitted)):
+            best = other if 1 - other.likeness < 0.9 * (1 - best.likeness) else best
+        return best
 
     def _is_twin(self, box: Box, inside: np.ndarray, seen: Sighting) -> bool:
         """Whether the source already showed the same thing where this one was seen."""
@@ -130,7 +135,7 @@ class Finder:
         middle = np.reshape(box, (2, 2)).mean(axis=0)
         if (np.abs(within @ [*middle, 1] - middle) < np.array(inside.shape[::-1]) / 2).all():
             return False
-        return Finder(self.source, self.source, within).refined(box, inside, within).likeness >= _PLAINLY
+        return Finder(self.source, self.source, within).refined(box, inside, within).likeness >= 0.8 * seen.likeness
 
     @cached_property
     def _matches(self) -> tuple[np.ndarray, np.ndarray]:

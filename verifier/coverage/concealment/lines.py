@@ -72,8 +72,8 @@ def _inks(luma: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     side = min(max(min(luma.shape) // 3, 7), _WIDEST_STROKE) | 1
     for picture in (luma, 255 - luma) if min(luma.shape) >= _MIN_HEIGHT else ():
         darkness = cv2.morphologyEx(picture, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
-        level, ink = cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)
-        if 2 * level >= _MIN_CONTRAST:
+        ink = cv2.threshold(darkness, 0, 1, cv2.THRESH_OTSU)[1]
+        if cv2.mean(darkness, ink)[0] >= _MIN_CONTRAST:  # not the threshold, which is 0 in a scan of two tones
             yield picture, ink
 
 
@@ -126,4 +126,10 @@ def _strokes(line: np.ndarray) -> tuple[float, float] | None:
     )
     two_toned = share * (1 - share) * contrast**2 >= _TWO_TONES * line.var()
     is_print = plain and two_toned and contrast >= _MIN_CONTRAST and share < _DENSE
-    return (min(width / strokes, _USUAL_PITCH * height), share) if is_print else None
+    return (min(width / strokes, _USUAL_PITCH * min(height, _thickness(dark))), share) if is_print else None
+
+
+def _thickness(ink: np.ndarray) -> float:
+    """Of a line that slopes too little to be levelled, and so has a box higher than its letters."""
+    moments, (rows, columns) = cv2.moments(ink, binaryImage=True), ink.nonzero()
+    return float(np.ptp(rows - moments["mu11"] / moments["mu20"] * columns)) + 1

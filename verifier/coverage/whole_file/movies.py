@@ -16,8 +16,9 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
+from ...media.containers import iso_boxes
 from ..video import VideoFrame, declared_size, only_stream, open_container
-from .parts import MAX_PART_BYTES, Data, ExtraPictures, LocationTag, LooseBytes, Part, boxes, left_over
+from .parts import MAX_PART_BYTES, Data, ExtraPictures, LocationTag, LooseBytes, Part, left_over
 
 _EVERY_SAMPLE = {"ignore_editlist": "1"}
 _STRUCTURE = {b"ftyp", b"styp", b"moof", b"mfra", b"sidx", b"ssix", b"prft", b"emsg"}
@@ -65,6 +66,8 @@ def _described(container: InputContainer, side: dict[int, bytearray]) -> Iterato
             yield LocationTag("the video's metadata")
         yield LooseBytes("the video's metadata", "\0".join(tags.values()).encode(errors="replace"), metadata=True)
     for stream in container.streams:
+        if {key.lower(): value for key, value in stream.metadata.items()}.get("alpha_mode") == "1":
+            yield ExtraPictures("the video's alpha channel", _undecodable)
         if stream.type == "attachment":
             is_font = re.search("font|opentype", stream.metadata.get("mimetype", "")) is not None
             yield LooseBytes("an attachment", bytes(getattr(stream, "data", b"")), metadata=is_font)
@@ -74,8 +77,12 @@ def _described(container: InputContainer, side: dict[int, bytearray]) -> Iterato
             yield LooseBytes("a data track", bytes(side[stream.index]), metadata=True)
 
 
+def _undecodable() -> list[np.ndarray]:
+    raise ValueError("WebM keeps alpha beside the frames, where FFmpeg's own decoders do not look")
+
+
 def _boxed(file: BinaryIO, data: Data, stored: int) -> Iterator[Part]:
-    top = list(boxes(data, 0, len(data)))
+    top = list(iso_boxes(data, 0, len(data)))
     media = [(start, end) for kind, start, end in top if kind == b"mdat"]
     if sum(end - start for start, end in media) > stored:  # as when a trim rewrote only the index
         with open_container(file, _EVERY_SAMPLE) as container:
@@ -84,7 +91,9 @@ def _boxed(file: BinaryIO, data: Data, stored: int) -> Iterator[Part]:
         yield LooseBytes("media data that no track plays", left_over(data, chain(used, between), 0, len(data)))
     for kind, start, end in top:
         inner = (
-            [box for box in boxes(data, start, end) if box[0] != b"trak"] if kind == b"moov" else [(kind, start, end)]
+            [box for box in iso_boxes(data, start, end) if box[0] != b"trak"]
+            if kind == b"moov"
+            else [(kind, start, end)]
         )
         for name, first, last in inner if kind not in {*_STRUCTURE, b"mdat"} else ():
             body = data[first : min(last, first + MAX_PART_BYTES)]
