@@ -25,12 +25,7 @@ from tests.reports.serving import serving
 from tests.stored_runs import run_suite
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-TICK = """async () => {
-    const started = performance.now();
-    dispatchEvent(new KeyboardEvent("keydown", { key: "C" }));
-    await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
-    return performance.now() - started;
-}"""
+DRAWN = "new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))"
 
 
 def write_store(folder: Path, data: Path) -> None:
@@ -53,10 +48,22 @@ def cpu_seconds() -> float:
     return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
-def work_off_one(page: Any, ticks: list[float]) -> str:
+def tick(page: Any) -> tuple[float, float]:
+    """Seconds from the key until its effect is drawn: by the clock, and of CPU in the page's own thread."""
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    started = time.perf_counter()
+    page.keyboard.press("C")
+    page.evaluate(DRAWN)
+    waited, metrics = time.perf_counter() - started, session.send("Performance.getMetrics")["metrics"]
+    session.detach()
+    return waited, next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+
+def work_off_one(page: Any, ticks: list[tuple[float, float]]) -> str:
     """It returns the verdict under the saved mask, and leaves the next case open."""
     while page.locator(".change input:not(:checked)").count():
-        ticks.append(page.evaluate(TICK))
+        ticks.append(tick(page))
         page.wait_for_selector(".trial .lines")
     page.keyboard.press("v")
     page.wait_for_selector(".diff")
@@ -77,7 +84,7 @@ def work_off_one(page: Any, ticks: list[float]) -> str:
 
 
 def measure(store: Path, count: int) -> None:
-    verdicts, ticks = Counter[str](), list[float]()
+    verdicts, ticks = Counter[str](), list[tuple[float, float]]()
     with serving(store) as served, chromium() as browser:
         page = browser.new_page()
         page.set_default_timeout(300_000)
@@ -95,7 +102,10 @@ def measure(store: Path, count: int) -> None:
     print(
         f"{verdicts.total()} cases in {wall:.0f} s, with {cpu:.0f} CPU seconds. Under the saved masks: {dict(verdicts)}"
     )
-    print(f"A tick is drawn in {statistics.median(ticks):.0f} ms at the median, and {max(ticks):.0f} ms at worst.")
+    for name, seconds in zip(("by the clock", "of CPU"), zip(*ticks, strict=True), strict=True):
+        print(
+            f"A tick takes {statistics.median(seconds):.3f} s {name} at the median, and {max(seconds):.3f} s at worst."
+        )
 
 
 def main() -> None:

@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """Write chosen changes into the suite as the case's mask, so that the next release is judged unattended."""
     stored = open_release(Store.open(store), run)
-    changes = _changes(stored.case(case))
+    changes, size = _changes(stored.case(case))
     if not change or not all(1 <= number <= len(changes) for number in change):
         listed = "\n".join(f"{n}: {list(one.bbox or ())}, {one.detail}" for n, one in enumerate(changes[:20], 1))
         raise VerificationError(Code.USAGE, f"Name each change of `{case}` that was meant, as in --change 1:\n{listed}")
@@ -50,7 +50,7 @@ def command(
             Code.USAGE, f"case `{case}` of {location} is not `mask: auto`, and a mask is never replaced. Edit it there."
         )
     meant, unmeant = ([one for one in changes if (one.number in change) is chosen] for chosen in (True, False))
-    boxes = permitted_boxes(meant, unmeant)
+    boxes = permitted_boxes(meant, unmeant, size)
     edit_case(written, case, boxes).write()
 
     def show() -> None:
@@ -66,12 +66,12 @@ def command(
     terminal.finish(Permitted(status=Status.PASS, suite=location, case=case, boxes=boxes), as_json, show)
 
 
-def _changes(case: Case) -> list[Place]:
-    """At the last boundary of what was delivered, as the report numbers them."""
+def _changes(case: Case) -> tuple[list[Place], tuple[int, int]]:
+    """At the last boundary of what was delivered, as the report numbers them, and the size of its frame."""
     shown = worst_attempt(delivered_attempts(case))
-    changes = listed_changes(shown and shown.boundaries[case.fixture.last_boundary].measured)
-    if not changes:
+    measured = shown and shown.boundaries[case.fixture.last_boundary].measured
+    if not (measured and (changes := listed_changes(measured))):
         raise VerificationError(
             Code.USAGE, f"the run lists no changes for `{case.id}`. Only a delivered case with `mask: auto` has them."
         )
-    return changes
+    return changes, (measured.width, measured.height)

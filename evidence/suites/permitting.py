@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from ...verifier.measured import Place
 from ...verifier.outcomes import Box
 
-_SPRAWLING = 0.7  # a change whose close boxes fill less of its one box than this gets those instead
+_SPARE = 0.03  # of the frame: a change whose one box would permit more than this beside it gets its close boxes
 
 
-def permitted_boxes(meant: Sequence[Place], unmeant: Sequence[Place]) -> list[Box]:
+def permitted_boxes(meant: Sequence[Place], unmeant: Sequence[Place], size: tuple[int, int]) -> list[Box]:
     """One box a change wherever that does no harm: it is easier to read, and leaves the next edit room to differ."""
     barred = [box for change in unmeant for box in _close_boxes(change)]
     boxes: list[Box] = []
     for whole, close in ((change.bbox, _close_boxes(change)) for change in meant if change.bbox):
-        sprawls = sum(map(_area, close)) < _SPRAWLING * _area(whole)
+        sprawls = _area(whole) - sum(map(_area, close)) > _SPARE * size[0] * size[1]
         boxes += close if sprawls or any(_shared(whole, box) for box in barred) else [whole]
     boxes = list(dict.fromkeys(boxes))
     return [box for box in boxes if not any(other != box and _shared(box, other) == _area(box) for other in boxes)]

@@ -39,10 +39,11 @@ class Amendment(BaseModel):
     strict_regions: tuple[StrictRegion, ...] = ()
     meant: tuple[Place, ...] = ()
     unmeant: tuple[Place, ...] = ()
+    size: tuple[int, int] = (0, 0)  # of the frame that they are in
 
     @property
     def permitted(self) -> tuple[Box, ...]:
-        return *permitted_boxes(self.meant, self.unmeant), *self.boxes
+        return *permitted_boxes(self.meant, self.unmeant, self.size), *self.boxes
 
 
 class ConfirmedAmendment(Amendment):

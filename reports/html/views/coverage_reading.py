@@ -12,14 +12,7 @@ from ....verifier.outcomes import Code, Gate, Status, worst
 from ..page_data import Item, LabelledMeasure, Lane, Listing, Reading, Span, Timeline
 from .protocol import first_finding
 
-_STATES: dict[TargetState, Status] = {
-    "covered": Status.PASS,
-    "gap": Status.REVIEW,
-    "doubtful": Status.REVIEW,
-    "recoverable": Status.REVIEW,
-    "uncovered": Status.FAIL,
-    "visible": Status.FAIL,
-}
+_DECISIVE: dict[TargetState, Status] = {"covered": Status.PASS, "uncovered": Status.FAIL, "visible": Status.FAIL}
 _CARRIED = {"exposed": Status.FAIL, "redacted": Status.PASS, "unexplained": Status.REVIEW}
 
 
@@ -120,7 +113,9 @@ def _timeline(found: CoverageResult) -> Timeline:
 
 def _lane(target: TargetTimeline) -> Lane:
     spans = [
-        Span(first=one.first_frame, last=one.last_frame, status=_STATES[one.state], state=one.state)
+        Span(
+            first=one.first_frame, last=one.last_frame, status=_DECISIVE.get(one.state, Status.REVIEW), state=one.state
+        )
         for one in target.ranges
     ]
     doubts = (Status.REVIEW for span in spans if span.status is Status.REVIEW)

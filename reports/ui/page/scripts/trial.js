@@ -62,6 +62,7 @@ export class Trial {
   get amendment() {
     const { box = [], strict = [] } = Object.fromEntries(groupBy(this.shapes, ({ kind }) => kind));
     return {
+      size: this.reading?.size,
       meant: [...this.ticked.values()],
       unmeant: this.view.changes.filter((change) => !this.isTicked(change)),
       boxes: box.map((shape) => shape.box),
