@@ -77,7 +77,7 @@ def evaluate(
     folder = OutputFolder(Path(out)) if out else None
     opened = Store.open(str(store), create=True)
     choice = Choice(tier=tier, cases=cases or (), rotate=rotate, turn=turn, seed=seed, locked=locked)
-    plan = ready_plan.get() or plan_suite(str(suite), opened, release=release, choice=choice)
+    plan = ready_plan() or plan_suite(str(suite), opened, release=release, choice=choice)
     summary = run_stages(
         _at_level(plan, evidence), opened, Execution(runner=runner, workers=workers, scheduler=scheduler, resume=resume)
     )

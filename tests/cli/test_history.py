@@ -89,15 +89,18 @@ def test_a_slow_drift_is_a_gradual_step_and_one_bad_night_is_none(cli, tmp_path)
     assert [(step["case"], step["gradual"], step["worse"]) for step in steps] == [("creeps", True, True)]
 
 
-def test_the_turns_of_a_rotation_make_one_release_and_a_rerun_of_one_case_does_not_stand_for_it(cli, tmp_path):
+def test_the_turns_of_a_rotation_make_one_release_and_a_rerun_of_one_case_replaces_only_that(cli, tmp_path):
     suite = write_suite(tmp_path, {"cup": [edited()] * 3, "hat": [edited()] * 3})
     for turn in (1, 2):
         run_suite(suite, "v1", choice=Choice(rotate=2, turn=turn))
     whole = run_suite(suite, "v2").summary.run_id
-    run_suite(suite, "v2", choice=Choice(cases=["cup"]))
+    again = run_suite(suite, "v2", choice=Choice(cases=["cup"])).summary.run_id
     found = cli("history", "--json").json
     assert [(each["release"], each["counts"]["PASS"]) for each in found["releases"]] == [("v1", 2), ("v2", 2)]
-    assert {row["run_id"] for row in found["rows"] if row["release"] == "v2"} == {whole}
+    assert {row["case"]: row["run_id"] for row in found["rows"] if row["release"] == "v2"} == {
+        "cup": again,
+        "hat": whole,
+    }
 
 
 def test_runs_of_the_released_version_have_a_history(cli, tmp_path):

@@ -119,7 +119,7 @@ def test_a_batch_that_never_ends_is_named_at_its_deadline(cli, dask, suite, web,
         stalled = cli("run", suite, "--case", next(iter(CASES)), *on(dask))
     finally:
         released.set()
-    assert stalled.codes == ["LIMIT_EXCEEDED"] and f"`fetch` of the batch `{next(iter(CASES))}" in stalled.out
+    assert f"`fetch` of the batch `{next(iter(CASES))}" in stalled.out and stalled.codes == ["LIMIT_EXCEEDED"]
 
 
 def test_a_killed_worker_costs_a_retry_and_losing_the_last_leaves_a_run_to_resume(cli, dask, suite, web, monkeypatch):
