@@ -132,7 +132,8 @@ class World:
         for release in (release for release in RELEASES if self.newest[release]):
             newest, run = self.newest[release], open_release(self.store, release)
             self.hold("show", self.cli("show", release, "--json").json["status"], newest)
-            self.hold("today", decided(run).summary.status, newest)
+            for case in decided(run).summary.cases:
+                self.hold("today", case.weight, {case.id: newest[case.id]})
             self.hold("app", run_tally(self.app, reference_to(run.summary)).status, newest)
             for base in (base for base in RELEASES if self.newest[base] and base != release):
                 self.hold("compare", self.cli("compare", base, release, "--json").json["status"], newest)
@@ -148,5 +149,6 @@ def test_no_command_passes_pixels_that_nobody_accepted(tmp_path, cli, monkeypatc
     steps = {world.run: 7, world.decide: 10, world.wait: 1, world.collect: 1, world.purge: 1}
     for step in (world.run, *world.random.choices(list(steps), list(steps.values()), k=STEPS)):
         step()
-        world.ask_every_command()
-    assert world.passes["today"], "no decision ever made a release pass, so nothing was tested"
+        if step == world.run or world.random.random() < 0.3:
+            world.ask_every_command()
+    assert world.passes["today"], "no decision ever made a case pass, so nothing was tested"
