@@ -13,6 +13,7 @@ from .attempt_joining import natural_order
 
 VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".webm", ".avi"}
 _MEDIA_SUFFIXES = VIDEO_SUFFIXES | {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".heic", ".gif", ".bmp"}
+_GAP = re.compile(r"(?<=.)[-_. ](?=.)")
 _TARGET_SUFFIXES = {".csv", ".xml", ".json", ".txt"}
 _FIXTURE_WORDS = {
     "source": ("source", "src", "original", "orig", "input", "in", "before", "reference", "ref", "image"),
@@ -23,6 +24,7 @@ _FIXTURE_WORDS = {
 MODELS, SMALL_COPIES = ("raw", "model", "service", "editor"), ("preview", "thumb")
 _EARLY = ("upload", *MODELS, "candidate", "edit", "inpaint", "composite", "blend", "post")
 _LATE = ("export", "output", "result", "final", "deliver", "cdn", *SMALL_COPIES)
+STAGE_WORDS = (*_EARLY, *_LATE)
 
 
 @dataclass
@@ -30,6 +32,8 @@ class FoundCase:
     id: str
     fixture: dict[str, Path] = field(default_factory=dict)
     attempts: dict[str, dict[str, Path]] = field(default_factory=lambda: defaultdict(dict))
+    editor: str | None = None
+    instruction: str | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -69,7 +73,8 @@ def find_cases(folder: Path) -> Layout:
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
         and path.is_file()
     ]
-    readings = [_group(folder, files, read) for read in (_folder_per_case, _role_in_name, _folder_per_role)]
+    ways = _folder_per_case, _role_in_name, _folder_per_role, _folder_per_editor
+    readings = [_group(folder, files, read) for read in ways]
     cases = max(readings, key=lambda cases: sum(len(case.files) for case in cases))
     if not cases:
         raise VerificationError(
@@ -98,6 +103,10 @@ def _group(folder: Path, files: list[Path], read: Callable[[Path, set[Path]], Fi
     }
     fixtures = {stem.parent for stem in stems if _fixture_role(stem.name) == "source"}
     fixtures |= {stem.with_name(re.sub(r"[-_. ][^-_. ]*$", "", stem.name) or stem.name) for stem in marked}
+    if read is _role_in_name and not fixtures:  # cup.png beside cup_flux.png, with no mask to tell which is the source
+        fixtures = set(stems) & {
+            stem.with_name(stem.name[: gap.start()]) for stem in stems for gap in _GAP.finditer(stem.name)
+        }
     for path, stem in zip(files, stems, strict=True):
         case_id, attempt, word = read(stem, fixtures)
         case_id = folder.resolve().name if case_id in {"", "."} else case_id
@@ -122,7 +131,7 @@ def _role_in_name(stem: Path, fixtures: set[Path]) -> Filing:
     """cup.png or cup_source.png, cup_mask.png and cup_export.png."""
     if stem in fixtures:
         return stem.as_posix(), "", "source"
-    for separator in reversed(list(re.finditer(r"(?<=.)[-_. ](?=.)", stem.name))):
+    for separator in reversed(list(_GAP.finditer(stem.name))):
         if (case := stem.with_name(stem.name[: separator.start()].rstrip(".") or "_")) in fixtures:
             return case.as_posix(), "", stem.name[separator.end() :]
     return stem.as_posix(), "", "source"
@@ -133,6 +142,11 @@ def _folder_per_role(stem: Path, fixtures: set[Path]) -> Filing:
     role = stem.parent.name
     name = re.sub(rf"[-_. ]{re.escape(role.removesuffix('s'))}$", "", stem.name)
     return (stem.parent.parent / name).as_posix(), "", role
+
+
+def _folder_per_editor(stem: Path, fixtures: set[Path]) -> Filing:
+    """sources/cup.png, and outputs/flux/cup.png beside outputs/qwen/cup.png."""
+    return (stem.name, "", stem.parent.name) if len(stem.parts) in {2, 3} else (stem.as_posix(), "", "source")
 
 
 def _fixture_role(word: str) -> str | None:
