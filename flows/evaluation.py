@@ -79,7 +79,7 @@ def evaluate(
     opened = Store.open(str(store), create=True)
     choice = Choice(tier=tier, cases=cases or (), rotate=rotate, turn=turn, seed=seed, locked=locked)
     # Through its module: Dask pickles this function with the globals that it names, and cannot pickle that one.
-    plan = execution.ready_plan() or plan_suite(str(suite), opened, release=release, choice=choice)
+    plan = execution.ready_plan.get() or plan_suite(str(suite), opened, release=release, choice=choice)
     summary = run_stages(
         _at_level(plan, evidence), opened, Execution(runner=runner, workers=workers, scheduler=scheduler, resume=resume)
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -10,7 +11,7 @@ from ... import flows
 from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.plan import Choice, plan_suite
-from ...flows.runtime.execution import Execution, planned
+from ...flows.runtime.execution import Execution, ready_plan
 from ...flows.runtime.runners import require_runnable
 from ...reports.exports.run_files import export_run
 from ...verifier.outcomes import Code, VerificationError
@@ -51,7 +52,8 @@ def command(
         choice = Choice(tier=tier, cases=cases or [], rotate=rotate, turn=turn, seed=seed, locked=locked)
         plan = plan_suite(suite, Store.open(store), release=release, choice=choice)
         opened = Store.open(store, create=True)
-        with running.flow_session(), planned(plan):
+        with running.flow_session(), ExitStack() as stack:
+            stack.callback(ready_plan.reset, ready_plan.set(plan))
             summary = flows.evaluate(
                 suite,
                 release,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Literal
 
@@ -41,22 +41,8 @@ progress_listener: ContextVar[Callable[[str, int, int], None] | None] = ContextV
 """Told what is being done, how many steps are finished, and how many there are. It may be called from any thread."""
 
 
-_ready_plan: ContextVar[Plan | None] = ContextVar("ready_plan", default=None)
-
-
-@contextmanager
-def planned(plan: Plan) -> Iterator[None]:
-    """Give `evaluate` its plan. A command makes that first, so that a mistake in a suite does not wait for Prefect."""
-    token = _ready_plan.set(plan)
-    try:
-        yield
-    finally:
-        _ready_plan.reset(token)
-
-
-def ready_plan() -> Plan | None:
-    """A function, since Dask pickles a flow with all that it names, and cannot pickle a context variable."""
-    return _ready_plan.get()
+ready_plan: ContextVar[Plan | None] = ContextVar("ready_plan", default=None)
+"""What `evaluate` would plan. A command makes it first, so that a mistake in a suite does not wait for Prefect."""
 
 
 def report_progress(doing: str, done: int, total: int) -> None:
