@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +12,7 @@ from ..outcomes import Code, VerificationError
 
 StrPath = str | os.PathLike[str]
 
+_WRITER_SECONDS = 2  # for a pipe's writer to open it; once it has, it may take any time
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251")
 
 
@@ -33,7 +35,7 @@ def read_file(path: StrPath, *, limit: int) -> bytes:
     if "://" in name and not os.path.lexists(path):  # it is not quoted, since it may be signed
         raise VerificationError(Code.MISSING_ARTIFACT, "A URL stands where only a local file can. Download it first.")
     try:
-        with Path(path).open("rb") as file:
+        with _opened(Path(path), name) as file:
             size = os.fstat(file.fileno()).st_size
             require_size(size, limit, name)
             data = file.read() if size else _read_stream(file, limit)  # pipes and devices report no size
@@ -47,6 +49,19 @@ def read_file(path: StrPath, *, limit: int) -> bytes:
         ) from None
     require_size(len(data), limit, name)
     return data
+
+
+def _opened(path: Path, name: str) -> BinaryIO:
+    """A plain `open` of a named pipe waits for a writer, for good."""
+    if not path.is_fifo():
+        return path.open("rb")
+    file = os.fdopen(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb")
+    select.select([file], [], [], _WRITER_SECONDS)
+    os.set_blocking(file.fileno(), True)
+    if not file.peek():
+        file.close()
+        raise VerificationError(Code.MISSING_ARTIFACT, f"{name} is a pipe that nothing writes to. Name a file instead.")
+    return file
 
 
 def _read_stream(file: BinaryIO, limit: int) -> bytes:

@@ -1,7 +1,11 @@
+import os
+import threading
+
 import pytest
 
 from pixelfence.verifier import Code
-from pixelfence.verifier.inputs.files import decode_text
+from pixelfence.verifier.inputs import files
+from pixelfence.verifier.inputs.files import decode_text, read_file
 from tests.pictures import refusal
 
 WORDS = {
@@ -20,3 +24,11 @@ def test_one_word_is_read_right_in_a_short_file_and_a_long_one(page, word):
 
 def test_what_is_not_text_is_refused():
     assert "a.csv is not text" in refusal(decode_text, b"PK\3\4\0\0\x81", "a.csv", Code.INVALID_TARGETS).message
+
+
+def test_a_named_pipe_is_read_if_something_writes_to_it_and_refused_if_not(tmp_path, monkeypatch):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[b"picture"], daemon=True).start()
+    assert read_file(pipe, limit=100) == b"picture"
+    monkeypatch.setattr(files, "_WRITER_SECONDS", 0)
+    assert "nothing writes to" in refusal(lambda: read_file(pipe, limit=100)).message
