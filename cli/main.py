@@ -21,34 +21,13 @@ from ..reports.output_folder import OutputFolder
 from ..verifier.outcomes import Code, VerificationError
 from .terminal import say, say_findings, say_hints
 
-COMMANDS = (
-    "demo",
-    "check",
-    "cover",
-    "models",
-    "inspect",
-    "calibrate",
-    "init",
-    "run",
-    "bisect",
-    "rank",
-    "generate",
-    "runs",
-    "show",
-    "report",
-    "ui",
-    "lock",
-    "review",
-    "permit",
-    "replay",
-    "attempts",
-    "history",
-    "compare",
-    "bisect-releases",
-    "schedule",
-    "server",
-    "store",
-)
+_JOBS = {
+    "Check one edit": ("demo", "check", "cover", "rank", "models"),
+    "Gate a release": ("init", "run", "generate", "lock", "calibrate", "compare", "ui", "review", "permit"),
+    "Investigate": ("runs", "show", "report", "history", "attempts", "bisect", "bisect-releases", "replay", "inspect"),
+    "Operate": ("schedule", "server", "store"),
+}
+COMMANDS = {name: job for job, names in _JOBS.items() for name in names}
 _INTERRUPTED_EXIT = 130  # the shell's convention for SIGINT
 
 
@@ -68,6 +47,7 @@ class _LazyCommands(TyperGroup):
             app.command(cmd_name)(module.command)
         command = typer.main.get_command(app)
         command.name = cmd_name
+        setattr(command, "rich_help_panel", COMMANDS[cmd_name])  # noqa: B010 - Typer's own subclasses have it
         for each in (command, *getattr(command, "commands", {}).values()):
             _show_switches_bare(each, ctx)
         return command

@@ -13,6 +13,16 @@ from tests.support import DATA, ROOT, unavailable
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
+SLOW_FIXTURES = {"prefect", "tab", "minio", "dask", "prefect_on_postgres"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make test` leaves out what needs a server, a browser or a model. Tests of models mark themselves."""
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames) or "production" in item.path.parts:
+            item.add_marker("slow")
+
 
 @pytest.fixture(scope="session")
 def data() -> Path:

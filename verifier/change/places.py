@@ -91,5 +91,7 @@ def _split(marked: np.ndarray, neck: int) -> np.ndarray:
     nearest = np.asarray(cv2.distanceTransformWithLabels(outside, cv2.DIST_L2, cv2.DIST_MASK_3)[1], np.int32)
     home = np.zeros(nearest.max() + 1, np.int32)
     home[nearest[outside == 0]] = patches[outside == 0]
-    split = np.where(home[nearest] == patches, nearest + count, patches)
+    own = np.arange(count, dtype=np.int32)  # for cells that lie nearer to another patch's body than to their own's
+    own[home] = np.arange(len(home)) + count
+    split = np.where(home[nearest] == patches, nearest + count, own[patches])
     return split * (marked > 0)

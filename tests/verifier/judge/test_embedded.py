@@ -10,6 +10,8 @@ from pixelfence.verifier.judge.spec import judge_spec
 from pixelfence.verifier.media import load_picture
 from tests.support import unavailable
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def model():

@@ -95,6 +95,7 @@ def test_with_a_box_the_rest_of_the_picture_is_still_protected():
     assert codes(check(candidate, BOX, boxes=[(80, 40, 260, 280)])) == ["LOCAL_CHANGE"]
 
 
+@pytest.mark.slow
 def test_print_is_kept_on_a_product_that_moved_and_one_changed_digit_is_not():
     same, changed = (check(staged(can(price=price)), "text") for price in ("Only 6.50", "Only 8.50"))
     assert (same.status, len(same.kept)) == ("PASS", 2)
@@ -102,12 +103,14 @@ def test_print_is_kept_on_a_product_that_moved_and_one_changed_digit_is_not():
     assert "8.50" not in changed.model_dump_json() and "Soda" not in changed.model_dump_json()
 
 
+@pytest.mark.slow
 def test_print_in_the_requested_area_is_exempt_unless_a_kept_box_holds_it():
     candidate, asked = over(np.full((320, 320, 3), 246), can(price="Only 9.90")), [(108, 208, 212, 240)]
     assert check(candidate, "text", boxes=asked).status == "PASS"
     assert [thing.status for thing in check(candidate, "text", BOX, boxes=asked).kept[1:]] == ["PASS", "FAIL"]
 
 
+@pytest.mark.slow
 def test_invented_text_is_listed_for_review():
     image = Image.fromarray(staged(can()))
     ImageDraw.Draw(image).text((20, 20), "BEST OFFER", "white", ImageFont.load_default(26))
@@ -115,6 +118,7 @@ def test_invented_text_is_listed_for_review():
     assert (result.status, [thing.kind for thing in result.kept]) == ("REVIEW", ["text", "text", "new text"])
 
 
+@pytest.mark.slow
 def test_finding_nothing_to_keep_is_no_pass():
     result = check(scene()[::-1].copy(), "text", source=scene())
     assert (result.status, codes(result)) == ("REVIEW", ["NOTHING_TO_KEEP"])

@@ -18,6 +18,8 @@ from tests.verifier.oracles.scenes import blurred, judge, places
 BOX = (10, 10, 230, 54)
 PLATE = [("plate", BOX)]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _installed():
