@@ -169,7 +169,7 @@ def _measure_target(
             and _is_faint(change, target, contract)
         )
         state = "unsure" if is_gone else "uncovered"
-    elif seen and not seen.matchable and (seen.weak or seen.opinion > NEAR_LIMIT * contract.max_visible_detail):
+    elif seen and (seen.weak or seen.opinion > NEAR_LIMIT * contract.max_visible_detail):
         state = "unsure"
     return TargetMeasurement(
         id=target.id,

@@ -17,7 +17,7 @@ _CLOSE = 0.85  # of the limit: a stretch that averages this was only just hidden
 _UNTREATED = 0.92  # visible detail from which a frame was missed, which says nothing of the treatment on the others
 _TREATED = 0.5  # and the share of it that must be covered, for the same reason
 _DIP = 3  # frames that may interrupt a stretch
-_SHARE, _SEVERAL = 0.25, 3  # of a stretch's frames that must show, unless it was only just hidden
+_SHARE, _SEVERAL = 0.25, 3  # of a stretch's frames that show or may show, unless it was only just hidden
 
 
 @dataclass
@@ -43,8 +43,8 @@ class WeakStretches:
                 stretches.append(_NearLimit(frame.frame, frame.frame))
             stretch, detail = stretches[-1], target.visible_detail or 0
             stretch.last, stretch.frames = frame.frame, stretch.frames + 1
-            stretch.visible += target.state == "visible"
-            stretch.hidden_detail += detail * (target.state != "visible")
+            stretch.visible += (shows := target.state in {"visible", "unsure"})
+            stretch.hidden_detail += detail * (not shows)
 
     def include(self, number: int, target: TargetMeasurement) -> bool:
         stretches = self._stretches.get(target.id, ()) if self._is_near(target) else ()
