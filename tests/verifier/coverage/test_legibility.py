@@ -89,3 +89,14 @@ def test_no_real_face_is_taken_for_print(data, clip):
     for number, rgb in read_frames(folder / "source.mp4"):
         for target in targets.on_frame(number):
             assert not printed_lines(cv2.cvtColor(rgb[place(target.box)], cv2.COLOR_RGB2GRAY))[0]
+
+
+@pytest.mark.parametrize("block", [6, 9, 12])
+@pytest.mark.parametrize("text", ["291 291T", "68X 13", "PIN 4417", "Berlin"])
+def test_a_short_mosaic_is_for_review_though_jpeg_has_smeared_its_grid(text, block):
+    image = Image.fromarray(page())
+    (draw := ImageDraw.Draw(image)).text((40, 180), text, (20,) * 3, font := ImageFont.load_default(16))
+    box = tuple(int(edge) for edge in np.add(draw.textbbox((40, 180), text, font), (-2, -2, 2, 2)))
+    frame = np.array(image)
+    saved = cv2.imencode(".jpg", treated(frame, box, mosaic(block)), [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
+    assert check_coverage(frame, cv2.imdecode(saved, cv2.IMREAD_COLOR), [row(box)]).status != "PASS"

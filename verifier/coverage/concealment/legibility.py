@@ -26,6 +26,7 @@ _AT_THE_LIMIT = 0.65  # the contract's default limit on visible detail
 _FITS, _RELATED = 0.8, 0.5  # correlations with the blurred text: of a blur, and of a mosaic
 _ALIASED = 0.65  # a mosaic that fits less took single pixels for its blocks, and scatters the strokes
 _BEYOND_CHANCE = 2.0  # standard errors
+_SAME_TONE = 0.25  # of the print's contrast: a short mosaic has too few blocks to prove a fit, but keeps the tone
 _FAINTEST = 0.7  # levels; a codec leaves this much on a solid fill
 _RINGING = 0.04  # of the print's contrast: JPEG leaves this much in a narrow bar, on a grid as a mosaic's is
 _WORKING_PITCH = 4  # samples
@@ -69,16 +70,20 @@ def _judged(before: np.ndarray, after: np.ndarray, line: PrintedLine) -> Legibil
     shown = after[window(line.box)].astype(np.float32)
     if is_blank(shown):
         return Legibility()
-    sigma, fit = _best_blur(before, after, line)
+    sigma, fit, tone = _best_blur(before, after, line)
     rings = _along(shown[1:-1, 1:-1]).std() < _RINGING * _along(before[window(line.box)].astype(np.float32)).std()
     if not rings and (block := block_size(shown)) is not None:
         readable = _detail(block / line.pitch / _READABLE_BLOCK) if fit >= _ALIASED else 0
         return Legibility(readable, block / line.pitch <= _MATCHABLE_BLOCK)
     # A blur leaves one independent sample in about two and a half sigmas.
     samples = np.prod(np.maximum(np.divide(shown.shape, 2.5 * sigma * line.pitch), 1))
-    if np.arctanh(min(fit, 0.999)) * np.sqrt(max(samples - 2, 1)) < _BEYOND_CHANCE or fit < _RELATED:
+    beyond_chance = np.arctanh(min(fit, 0.999)) * np.sqrt(max(samples - 2, 1)) >= _BEYOND_CHANCE
+    keeps_tone = abs(shown.mean() - tone) <= _SAME_TONE * before[window(line.box)].std()
+    if not (fit >= _RELATED and beyond_chance) and not (fit >= _RELATED / 2 and keeps_tone):
         return Legibility()
-    return Legibility(_detail(sigma / _READABLE_SIGMA) if fit >= _FITS else 0, sigma <= _MATCHABLE_SIGMA)
+    return Legibility(
+        _detail(sigma / _READABLE_SIGMA) if fit >= _FITS and beyond_chance else 0, sigma <= _MATCHABLE_SIGMA
+    )
 
 
 def _detail(strength: float) -> float:
@@ -91,8 +96,8 @@ def _along(samples: np.ndarray) -> np.ndarray:
     return samples - samples.mean(axis=1, keepdims=True)
 
 
-def _best_blur(before: np.ndarray, after: np.ndarray, line: PrintedLine) -> tuple[float, float]:
-    """The sigma, in pitches, that turns the line into what the candidate shows, and how well it does."""
+def _best_blur(before: np.ndarray, after: np.ndarray, line: PrintedLine) -> tuple[float, float, float]:
+    """The sigma, in pitches, that turns the line into what the candidate shows; how well it does; and its mean."""
     left, top, right, bottom = line.box
     reach, scale = round(2 * _MATCHABLE_SIGMA * line.pitch), min(_WORKING_PITCH / line.pitch, 1)
     x, y = max(left - reach, 0), max(top - reach, 0)
@@ -104,8 +109,9 @@ def _best_blur(before: np.ndarray, after: np.ndarray, line: PrintedLine) -> tupl
     )
     edges = (round(edge * scale) for edge in (left - x + 1, top - y + 1, right - x - 1, bottom - y - 1))
     place = window(tuple(edges))  # pyright: ignore[reportArgumentType]
-    seen, fits = _along(shown[place]), []
+    seen, fits, tones = _along(shown[place]), [], []
     for sigma in _SIGMAS * line.pitch * scale:
-        blurred = _along(cv2.GaussianBlur(source, (0, 0), sigma)[place])
+        tones.append(float((blurred := cv2.GaussianBlur(source, (0, 0), sigma)[place]).mean()))
+        blurred = _along(blurred)
         fits.append(abs(float(np.vdot(blurred, seen))) / (cv2.norm(blurred) * cv2.norm(seen) + 1e-6))
-    return float(_SIGMAS[np.argmax(fits)]), max(fits)
+    return float(_SIGMAS[np.argmax(fits)]), max(fits), tones[np.argmax(fits)]
