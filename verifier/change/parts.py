@@ -13,7 +13,7 @@ from ..imaging.alignment.pyramid import sampled
 from ..imaging.shapes import bounding_box, padded, window
 from ..outcomes import Box
 from .map import ChangeMap
-from .network import EDGE, score_cells
+from .network import EDGE, learnt_scores, plain_scores
 from .noise import fit_noise
 from .pasted import MOST_SLIP, Pasted, as_sharp, in_place
 from .planes import CELL, cells_of, tiles, touched
@@ -21,8 +21,11 @@ from .weights import weights
 
 _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
 _LEAST_RECOLORING = 8.3  # levels in one channel; real editors tint what they leave alone by up to 7
+_BROAD = 48  # pixels; no slip or blur moves the mean colour of a part that is about twice as wide
+_CAUTION = 1.5  # the plain bounds err towards a change, which here would be towards a PASS
 _SOFTER, _SHARPER = 0.7, 1.16  # the range of fine contrast that an autoencoder and a codec keep
 _WIDEST_STROKE = 16  # pixels; a part this narrow, and four times as long, was traced over something
+_SPECK = 1 / 200  # of the largest part; a segmenter leaves such crumbs
 _TRACED = 12  # levels by which that thing stands out from its sides
 
 
@@ -34,6 +37,13 @@ class Part:
     @cached_property
     def area(self) -> int:
         return int(np.count_nonzero(self.inside))
+
+    @cached_property
+    def is_stroke(self) -> bool:
+        length = max(self.inside.shape)
+        return (
+            length >= 4 * _WIDEST_STROKE and self.area <= 2 * length * _WIDEST_STROKE and not self.holds(_WIDEST_STROKE)
+        )
 
     def within(self, box: Box) -> np.ndarray:
         """Its pixels in another box."""
@@ -65,7 +75,8 @@ def find_parts(requested: np.ndarray) -> list[Part]:
         left, top, right, bottom = tight = bounding_box(inside) or box
         x, y = box[0] + x * CELL, box[1] + y * CELL
         parts.append(Part((x + left, y + top, x + right, y + bottom), np.ascontiguousarray(inside[window(tight)])))
-    drawn = [part for part in parts if len(parts) > 1 and part.area >= CELL**2 and part.holds(2)]
+    least = min(max(CELL**2, max(part.area for part in parts) * _SPECK), _WIDEST_STROKE**2)
+    drawn = [part for part in parts if len(parts) > 1 and part.area >= least and part.holds(2)]
     return sorted(drawn or parts, key=lambda part: -part.area)
 
 
@@ -83,21 +94,27 @@ def part_scores(
         near = padded(box, round(2 * slip), change.size)
         for frame, noise in change.fits:
             area = Pasted(*frame.read(near), part.within(near))
-            cast = area.cast()
-            yield EDGE * float(np.abs(cast).max()) / _LEAST_RECOLORING
-            area = in_place(area._replace(before=cv2.add(area.before, (*cast.tolist(), 0))), frame.view, slip)
+            recoloring = area.recoloring()
+            if broad := part.area > _BROAD * sum(part.inside.shape):
+                yield EDGE * recoloring / _LEAST_RECOLORING
+            # A blur carries some of a wire's colour out of its stroke, and no fit says just how much.
+            least = _LEAST_RECOLORING + (float(area.before[area.zone].std(axis=0).max()) / 6 if part.is_stroke else 0)
+            area = in_place(area, frame.view, slip)
             if sharpness:
                 kept = area.fine_detail()[0]
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
-            cells = as_sharp(area).cells()
+            area = as_sharp(area)
+            yield EDGE * min(recoloring, area.recoloring()) / least
+            cells = (area.without_cast() if broad else area).cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.
-            yield float(score_cells(cells, np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])).max())
+            usual = np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])
+            yield float(plain_scores(cells, usual).max()) / _CAUTION
+            yield float(learnt_scores(cells, usual).max())
 
 
 def left_over(change: ChangeMap, part: Part) -> float:
     """Of a stroke, the share of what it was traced over that is still there. Of any other part, 0."""
-    length = max(part.inside.shape)
-    if length < 4 * _WIDEST_STROKE or part.area > 2 * length * _WIDEST_STROKE or part.holds(_WIDEST_STROKE):
+    if not part.is_stroke:
         return 0.0
     traced = still = 0
     for piece in tiles(part.bbox, _PIECE):

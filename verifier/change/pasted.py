@@ -22,9 +22,9 @@ MOST_SLIP = 16  # pixels by which an editor's shift or zoom moves what it leaves
 _MOST_HALVINGS = 3  # a model of 512 px at work on a photograph of 12 MP
 _LEAST_PIXELS = 400  # of the area, once reduced: 5x5 cells
 _EMPTY_SCALE = 0.52  # the share of fine contrast that is finer still: over this at a picture's own size, 0.45 at twice
-_ALIKE = 0.75  # a likeness of fine detail that unrelated content does not reach
+_ALIKE = 0.5  # a likeness of fine detail that unrelated content does not reach
 # Each is a Gaussian's width and the share of it that is mixed in: from working at an eighth of the size to sharpening.
-_FILTERS = ((0.6, 1), (1, 1), (1.6, 1), (2.4, 1), (3.5, 1), (1.2, -0.5), (1.2, -1))
+_FILTERS = (*((width, 1) for width in (0.55, 0.75, 1, 1.3, 1.65, 2.1, 2.7, 3.5)), (1.2, -0.5), (1.2, -1))
 
 
 class Pasted(NamedTuple):
@@ -42,8 +42,16 @@ class Pasted(NamedTuple):
         before, after, zone = _sample(self)
         return median_color((after.astype(np.uint16) + 255) - before, zone.view(np.uint8), levels=511) - 255
 
+    def recoloring(self) -> float:
+        """Levels by which a channel moved, both in most pixels and on average."""
+        old, new = (cv2.mean(side, self.zone.view(np.uint8))[:3] for side in self[:2])
+        return float(np.minimum(np.abs(self.cast()), np.abs(np.subtract(new, old))).max())
+
+    def without_cast(self) -> Pasted:
+        return self._replace(before=cv2.add(self.before, (*self.cast().tolist(), 0)))
+
     def error(self) -> float:
-        return cv2.norm(self.before, self.after, cv2.NORM_L1, self.zone.view(np.uint8))
+        return cv2.norm(self.without_cast().before, self.after, cv2.NORM_L1, self.zone.view(np.uint8))
 
     def fine_detail(self) -> tuple[float, float]:
         """The candidate's share of the source's contrast, and their correlation, in the more textured half."""
@@ -97,7 +105,9 @@ def as_sharp(area: Pasted) -> Pasted:
     if reduced is not area and reduced.fine_detail()[1] >= _ALIKE:  # a smooth fill is soft too, but unlike the source
         area = reduced
     sample = _sample(area)
-    best = min((1, 0), *_FILTERS, key=lambda kind: _filtered(sample, *kind).error())
+    errors = {kind: _filtered(sample, *kind).error() for kind in ((1, 0), *_FILTERS)}
+    # A strong blur fades a small thing too, so it must explain most of the difference to stand for a removal.
+    best = min((kind for kind in errors if kind[0] < 1.5 or errors[kind] < errors[1, 0] / 2), key=errors.__getitem__)
     return _filtered(area, *best)
 
 

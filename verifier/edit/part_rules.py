@@ -2,30 +2,43 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from ..change.map import still_map
 from ..change.network import EDGE
 from ..change.parts import find_parts, left_over, part_scores
 from ..change.pasted import MOST_SLIP
+from ..imaging.blankness import blankness
+from ..imaging.filters import seen as rendered
+from ..imaging.shapes import window
+from ..measures import DOUBT
+from ..media import Picture
 from ..outcomes import Code
-from .areas import MaskPart
-from .survey import DOUBT, Asked, Observation, Survey
+from .areas import LocalChange, MaskPart
+from .survey import Asked, Observation, Survey
+from .tally import tally
 
+_PLAINLY_SAME = EDGE / 2  # above this score, a subtle edit cannot be told from what an editor garbles
 _MOST_LEFT = 0.2  # of what a stroke was traced over; a fill matches less than this by chance
 
 
 def requested_change(survey: Survey, asked: Asked) -> Observation | None:
     """The highest score of any part. The search stops once it is enough, so only a failure has the highest of all."""
     # A no-op that the plain rule has caught needs no second finding.
-    if not (parts := survey.once(judged_parts)) or Code.REQUESTED_UNCHANGED in survey.broken:
+    if (
+        not (survey.judges_content and (parts := survey.once(judged_parts)))
+        or Code.REQUESTED_UNCHANGED in survey.broken
+    ):
         return None
-    top = max(part.score for part in parts)
+    top = max(part.score or 0 for part in parts)
     same = "the same content, only resampled, re-encoded or regenerated"
-    what = f"holds {same}" if top * DOUBT < asked.limit else f"may hold {same}"
+    what = f"holds {same}" if top < _PLAINLY_SAME else f"may hold {same}"
     against = f"a score of {top:g} {'is below' if top < asked.limit else 'barely reaches'} {asked.limit:g}"
     way_out = "" if survey.sharpness_is_edit else " (if blurring or sharpening is the job, set `sharpness_is_edit`)"
-    return Observation(top, f"requested region {what}{way_out}: {against}")
+    return Observation(top, f"requested region {what}{way_out}: {against}", unsure=top >= _PLAINLY_SAME)
 
 
 def requested_above_drift(survey: Survey, asked: Asked) -> Observation | None:
@@ -46,9 +59,42 @@ def untouched_parts(survey: Survey, asked: Asked) -> Observation | None:
     return Observation(count, f"the part of the mask at {survey.in_source(first.bbox)} {how}{among}")
 
 
-def judged_parts(survey: Survey) -> list[MaskPart]:
-    if not survey.judges_parts:
-        return []
+def blank_fill(survey: Survey, asked: Asked) -> Observation | None:
+    area = survey.zones.requested
+    if asked.limit >= 1 or Code.REQUESTED_UNCHANGED in survey.broken or _is_cut_out(survey.candidate):
+        return None
+    found = blankness(rendered(survey.candidate), rendered(survey.source), area)
+    where = f" at {survey.in_source(found.box)}" if found.box else ""
+    return Observation(
+        found.share,
+        f"{found.share:.0%} of the requested area came back as {found.kind}{where}, unlike its surroundings "
+        "(if that is the job, set `max_blank_fraction: 1`)",
+        [LocalChange(bbox=found.box, score=found.share)] if found.box else [],
+    )
+
+
+def _is_cut_out(picture: Picture) -> bool:
+    """A background that was removed leaves most of the frame's rim clear, which no failed fill does."""
+    if not picture.has_transparency:
+        return False
+    alpha = picture.alpha8()
+    return bool(np.median(np.concatenate([alpha[0], alpha[-1], alpha[:, 0], alpha[:, -1]])) < 128 <= alpha.max())
+
+
+def judged_parts(survey: Survey) -> Sequence[MaskPart]:
+    survey.parts = (
+        [] if survey.changes is not None else _by_content(survey) if survey.judges_content else _by_count(survey)
+    )
+    return survey.parts
+
+
+def _by_count(survey: Survey) -> list[MaskPart]:
+    parts, least = find_parts(survey.zones.requested), survey.limits["min_requested_fraction"]
+    shares = (tally(survey.delta[window(part.bbox)], part.inside, survey.tolerance).fraction for part in parts)
+    return [MaskPart(bbox=part.bbox, changed=share >= least) for part, share in zip(parts, shares, strict=True)]
+
+
+def _by_content(survey: Survey) -> list[MaskPart]:
     enough = DOUBT * survey.limits.get("min_requested_change", EDGE)
     change = survey.change() if "max_local_change" in survey.limits else still_map(survey.views())
     slip, judged = max(MOST_SLIP, survey.max_shift), []
@@ -59,5 +105,4 @@ def judged_parts(survey: Survey) -> list[MaskPart]:
                 break
         left = left_over(change, part) if top >= enough else 0
         judged.append(MaskPart(bbox=part.bbox, changed=top >= enough and left <= _MOST_LEFT, score=top, left_over=left))
-    survey.parts = judged
     return judged

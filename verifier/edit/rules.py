@@ -9,10 +9,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ..measures import DOUBT
 from ..outcomes import Code
 from . import frame_rules as frame
 from . import pixel_rules as pixels
-from .survey import DOUBT, Asked, Observation, Survey
+from .survey import Asked, Observation, Survey
 
 Unit = Literal["fraction", "levels", "count", "score"]
 
@@ -52,6 +53,22 @@ def _later(module: str, name: str) -> Callable[[Survey, Asked], Any]:
 # In the order in which they are measured and reported.
 RULES = (
     Rule(
+        "kept_changed",
+        Code.KEPT_CHANGED,
+        "Kept things changed",
+        "count",
+        _later("keep_rules", "kept_changed"),
+        follows="keep",
+    ),
+    Rule(
+        "nothing_to_keep",
+        Code.NOTHING_TO_KEEP,
+        "Kinds not found",
+        "count",
+        _later("keep_rules", "nothing_to_keep"),
+        follows="keep",
+    ),
+    Rule(
         "reframe.min_matched",
         Code.RECOMPOSED,
         "Scene found again",
@@ -72,6 +89,7 @@ RULES = (
         follows="reframe.max_lost",
     ),
     Rule("reframe.max_added", Code.FRAME_CHANGED, "Added canvas", "fraction", frame.added, tightest=0.01),
+    Rule("scene_moved", Code.FRAME_CHANGED, "Scene moved", "fraction", frame.moved, follows="reframe.max_added"),
     Rule(
         "reframe.min_resolution",
         Code.FRAME_CHANGED,
@@ -215,7 +233,7 @@ RULES = (
         "Requested, above drift",
         "score",
         lambda survey, asked: (
-            _later("part_rules", "requested_above_drift")(survey, asked) if survey.judges_parts else None
+            _later("part_rules", "requested_above_drift")(survey, asked) if survey.judges_content else None
         ),
         at_least=True,
         stops_at_limit=True,
@@ -237,6 +255,14 @@ RULES = (
         "Parts of the mask left as they were",
         "count",
         _later("part_rules", "untouched_parts"),
+        calibrated=False,
+    ),
+    Rule(
+        "max_blank_fraction",
+        Code.BLANK_FILL,
+        "Flat colour or noise in the requested area",
+        "fraction",
+        _later("part_rules", "blank_fill"),
         calibrated=False,
     ),
 )

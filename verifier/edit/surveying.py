@@ -11,12 +11,13 @@ import numpy as np
 from ..imaging.delta import ink_delta, pixel_delta
 from ..imaging.masks import Mask
 from ..imaging.shapes import grow, window
+from ..measures import DOUBT
 from ..media import Picture
 from .areas import AreaResult, Change
 from .contract import Contract
 from .normalization import NormalizedPair
 from .sections import StrictRegion
-from .survey import DOUBT, Survey
+from .survey import Survey
 from .tally import tally
 from .zones import Zones
 
@@ -37,11 +38,7 @@ def survey_pair(
         zones = zones.within(pair.seen)
     delta = _delta(source, pair.candidate, contract, (slice(None), slice(None)))
     limits = {limit.key: limit.value for limit in contract.limits()}
-    guarded = contract.registration or limits.keys() & {
-        "max_local_change",
-        "min_requested_change",
-        "max_untouched_parts",
-    }
+    guarded = contract.registration or limits.keys() & {"max_local_change", "min_requested_change"}
     survey = Survey(
         source,
         pair.candidate,
@@ -51,13 +48,14 @@ def survey_pair(
         change=cache(partial(_change, pair, zones, delta, contract, scores)),
         raw_alpha=contract.alpha == "raw",
         limits=limits,
-        judges_parts=bool(guarded and mask.stated and contract.min_requested_fraction),
+        judges_content=bool(guarded and mask.stated and contract.min_requested_fraction),
         sharpness_is_edit=contract.sharpness_is_edit,
         least_severity=contract.least_failing_severity,
         max_shift=contract.registration.max_shift if contract.registration else 0,
         source_size=(mask.levels.shape[1], mask.levels.shape[0]),
         framing=pair.framing,
         seen=pair.seen,
+        keep=contract.keep,
     )
     survey.regions = {region.name: region for region in _strict_regions(survey, pair, contract)}
     return survey if mask.stated else _with_changes(survey)
