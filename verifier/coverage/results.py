@@ -11,9 +11,9 @@ from .contract import CoverageContract
 
 Policy = Literal["generic_change_every_frame", "target_coverage_every_frame"]
 MediaKind = Literal["image", "video", "frames"]
-TargetState = Literal["covered", "uncovered", "visible", "recoverable", "doubtful", "gap"]
+TargetState = Literal["covered", "uncovered", "visible", "unsure", "recoverable", "doubtful", "gap"]
 """`visible`: the reference's detail survives, however much is covered. `recoverable`: text that could be matched back.
-`doubtful`: bare, and perhaps no target at all. `gap`: undeclared, so unchecked."""
+`unsure`: too close to call. `doubtful`: bare, and perhaps no target at all. `gap`: undeclared, so unchecked."""
 _TELLING_FRAMES = 240  # ten seconds of film
 
 

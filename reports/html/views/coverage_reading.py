@@ -17,6 +17,7 @@ _STATES: dict[TargetState, Status] = {
     "gap": Status.REVIEW,
     "doubtful": Status.REVIEW,
     "recoverable": Status.REVIEW,
+    "unsure": Status.REVIEW,
     "uncovered": Status.FAIL,
     "visible": Status.FAIL,
 }
