@@ -23,9 +23,9 @@ def cut_out(rgb: np.ndarray, boxed: np.ndarray) -> tuple[np.ndarray, bool]:
         return boxed, False
     steep = cv2.morphologyEx(cv2.GaussianBlur(small, (3, 3), 0), cv2.MORPH_GRADIENT, np.ones((3, 3))).max(axis=2)
     smooth = steep <= _SMOOTH
-    backdrop = ndimage.binary_propagation(smooth & ~inside, mask=smooth)
+    backdrop = np.asarray(ndimage.binary_propagation(smooth & ~inside, mask=smooth))
     if plain := fraction(backdrop, ~inside) >= _PLAIN:
-        found = ~ndimage.binary_dilation(backdrop, np.ones((3, 3)), iterations=2)  # an edge is steep beyond itself
+        found = cv2.dilate(backdrop.view(np.uint8), np.ones((5, 5))) == 0  # an edge is steep beyond itself
     else:
         labels = np.where(inside, cv2.GC_PR_FGD, cv2.GC_BGD).astype(np.uint8)
         cv2.setRNGSeed(0)

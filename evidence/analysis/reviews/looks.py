@@ -22,6 +22,14 @@ from ..history.figures import telling_attempts
 # Encoding a picture again moves single pixels, by up to about this many levels, but hardly the mean of a small patch.
 _PIXEL_LEVELS = 24
 _PATCH, _PATCH_LEVELS = (5, 5), 3
+_OF_THE_REQUEST = {
+    Code.ORACLE_FAILED,
+    Code.REQUESTED_UNCHANGED,
+    Code.BLANK_FILL,
+    Code.KEPT_CHANGED,
+    Code.NOT_DONE,
+    Code.COLLATERAL_CHANGE,
+}
 
 
 def failing_artifacts(case: Case) -> Iterator[tuple[Boundary, BoundaryResult]]:
@@ -62,7 +70,7 @@ def _region(store: Store, case: Case, boundary: Boundary, result: BoundaryResult
     """Where the failure is, or None for everywhere. The requested area may differ, unless it is what failed."""
     mask, measured = case.fixture.source_and_mask(boundary)[1], result.measured
     codes = {finding.code for finding in result.all_findings if finding.status is Status.FAIL}
-    if measured is None or mask is None or mask.auto or codes & {Code.ORACLE_FAILED, Code.REQUESTED_UNCHANGED}:
+    if measured is None or mask is None or mask.auto or codes & _OF_THE_REQUEST:
         return None
     region = np.zeros((measured.height, measured.width), bool)
     for place in measured.places():
