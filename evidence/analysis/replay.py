@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...verifier.coverage.contract import CoverageContract
 from ...verifier.edit.contract import Contract
 from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document
@@ -70,7 +72,7 @@ def _flip(before: Case, after: Case) -> Flip:
     )
 
 
-def _figures(case: Case) -> list[object]:
+def _figures(case: Case) -> Sequence[object]:
     """What was measured, without the wording, which a later version may improve."""
     return [
         [

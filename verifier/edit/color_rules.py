@@ -14,6 +14,7 @@ from .survey import Asked, Observation, Survey
 
 _WIDESPREAD = 0.75  # the quantile that is reported, so that a change in under a quarter of the area is left out
 _VIVID = 0.9  # the quantile of chroma above which blocks are also judged apart: a product on a white backdrop
+_FEWEST_COLORED = 5  # blocks; less is one spot, which is the map's to judge
 _COLORED, _NEUTRAL = 10, 5  # CIELAB chroma. Below the first, a codec's rounding is a tenth of it
 
 
@@ -42,7 +43,7 @@ def saturation_change(survey: Survey, asked: Asked) -> Observation:
 def _saturation_gain(before: np.ndarray, after: np.ndarray) -> float:
     chroma = _chroma(before)
     colored, neutral = _vivid(before) & (chroma >= _COLORED), chroma < _NEUTRAL
-    if not colored.any():
+    if colored.sum() < _FEWEST_COLORED:
         return 0.0
     cast = np.median((after - before)[neutral], axis=0) if neutral.sum() > colored.sum() else 0
     return float(np.median(_chroma(after - cast)[colored] / chroma[colored])) - 1
