@@ -1,0 +1,223 @@
+"""The containment check for video, from inputs as users have them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
+
+from ..coverage.video import VideoFrame
+from ..edit.blind_spots import WITHOUT_ORACLE
+from ..edit.contract import Contract
+from ..edit.oracle_calls import OracleChoice, oracle_specs
+from ..imaging.masks import MaskConvention, MaskFit
+from ..inputs.files import read_file
+from ..measures import Ruling
+from ..media import MAX_IMAGE_BYTES, ImageInput
+from ..oracles import needs_pixels
+from ..outcomes import Box, Code, Status, VerificationError, verdict
+from .clip import Clip, VideoInputs
+from .framing import Shot
+from .order import Order
+from .results import VideoEditResult
+from .sampling import Oracles
+from .sound import Timing, check_sound
+from .tracks import MAX_TRACKS, TrackLog, findings_of, frames_of, spans_of
+from .watching import Watch
+
+Progress = Callable[[int, int], None]
+"""It is told how many of the candidate's frames are done, and about how many there are."""
+
+_BATCH_PIXELS, _LONGEST_BATCH = 45_000_000, 64  # 48 frames of 720p are held at a time
+_MAY_BE_LOST = 1 / 20
+_USUAL_RATE = 24  # of a folder of frames, for the rules that speak of seconds
+
+
+def check_video_edit(
+    source: ImageInput,
+    candidate: ImageInput,
+    mask: ImageInput | None,
+    contract: Contract,
+    *,
+    boxes: Sequence[Box] = (),
+    mask_convention: MaskConvention | None = None,
+    mask_fit: MaskFit | None = None,
+    oracles: Iterable[OracleChoice] = (),
+    progress: Progress | None = None,
+) -> VideoEditResult:
+    """Check that a video edit changed what it was asked to change on every frame, and nothing else.
+
+    Args:
+        source: The path of the clip before the edit: a video, an animation or a folder of frames.
+        candidate: The same, after the edit.
+        mask: What may change: a mask video, a folder of masks, one still mask, or a file of targets. With neither a
+            mask nor `boxes`, the result lists the changes as `tracks`.
+        contract: The limits, such as `Contract.from_file("drift")`. Its `sound` and `max_lost_frames` are for video.
+        boxes: Places that may change on every frame, as `(left, top, right, bottom)` in the source's pixels.
+        mask_convention: What marks the edit, as for `check_edit`. A moving mask may be of any gray or colour.
+        mask_fit: `scale` or `letterbox`, for a mask of another size.
+        oracles: What is to judge the new content on sampled frames, such as `["blend"]`.
+        progress: A function that is told how many frames are done, and of about how many.
+
+    Returns:
+        The measurements. Frames that correspond to nothing in the source give a result whose `status` is ERROR.
+
+    Raises:
+        VerificationError: The inputs cannot be evaluated. Its `code` and `message` say why.
+
+    Example:
+        >>> result = check_video_edit("clip.mp4", "removed.mp4", "mask.mp4", Contract.from_file("drift"))
+        >>> result.status, result.failed_frames
+    """
+    inputs = VideoInputs(source, candidate, mask, boxes, mask_convention, mask_fit)
+    return measure_video_edit(inputs, contract, oracles=oracles, progress=progress)
+
+
+def measure_video_edit(
+    inputs: VideoInputs, contract: Contract, *, oracles: Iterable[OracleChoice] = (), progress: Progress | None = None
+) -> VideoEditResult:
+    require_honoured(contract, masked=inputs.mask is not None or bool(inputs.boxes))
+    specs = oracle_specs(oracles)
+    if blind := [spec.name for spec in specs if not needs_pixels(spec)]:
+        raise VerificationError(
+            Code.USAGE, f"the oracle `{blind[0]}` judges one still's file. Leave it out for a video."
+        )
+    files = [{key: read_file(path, limit=MAX_IMAGE_BYTES) for key, path in spec.files().items()} for spec in specs]
+    with closing(Clip(inputs, contract)) as clip:
+        log = TrackLog(clip.framing.size, clip.source.info.size)
+        judges = Oracles(specs, files, log)
+        order, watch = Order(log), Watch(clip.contract, clip.masks, log, judges)
+        shots = _watched(clip, log, progress)
+        shots = order.in_place(shots) if contract.max_local_change is not None else shots
+        length = min(max(_BATCH_PIXELS // (log.source_size[0] * log.source_size[1]), 2), _LONGEST_BATCH)
+        while watch.add(islice(shots, length)):
+            pass
+        clip.masks.require_frames(clip.timeline.counts[0])
+    _require_two_sides(clip, watch)
+    count = clip.timeline.paired
+    watch.judge_framing(clip.framing, count)
+    watch.finish(count, clip.timeline.lengths[1].rate or clip.timeline.lengths[0].rate or _USUAL_RATE)
+    order.look_further(clip.source)
+    return _result(clip, contract, log, watch, judges)
+
+
+def require_honoured(contract: Contract, *, masked: bool) -> None:
+    """A key that video does not honour is refused, since passing over it would be no check."""
+    if not isinstance(contract, Contract):
+        raise VerificationError(
+            Code.USAGE, f"The contract is a {type(contract).__name__}. Pass Contract.from_file(path)."
+        )
+    refused = {
+        "`registration`": (contract.registration, "Use `reframe: true`, which finds one shift and zoom for the clip."),
+        "`metrics`": (contract.metrics, "Leave it out."),
+        f"`color: {contract.color}`": (contract.color in {"identical", "convert"}, "Use `match` or `ignore`."),
+        "`keep` without a mask": (contract.keep and not masked, "Give a mask or a box too."),
+    }
+    for key, (stated, way_out) in refused.items():
+        if stated:
+            raise VerificationError(Code.INVALID_CONTRACT, f"{key} is for stills, and these are clips. {way_out}")
+
+
+def _watched(clip: Clip, log: TrackLog, progress: Progress | None) -> Iterator[Shot]:
+    for shot in clip.shots():
+        if _is_hdr(shot.pair.before) != _is_hdr(shot.pair.after):
+            message = "one clip is tagged as HDR and the other is not, so players show other colours"
+            log.add(log.everywhere(shot.number, shot.number, Code.COLOR_CHANGED, "block", message), "hdr")
+        if progress:
+            progress(shot.number, max(clip.timeline.lengths[1].frames, shot.number))
+        yield shot
+
+
+def _is_hdr(frame: object) -> bool:
+    return isinstance(frame, VideoFrame) and frame.decoded.color_trc in {16, 18}  # PQ and HLG, in ITU-T H.273
+
+
+def _require_two_sides(clip: Clip, watch: Watch) -> None:
+    if watch.samples.spans and clip.masks.stated and not (watch.saw_protected and watch.saw_requested):
+        marked = "lets every pixel change" if watch.saw_requested else "lets no pixel change"
+        raise VerificationError(
+            Code.MASK_ONE_SIDED,
+            f"{clip.masks.name} {marked} on the frames that were compared, so there is nothing to prove. "
+            "Check its convention, and that it belongs to this source.",
+        )
+
+
+def _hold_length(clip: Clip, log: TrackLog) -> Ruling:
+    timeline, ruling, allowed = clip.timeline, Ruling(), clip.contract.max_lost_frames
+    (had, has), lost = timeline.counts, sum(timeline.lost)
+    counts = f"{clip.candidate.name} has {has:,} frames and {clip.source.name} has {had:,}"
+    if timeline.paired < has:
+        way_out = "Trim it, or use the `drift` contract, which finds what the other frames show."
+        ruling.at_most(
+            "extra_frames", has - timeline.paired, 0, "block", Code.FRAME_COUNT_MISMATCH, f"{counts}. {way_out}"
+        )
+    if allowed is None:
+        allowed = 0 if clip.contract.max_local_change is None else int(_MAY_BE_LOST * had)
+    message = (
+        f"{counts}: {lost:,} are lost, and at most {allowed:,} may be. If that is meant, add --max-lost-frames {lost}"
+    )
+    ruling.at_most("max_lost_frames", lost, allowed, "block", Code.FRAMES_LOST, message)
+    if timeline.tail and timeline.tail[0] == "held" and timeline.extra > max(_MAY_BE_LOST * has, 1):
+        message = "the picture stands still on the source's last frame"
+        log.add(log.everywhere(has - timeline.extra + 1, has, Code.FRAMES_OUT_OF_ORDER, "review", message))
+    for first, last in spans_of(clip.busy_bars):
+        log.add(
+            log.everywhere(first, last, Code.FRAME_CHANGED, "block", "something is drawn on the bars round the picture")
+        )
+    return ruling
+
+
+def _result(clip: Clip, contract: Contract, log: TrackLog, watch: Watch, judges: Oracles) -> VideoEditResult:
+    timeline, times, start = clip.timeline, list(clip.times), clip.first or (0, 0)
+    length = _hold_length(clip, log)
+    frame = (times[-1] - times[0]) / max(len(times) - 1, 1) if times else 0
+    times = [*times, times[-1] + frame] if frame and len(times) == timeline.paired else []
+    slip = clip.forward[0] - start[0] - clip.forward[1] if timeline.way != "time" else 0
+    timing = Timing(times[-1] if times else 0, clip.forward[1] + frame, start[0] if any(timeline.lost[:1]) else 0, slip)
+    heard = check_sound(clip.source, clip.candidate, contract.sound, timing)
+    tracks = log.finished(times)
+    findings = sorted((*findings_of(tracks), *length.findings, *heard.findings), key=lambda one: -one.status.severity)
+    failed = frames_of([track for track in tracks if track.status in {Status.FAIL, Status.ERROR}])
+    doubtful = set(frames_of([track for track in tracks if track.status is Status.REVIEW])).difference(failed)
+    rates = [length.rate and round(length.rate, 3) for length in timeline.lengths]
+    return VideoEditResult(
+        status=verdict(findings),
+        findings=tuple(findings),
+        kind="frames" if clip.candidate.info.kind == "frames" else "video",
+        width=log.source_size[0],
+        height=log.source_size[1],
+        frame_count=timeline.paired,
+        source_frame_count=timeline.counts[0],
+        rate=rates[1],
+        source_rate=rates[0],
+        failed_frames=tuple(failed),
+        doubtful_frames=tuple(sorted(doubtful)),
+        tracks=tuple(tracks[:MAX_TRACKS]),
+        track_count=len(tracks),
+        sound=heard.result,
+        measures=(*log.measures.values(), *length.measures),
+        oracles=judges.results,
+        samples=tuple(watch.samples.spans),
+        transforms=(*clip.masks.transforms, *timeline.transforms(), *clip.framing.transforms, *watch.transforms()),
+        not_checked=tuple(_not_checked(clip, log, judged=bool(judges.results))),
+        contract=contract,
+    )
+
+
+def _not_checked(clip: Clip, log: TrackLog, *, judged: bool) -> Iterator[str]:
+    contract = clip.contract
+    drifts = contract.max_local_change is not None
+    spots = {
+        WITHOUT_ORACLE: not judged,
+        "whether anything was edited at all": not contract.min_requested_fraction,
+        "whether the changes are in the right places": not clip.masks.stated,
+        "changes too faint, small or brief to stand out from a codec's noise": drifts,
+        f"changes of up to {contract.channel_tolerance} levels": contract.channel_tolerance and not drifts,
+        "small changes in the halo round the mask": contract.halo and clip.masks.stated,
+        "detail finer than {}x{} shows".format(*log.size): log.size != log.source_size,
+        "what is to be kept, between the sampled frames": contract.keep,
+        "the frames that were lost": any(clip.timeline.lost),
+        "the sound": contract.sound == "ignore",
+        "what the new sound says, and whether the lips match it": contract.sound == "replaced",
+    }
+    return (spot for spot, applies in spots.items() if applies)

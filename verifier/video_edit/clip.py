@@ -1,0 +1,102 @@
+"""A source, a candidate and a mask, opened once and read as shots."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import chain, islice
+
+from ..coverage.letterbox import Letterboxed
+from ..coverage.sources import open_source
+from ..edit.contract import Contract
+from ..edit.normalization import require_same_size
+from ..edit.sections import Reframe
+from ..imaging.masks import MaskConvention, MaskFit
+from ..media import ImageInput
+from ..outcomes import Box, Code, VerificationError
+from .framing import Framing, Shot
+from .masks import Masks
+from .timeline import Paired, Timeline
+
+_PROBED_PIXELS, _MOST_PROBED = 20_000_000, 24  # at the start, among which the framing is found
+
+
+@dataclass(frozen=True)
+class VideoInputs:
+    source: ImageInput
+    candidate: ImageInput
+    mask: ImageInput | None = None
+    boxes: Sequence[Box] = ()
+    mask_convention: MaskConvention | None = None
+    mask_fit: MaskFit | None = None
+    names: tuple[str | None, str | None, str | None] = field(default=(None, None, None))  # to stand in messages
+
+
+class Clip:
+    """One pass. It must be closed."""
+
+    def __init__(self, inputs: VideoInputs, contract: Contract) -> None:
+        self.source = open_source(inputs.source, inputs.names[0], "source")
+        self.candidate = open_source(inputs.candidate, inputs.names[1], "candidate")
+        for still, other in ((self.source, self.candidate), (self.candidate, self.source)):
+            if still.info.kind == "image":
+                raise VerificationError(
+                    Code.MULTIPLE_FRAMES,
+                    f"{other.name} has frames, and {still.name} is one still. Give two clips, or two stills.",
+                )
+        drifts = contract.max_local_change is not None
+        if not (drifts or contract.reframe):
+            require_same_size(self.source.info.size, self.candidate.info.size, self.candidate.name)
+        elif self.source.info.size != self.candidate.info.size and not contract.reframe:
+            contract = contract.model_copy(update={"reframe": Reframe()})
+        self.contract = contract
+        self.masks = Masks(
+            self.source, inputs.mask, inputs.boxes, inputs.mask_convention, inputs.mask_fit, inputs.names[2]
+        )
+        self.timeline = Timeline(self.source, self.candidate, self.masks, finds=drifts)
+        self.times = array("d")  # of the candidate's frames, or failing that of the source's
+        self.first: tuple[float, float] | None = None  # both clocks, at the first pair
+        self.forward = 0.0, 0.0  # and at the last before the source ends
+        self.busy_bars: list[int] = []
+        self._pairs = self.timeline.pairs()
+        width, height = self.source.info.size
+        self._start = list(islice(self._pairs, min(max(_PROBED_PIXELS // (width * height), 1), _MOST_PROBED)))
+        if not self._start:
+            raise VerificationError(
+                Code.FRAMES_MISALIGNED,
+                f"no frame of {self.candidate.name} falls within {self.source.name}. Check that it was made from this source.",
+            )
+        probes = {pair.number: pair for pair in (self._start[0], self._start[len(self._start) // 2], self._start[-1])}
+        self.framing = Framing(list(probes.values()), self.masks, contract)
+
+    def shots(self, numbers: Iterable[int] | None = None) -> Iterator[Shot]:
+        """All of them, or those of these of the candidate's frames."""
+        wanted = None if numbers is None else set(numbers)
+        start, self._start = self._start, []
+        for pair in chain((start.pop(0) for _ in range(len(start))), self._pairs):
+            self._note(pair)
+            if wanted is None or pair.number in wanted:
+                yield self.framing.shot(pair)
+            if wanted is not None and pair.number >= max(wanted, default=0):
+                return
+
+    def close(self) -> None:
+        self._pairs.close()
+        self.masks.close()
+
+    def _note(self, pair: Paired) -> None:
+        if (seconds := pair.before.seconds if pair.after.seconds is None else pair.after.seconds) is not None:
+            self.times.append(seconds)
+        moment = pair.before.seconds or 0, pair.after.seconds or 0
+        self.first = self.first or moment
+        self.forward = self.forward if self.timeline.tail else moment
+        if isinstance(pair.after, Letterboxed) and pair.after.busy_bars:
+            self.busy_bars.append(pair.number)
+
+
+def read_shots(inputs: VideoInputs, contract: Contract, numbers: Iterable[int] | None = None) -> Generator[Shot]:
+    """The frames as the check compared them, for oracles and reports."""
+    with closing(Clip(inputs, contract)) as clip:
+        yield from clip.shots(numbers)

@@ -1,0 +1,193 @@
+"""Follow each part of the mask from frame to frame, and measure what the edit does there."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from ..change.planes import CELL
+from ..coverage.boxes import shared_area
+from ..coverage.frames import resize
+from ..imaging.shapes import padded, window
+from ..outcomes import Box
+from .framing import Layout
+from .residual import Residual
+
+_MOST_PARTS = 8  # the largest of a frame; each costs a fraction of a millisecond
+_RING = 8  # cells round a part that count as its surroundings
+_LEAST_CELLS = 6  # fewer edited cells say nothing of steadiness
+_FLOW_SIDE = 160  # pixels; a flow this coarse follows the camera and large things, and cannot follow a flicker
+_CUT = 12  # levels by which half of the source changes at a cut
+_SQUARE = np.ones((3, 3), np.uint8)
+
+
+class Step(NamedTuple):
+    """One part on one frame, and how it got there from the frame before. Sizes are in levels."""
+
+    number: float
+    left: float  # its box, in cells
+    top: float
+    right: float
+    bottom: float
+    strength: float  # of the edit: what stands out from the noise, averaged over the part
+    undone: float = 0  # the share of the last frame's edit that the candidate took back, as against the source
+    done: float = 0  # the share of this frame's edit that the candidate brought
+    stirred: float = 0  # how much more the candidate changed than its surroundings did, averaged over the part
+    cut: float = 0  # 1 where the source has a cut
+    unsteady: float = 0  # the edited cells' change, once motion is allowed for
+    surroundings: float = 0  # the same, round the part
+    shift: float = 0  # how far most of the edited cells changed one way, and their surroundings did not
+
+    @property
+    def box(self) -> Box:
+        return int(self.left) * CELL, int(self.top) * CELL, int(self.right) * CELL, int(self.bottom) * CELL
+
+
+class Piece(NamedTuple):
+    box: Box  # in cells
+    inside: np.ndarray  # of the whole frame's cells
+
+
+@dataclass(eq=False)
+class Fill:
+    """One part, for as long as it can be followed. A frame costs it 52 bytes."""
+
+    piece: Piece
+    last: int = 0
+    area: int = 0  # its most cells
+    score: float = 0  # the best that the map has given it as other content
+    strongest: tuple[float, Residual, Piece] | None = None  # since it was last scored
+    _values: array[float] = field(default_factory=lambda: array("f"))
+
+    def append(self, step: Step) -> None:
+        self._values.extend(step)
+        self.last = int(step.number)
+
+    def steps(self) -> np.ndarray:
+        """A record for each frame, with the fields of `Step`."""
+        return np.frombuffer(self._values, [(name, np.float32) for name in Step._fields])
+
+    def step(self, index: int) -> Step:
+        return Step(*self.steps()[index].tolist())
+
+
+class Fills:
+    def __init__(self) -> None:
+        self.all: list[Fill] = []
+        self._open: list[Fill] = []
+        self._touched: dict[Fill, None] = {}
+        self._previous: Residual | None = None
+        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._flow.setFinestScale(1)
+        self._pieces = lru_cache(1)(lambda layout: list(_pieces(layout)))
+
+    def touched(self) -> list[Fill]:
+        """Those that have had a frame since the last call."""
+        touched, self._touched = list(self._touched), {}
+        return touched
+
+    def add(self, frame: Residual) -> None:
+        previous, self._previous = self._previous, frame
+        pieces = self._pieces(frame.layout)
+        follows = previous is not None and previous.number == frame.number - 1 and pieces
+        motion = _Motion(previous, frame, self._flow) if previous and follows else None
+        free, self._open = self._open, []
+        for piece in pieces:
+            fill = max(free, key=lambda one: _shared(one.piece, piece), default=None)
+            if fill and _shared(fill.piece, piece):
+                free.remove(fill)
+            else:
+                self.all.append(fill := Fill(piece))
+            near = window(piece.box)
+            excess = frame.error[near] * _edited(frame, piece, near)
+            area = int(np.count_nonzero(piece.inside[near]))
+            step = Step(frame.number, *piece.box, strength=float(excess.sum()) / area)
+            fill.append(motion.measured(step, fill.piece, piece) if motion and fill.last else step)
+            fill.piece, fill.area = piece, max(fill.area, area)
+            if not fill.strongest or step.strength * area**0.5 > fill.strongest[0]:
+                fill.strongest = step.strength * area**0.5, frame, piece
+            self._open.append(fill)
+            self._touched[fill] = None
+
+
+def _pieces(layout: Layout) -> Iterator[Piece]:
+    """Crumbs beside a part belong to it."""
+    owed = layout.owed_cells
+    _, labels, extents, _ = cv2.connectedComponentsWithStats(cv2.dilate(owed.view(np.uint8), _SQUARE))
+    for label in np.argsort(-extents[1:, 4])[:_MOST_PARTS].tolist():
+        inside = owed & (labels == label + 1)
+        x, y, across, down = cv2.boundingRect(inside.view(np.uint8))
+        yield Piece((x, y, x + across, y + down), inside)
+
+
+def _shared(first: Piece, second: Piece) -> float:
+    return shared_area(padded(first.box, _RING, first.inside.shape[::-1]), second.box)
+
+
+def _edited(frame: Residual, piece: Piece, near: tuple[slice, slice]) -> np.ndarray:
+    return piece.inside[near] & frame.stands_out(near)
+
+
+class _Motion:
+    """From one frame to the next."""
+
+    def __init__(self, previous: Residual, frame: Residual, flow: cv2.DISOpticalFlow) -> None:
+        self._previous, self._frame = previous, frame
+        rows, columns = frame.heat.shape
+        factor = _FLOW_SIDE / max(rows, columns)
+        size = max(round(columns * factor), 32), max(round(rows * factor), 32)
+        was, now = (resize(one.shot.after.thumbnail, size) for one in (previous, frame))
+        self._flow = flow.calc(now, was, None)  # pyright: ignore[reportArgumentType, reportCallIssue]
+        self._scale = np.array(size) / (columns, rows)
+        self._cut = float(np.median(cv2.absdiff(previous.before, frame.before)[::6, ::6, 0])) > _CUT
+
+    def measured(self, step: Step, old: Piece, new: Piece) -> Step:
+        previous, frame = self._previous, self._frame
+        box = padded(new.box, _RING, frame.heat.shape[::-1])
+        near = window(box)
+        was, now = (one.after[near].astype(np.float32) for one in (previous, frame))
+        edits = [side - one.expected[near] for side, one in ((was, previous), (now, frame))]
+        marks = [_edited(previous, old, near), _edited(frame, new, near)]
+        change = now - was
+        undone, done = (_share(change[mark], edit[mark]) for mark, edit in zip(marks, edits, strict=True))
+        inside, ring = new.inside[near], ~(old.inside[near] | new.inside[near])
+        moved = now - self._followed(box)
+        errors = [_size(one) for one in (change, moved, edits[1] - edits[0])]
+        calm = np.minimum(errors[0], errors[1])
+        around = float(calm[ring].mean()) if ring.any() else 0.0
+        stirred = float(np.maximum(calm[inside] - 2 * around - 2, 0).mean())
+        step = step._replace(undone=-undone, done=done, stirred=stirred, cut=self._cut, surroundings=around)
+        edited = (marks[0] | marks[1]) & inside
+        if np.count_nonzero(edited) < _LEAST_CELLS:
+            return step
+        # A fill may stay, move with the scene, or move with what it replaced.
+        unsteady = min(float(np.quantile(one[edited], 0.5)) for one in (calm, errors[2]))
+        drift = np.median(moved[ring], axis=0) if ring.any() else 0
+        shift = float(np.abs(np.median(moved[edited], axis=0) - drift).max())
+        return step._replace(unsteady=unsteady, shift=min(shift, unsteady))
+
+    def _followed(self, box: Box) -> np.ndarray:
+        """The last frame's cells, moved to where they are now."""
+        x, y = np.meshgrid(*(np.arange(*box[axis::2], dtype=np.float32) for axis in (0, 1)))
+        across, down = (np.float32(scale) for scale in self._scale)
+        edge = cv2.BORDER_REPLICATE
+        flow = cv2.remap(
+            self._flow, (x + 0.5) * across - 0.5, (y + 0.5) * down - 0.5, cv2.INTER_LINEAR, borderMode=edge
+        )
+        return cv2.remap(
+            self._previous.after, x + flow[..., 0] / across, y + flow[..., 1] / down, cv2.INTER_LINEAR, borderMode=edge
+        )
+
+
+def _size(change: np.ndarray) -> np.ndarray:
+    return cv2.transform(np.abs(change), np.ones((1, 3), np.float32))
+
+
+def _share(change: np.ndarray, edit: np.ndarray) -> float:
+    return float(np.vdot(change, edit) / (np.vdot(edit, edit) + 1))

@@ -1,0 +1,147 @@
+"""Find frames that are frozen or out of order, and those that show nothing of the source."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..coverage.correspondence import slipped_by
+from ..coverage.frames import resize
+from ..coverage.pairing import FramePair
+from ..coverage.sources import Source
+from ..outcomes import Code
+from .framing import Shot
+from .glances import glance, glance_size, misfit, same_scene
+from .tracks import OpenTrack, TrackLog
+
+_REACH = 6  # frames either way that are at hand; a frame from further off is looked for after the pass
+_HELD_PIXELS = 12_000_000  # larger frames get a shorter reach
+_STILL = 0.25  # of the source's movement: a candidate that moves less has stood still
+_MOVES = 0.3  # levels on glances, over the protected area
+_MOST_SOUGHT = 8  # frames; past that, the verdict stands and only its wording could change
+_PLAINLY = 2.5  # times better than the frame that was due
+
+
+@dataclass(frozen=True, eq=False)
+class _Glanced:
+    number: int
+    source_number: int
+    before: np.ndarray
+    after: np.ndarray
+    free: np.ndarray
+
+
+class Order:
+    def __init__(self, log: TrackLog) -> None:
+        self._log, self._size = log, glance_size(log.size)
+        self._reach = min(max(_HELD_PIXELS // (log.size[0] * log.size[1]), 2), _REACH)
+        self._since: _Glanced | None = None  # the frame since which the candidate has not moved
+        self._frozen = False
+        self._usual: deque[float] = deque(maxlen=30)
+        self._odd: list[tuple[float, _Glanced]] = []
+        self._last_odd = 0
+
+    def in_place(self, shots: Iterable[Shot]) -> Iterator[Shot]:
+        """The shots that show the frame which is due. The others are logged, and no rule sees them."""
+        window: deque[Shot] = deque(maxlen=2 * self._reach + 1)
+        waiting: deque[Shot] = deque()
+        for shot in shots:
+            window.append(shot)
+            waiting.append(shot)
+            if len(waiting) > self._reach and self._is_due(oldest := waiting.popleft(), window):
+                yield oldest
+        yield from (shot for shot in waiting if self._is_due(shot, window))
+
+    def _is_due(self, shot: Shot, window: Iterable[Shot]) -> bool:
+        own, small = shot.pair.source_number, shot.before.thumbnail
+        free = resize(shot.layout.protected_cells.view(np.uint8) * np.uint8(255), small.shape[::-1]) == 255
+        before, after = (glance(side, self._size) for side in (shot.before, shot.after))
+        seen = _Glanced(shot.number, own, before, after, resize(free.view(np.uint8) * np.uint8(255), self._size) == 255)
+        if self._is_frozen(seen):
+            return False
+        neighbors = {one.pair.source_number - own: one.before for one in window if one.pair.source_number != own}
+        cast = float(np.median(cv2.subtract(shot.after.thumbnail, small, dtype=cv2.CV_16S)[::5, ::5]))
+        graded = cv2.addWeighted(small, 1, small, 0, cast)
+        if off := slipped_by(FramePair(own, None, shot.before, shot.after, neighbors), graded, free):
+            self._out_of_order(seen, own + off)
+            return False
+        self._note_if_odd(seen)
+        if same_scene(before, after, seen.free):
+            return True
+        message = (
+            f"the candidate parts from the source here, and shows nothing like its frame {own:,}. "
+            "Check that it was made from this source, and is not cut, turned or mirrored"
+        )
+        self._log.add(self._log.everywhere(shot.number, shot.number, Code.FRAMES_MISALIGNED, "block", message))
+        return False
+
+    def _is_frozen(self, seen: _Glanced) -> bool:
+        """Whether the source has moved on while the candidate stood still. The stretch is dated from its start."""
+        since = self._since
+        if since is not None:
+            free = seen.free & since.free
+            sides = (
+                (since.after, seen.after),
+                (since.before, seen.before),
+                (seen.before, seen.after),
+                (since.before, seen.after),
+            )
+            own, source, due, stale = (misfit(*both, free) for both in sides)
+            if own <= max(_STILL * source, _MOVES / 2) or (self._frozen and own < source / 2):
+                self._frozen = source > _MOVES and due > stale + _MOVES / 3
+                if self._frozen:
+                    message = f"the picture stands still on frame {since.number:,} while the source moves on"
+                    track = self._log.everywhere(
+                        since.number + 1, seen.number, Code.FRAMES_OUT_OF_ORDER, "block", message
+                    )
+                    self._log.add(track, "frozen")
+                return self._frozen
+        self._since, self._frozen = seen, False
+        return False
+
+    def _out_of_order(self, seen: _Glanced, shown: int) -> None:
+        self._log.add(
+            self._log.everywhere(seen.number, seen.number, Code.FRAMES_OUT_OF_ORDER, "block", _shows(seen, shown))
+        )
+
+    def _note_if_odd(self, seen: _Glanced) -> None:
+        """Of each stretch that fits far worse than the frames before it, the worst frame is kept."""
+        value = misfit(seen.before, seen.after, seen.free)
+        if value <= 2 * (np.median(self._usual) if self._usual else 2 * _MOVES):
+            self._usual.append(value)
+        elif self._odd and self._last_odd == seen.number - 1:
+            self._odd[-1], self._last_odd = max(self._odd[-1], (value, seen), key=lambda one: one[0]), seen.number
+        else:
+            self._odd, self._last_odd = (
+                [*sorted(self._odd, key=lambda one: -one[0])[:_MOST_SOUGHT], (value, seen)],
+                seen.number,
+            )
+
+    def look_further(self, source: Source) -> None:
+        """What failed as a change, or as another scene, may be a frame from a far part of the source."""
+        unexplained = {Code.LOCAL_CHANGE, Code.FRAMES_MISALIGNED, Code.UNEXPLAINED_CHANGES}
+
+        def tracks_on(number: int) -> list[OpenTrack]:
+            return [one for one in self._log.tracks if one.code in unexplained and one.first <= number <= one.last]
+
+        best = {seen: (value / _PLAINLY, 0) for value, seen in self._odd if tracks_on(seen.number)}
+        with closing(source.frames()) as frames:
+            for number, frame in enumerate(frames if best else (), 1):
+                before = glance(frame.planes(), self._size)
+                best = {
+                    seen: min(known, (misfit(before, seen.after, seen.free), number)) for seen, known in best.items()
+                }
+        for seen, (_, shown) in best.items():
+            if shown and (tracks := tracks_on(seen.number)):
+                first, last = min(one.first for one in tracks), max(one.last for one in tracks)
+                self._log.tracks = [one for one in self._log.tracks if not any(one is other for other in tracks)]
+                self._log.add(self._log.everywhere(first, last, Code.FRAMES_OUT_OF_ORDER, "block", _shows(seen, shown)))
+
+
+def _shows(seen: _Glanced, shown: int) -> str:
+    return f"frame {seen.number:,} shows the source's frame {shown:,} where {seen.source_number:,} is due"

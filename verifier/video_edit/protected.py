@@ -1,0 +1,213 @@
+"""Hold the protected area to the rules for a still.
+
+Mapping every frame would take ten times as long as decoding it. So a run of frames that went through the same thing
+as a whole is made into one picture, in which each tile comes from the frame where it differs most. That picture is
+judged as a still is, and whatever place stands out in it is then mapped on every frame of the run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from ..change.frame import Frame
+from ..change.network import score_cells
+from ..change.places import Place, find_places
+from ..change.planes import CELL, CHROMA, FINE, cells_of, decode, read_cells, touched
+from ..coverage.frames import Planes
+from ..edit.comparison import hold
+from ..edit.contract import Contract
+from ..edit.normalization import NormalizedPair
+from ..edit.survey import Asked, Survey
+from ..edit.surveying import survey_pair
+from ..edit.zones import Zones
+from ..imaging.masks import Mask
+from ..imaging.shapes import bounding_box, padded, window
+from ..measures import DOUBT
+from ..outcomes import Box
+from .framing import picture_of, rgb_of
+from .residual import Residual
+from .sightings import Sightings
+from .tracks import OpenTrack, TrackLog
+
+LOCAL = "max_local_change"
+WHOLE = {"max_color_change", "max_saturation_change", "min_detail_kept", "max_compression_damage"}
+HALO = {"halo.max_foreign_area", "thin_parts_changed"}
+
+_TILE = 16  # cells a side
+_CONTEXT = 32  # pixels round a tile that its scores depend on
+_SUSPECT = 0.6  # of the limit: the seams between tiles may take this much off a score
+_SAME_TONE, _SAME_DETAIL, _SAME_GRAIN = 2.0, 1.2, 1.8  # in levels, and as factors, from the first frame of a run
+_FAINT_GRAIN = 0.5  # levels
+_BOLD = (
+    12  # levels of error in a cell of the halo; the halo's own rule looks at no pixel that moved less than twice that
+)
+
+
+def runs_of(frames: Sequence[Residual]) -> Iterator[list[Residual]]:
+    """Consecutive frames that one fit of tone, sharpness and noise describes."""
+    run: list[Residual] = []
+    for frame in frames:
+        if run and not (frame.number == run[-1].number + 1 and _alike(run[0], frame)):
+            yield run
+            run = []
+        run.append(frame)
+    if run:
+        yield run
+
+
+def _alike(first: Residual, other: Residual) -> bool:
+    detail, grain = first.detail / other.detail, (first.grain + _FAINT_GRAIN) / (other.grain + _FAINT_GRAIN)
+    return (
+        first.tone_step(other) <= _SAME_TONE
+        and max(detail, 1 / detail) <= _SAME_DETAIL
+        and max(grain, 1 / grain) <= _SAME_GRAIN
+    )
+
+
+class Protected:
+    def __init__(self, contract: Contract, log: TrackLog, sightings: Sightings) -> None:
+        self._contract, self._log, self._sightings = contract, log, sightings
+        self._keys = {limit.key for limit in contract.limits()}
+
+    def judge_run(self, run: Sequence[Residual]) -> Survey | None:
+        """It gives the survey of the run's picture, whose fit the requested area is judged by too."""
+        choice = _hottest(run)
+        zones = _zones_of(run, choice)
+        if not (zones.protected.any() and self._keys & {LOCAL, *WHOLE}):
+            return None
+        shot = run[0].shot
+        sides = (_tiled([getattr(one.shot, side) for one in run], choice) for side in ("before", "after"))
+        pictures = (picture_of(rgb_of(side, matrix)) for side, matrix in zip(sides, shot.reading, strict=True))
+        survey = self.survey(NormalizedPair(*pictures), shot.layout.mask, zones)
+        self.note(survey, WHOLE, run[0].number, run[-1].number)
+        if (limit := self._contract.max_local_change) and not self._changed_as_a_whole(survey, run):
+            self._follow(run, choice, survey, limit)
+        return survey
+
+    def judge_halo(self, run: Sequence[Residual]) -> None:
+        """On the frame where most of it changed, and if that breaks a rule, on each."""
+        keys = self._keys & HALO
+        bold = [np.count_nonzero((one.error > _BOLD) & one.layout.halo_cells) for one in run] if keys else [0]
+        if max(bold):
+            broken = dict(self.broken(self.survey_of(run[int(np.argmax(bold))]), keys, 0, 0))
+            for frame in (one for one, count in zip(run, bold, strict=True) if count and broken):
+                self.note(self.survey_of(frame), broken, frame.number, frame.number)
+
+    def survey_of(self, frame: Residual) -> Survey:
+        return self.survey(NormalizedPair(*frame.shot.pictures()), frame.layout.mask, frame.layout.zones)
+
+    def survey(self, pair: NormalizedPair, mask: Mask, zones: Zones) -> Survey:
+        """A frame on which a moving mask is empty has nothing requested, which is not the same as having no mask."""
+        return survey_pair(pair, replace(mask, stated=True), zones, self._contract)
+
+    def note(self, survey: Survey, keys: Collection[str], first: int, last: int) -> None:
+        """Hold a survey to some of the contract's rules, on behalf of these frames."""
+        for key, track in self.broken(survey, keys, first, last):
+            self._log.add(track, key)
+
+    def broken(self, survey: Survey, keys: Collection[str], first: int, last: int) -> Iterator[tuple[str, OpenTrack]]:
+        ruling, places = hold(survey, self._contract, keys)
+        findings, limits = iter(ruling.findings), {limit.key: limit for limit in self._contract.limits()}
+        for measure in ruling.measures:
+            rule, _, limit, _, region = limits[measure.rule]
+            self._log.measure(measure, at_least=rule.at_least)
+            if not measure.held:
+                finding, asked = next(findings), Asked(limit, region, [place.bbox for place in places])
+                box = (rule.failing and bounding_box(rule.failing(survey, asked))) or self._log.whole
+                score = measure.limit - measure.value if rule.at_least else measure.value
+                yield measure.rule, OpenTrack.over(first, last, finding.code, finding.gate, finding.message, box, score)
+
+    def _changed_as_a_whole(self, survey: Survey, run: Sequence[Residual]) -> bool:
+        """Where that fails for certain, its places would only say so again."""
+        _, places = hold(survey, self._contract, {LOCAL})
+        if not (places and places[0].area is None):
+            return False
+        calm = replace(survey, change=lambda: replace(survey.change(), scores=0 * survey.change().scores))
+        self.note(calm, {LOCAL}, run[0].number, run[-1].number)
+        return any(one.status.severity > 1 for one in hold(calm, self._contract, {LOCAL})[0].findings)
+
+    def _follow(self, run: Sequence[Residual], choice: np.ndarray, survey: Survey, limit: float) -> None:
+        change, size = survey.change(), survey.source.size
+        scores = change.scores * touched(survey.zones.protected)
+        least, fit = limit / DOUBT, change.fits[0]
+        peaks, confirmed = _by_tile(scores), np.zeros(choice.shape, np.uint8)
+        self._sightings.saw(min(float(scores.max()), least))
+        for row, column in np.argwhere(peaks > _SUSPECT * limit).tolist():
+            if peaks[row, column] > 2 * limit:
+                confirmed[row, column] = 1
+            else:
+                box = _tiles_box(column, row, 1, 1, size)
+                confirmed[row, column] = _mapped(run[choice[row, column]], box, *fit)[0].max() > least
+        if not confirmed.any():
+            return
+        boxes = [
+            _tiles_box(*extent[:4], size) for extent in cv2.connectedComponentsWithStats(confirmed)[2][1:].tolist()
+        ]
+        for frame in run:
+            self._sightings.add(frame, _places(frame, boxes, fit, least, scores.shape))
+
+
+def _places(
+    frame: Residual, boxes: Sequence[Box], fit: tuple[Frame, np.ndarray], least: float, shape: tuple[int, ...]
+) -> list[Place]:
+    size = frame.shot.before.size
+    scores, contrast = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    for box in (padded(box, _CONTEXT // 2, size) for box in boxes):
+        scores[cells_of(box)], contrast[cells_of(box)] = _mapped(frame, box, *fit)
+    return find_places(scores, contrast, least, size).found
+
+
+def _mapped(frame: Residual, box: Box, fit: Frame, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The scores and the contrast of one box of one frame, under the run's fit."""
+    size = frame.shot.before.size
+    x, y, _, _ = near = padded(box, _CONTEXT, size)
+    before, after = frame.shot.rgb(near)
+    before = fit.tone.apply(before, x, y, size)
+    cells = read_cells(
+        lambda piece: (before[window(piece)], after[window(piece)]),
+        np.ascontiguousarray(frame.layout.zones.protected[window(near)]),
+        fit.optics.kernel if fit.optics.visible else None,
+    )
+    own = cells_of((box[0] - x, box[1] - y, box[2] - x, box[3] - y))
+    return score_cells(cells, noise)[own], decode(cv2.max(*cells.planes[[FINE + 2, CHROMA + 2]]))[own]
+
+
+def _hottest(run: Sequence[Residual]) -> np.ndarray:
+    """For each tile, the index of the frame where its protected cells differ most."""
+    return np.argmax([_by_tile(one.heat * one.layout.protected_cells) for one in run], axis=0)
+
+
+def _by_tile(cells: np.ndarray) -> np.ndarray:
+    rows = np.maximum.reduceat(cells, np.arange(0, cells.shape[0], _TILE), axis=0)
+    return np.maximum.reduceat(rows, np.arange(0, cells.shape[1], _TILE), axis=1)
+
+
+def _tiles_box(column: int, row: int, across: int, down: int, size: tuple[int, int]) -> Box:
+    side = _TILE * CELL
+    return column * side, row * side, min((column + across) * side, size[0]), min((row + down) * side, size[1])
+
+
+def _from_tiles(planes: Sequence[np.ndarray], choice: np.ndarray, side: int = _TILE * CELL) -> np.ndarray:
+    if all(plane is planes[0] for plane in planes):
+        return planes[0]
+    tiled = np.empty(planes[0].shape, planes[0].dtype)
+    for (row, column), index in np.ndenumerate(choice):
+        tile = np.s_[row * side : (row + 1) * side, column * side : (column + 1) * side]
+        tiled[tile] = planes[index][tile]
+    return tiled
+
+
+def _tiled(frames: Sequence[Planes], choice: np.ndarray) -> Planes:
+    red, blue = (
+        _from_tiles([getattr(one, name) for one in frames], choice, _TILE * CELL // 2) for name in ("red", "blue")
+    )
+    return Planes(_from_tiles([one.luma for one in frames], choice), red, blue, frames[0].limited)
+
+
+def _zones_of(run: Sequence[Residual], choice: np.ndarray) -> Zones:
+    protected = _from_tiles([one.layout.zones.protected for one in run], choice)
+    return Zones(~protected, protected)

@@ -1,0 +1,97 @@
+"""Choose the frames on which the costly judges look at the edit: oracles, `keep` and the rule on blank fills."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+
+import cv2
+import numpy as np
+
+from ..edit.oracle_calls import aligned_scene
+from ..imaging.masks import Mask
+from ..imaging.shapes import bounding_box, resized_box, window
+from ..oracles import OracleInput, OracleResult, OracleSpec, run_oracle
+from ..outcomes import Box, Status, VerificationError
+from .framing import Shot, picture_of
+from .residual import Residual
+from .results import FrameSpan
+from .tracks import OpenTrack, TrackLog
+
+_LONGEST = 24  # frames that one sample stands for
+_SAME_LOOK = np.array([12, 4, 4, 4, 0.35])  # Y, Cr, Cb and saturation in levels, and the logarithm of fine contrast
+
+
+class Samples:
+    """A new span begins where the requested area takes on another look, so a brief fault gets a sample of its own."""
+
+    def __init__(self) -> None:
+        self.spans: list[FrameSpan] = []
+        self._look = np.zeros(len(_SAME_LOOK))
+
+    def begins_span(self, frame: Residual) -> bool:
+        number, look = frame.number, _look(frame)
+        span = self.spans[-1] if self.spans else None
+        alike = bool((np.abs(look - self._look) <= _SAME_LOOK).all())
+        if span and alike and span.last_frame == number - 1 and len(span.frames) < _LONGEST:
+            self.spans[-1] = FrameSpan(first_frame=span.first_frame, last_frame=number)
+            return False
+        self.spans.append(FrameSpan(first_frame=number, last_frame=number))
+        self._look = look
+        return True
+
+
+def _look(frame: Residual) -> np.ndarray:
+    owed = frame.layout.owed_cells
+    x, y, across, down = cv2.boundingRect(owed.view(np.uint8))
+    if not across:
+        return np.full(len(_SAME_LOOK), -99.0)
+    near = window((x, y, x + across, y + down))
+    colors, inside = frame.after[near], owed[near].view(np.uint8)
+    luma = frame.shot.after.grid[0][2 * y : 2 * (y + down), 2 * x : 2 * (x + across)]
+    fine = cv2.resize(cv2.absdiff(luma, cv2.blur(luma, (3, 3))), (across, down), interpolation=cv2.INTER_AREA)
+    vivid = sum(cv2.mean(cv2.absdiff(colors, np.full_like(colors, 128)), inside)[1:3])
+    return np.array([*cv2.mean(colors, inside)[:3], vivid, np.log(cv2.mean(fine, inside)[0] + 0.3)])
+
+
+def scene_of(shot: Shot) -> Callable[..., OracleInput]:
+    """An `OracleInput` that lacks only its `files`."""
+    mask = shot.layout.mask
+    source, candidate = aligned_scene(*shot.pictures(), mask)
+    return partial(
+        OracleInput,
+        source=source,
+        candidate=candidate,
+        mask=mask if mask.stated else None,
+        delivered=lambda: (picture_of(shot.pair.before.rgb()), picture_of(shot.pair.after.rgb())),
+    )
+
+
+class Oracles:
+    def __init__(self, specs: Sequence[OracleSpec], files: Sequence[Mapping[str, bytes]], log: TrackLog) -> None:
+        self._specs, self._files, self._log = specs, files, log
+        self._worst: dict[int, OracleResult] = {}
+
+    @property
+    def results(self) -> tuple[OracleResult, ...]:
+        return tuple(self._worst.values())
+
+    def judge(self, shot: Shot) -> list[OpenTrack]:
+        """Tracks of one frame, for the caller to stretch over the frames that it stands for."""
+        scene, tracks = scene_of(shot) if self._specs else None, []
+        for index, (spec, files) in enumerate(zip(self._specs, self._files, strict=True)):
+            assert scene
+            result = run_oracle(spec, scene(files=files))
+            if result.status is Status.ERROR:
+                raise VerificationError(result.findings[0].code, f"frame {shot.number:,}: {result.findings[0].message}")
+            self._worst[index] = max(self._worst.get(index, result), result, key=lambda one: one.status.severity)
+            box = self._box(result, shot.layout.mask)
+            tracks += [
+                OpenTrack.over(shot.number, shot.number, one.code, one.gate, one.message, box, 0)
+                for one in result.findings
+            ]
+        return tracks
+
+    def _box(self, result: OracleResult, mask: Mask) -> Box:
+        found = result.boxes[0].bbox if result.boxes else bounding_box(mask.requested)
+        return resized_box(found, self._log.source_size, self._log.size) if found else self._log.whole

@@ -1,0 +1,161 @@
+"""Give each rule of a contract the frames that it is to see. A rule that is not named here sees every frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ..change.places import Place
+from ..edit.contract import Contract
+from ..edit.normalization import NormalizedPair
+from ..edit.oracle_calls import aligned_scene
+from ..edit.surveying import survey_pair
+from ..edit.zones import divide
+from ..measures import Measure
+from ..outcomes import Code, Gate, Transform
+from .dilation import Dilation
+from .fills import Fills
+from .framing import Framing, Shot
+from .masks import Masks
+from .presence import REQUESTED, Presence
+from .protected import HALO, LOCAL, WHOLE, Protected, runs_of
+from .residual import Residual, residual_of
+from .sampling import Oracles, Samples
+from .sightings import Sightings
+from .steadiness import note_tone_jump, note_unsteadiness
+from .tracks import OpenTrack, TrackLog
+
+FRAMING = {f"reframe.{key}" for key in ("max_stretch", "max_warp", "max_lost", "max_added", "min_resolution")}
+SAMPLED = {"max_blank_fraction", "kept_changed"}
+_ELSEWHERE = {
+    "reframe.min_matched",
+    "nothing_to_keep",
+    "unchanged_fraction",
+    "changes.max_count",
+    "changes.max_fraction",
+}
+_NO_LIMIT = {"max_protected_fraction", "halo.max_fraction"}  # where they are 1
+_ALL_OVER = 0.85  # of a frame, as for a still
+
+
+class Watch:
+    def __init__(self, contract: Contract, masks: Masks, log: TrackLog, oracles: Oracles) -> None:
+        self._contract, self._masks, self._log, self._oracles = contract, masks, log, oracles
+        self.sightings = Sightings(contract, log, stated=masks.stated)
+        self._protected = Protected(contract, log, self.sightings)
+        self._presence = Presence(contract, log, self._protected, moving=masks.moving)
+        self._fills, self.samples, self._dilation = Fills(), Samples(), Dilation()
+        routed = {LOCAL, "lost_things", *WHOLE, *HALO, *REQUESTED, *FRAMING, *SAMPLED, *_ELSEWHERE}
+        keys = {limit.key for limit in contract.limits() if not (limit.key in _NO_LIMIT and limit.value == 1)}
+        self._each, self._sampled = keys - routed, keys & SAMPLED
+        self._previous: Residual | None = None
+        self._standing: list[tuple[str, OpenTrack]] = []  # what the latest sample showed
+        self._nothing_kept: list[tuple[str, OpenTrack]] | None = None
+        self.saw_protected = self.saw_requested = False
+
+    def add(self, shots: Iterable[Shot]) -> bool:
+        """One batch, which is held in memory. False if it was empty."""
+        frames = []
+        for shot in shots:
+            frames.append(frame := residual_of(shot, self._previous))
+            if self._previous and self._previous.number == frame.number - 1:
+                note_tone_jump(self._previous, frame, self._log)
+            self._previous = frame
+        for run in runs_of(frames):
+            for frame in run:
+                self._add_frame(frame)
+            survey = self._protected.judge_run(run)
+            self._protected.judge_halo(run)
+            self._presence.score(self._fills.touched(), survey)
+        return bool(frames)
+
+    def transforms(self) -> Iterator[Transform]:
+        return self._dilation.transforms(self._log)
+
+    def judge_framing(self, framing: Framing, count: int) -> None:
+        if framing.aligned:
+            pair, mask = framing.aligned
+            survey = self._protected.survey(pair, mask, divide(mask, self._contract))
+            self._protected.note(survey, {*FRAMING, "lost_things"}, 1, count)
+
+    def finish(self, count: int, rate: float) -> None:
+        self.sightings.close()
+        for key, track in self._nothing_kept or ():
+            self._log.add(replace(track, first=1, last=count), key)
+        if not self._masks.stated:
+            return self._judge_changes(count)
+        if self._contract.min_requested_fraction:
+            self._presence.finish(self._fills.all, rate)
+        for fill in self._fills.all:
+            note_unsteadiness(fill, self._contract, self._log)
+
+    def _add_frame(self, frame: Residual) -> None:
+        number, zones = frame.number, frame.layout.zones
+        self.saw_protected = self.saw_protected or bool(zones.protected.any())
+        self.saw_requested = self.saw_requested or bool(zones.requested.any())
+        self._fills.add(frame)
+        if not self._masks.stated and self._contract.max_local_change is None:
+            self._list_changes(frame)
+        elif self._each and zones.protected.any():
+            self._protected.note(self._protected.survey_of(frame), self._each, number, number)
+        if self.samples.begins_span(frame):
+            self._dilation.add(frame)
+            self._standing = self._judge_sample(frame)
+        for key, track in self._standing:
+            self._log.add(replace(track, first=number, last=number, path=[(number, track.box)]), key)
+
+    def _judge_sample(self, frame: Residual) -> list[tuple[str, OpenTrack]]:
+        shot, number, found = frame.shot, frame.number, []
+        if self._sampled and self._masks.stated:
+            survey = self._protected.survey_of(frame)
+            if self._contract.keep:
+                survey.delivered = aligned_scene(survey.source, survey.candidate, frame.layout.mask)
+            found += self._protected.broken(survey, self._sampled, number, number)
+            if self._contract.keep and self._nothing_kept != []:  # it is enough that one frame has something
+                self._nothing_kept = list(self._protected.broken(survey, {"nothing_to_keep"}, number, number))
+        if frame.layout.mask.stated or not self._masks.stated:
+            found += [(track.message.partition(":")[0], track) for track in self._oracles.judge(shot)]
+        return found
+
+    def _list_changes(self, frame: Residual) -> None:
+        """Under the plain pixel rule, every patch of changed pixels is a change."""
+        survey = survey_pair(
+            NormalizedPair(*frame.shot.pictures()), frame.layout.mask, frame.layout.zones, self._contract
+        )
+        places = [Place(one.bbox, one.area, one.strength, one.severity or 0, 0) for one in survey.changes or ()]
+        self.sightings.add(frame, places)
+        self._protected.note(survey, self._each, frame.number, frame.number)
+
+    def _judge_changes(self, count: int) -> None:
+        contract, log, share = self._contract, self._log, round(min(self.sightings.largest_share, 1), 4)
+        changes = sum(track.code is Code.UNEXPLAINED_CHANGES for track in log.tracks)
+
+        def note(code: Code, gate: Gate, message: str) -> None:
+            log.tracks.append(log.everywhere(1, count, code, gate, message))
+
+        if not changes and contract.min_requested_fraction:
+            note(
+                Code.REQUESTED_UNCHANGED,
+                contract.gates.min_requested_fraction,
+                "no place changed, so nothing was edited",
+            )
+        if share > _ALL_OVER:
+            note(
+                Code.RECOMPOSED,
+                contract.gates.max_protected_fraction,
+                f"the picture changed all over: up to {share:.0%} of a frame",
+            )
+        if limits := contract.changes:
+            for key, value, limit in (
+                ("max_count", changes, limits.max_count),
+                ("max_fraction", share, limits.max_fraction),
+            ):
+                log.measure(
+                    Measure(rule=f"changes.{key}", value=value, limit=limit, held=value <= limit, gate=limits.gate)
+                )
+                for track in log.tracks if value > limit else ():
+                    if track.code is Code.UNEXPLAINED_CHANGES:
+                        track.gate, track.message = (
+                            limits.gate,
+                            f"{track.message}; {value:g} exceeds `changes.{key}` {limit:g}",
+                        )
