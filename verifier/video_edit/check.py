@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 
 from ..coverage.video import VideoFrame
 from ..edit.blind_spots import WITHOUT_ORACLE
+from ..edit.check import written_boxes
 from ..edit.contract import Contract
 from ..edit.oracle_calls import OracleChoice, oracle_specs
 from ..imaging.masks import MaskConvention, MaskFit
@@ -16,8 +18,9 @@ from ..measures import Ruling
 from ..media import MAX_IMAGE_BYTES, ImageInput
 from ..oracles import needs_pixels
 from ..outcomes import Box, Code, Status, VerificationError, verdict
-from .clip import Clip, VideoInputs
+from .clip import Clip
 from .framing import Shot
+from .inputs import VideoInputs
 from .order import Order
 from .results import VideoEditResult
 from .sampling import Oracles
@@ -76,7 +79,10 @@ def check_video_edit(
 def measure_video_edit(
     inputs: VideoInputs, contract: Contract, *, oracles: Iterable[OracleChoice] = (), progress: Progress | None = None
 ) -> VideoEditResult:
-    require_honoured(contract, masked=inputs.mask is not None or bool(inputs.boxes))
+    _require_honoured(contract, masked=inputs.masked)
+    if inputs.mask is None and (inputs.mask_convention or inputs.mask_fit):
+        raise VerificationError(Code.USAGE, "A mask's convention or fit is given, and no mask. Name the mask too.")
+    inputs = replace(inputs, boxes=written_boxes(inputs.boxes))
     specs = oracle_specs(oracles)
     if blind := [spec.name for spec in specs if not needs_pixels(spec)]:
         raise VerificationError(
@@ -101,7 +107,7 @@ def measure_video_edit(
     return _result(clip, contract, log, watch, judges)
 
 
-def require_honoured(contract: Contract, *, masked: bool) -> None:
+def _require_honoured(contract: Contract, *, masked: bool) -> None:
     """A key that video does not honour is refused, since passing over it would be no check."""
     if not isinstance(contract, Contract):
         raise VerificationError(

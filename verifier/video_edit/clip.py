@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from ..coverage.letterbox import Letterboxed
@@ -13,25 +12,13 @@ from ..coverage.sources import open_source
 from ..edit.contract import Contract
 from ..edit.normalization import require_same_size
 from ..edit.sections import Reframe
-from ..imaging.masks import MaskConvention, MaskFit
-from ..media import ImageInput
-from ..outcomes import Box, Code, VerificationError
+from ..outcomes import Code, VerificationError
 from .framing import Framing, Shot
+from .inputs import VideoInputs
 from .masks import Masks
 from .timeline import Paired, Timeline
 
 _PROBED_PIXELS, _MOST_PROBED = 20_000_000, 24  # at the start, among which the framing is found
-
-
-@dataclass(frozen=True)
-class VideoInputs:
-    source: ImageInput
-    candidate: ImageInput
-    mask: ImageInput | None = None
-    boxes: Sequence[Box] = ()
-    mask_convention: MaskConvention | None = None
-    mask_fit: MaskFit | None = None
-    names: tuple[str | None, str | None, str | None] = field(default=(None, None, None))  # to stand in messages
 
 
 class Clip:
@@ -52,9 +39,7 @@ class Clip:
         elif self.source.info.size != self.candidate.info.size and not contract.reframe:
             contract = contract.model_copy(update={"reframe": Reframe()})
         self.contract = contract
-        self.masks = Masks(
-            self.source, inputs.mask, inputs.boxes, inputs.mask_convention, inputs.mask_fit, inputs.names[2]
-        )
+        self.masks = Masks(self.source, inputs)
         self.timeline = Timeline(self.source, self.candidate, self.masks, finds=drifts)
         self.times = array("d")  # of the candidate's frames, or failing that of the source's
         self.first: tuple[float, float] | None = None  # both clocks, at the first pair

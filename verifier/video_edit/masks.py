@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import codecs
 import os
-from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -18,9 +17,10 @@ from ..coverage.sources import Source, open_source
 from ..coverage.targets import TargetSet, load_targets
 from ..imaging.masks import CUT, Mask, MaskConvention, MaskFit, convert_mask, no_mask, require_mask_size, with_shapes
 from ..imaging.shapes import window
-from ..media import ImageInput, load_picture
+from ..media import load_picture
 from ..media.header import sniff
-from ..outcomes import Box, Code, Transform, VerificationError
+from ..outcomes import Code, Transform, VerificationError
+from .inputs import VideoInputs
 from .shelf import Shelf, listed_length, video_file
 
 OPTIONAL = CUT  # the level of a target that is not required: it may change, and need not
@@ -33,15 +33,8 @@ _FOLLOWS = 0.6
 class Masks:
     """`on(number)` gives the very same object for as long as nothing moves, so that work on it can be shared."""
 
-    def __init__(
-        self,
-        source: Source,
-        mask: ImageInput | None,
-        boxes: Sequence[Box] = (),
-        convention: MaskConvention | None = None,
-        fit: MaskFit | None = None,
-        name: str | None = None,
-    ) -> None:
+    def __init__(self, source: Source, inputs: VideoInputs) -> None:
+        mask, name, convention, fit = inputs.mask, inputs.names[2], inputs.mask_convention, inputs.mask_fit
         self._source, self._size = source, source.info.size
         self._convention: MaskConvention | None = convention
         self._fit: MaskFit | None = fit
@@ -57,7 +50,7 @@ class Masks:
             still = convert_mask(
                 replace(picture, name=name or picture.name), self._size, convention=convention, fit=fit
             )
-        self._still = self._last = with_shapes(still, boxes, (), self._size)
+        self._still = self._last = with_shapes(still, inputs.boxes, inputs.polygons, self._size)
         self.name = self._clip.name if self._clip else name or str(mask) if self._targets else self._still.name
         self.moving = bool(self._clip or self._targets)
         self.stated = self.moving or self._still.stated

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import chain, islice
 from typing import Literal, Self
 
+from ..edit.blind_spots import WITHOUT_ORACLE
 from ..edit.contract import Contract, SoundMode
 from ..edit.rules import rule_of
 from ..measured import Figure, Place
@@ -42,6 +43,9 @@ class ChangeTrack(FrameSpan):
     score: float  # on that frame, in the units of its rule
     path: tuple[tuple[int, Box], ...] = ()  # its box from each of these frames on
 
+    def box_on(self, number: int) -> Box:
+        return next((box for frame, box in reversed(self.path) if frame <= number), self.bbox)
+
 
 class SoundSpan(Record):
     code: Code
@@ -54,6 +58,14 @@ class SoundResult(Record):
     candidate_seconds: float | None = None  # of sound that was replaced
     delay_ms: float | None = None  # the largest, and below zero if the candidate's is early
     spans: tuple[SoundSpan, ...] = ()  # where sound that was to be kept is wrong
+
+    @property
+    def described(self) -> str:
+        if self.candidate_seconds is not None:
+            return f"replaced, and {self.candidate_seconds:.2f} s long"
+        if self.delay_ms is None or self.spans:
+            return ""
+        return f"the source's own, within {abs(self.delay_ms):.0f} ms" if self.delay_ms else "the source's own, in step"
 
 
 class VideoEditResult(Outcome):
@@ -82,6 +94,10 @@ class VideoEditResult(Outcome):
     def changes(self) -> list[ChangeTrack]:
         """Without a mask: what changed."""
         return [track for track in self.tracks if track.code is Code.UNEXPLAINED_CHANGES]
+
+    def once_judged(self) -> Self:
+        """No longer saying that the content went unchecked."""
+        return self.model_copy(update={"not_checked": tuple(one for one in self.not_checked if one != WITHOUT_ORACLE)})
 
     def figures(self) -> list[Figure]:
         figures = [Figure("failed_frames", len(self.failed_frames), 0)]
