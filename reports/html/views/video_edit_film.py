@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ....verifier.outcomes import Box, Record, Status
 from ....verifier.video_edit.results import VideoEditResult
 from ..bundles import Bundles
-from ..page_data import Reference
+from ..page_data import Film, FilmTrack, Reference
 
 if TYPE_CHECKING:
     from ....verifier.imaging.masks import Mask
@@ -28,23 +27,6 @@ _USUAL_RATE = 24  # for a folder of frames
 _OUTLINE = (0, 190, 240)
 # VP8, which every browser plays without a licence. A keyframe every dozen frames keeps stepping back quick.
 _SETTINGS = {"deadline": "realtime", "cpu-used": "-12", "g": "12", "qmax": "36", "threads": "1"}
-
-
-class FilmTrack(Record):
-    label: str
-    status: Status
-    last: int
-    path: tuple[tuple[int, Box], ...]
-
-
-class Film(Record):
-    size: tuple[int, int]  # of the source, which the boxes are in
-    rate: float
-    frames: int
-    reel_frames: int
-    reels: list[Reference]  # each a WebM file in base64
-    masked: bool
-    tracks: list[FilmTrack]
 
 
 class Filming:
