@@ -30,6 +30,13 @@ class FrameSpan(Record):
         return f"frame {first:,}" if first == last else f"frames {first:,}-{last:,}"
 
 
+class Waypoint(Record):
+    """A track's box from this frame on."""
+
+    frame: int
+    bbox: Box
+
+
 class ChangeTrack(FrameSpan):
     """One place, for as long as one thing is wrong there. A folder of frames has no seconds."""
 
@@ -41,10 +48,10 @@ class ChangeTrack(FrameSpan):
     end_seconds: float | None = None
     worst_frame: int
     score: float  # on that frame, in the units of its rule
-    path: tuple[tuple[int, Box], ...] = ()  # its box from each of these frames on
+    path: tuple[Waypoint, ...] = ()
 
     def box_on(self, number: int) -> Box:
-        return next((box for frame, box in reversed(self.path) if frame <= number), self.bbox)
+        return next((point.bbox for point in reversed(self.path) if point.frame <= number), self.bbox)
 
 
 class SoundSpan(Record):

@@ -11,7 +11,7 @@ from ..coverage.boxes import overlap, union
 from ..imaging.shapes import padded, resized_box
 from ..measures import Measure
 from ..outcomes import Box, Code, Finding, Gate, Status
-from .results import ChangeTrack, FrameSpan
+from .results import ChangeTrack, FrameSpan, Waypoint
 
 MAX_TRACKS = 100  # the most harmful are listed; `failed_frames` is always whole
 _MOST_BOXES = 256  # of one track's path; past that, neighbours are merged
@@ -108,7 +108,7 @@ class TrackLog:
                 end_seconds=round(times[one.last], 3) if times else None,
                 worst_frame=one.worst,
                 score=round(one.score, 2),
-                path=tuple((frame, self.in_source(box)) for frame, box in one.path),
+                path=tuple(Waypoint(frame=frame, bbox=self.in_source(box)) for frame, box in one.path),
             )
             for one in ranked
         ]

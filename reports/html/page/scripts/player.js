@@ -18,7 +18,7 @@ async function addressOf(film, reel) {
 /** @param {Data.Film} film @param {number} frame @param {boolean} labelled */
 function placesOn({ tracks, size }, frame, labelled) {
   return tracks.flatMap(({ path, last, label, status }, rank) => {
-    const box = frame <= last && path.findLast(([from]) => from <= frame)?.[1];
+    const box = frame <= last && path.findLast((point) => point.frame <= frame)?.bbox;
     if (!box) return [];
     const [left, top, right, bottom] = box.map((edge, side) => (100 * edge) / size[side % 2]);
     const style = { left: `${left}%`, top: `${top}%`, width: `${right - left}%`, height: `${bottom - top}%` };
@@ -81,7 +81,14 @@ export class Player {
       speed,
     );
     const names = el("div.names.quiet", null, el("span", null, "source"), el("span", null, "candidate"));
-    this.node = el("section.player.card", { "aria-label": "Player", hidden: "" }, names, screen, this.problem, controls);
+    this.node = el(
+      "section.player.card",
+      { "aria-label": "Player", hidden: "" },
+      names,
+      screen,
+      this.problem,
+      controls,
+    );
   }
 
   /** @param {Data.Film | undefined} film @param {number} frame */

@@ -1,0 +1,1 @@
+"""How well video edits are judged, and how fast."""
