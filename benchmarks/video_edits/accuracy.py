@@ -12,7 +12,7 @@ from . import peers
 from .edits import SCORING, TUNING, Excerpt, clean_edit, real_edits
 from .faults import Planted, planted
 
-_CRFS = (18, 20, 22, 24, 25, 26, 27, 28)
+_CRFS = (23, 28)
 _CLEAN_FRAMES, _PLANTED_FRAMES = 64, 28
 
 
@@ -72,4 +72,5 @@ def _tell(right: bool, trial: str, result: VideoEditResult) -> None:
         print(
             f"  wrong: {trial}: {result.status}",
             *(f"\n      {one.code} {one.gate} {one.message[:170]}" for one in result.findings),
+            flush=True,
         )

@@ -111,10 +111,10 @@ class Excerpt:
 
     @cached_property
     def sound(self) -> np.ndarray:
-        return self.speech("wav2lip_mona/source.mp4")
+        return self.speech("wav2lip_mona/candidate.mp4")
 
     def speech(self, file: str) -> np.ndarray:
-        return read_sound(FOLDER / file)[:, SOUND_RATE // 2 :][:, : round(len(self.after) / self.rate * SOUND_RATE)]
+        return read_sound(FOLDER / file)[:, SOUND_RATE * 5 // 4 :][:, : round(len(self.after) / self.rate * SOUND_RATE)]
 
     def write(self, path: Path, frames: list[np.ndarray], crf: int, sound: np.ndarray | None) -> Path:
         return write_clip(path, map(planar, frames), rate=self.rate, crf=crf, sound=sound, tag=self._tags[1])

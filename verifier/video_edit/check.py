@@ -14,7 +14,7 @@ from ..edit.contract import Contract
 from ..edit.oracle_calls import OracleChoice, oracle_specs
 from ..imaging.masks import MaskConvention, MaskFit
 from ..inputs.files import read_file
-from ..measures import Ruling
+from ..measures import DOUBT, Ruling
 from ..media import MAX_IMAGE_BYTES, ImageInput
 from ..oracles import needs_pixels
 from ..outcomes import Box, Code, Status, VerificationError, verdict
@@ -205,12 +205,12 @@ def _result(clip: Clip, contract: Contract, log: TrackLog, watch: Watch, judges:
         oracles=judges.results,
         samples=tuple(watch.samples.spans),
         transforms=(*clip.masks.transforms, *timeline.transforms(), *clip.framing.transforms, *watch.transforms()),
-        not_checked=tuple(_not_checked(clip, log, judged=bool(judges.results))),
+        not_checked=tuple(_not_checked(clip, log, watch.protected.highest_limit, judged=bool(judges.results))),
         contract=contract,
     )
 
 
-def _not_checked(clip: Clip, log: TrackLog, *, judged: bool) -> Iterator[str]:
+def _not_checked(clip: Clip, log: TrackLog, limit: float, *, judged: bool) -> Iterator[str]:
     contract = clip.contract
     drifts = contract.max_local_change is not None
     spots = {
@@ -218,6 +218,7 @@ def _not_checked(clip: Clip, log: TrackLog, *, judged: bool) -> Iterator[str]:
         "whether anything was edited at all": not contract.min_requested_fraction,
         "whether the changes are in the right places": not clip.masks.stated,
         "changes too faint, small or brief to stand out from a codec's noise": drifts,
+        f"changes that score under {limit:.1f}, in a clip this noisy": limit > (contract.max_local_change or 0) * DOUBT,
         f"changes of up to {contract.channel_tolerance} levels": contract.channel_tolerance and not drifts,
         "small changes in the halo round the mask": contract.halo and clip.masks.stated,
         "detail finer than {}x{} shows".format(*log.size): log.size != log.source_size,

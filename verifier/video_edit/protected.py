@@ -14,8 +14,8 @@ import cv2
 import numpy as np
 
 from ..change.frame import Frame
-from ..change.network import score_cells
-from ..change.places import Place, find_places
+from ..change.network import EDGE, score_cells
+from ..change.places import find_places
 from ..change.planes import CELL, CHROMA, FINE, cells_of, decode, read_cells, touched
 from ..coverage.frames import Planes
 from ..edit.comparison import hold
@@ -26,11 +26,10 @@ from ..edit.surveying import survey_pair
 from ..edit.zones import Zones
 from ..imaging.masks import Mask
 from ..imaging.shapes import bounding_box, padded, window
-from ..measures import DOUBT
-from ..outcomes import Box
+from ..outcomes import Box, Status
 from .framing import picture_of, rgb_of
 from .residual import Residual
-from .sightings import Sightings
+from .sightings import Sighting, Sightings
 from .tracks import OpenTrack, TrackLog
 
 LOCAL = "max_local_change"
@@ -39,7 +38,11 @@ HALO = {"halo.max_foreign_area", "thin_parts_changed"}
 
 _TILE = 16  # cells a side
 _CONTEXT = 32  # pixels round a tile that its scores depend on
-_SUSPECT = 0.6  # of the limit: the seams between tiles may take this much off a score
+_SUSPECT = 0.75  # of the limit: the seams between tiles may take this much off a score
+# The map knows an editor's noise on stills, and a starved video codec leaves more. Where three quarters of the tiles
+# peak above the first figure, the limit rises in step with them, by up to the second: H.264 at CRF 28 needs 2.2.
+_USUAL_PEAK, _NOISIEST = 1.2, 2.5
+_MOST_EXCESS = 3  # that one cell counts for, since a codec's specks can score very high
 _SAME_TONE, _SAME_DETAIL, _SAME_GRAIN = 2.0, 1.2, 1.8  # in levels, and as factors, from the first frame of a run
 _FAINT_GRAIN = 0.5  # levels
 _BOLD = (
@@ -72,6 +75,7 @@ class Protected:
     def __init__(self, contract: Contract, log: TrackLog, sightings: Sightings) -> None:
         self._contract, self._log, self._sightings = contract, log, sightings
         self._keys = {limit.key for limit in contract.limits()}
+        self.highest_limit = 0.0
 
     def judge_run(self, run: Sequence[Residual]) -> Survey | None:
         """It gives the survey of the run's picture, whose fit the requested area is judged by too."""
@@ -83,8 +87,12 @@ class Protected:
         sides = (_tiled([getattr(one.shot, side) for one in run], choice) for side in ("before", "after"))
         pictures = (picture_of(rgb_of(side, matrix)) for side, matrix in zip(sides, shot.reading, strict=True))
         survey = self.survey(NormalizedPair(*pictures), shot.layout.mask, zones)
-        self.note(survey, WHOLE, run[0].number, run[-1].number)
-        if (limit := self._contract.max_local_change) and not self._changed_as_a_whole(survey, run):
+        # Each tile at its worst would overstate what a codec did to the whole frame.
+        typical = sorted((one for one in run if one.layout.zones.protected.any()), key=lambda one: one.grain)
+        whole = replace(self.survey_of(typical[len(typical) // 2]), change=survey.change) if run[1:] else survey
+        failed = Status.FAIL in self.note(whole, WHOLE, run[0].number, run[-1].number)
+        # Where the whole frame has failed, its places would only say so again.
+        if (limit := self._contract.max_local_change) and not (failed or self._changed_as_a_whole(survey, run)):
             self._follow(run, choice, survey, limit)
         return survey
 
@@ -104,10 +112,12 @@ class Protected:
         """A frame on which a moving mask is empty has nothing requested, which is not the same as having no mask."""
         return survey_pair(pair, replace(mask, stated=True), zones, self._contract)
 
-    def note(self, survey: Survey, keys: Collection[str], first: int, last: int) -> None:
+    def note(self, survey: Survey, keys: Collection[str], first: int, last: int) -> set[Status]:
         """Hold a survey to some of the contract's rules, on behalf of these frames."""
-        for key, track in self.broken(survey, keys, first, last):
+        broken = list(self.broken(survey, keys, first, last))
+        for key, track in broken:
             self._log.add(track, key)
+        return {track.status for _, track in broken}
 
     def broken(self, survey: Survey, keys: Collection[str], first: int, last: int) -> Iterator[tuple[str, OpenTrack]]:
         ruling, places = hold(survey, self._contract, keys)
@@ -122,43 +132,37 @@ class Protected:
                 yield measure.rule, OpenTrack.over(first, last, finding.code, finding.gate, finding.message, box, score)
 
     def _changed_as_a_whole(self, survey: Survey, run: Sequence[Residual]) -> bool:
-        """Where that fails for certain, its places would only say so again."""
         _, places = hold(survey, self._contract, {LOCAL})
         if not (places and places[0].area is None):
             return False
         calm = replace(survey, change=lambda: replace(survey.change(), scores=0 * survey.change().scores))
-        self.note(calm, {LOCAL}, run[0].number, run[-1].number)
-        return any(one.status.severity > 1 for one in hold(calm, self._contract, {LOCAL})[0].findings)
+        return Status.FAIL in self.note(calm, {LOCAL}, run[0].number, run[-1].number)
 
     def _follow(self, run: Sequence[Residual], choice: np.ndarray, survey: Survey, limit: float) -> None:
         change, size = survey.change(), survey.source.size
-        scores = change.scores * touched(survey.zones.protected)
-        least, fit = limit / DOUBT, change.fits[0]
+        scores, fit = change.scores * touched(survey.zones.protected), change.fits[0]
         peaks, confirmed = _by_tile(scores), np.zeros(choice.shape, np.uint8)
-        self._sightings.saw(min(float(scores.max()), least))
-        for row, column in np.argwhere(peaks > _SUSPECT * limit).tolist():
-            if peaks[row, column] > 2 * limit:
-                confirmed[row, column] = 1
-            else:
-                box = _tiles_box(column, row, 1, 1, size)
-                confirmed[row, column] = _mapped(run[choice[row, column]], box, *fit)[0].max() > least
-        if not confirmed.any():
-            return
-        boxes = [
-            _tiles_box(*extent[:4], size) for extent in cv2.connectedComponentsWithStats(confirmed)[2][1:].tolist()
-        ]
-        for frame in run:
-            self._sightings.add(frame, _places(frame, boxes, fit, least, scores.shape))
+        usual = float(np.quantile(peaks[_by_tile(touched(survey.zones.protected))], 0.75))
+        least = max(limit, min(limit, EDGE) * min(usual / _USUAL_PEAK, _NOISIEST))
+        self.highest_limit = max(self.highest_limit, least)
+        for row, column in np.argwhere(peaks > _SUSPECT * least).tolist():
+            box, frame = _tiles_box(column, row, 1, 1, size), run[choice[row, column]]
+            confirmed[row, column] = peaks[row, column] > 2 * least or _mapped(frame, box, *fit)[0].max() > least
+        extents = cv2.connectedComponentsWithStats(confirmed)[2][1:].tolist()
+        boxes = [_tiles_box(*extent[:4], size) for extent in extents]
+        for frame in run if boxes else ():
+            self._sightings.add(frame.number, _sighted(frame, boxes, fit, least))
 
 
-def _places(
-    frame: Residual, boxes: Sequence[Box], fit: tuple[Frame, np.ndarray], least: float, shape: tuple[int, ...]
-) -> list[Place]:
+def _sighted(frame: Residual, boxes: Sequence[Box], fit: tuple[Frame, np.ndarray], least: float) -> list[Sighting]:
     size = frame.shot.before.size
-    scores, contrast = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    scores, contrast = np.zeros_like(frame.heat), np.zeros_like(frame.heat)
     for box in (padded(box, _CONTEXT // 2, size) for box in boxes):
         scores[cells_of(box)], contrast[cells_of(box)] = _mapped(frame, box, *fit)
-    return find_places(scores, contrast, least, size).found
+    places = find_places(scores, contrast, least, size)
+    over = scores > least
+    excess = np.bincount(places.labels[over], np.minimum(scores[over] / least - 1, _MOST_EXCESS))
+    return [Sighting(one.bbox, one.area, one.score, one.severity, float(excess[one.label])) for one in places.found]
 
 
 def _mapped(frame: Residual, box: Box, fit: Frame, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

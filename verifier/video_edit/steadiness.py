@@ -14,9 +14,9 @@ from .presence import track_of
 from .residual import Residual
 from .tracks import OpenTrack, TrackLog
 
-_MOST_JUMP = 3.0  # stored levels; a codec's keyframe moves the tone by under 1
+_MOST_JUMP = 2.0  # stored levels; a codec's keyframe moves the tone by under 1
 _MOST_UNSTEADY = 3.0  # times the surroundings' unsteadiness, with `_CALM` added to that
-_CALM = 1.0  # levels that nobody sees
+_CALM = 1.5  # levels that nobody sees
 _SURE = 1.3  # times a limit
 _SPEECH = 2.0  # times as unsteady as another fill may be, a mouth is
 _PAUSE = 4  # frames between two steps of one flicker

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ..change.places import Place
 from ..edit.contract import Contract
 from ..edit.normalization import NormalizedPair
 from ..edit.oracle_calls import aligned_scene
@@ -21,7 +20,7 @@ from .presence import REQUESTED, Presence
 from .protected import HALO, LOCAL, WHOLE, Protected, runs_of
 from .residual import Residual, residual_of
 from .sampling import Oracles, Samples
-from .sightings import Sightings
+from .sightings import Sighting, Sightings
 from .steadiness import note_tone_jump, note_unsteadiness
 from .tracks import OpenTrack, TrackLog
 
@@ -42,8 +41,8 @@ class Watch:
     def __init__(self, contract: Contract, masks: Masks, log: TrackLog, oracles: Oracles) -> None:
         self._contract, self._masks, self._log, self._oracles = contract, masks, log, oracles
         self.sightings = Sightings(contract, log, stated=masks.stated)
-        self._protected = Protected(contract, log, self.sightings)
-        self._presence = Presence(contract, log, self._protected, moving=masks.moving)
+        self.protected = Protected(contract, log, self.sightings)
+        self._presence = Presence(contract, log, self.protected, moving=masks.moving)
         self._fills, self.samples, self._dilation = Fills(), Samples(), Dilation()
         routed = {LOCAL, "lost_things", *WHOLE, *HALO, *REQUESTED, *FRAMING, *SAMPLED, *_ELSEWHERE}
         keys = {limit.key for limit in contract.limits() if not (limit.key in _NO_LIMIT and limit.value == 1)}
@@ -64,8 +63,8 @@ class Watch:
         for run in runs_of(frames):
             for frame in run:
                 self._add_frame(frame)
-            survey = self._protected.judge_run(run)
-            self._protected.judge_halo(run)
+            survey = self.protected.judge_run(run)
+            self.protected.judge_halo(run)
             self._presence.score(self._fills.touched(), survey)
         return bool(frames)
 
@@ -75,8 +74,8 @@ class Watch:
     def judge_framing(self, framing: Framing, count: int) -> None:
         if framing.aligned:
             pair, mask = framing.aligned
-            survey = self._protected.survey(pair, mask, divide(mask, self._contract))
-            self._protected.note(survey, {*FRAMING, "lost_things"}, 1, count)
+            survey = self.protected.survey(pair, mask, divide(mask, self._contract))
+            self.protected.note(survey, {*FRAMING, "lost_things"}, 1, count)
 
     def finish(self, count: int, rate: float) -> None:
         self.sightings.close()
@@ -97,7 +96,7 @@ class Watch:
         if not self._masks.stated and self._contract.max_local_change is None:
             self._list_changes(frame)
         elif self._each and zones.protected.any():
-            self._protected.note(self._protected.survey_of(frame), self._each, number, number)
+            self.protected.note(self.protected.survey_of(frame), self._each, number, number)
         if self.samples.begins_span(frame):
             self._dilation.add(frame)
             self._standing = self._judge_sample(frame)
@@ -107,12 +106,12 @@ class Watch:
     def _judge_sample(self, frame: Residual) -> list[tuple[str, OpenTrack]]:
         shot, number, found = frame.shot, frame.number, []
         if self._sampled and self._masks.stated:
-            survey = self._protected.survey_of(frame)
+            survey = self.protected.survey_of(frame)
             if self._contract.keep:
                 survey.delivered = aligned_scene(survey.source, survey.candidate, frame.layout.mask)
-            found += self._protected.broken(survey, self._sampled, number, number)
+            found += self.protected.broken(survey, self._sampled, number, number)
             if self._contract.keep and self._nothing_kept != []:  # it is enough that one frame has something
-                self._nothing_kept = list(self._protected.broken(survey, {"nothing_to_keep"}, number, number))
+                self._nothing_kept = list(self.protected.broken(survey, {"nothing_to_keep"}, number, number))
         if frame.layout.mask.stated or not self._masks.stated:
             found += [(track.message.partition(":")[0], track) for track in self._oracles.judge(shot)]
         return found
@@ -122,9 +121,9 @@ class Watch:
         survey = survey_pair(
             NormalizedPair(*frame.shot.pictures()), frame.layout.mask, frame.layout.zones, self._contract
         )
-        places = [Place(one.bbox, one.area, one.strength, one.severity or 0, 0) for one in survey.changes or ()]
-        self.sightings.add(frame, places)
-        self._protected.note(survey, self._each, frame.number, frame.number)
+        places = [Sighting(one.bbox, one.area, one.strength, one.severity or 0, 1) for one in survey.changes or ()]
+        self.sightings.add(frame.number, places)
+        self.protected.note(survey, self._each, frame.number, frame.number)
 
     def _judge_changes(self, count: int) -> None:
         contract, log, share = self._contract, self._log, round(min(self.sightings.largest_share, 1), 4)

@@ -12,6 +12,7 @@ from ..page_data import LabelledMeasure, Lane, Reading, Span, Timeline
 from .protocol import first_finding
 
 _LABELS = {
+    "lasting_change": "Weight of a changed place",
     "tone_jump": "Largest jump in tone",
     "flicker": "Fill's unsteadiness",
     "max_lost_frames": "Frames lost",
