@@ -18,7 +18,7 @@ from ..measures import DOUBT, Ruling
 from ..media import MAX_IMAGE_BYTES, ImageInput
 from ..oracles import needs_pixels
 from ..outcomes import Box, Code, Status, VerificationError, verdict
-from .clip import Clip
+from .clip import Clip, telling_lengths
 from .framing import Shot
 from .inputs import VideoInputs
 from .order import Order
@@ -89,7 +89,7 @@ def measure_video_edit(
             Code.USAGE, f"the oracle `{blind[0]}` judges one still's file. Leave it out for a video."
         )
     files = [{key: read_file(path, limit=MAX_IMAGE_BYTES) for key, path in spec.files().items()} for spec in specs]
-    with closing(Clip(inputs, contract)) as clip:
+    with telling_lengths(inputs), closing(Clip(inputs, contract)) as clip:
         log = TrackLog(clip.framing.size, clip.source.info.size)
         judges = Oracles(specs, files, log)
         order, watch = Order(log), Watch(clip.contract, clip.masks, log, judges)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import chain, islice
 
 from ..coverage.letterbox import Letterboxed
@@ -16,6 +16,7 @@ from ..outcomes import Code, VerificationError
 from .framing import Framing, Shot
 from .inputs import VideoInputs
 from .masks import Masks
+from .shelf import listed_length
 from .timeline import Paired, Timeline
 
 _PROBED_PIXELS, _MOST_PROBED = 20_000_000, 24  # at the start, among which the framing is found
@@ -79,6 +80,22 @@ class Clip:
         self.forward = self.forward if self.timeline.tail else moment
         if isinstance(pair.after, Letterboxed) and pair.after.busy_bars:
             self.busy_bars.append(pair.number)
+
+
+@contextmanager
+def telling_lengths(inputs: VideoInputs) -> Iterator[None]:
+    """The error about a file that breaks off also says how long it should have been."""
+    try:
+        yield
+    except VerificationError as error:
+        if error.code is not Code.UNREADABLE_MEDIA:
+            raise
+        for media, name in zip((inputs.source, inputs.candidate), inputs.names, strict=False):
+            whole = open_source(media, name)
+            if " after " in error.message and not error.message.startswith(f"{whole.name} "):
+                length = f"{whole.name} has {listed_length(whole).frames:,} frames."
+                raise VerificationError(error.code, f"{error.message} {length}") from None
+        raise
 
 
 def read_shots(inputs: VideoInputs, contract: Contract, numbers: Iterable[int] | None = None) -> Generator[Shot]:

@@ -5,19 +5,20 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..change.planes import CELL
-from ..coverage.boxes import shared_area
+from ..coverage.boxes import shared_area, union
 from ..coverage.frames import resize
 from ..imaging.shapes import padded, window
-from ..outcomes import Box
+from ..outcomes import Box, Code, Gate
 from .framing import Layout
 from .residual import Residual
+from .tracks import OpenTrack, TrackLog
 
 _MOST_PARTS = 8  # the largest of a frame; each costs a fraction of a millisecond
 _RING = 8  # cells round a part that count as its surroundings
@@ -36,6 +37,7 @@ class Step(NamedTuple):
     right: float
     bottom: float
     strength: float  # of the edit: what stands out from the noise, averaged over the part
+    boldness: float  # of its hottest cells, as a multiple of the hottest of the protected area
     undone: float = 0  # the share of the last frame's edit that the candidate took back, as against the source
     done: float = 0  # the share of this frame's edit that the candidate brought
     stirred: float = 0  # how much more the candidate changed than its surroundings did, averaged over the part
@@ -56,7 +58,7 @@ class Piece(NamedTuple):
 
 @dataclass(eq=False)
 class Fill:
-    """One part, for as long as it can be followed. A frame costs it 52 bytes."""
+    """One part, for as long as it can be followed. A frame costs it 56 bytes."""
 
     piece: Piece
     last: int = 0
@@ -75,6 +77,16 @@ class Fill:
 
     def step(self, index: int) -> Step:
         return Step(*self.steps()[index].tolist())
+
+    def track(self, indices: range, log: TrackLog, code: Code, gate: Gate, message: str, score: float = 0) -> OpenTrack:
+        """Over some of its steps. `message` may have a `{}` for the box."""
+        path = [(int(step.number), padded(step.box, 0, log.size)) for step in map(self.step, indices)]
+        message = message.format(list(log.in_source(reduce(union, (box for _, box in path)))))
+        track, *others = (OpenTrack.over(number, number, code, gate, message, box, score) for number, box in path)
+        for other in others:
+            track.take(other)
+        track.worst = path[len(path) // 2][0]
+        return track
 
 
 class Fills:
@@ -107,7 +119,8 @@ class Fills:
             near = window(piece.box)
             excess = frame.error[near] * _edited(frame, piece, near)
             area = int(np.count_nonzero(piece.inside[near]))
-            step = Step(frame.number, *piece.box, strength=float(excess.sum()) / area)
+            hottest = np.sort(frame.heat[near][piece.inside[near]])[-_LEAST_CELLS:].mean()
+            step = Step(frame.number, *piece.box, float(excess.sum()) / area, float(hottest) / frame.loudest)
             fill.append(motion.measured(step, fill.piece, piece) if motion and fill.last else step)
             fill.piece, fill.area = piece, max(fill.area, area)
             if not fill.strongest or step.strength * area**0.5 > fill.strongest[0]:

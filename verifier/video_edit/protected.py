@@ -42,6 +42,7 @@ _SUSPECT = 0.75  # of the limit: the seams between tiles may take this much off 
 # The map knows an editor's noise on stills, and a starved video codec leaves more. Where three quarters of the tiles
 # peak above the first figure, the limit rises in step with them, by up to the second: H.264 at CRF 28 needs 2.2.
 _USUAL_PEAK, _NOISIEST = 1.2, 2.5
+_IN_MOTION = 1.4  # times the compression damage that a still may show; H.264 at CRF 28 comes to 0.9 of that of `drift`
 _MOST_EXCESS = 3  # that one cell counts for, since a codec's specks can score very high
 _SAME_TONE, _SAME_DETAIL, _SAME_GRAIN = 2.0, 1.2, 1.8  # in levels, and as factors, from the first frame of a run
 _FAINT_GRAIN = 0.5  # levels
@@ -73,6 +74,8 @@ def _alike(first: Residual, other: Residual) -> bool:
 
 class Protected:
     def __init__(self, contract: Contract, log: TrackLog, sightings: Sightings) -> None:
+        if damage := contract.max_compression_damage:
+            contract = contract.model_copy(update={"max_compression_damage": round(_IN_MOTION * damage, 2)})
         self._contract, self._log, self._sightings = contract, log, sightings
         self._keys = {limit.key for limit in contract.limits()}
         self.highest_limit = 0.0

@@ -37,6 +37,7 @@ class Residual:
     error: np.ndarray  # levels that the tone leaves, in colour and in detail
     heat: np.ndarray  # the error, allowing for texture
     noise: float  # the heat that nine tenths of the protected cells stay under
+    loudest: float  # and that all but one in 200 do
     detail: float  # the candidate's fine contrast over the source's
     grain: float  # levels by which their fine detail differs
 
@@ -80,13 +81,14 @@ def residual_of(shot: Shot, previous: Residual | None) -> Residual:
     )
     heat = cv2.blur(error, (2, 2)) / (np.float32(_BY_TEXTURE) * spread + np.float32(_FLOOR))
     if not len(at):
-        noise = previous.noise if previous else 1.0
-        return Residual(shot, before, after, tone, samples, error, heat, noise, 1, 0)
+        noise, loudest = (previous.noise, previous.loudest) if previous else (1.0, 2.0)
+        return Residual(shot, before, after, tone, samples, error, heat, noise, loudest, 1, 0)
     y, x = np.divmod(at, free.shape[1])
     contrasts = [float(np.abs(side[2 * y, 2 * x]).mean()) + 0.2 for side in (had, has)]
     noise = max(_rank(heat.take(at), 0.9), _LEAST_NOISE)
+    loudest = min(max(_rank(heat.take(at), 0.995), 2 * _LEAST_NOISE), _EDITED * noise)
     grain = float(fine.take(at).mean()) / 4
-    return Residual(shot, before, after, tone, samples, error, heat, noise, contrasts[1] / contrasts[0], grain)
+    return Residual(shot, before, after, tone, samples, error, heat, noise, loudest, contrasts[1] / contrasts[0], grain)
 
 
 def _reduced(planes: Planes) -> tuple[np.ndarray, np.ndarray]:

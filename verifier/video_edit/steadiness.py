@@ -10,7 +10,6 @@ from ..edit.contract import Contract
 from ..measures import Measure
 from ..outcomes import Code, Gate
 from .fills import Fill
-from .presence import track_of
 from .residual import Residual
 from .tracks import OpenTrack, TrackLog
 
@@ -58,7 +57,7 @@ def _unsteady(fill: Fill, ratios: np.ndarray, limit: float, log: TrackLog) -> It
             message = (
                 f"the fill at {{}} {how}: it changes {ratio:.1f} times as much as its surroundings do, beyond motion"
             )
-            yield track_of(fill, range(first, last), log, Code.FLICKER, _gate(ratio / limit), message, ratio)
+            yield fill.track(range(first, last), log, Code.FLICKER, _gate(ratio / limit), message, ratio)
         elif step.shift > limit * (step.surroundings + _CALM):
             message = f"the tone of the fill at {{}} jumps by {step.shift:.1f} levels, and its surroundings' does not"
             yield track_of(
