@@ -12,7 +12,7 @@ from . import peers
 from .edits import SCORING, TUNING, Excerpt, clean_edit, real_edits
 from .faults import Planted, planted
 
-_CRFS = (23, 28)
+_CRFS = (18, 20, 22, 24, 25, 26, 27, 28)
 _CLEAN_FRAMES, _PLANTED_FRAMES = 64, 28
 
 

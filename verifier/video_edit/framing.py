@@ -54,6 +54,11 @@ class Layout:
         return ~touched(~self.zones.protected)
 
     @cached_property
+    def protected_halves(self) -> np.ndarray:
+        """Bytes, at half size."""
+        return np.ascontiguousarray(self.zones.protected[::2, ::2]).view(np.uint8)
+
+    @cached_property
     def halo_cells(self) -> np.ndarray:
         return ~self.protected_cells & ~touched(self.zones.requested)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import cv2
 import numpy as np
@@ -72,6 +73,13 @@ def _alike(first: Residual, other: Residual) -> bool:
     )
 
 
+def _parted(run: Sequence[Residual]) -> list[list[Residual]]:
+    """A few bad frames give a run's picture most of its tiles. They are set apart, so that the others are not blamed."""
+    least, most = (pick(one.grain for one in run) + _FAINT_GRAIN for pick in (min, max))
+    middle = (least + most) / 2 - _FAINT_GRAIN if most > _SAME_DETAIL * least else np.inf
+    return [list(part) for _, part in groupby(run, lambda one: one.grain > middle)]
+
+
 class Protected:
     def __init__(self, contract: Contract, log: TrackLog, sightings: Sightings) -> None:
         if damage := contract.max_compression_damage:
@@ -90,12 +98,19 @@ class Protected:
         sides = (_tiled([getattr(one.shot, side) for one in run], choice) for side in ("before", "after"))
         pictures = (picture_of(rgb_of(side, matrix)) for side, matrix in zip(sides, shot.reading, strict=True))
         survey = self.survey(NormalizedPair(*pictures), shot.layout.mask, zones)
+        limit, first, last = self._contract.max_local_change, run[0].number, run[-1].number
+        places = hold(survey, self._contract, {LOCAL})[1]
+        as_a_whole = bool(places) and places[0].area is None
+        if as_a_whole and len(parts := _parted(run)) > 1:
+            return [self.judge_run(part) for part in parts][-1]
         # Each tile at its worst would overstate what a codec did to the whole frame.
-        typical = sorted((one for one in run if one.layout.zones.protected.any()), key=lambda one: one.grain)
-        whole = replace(self.survey_of(typical[len(typical) // 2]), change=survey.change) if run[1:] else survey
-        failed = Status.FAIL in self.note(whole, WHOLE, run[0].number, run[-1].number)
-        # Where the whole frame has failed, its places would only say so again.
-        if (limit := self._contract.max_local_change) and not (failed or self._changed_as_a_whole(survey, run)):
+        softest = min((one for one in run if one.layout.zones.protected.any()), key=lambda one: one.detail)
+        whole = replace(self.survey_of(softest), change=survey.change) if run[1:] else survey
+        found = self.note(whole, WHOLE, first, last)
+        if as_a_whole:
+            calm = replace(survey, change=lambda: replace(survey.change(), scores=0 * survey.change().scores))
+            found |= self.note(calm, {LOCAL}, first, last)
+        if limit and Status.FAIL not in found:  # or its places would only say so again
             self._follow(run, choice, survey, limit)
         return survey
 
@@ -133,13 +148,6 @@ class Protected:
                 box = (rule.failing and bounding_box(rule.failing(survey, asked))) or self._log.whole
                 score = measure.limit - measure.value if rule.at_least else measure.value
                 yield measure.rule, OpenTrack.over(first, last, finding.code, finding.gate, finding.message, box, score)
-
-    def _changed_as_a_whole(self, survey: Survey, run: Sequence[Residual]) -> bool:
-        _, places = hold(survey, self._contract, {LOCAL})
-        if not (places and places[0].area is None):
-            return False
-        calm = replace(survey, change=lambda: replace(survey.change(), scores=0 * survey.change().scores))
-        return Status.FAIL in self.note(calm, {LOCAL}, run[0].number, run[-1].number)
 
     def _follow(self, run: Sequence[Residual], choice: np.ndarray, survey: Survey, limit: float) -> None:
         change, size = survey.change(), survey.source.size

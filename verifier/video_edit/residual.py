@@ -21,6 +21,7 @@ _STIFFNESS = 1  # levels²; a channel that varies less than this keeps its gain
 _FLOOR, _BY_TEXTURE = 2.0, 0.08  # levels; a codec's error grows with the contrast round a cell
 _LEAST_NOISE = 0.35  # of heat: what a good codec leaves, so that rounding does not stand out from a lossless pair
 _EDITED = 2.5  # times the protected area's noise, above which a cell of the mask counts as edited
+_ROUNDING = 0.1  # levels of fine contrast that even a blank frame has
 _SQUARE = np.ones((3, 3), np.uint8)
 _SUM = np.ones((1, 3), np.float32)
 
@@ -83,8 +84,8 @@ def residual_of(shot: Shot, previous: Residual | None) -> Residual:
     if not len(at):
         noise, loudest = (previous.noise, previous.loudest) if previous else (1.0, 2.0)
         return Residual(shot, before, after, tone, samples, error, heat, noise, loudest, 1, 0)
-    y, x = np.divmod(at, free.shape[1])
-    contrasts = [float(np.abs(side[2 * y, 2 * x]).mean()) + 0.2 for side in (had, has)]
+    halves = shot.layout.protected_halves
+    contrasts = [cv2.norm(side, cv2.NORM_L2, halves) + _ROUNDING * halves.size**0.5 for side in (had, has)]
     noise = max(_rank(heat.take(at), 0.9), _LEAST_NOISE)
     loudest = min(max(_rank(heat.take(at), 0.995), 2 * _LEAST_NOISE), _EDITED * noise)
     grain = float(fine.take(at).mean()) / 4
