@@ -25,6 +25,7 @@ _RING = 8  # cells round a part that count as its surroundings
 _LEAST_CELLS = 6  # fewer edited cells say nothing of steadiness
 _FLOW_SIDE = 160  # pixels; a flow this coarse follows the camera and large things, and cannot follow a flicker
 _CUT = 12  # levels by which half of the source changes at a cut
+_FADING = np.float32(0.9)
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -45,6 +46,7 @@ class Step(NamedTuple):
     unsteady: float = 0  # the edited cells' change, once motion is allowed for
     surroundings: float = 0  # the same, round the part
     shift: float = 0  # how far most of the edited cells changed one way, and their surroundings did not
+    reversal: float = 0  # up to 1, where this change undoes the last large one
 
     @property
     def box(self) -> Box:
@@ -58,13 +60,15 @@ class Piece(NamedTuple):
 
 @dataclass(eq=False)
 class Fill:
-    """One part, for as long as it can be followed. A frame costs it 56 bytes."""
+    """One part, for as long as it can be followed. A frame costs it 60 bytes."""
 
     piece: Piece
     last: int = 0
     area: int = 0  # its most cells
     score: float = 0  # the best that the map has given it as other content
     strongest: tuple[float, Residual, Piece] | None = None  # since it was last scored
+    swing: np.ndarray | None = None  # the last large change of its edited cells, fading
+    gaps: list[range] = field(default_factory=list)  # the steps that lack the edit, once that is known
     _values: array[float] = field(default_factory=lambda: array("f"))
 
     def append(self, step: Step) -> None:
@@ -90,7 +94,8 @@ class Fill:
 
 
 class Fills:
-    def __init__(self) -> None:
+    def __init__(self, *, speech: bool) -> None:
+        self._speech = speech
         self.all: list[Fill] = []
         self._open: list[Fill] = []
         self._touched: dict[Fill, None] = {}
@@ -121,12 +126,14 @@ class Fills:
             area = int(np.count_nonzero(piece.inside[near]))
             hottest = np.sort(frame.heat[near][piece.inside[near]])[-_LEAST_CELLS:].mean()
             step = Step(frame.number, *piece.box, float(excess.sum()) / area, float(hottest) / frame.loudest)
-            fill.append(motion.measured(step, fill.piece, piece) if motion and fill.last else step)
+            fill.append(motion.measured(step, fill, piece, speech=self._speech) if motion and fill.last else step)
             fill.piece, fill.area = piece, max(fill.area, area)
             if not fill.strongest or step.strength * area**0.5 > fill.strongest[0]:
                 fill.strongest = step.strength * area**0.5, frame, piece
             self._open.append(fill)
             self._touched[fill] = None
+        for fill in free:  # it has ended, and keeps only its steps
+            fill.swing, fill.piece = None, fill.piece._replace(inside=np.zeros((0, 0), bool))
 
 
 def _pieces(layout: Layout) -> Iterator[Piece]:
@@ -160,8 +167,9 @@ class _Motion:
         self._scale = np.array(size) / (columns, rows)
         self._cut = float(np.median(cv2.absdiff(previous.before, frame.before)[::6, ::6, 0])) > _CUT
 
-    def measured(self, step: Step, old: Piece, new: Piece) -> Step:
-        previous, frame = self._previous, self._frame
+    def measured(self, step: Step, fill: Fill, new: Piece, *, speech: bool) -> Step:
+        """A mouth is the lesser part of its mask, so with `speech` all of the part is asked, and not what was edited."""
+        previous, frame, old = self._previous, self._frame, fill.piece
         box = padded(new.box, _RING, frame.heat.shape[::-1])
         near = window(box)
         was, now = (one.after[near].astype(np.float32) for one in (previous, frame))
@@ -176,14 +184,20 @@ class _Motion:
         around = float(calm[ring].mean()) if ring.any() else 0.0
         stirred = float(np.maximum(calm[inside] - 2 * around - 2, 0).mean())
         step = step._replace(undone=-undone, done=done, stirred=stirred, cut=self._cut, surroundings=around)
-        edited = (marks[0] | marks[1]) & inside
+        edited = inside if speech else (marks[0] | marks[1]) & inside
         if np.count_nonzero(edited) < _LEAST_CELLS:
             return step
         # A fill may stay, move with the scene, or move with what it replaced.
         unsteady = min(float(np.quantile(one[edited], 0.5)) for one in (calm, errors[2]))
         drift = np.median(moved[ring], axis=0) if ring.any() else 0
         shift = float(np.abs(np.median(moved[edited], axis=0) - drift).max())
-        return step._replace(unsteady=unsteady, shift=min(shift, unsteady))
+        swing = np.zeros_like(frame.heat)
+        swing[near] = moved.sum(axis=2) * edited
+        last = 0 * swing if fill.swing is None else fill.swing
+        sizes = cv2.norm(swing), cv2.norm(last)
+        fill.swing = swing if sizes[0] >= sizes[1] / 2 else _FADING * last
+        reversal = -float(np.vdot(swing, last)) / (sizes[0] * sizes[1] + 1)
+        return step._replace(unsteady=unsteady, shift=min(shift, unsteady), reversal=reversal)
 
     def _followed(self, box: Box) -> np.ndarray:
         """The last frame's cells, moved to where they are now."""

@@ -75,6 +75,7 @@ class Presence:
         for fill in (fill for fill in fills if fill not in untouched):
             for indices, sure in find_gaps(fill.steps(), rate, marked=self._moving, speech=speech):
                 gate = gates.min_requested_fraction
+                fill.gaps.append(indices)
                 doubt = "" if sure else ", which may be by chance"
                 message = "the edit is missing at {}: the source shows there as it was" + doubt
                 self._note(fill, "review" if gate == "block" and not sure else gate, message, indices)

@@ -75,9 +75,10 @@ def _alike(first: Residual, other: Residual) -> bool:
 
 def _parted(run: Sequence[Residual]) -> list[list[Residual]]:
     """A few bad frames give a run's picture most of its tiles. They are set apart, so that the others are not blamed."""
-    least, most = (pick(one.grain for one in run) + _FAINT_GRAIN for pick in (min, max))
-    middle = (least + most) / 2 - _FAINT_GRAIN if most > _SAME_DETAIL * least else np.inf
-    return [list(part) for _, part in groupby(run, lambda one: one.grain > middle)]
+    energy = {one: float(np.square(one.heat[one.layout.protected_cells]).sum()) for one in run}
+    least, most = min(energy.values()), max(energy.values())
+    middle = (least + most) / 2 if most > _SAME_GRAIN * least else np.inf
+    return [list(part) for _, part in groupby(run, lambda one: energy[one] > middle)]
 
 
 class Protected:

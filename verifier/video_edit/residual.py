@@ -77,9 +77,8 @@ def residual_of(shot: Shot, previous: Residual | None) -> Residual:
     had, has = (cv2.subtract(side, cv2.blur(side, (3, 3)), dtype=cv2.CV_16S) for side in (was, now))
     fine = halve(cv2.convertScaleAbs(cv2.subtract(had, has), alpha=4))
     error = cv2.scaleAdd(fine.astype(np.float32), 1 / 4, cv2.transform(moved, _SUM))
-    spread = cv2.min(
-        *(cv2.morphologyEx(cv2.extractChannel(side, 0), cv2.MORPH_GRADIENT, _SQUARE) for side in (before, after))
-    )
+    spread = cv2.min(*(cv2.morphologyEx(side, cv2.MORPH_GRADIENT, _SQUARE) for side in (before, after)))
+    spread = cv2.transform(spread, _SUM)
     heat = cv2.blur(error, (2, 2)) / (np.float32(_BY_TEXTURE) * spread + np.float32(_FLOOR))
     if not len(at):
         noise, loudest = (previous.noise, previous.loudest) if previous else (1.0, 2.0)

@@ -11,7 +11,7 @@ from ..measures import Measure
 from ..outcomes import Code, Gate
 from .fills import Fill
 from .residual import Residual
-from .tracks import OpenTrack, TrackLog
+from .tracks import TrackLog
 
 _MOST_JUMP = 2.0  # stored levels; a codec's keyframe moves the tone by under 1
 _MOST_UNSTEADY = 3.0  # times the surroundings' unsteadiness, with `_CALM` added to that
@@ -19,7 +19,8 @@ _CALM = 1.5  # levels that nobody sees
 _SURE = 1.3  # times a limit
 _SPEECH = 2.0  # times as unsteady as another fill may be, a mouth is
 _PAUSE = 4  # frames between two steps of one flicker
-_FEWEST_STEPS = 3  # fewer are a jump or a flash
+_REVERSED = 0.25  # a flicker goes back on itself at most of its steps, and a thing that moves goes on
+_ALONE = 2  # times the steps round it, a jump is
 
 
 def note_tone_jump(previous: Residual, frame: Residual, log: TrackLog) -> None:
@@ -32,37 +33,40 @@ def note_tone_jump(previous: Residual, frame: Residual, log: TrackLog) -> None:
 
 
 def note_unsteadiness(fill: Fill, contract: Contract, log: TrackLog) -> None:
-    """Steps into and out of frames that lack the edit have their finding already."""
     steps = fill.steps()
-    limit = _MOST_UNSTEADY * (_SPEECH if contract.sound == "replaced" else 1)
-    ratios = steps["unsteady"] / (steps["surroundings"] + _CALM) * (steps["cut"] == 0)
-    for track in log.tracks:
-        if track.code is Code.REQUESTED_UNCHANGED and track.near(fill.step(0).box, log.size):
-            ratios[(steps["number"] >= track.first) & (steps["number"] <= track.last + 1)] = 0
-    worst = float(np.median(np.lib.stride_tricks.sliding_window_view(np.pad(ratios, 2), 5), axis=1).max())
-    found = list(_unsteady(fill, ratios, limit, log))
-    flickers = [track for track in found if track.code is Code.FLICKER]
-    value = round(max((track.score for track in flickers), default=min(worst, limit)), 2)
-    log.measure(Measure(rule="flicker", value=value, limit=limit, held=not flickers, gate=_gate(value / limit)))
-    log.tracks += found
-
-
-def _unsteady(fill: Fill, ratios: np.ndarray, limit: float, log: TrackLog) -> Iterator[OpenTrack]:
-    over = np.flatnonzero(ratios > limit)
-    for group in np.split(over, np.flatnonzero(np.diff(over) > _PAUSE) + 1) if len(over) else ():
-        first, last, ratio = int(group[0]), int(group[-1]), float(np.median(ratios[group]))
-        step = fill.step(first)
-        if len(group) > 1:
-            how = "flickers" if len(group) >= _FEWEST_STEPS else "flashes"
+    unsteady = steps["unsteady"] / (_SPEECH if contract.sound == "replaced" else 1)
+    # What the surroundings' own unsteadiness adds to a shift of most cells one way mostly cancels.
+    shifts = steps["shift"] / (steps["surroundings"] / 2 + _CALM) * (steps["cut"] == 0)
+    ratios = np.maximum(unsteady / (steps["surroundings"] + _CALM) * (steps["cut"] == 0), shifts)
+    for gap in fill.gaps:  # the steps into and out of one have their finding already
+        ratios[gap.start : gap.stop + 1] = 0
+    worst = min(float(np.quantile(ratios, 0.9)), _MOST_UNSTEADY)
+    for group in _groups(ratios):
+        peak, ratio = int(group[ratios[group].argmax()]), float(np.quantile(ratios[group], 0.75))
+        if np.count_nonzero(steps["reversal"][group[1:]] > _REVERSED) >= max(len(group) - 1, 1) / 2:
             message = (
-                f"the fill at {{}} {how}: it changes {ratio:.1f} times as much as its surroundings do, beyond motion"
+                f"the fill at {{}} flickers: it changes {ratio:.1f} times as much as its surroundings, beyond motion"
             )
-            yield fill.track(range(first, last), log, Code.FLICKER, _gate(ratio / limit), message, ratio)
-        elif step.shift > limit * (step.surroundings + _CALM):
-            message = f"the tone of the fill at {{}} jumps by {step.shift:.1f} levels, and its surroundings' does not"
-            yield track_of(
-                fill, range(first, first + 1), log, Code.TONE_JUMP, _gate(ratio / limit), message, step.shift
-            )
+            gate, worst = _gate(ratio / _MOST_UNSTEADY), max(worst, ratio)
+            if ratio > _MOST_UNSTEADY:
+                log.tracks.append(fill.track(range(group[0], group[-1]), log, Code.FLICKER, gate, message, ratio))
+        elif shifts[peak] > max(_MOST_UNSTEADY, _ALONE * np.sort(ratios[max(peak - 2, 0) : peak + 3])[-2]):
+            levels, gate = float(steps["shift"][peak]), _gate(shifts[peak] / _MOST_UNSTEADY)
+            message = f"the tone of the fill at {{}} jumps by {levels:.1f} levels, and its surroundings' does not"
+            log.tracks.append(fill.track(range(peak, peak + 1), log, Code.TONE_JUMP, gate, message, levels))
+    held, gate = worst <= _MOST_UNSTEADY, _gate(worst / _MOST_UNSTEADY)
+    log.measure(Measure(rule="flicker", value=round(worst, 2), limit=_MOST_UNSTEADY, held=held, gate=gate))
+
+
+def _groups(ratios: np.ndarray) -> Iterator[np.ndarray]:
+    """The indices of large steps that lie close together. The first and last step of a flicker are half its swing."""
+    over = np.flatnonzero(ratios > _MOST_UNSTEADY)
+    for group in np.split(over, np.flatnonzero(np.diff(over) > _PAUSE) + 1) if len(over) else ():
+        least = max(_MOST_UNSTEADY / 2, 0.4 * np.median(ratios[group]))
+        beside = [
+            index for index in (group[0] - 1, group[-1] + 1) if 0 <= index < len(ratios) and ratios[index] > least
+        ]
+        yield np.union1d(group, np.array(beside if len(group) > 1 else [], int))
 
 
 def _gate(over: float) -> Gate:

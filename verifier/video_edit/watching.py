@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..edit.contract import Contract
 from ..edit.normalization import NormalizedPair
 from ..edit.oracle_calls import aligned_scene
+from ..edit.rules import RULES
 from ..edit.surveying import survey_pair
 from ..edit.zones import divide
 from ..measures import Measure
@@ -24,10 +25,8 @@ from .sightings import Sighting, Sightings
 from .steadiness import note_tone_jump, note_unsteadiness
 from .tracks import OpenTrack, TrackLog
 
-FRAMING = {f"reframe.{key}" for key in ("max_stretch", "max_warp", "max_lost", "max_added", "min_resolution")}
 SAMPLED = {"max_blank_fraction", "kept_changed"}
 _ELSEWHERE = {
-    "reframe.min_matched",
     "nothing_to_keep",
     "unchanged_fraction",
     "changes.max_count",
@@ -43,8 +42,10 @@ class Watch:
         self.sightings = Sightings(contract, log, stated=masks.stated)
         self.protected = Protected(contract, log, self.sightings)
         self._presence = Presence(contract, log, self.protected, moving=masks.moving)
-        self._fills, self.samples, self._dilation = Fills(), Samples(), Dilation()
-        routed = {LOCAL, "lost_things", *WHOLE, *HALO, *REQUESTED, *FRAMING, *SAMPLED, *_ELSEWHERE}
+        self._fills, self.samples, self._dilation = Fills(speech=contract.sound == "replaced"), Samples(), Dilation()
+        framing = {rule.key for rule in RULES if (rule.follows or rule.key).startswith("reframe.")}
+        self._framing = framing - {"reframe.min_matched"}  # `order` asks that of every frame
+        routed = {LOCAL, *WHOLE, *HALO, *REQUESTED, *framing, *SAMPLED, *_ELSEWHERE}
         keys = {limit.key for limit in contract.limits() if not (limit.key in _NO_LIMIT and limit.value == 1)}
         self._each, self._sampled = keys - routed, keys & SAMPLED
         self._previous: Residual | None = None
@@ -75,7 +76,7 @@ class Watch:
         if framing.aligned:
             pair, mask = framing.aligned
             survey = self.protected.survey(pair, mask, divide(mask, self._contract))
-            self.protected.note(survey, {*FRAMING, "lost_things"}, 1, count)
+            self.protected.note(survey, self._framing, 1, count)
 
     def finish(self, count: int, rate: float) -> None:
         self.sightings.close()

@@ -10,7 +10,7 @@ from tests.clips import LOGO, background, codes, harmed, stain, with_ball, write
 @pytest.mark.parametrize("crf", [18, 28])
 def test_a_clean_removal_passes(check, crf):
     result = check(background(), crf=crf)
-    assert (result.status, result.failed_frames, result.frame_count) == ("PASS", (), 24)
+    assert (result.findings, result.failed_frames, result.frame_count) == ((), (), 24)
 
 
 @pytest.mark.parametrize("numbers", [(1,), (24,), tuple(range(7, 20))])
