@@ -63,9 +63,9 @@ def test_a_locked_suite_finds_where_each_fault_of_a_clip_was_born(cli, clips, tm
         origins = [(origin.code, origin.boundary, origin.frames) for origin in found.origins]
         assert origins == [("LOCAL_CHANGE", "composite", (7, 8)), ("SOUND_LOST", "export", ())]
     assert again.reused and again.hashes == first.hashes
-    assert "2 of 24 frames failed" in cli("show", "2", "ball").out
+    assert "2 of 24 frames failed" in cli("show", "2", "--case", "ball").out
     assert cli("report", "2", "--base", "1", "--out", "out").code == 1
     assert "reel_frames" in (tmp_path / "out/report.html").read_text()
-    assert "failed_frames" in cli("history", "ball", "--json").out
-    waived = cli("review", "waive", "2", "ball", "--reviewer", "A", "--reason", "known", "--until", "2099-01-01")
+    assert "failed_frames" in cli("history", "--case", "ball", "--json").out
+    waived = cli("review", "waive", "ball", "--run", "2", "--reviewer", "A", "--reason", "known", "--until", "14d")
     assert waived.code == 0, waived.err

@@ -17,7 +17,7 @@ from ..coverage.frames import resize
 from ..imaging.shapes import padded, window
 from ..outcomes import Box, Code, Gate
 from .framing import Layout
-from .residual import Residual
+from .residual import Residual, middle_of, rank
 from .tracks import OpenTrack, TrackLog
 
 _MOST_PARTS = 8  # the largest of a frame; each costs a fraction of a millisecond
@@ -25,6 +25,7 @@ _RING = 8  # cells round a part that count as its surroundings
 _LEAST_CELLS = 6  # fewer edited cells say nothing of steadiness
 _FLOW_SIDE = 160  # pixels; a flow this coarse follows the camera and large things, and cannot follow a flicker
 _CUT = 12  # levels by which half of the source changes at a cut
+_ONES = np.ones(3, np.float32)
 _FADING = np.float32(0.9)
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -165,7 +166,7 @@ class _Motion:
         was, now = (resize(one.shot.after.thumbnail, size) for one in (previous, frame))
         self._flow = flow.calc(now, was, None)  # pyright: ignore[reportArgumentType, reportCallIssue]
         self._scale = np.array(size) / (columns, rows)
-        self._cut = float(np.median(cv2.absdiff(previous.before, frame.before)[::6, ::6, 0])) > _CUT
+        self._cut = rank(cv2.absdiff(previous.before, frame.before)[::6, ::6, 0].ravel(), 0.5) > _CUT
 
     def measured(self, step: Step, fill: Fill, new: Piece, *, speech: bool) -> Step:
         """A mouth is the lesser part of its mask, so with `speech` all of the part is asked, and not what was edited."""
@@ -188,9 +189,9 @@ class _Motion:
         if np.count_nonzero(edited) < _LEAST_CELLS:
             return step
         # A fill may stay, move with the scene, or move with what it replaced.
-        unsteady = min(float(np.quantile(one[edited], 0.5)) for one in (calm, errors[2]))
-        drift = np.median(moved[ring], axis=0) if ring.any() else 0
-        shift = float(np.abs(np.median(moved[edited], axis=0) - drift).max())
+        unsteady = min(rank(one[edited], 0.5) for one in (calm, errors[2]))
+        drift = middle_of(moved[ring][::3]) if ring.any() else 0
+        shift = float(np.abs(middle_of(moved[edited]) - drift).max())
         swing = np.zeros_like(frame.heat)
         swing[near] = moved.sum(axis=2) * edited
         last = 0 * swing if fill.swing is None else fill.swing
@@ -213,7 +214,7 @@ class _Motion:
 
 
 def _size(change: np.ndarray) -> np.ndarray:
-    return cv2.transform(np.abs(change), np.ones((1, 3), np.float32))
+    return np.abs(change) @ _ONES
 
 
 def _share(change: np.ndarray, edit: np.ndarray) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from ..change.planes import touched
+from ..change.rendering import draw
 from ..coverage.frames import BT601, YCGCO, Frame, Planes
 from ..coverage.transparency import over
 from ..edit.contract import Contract
@@ -31,6 +32,7 @@ from .timeline import Paired
 _LUMA_WEIGHTS = {BT601: (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}  # red and blue; H.273
 _BETTER = 0.85  # of the difference, which another matrix must get under to be believed
 _MOSTLY = 0.7  # of a frame; what a larger mask leaves is too little to align by
+_SAMPLES = 800  # cells that the frame's tone is fitted to
 _BACKDROP = (120, 140, 100)  # for frames with transparency: no white, black or gray thing disappears against it
 
 
@@ -52,6 +54,11 @@ class Layout:
     def protected_cells(self) -> np.ndarray:
         """Those that are protected all over."""
         return ~touched(~self.zones.protected)
+
+    @cached_property
+    def sampled_cells(self) -> np.ndarray:
+        """Flat positions of protected ones."""
+        return draw(self.protected_cells, _SAMPLES)
 
     @cached_property
     def protected_halves(self) -> np.ndarray:
@@ -167,11 +174,13 @@ class Framing:
     def _read_colors(self, probe: Paired, tags: Sequence[str | None]) -> None:
         """A file with no tag may hold the other's samples, or have been converted by a library's default."""
         shot = self.shot(probe)
-        free = shot.layout.zones.protected.view(np.uint8)
+        small = max(self.size[0] // 8, 1) * 2, max(self.size[1] // 8, 1) * 2
+        sides = [side.resized(small) for side in (shot.before, shot.after)]
+        free = cv2.resize(shot.layout.zones.protected.view(np.uint8), small, interpolation=cv2.INTER_NEAREST)
 
         def difference(reading: Reading) -> float:
-            signed = cv2.subtract(*replace(shot, reading=reading).rgb((0, 0, *self.size)), dtype=cv2.CV_32F)
-            chroma = cv2.blur(signed - cv2.cvtColor(signed, cv2.COLOR_RGB2GRAY)[..., None], (9, 9))
+            signed = cv2.subtract(rgb_of(sides[0], reading.before), rgb_of(sides[1], reading.after), dtype=cv2.CV_32F)
+            chroma = cv2.blur(signed - cv2.cvtColor(signed, cv2.COLOR_RGB2GRAY)[..., None], (3, 3))
             return sum(cv2.mean(np.abs(chroma), free)) * (1 if reading == self._reading else 1 / _BETTER)
 
         choices = ([tag] if tag else [BT601, "bt709"] for tag in tags)

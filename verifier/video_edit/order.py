@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import statistics
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -15,8 +17,9 @@ from ..coverage.frames import resize
 from ..coverage.pairing import FramePair
 from ..coverage.sources import Source
 from ..outcomes import Code
-from .framing import Shot
+from .framing import Layout, Shot
 from .glances import glance, glance_size, misfit, same_scene
+from .residual import rank
 from .tracks import OpenTrack, TrackLog
 
 _REACH = 6  # frames either way that are at hand; a frame from further off is looked for after the pass
@@ -34,6 +37,7 @@ class _Glanced:
     before: np.ndarray
     after: np.ndarray
     free: np.ndarray
+    misfit: float
 
 
 class Order:
@@ -45,6 +49,7 @@ class Order:
         self._usual: deque[float] = deque(maxlen=30)
         self._odd: list[tuple[float, _Glanced]] = []
         self._last_odd = 0
+        self._free = lru_cache(1)(lambda layout, size: (_wholly_free(layout, size), _wholly_free(layout, self._size)))
 
     def in_place(self, shots: Iterable[Shot]) -> Iterator[Shot]:
         """The shots that show the frame which is due. The others are logged, and no rule sees them."""
@@ -59,13 +64,13 @@ class Order:
 
     def _is_due(self, shot: Shot, window: Iterable[Shot]) -> bool:
         own, small = shot.pair.source_number, shot.before.thumbnail
-        free = resize(shot.layout.protected_cells.view(np.uint8) * np.uint8(255), small.shape[::-1]) == 255
+        free, free_glance = self._free(shot.layout, small.shape[::-1])
         before, after = (glance(side, self._size) for side in (shot.before, shot.after))
-        seen = _Glanced(shot.number, own, before, after, resize(free.view(np.uint8) * np.uint8(255), self._size) == 255)
+        seen = _Glanced(shot.number, own, before, after, free_glance, misfit(before, after, free_glance))
         if self._is_frozen(seen):
             return False
         neighbors = {one.pair.source_number - own: one.before for one in window if one.pair.source_number != own}
-        cast = float(np.median(cv2.subtract(shot.after.thumbnail, small, dtype=cv2.CV_16S)[::5, ::5]))
+        cast = rank(cv2.subtract(shot.after.thumbnail, small, dtype=cv2.CV_16S)[::5, ::5].ravel(), 0.5)
         graded = cv2.addWeighted(small, 1, small, 0, cast)
         if off := slipped_by(FramePair(own, None, shot.before, shot.after, neighbors), graded, free):
             self._out_of_order(seen, own + off)
@@ -85,15 +90,9 @@ class Order:
         since = self._since
         if since is not None:
             free = seen.free & since.free
-            sides = (
-                (since.after, seen.after),
-                (since.before, seen.before),
-                (seen.before, seen.after),
-                (since.before, seen.after),
-            )
-            own, source, due, stale = (misfit(*both, free) for both in sides)
+            own, source = misfit(since.after, seen.after, free), misfit(since.before, seen.before, free)
             if own <= max(_STILL * source, _MOVES / 2) or (self._frozen and own < source / 2):
-                self._frozen = source > _MOVES and due > stale + _MOVES / 3
+                self._frozen = source > _MOVES and seen.misfit > misfit(since.before, seen.after, free) + _MOVES / 3
                 if self._frozen:
                     message = f"the picture stands still on frame {since.number:,} while the source moves on"
                     track = self._log.everywhere(
@@ -111,8 +110,8 @@ class Order:
 
     def _note_if_odd(self, seen: _Glanced) -> None:
         """Of each stretch that fits far worse than the frames before it, the worst frame is kept."""
-        value = misfit(seen.before, seen.after, seen.free)
-        if value <= 2 * (np.median(self._usual) if self._usual else 2 * _MOVES):
+        value = seen.misfit
+        if value <= 2 * (statistics.median(self._usual) if self._usual else 2 * _MOVES):
             self._usual.append(value)
         elif self._odd and self._last_odd == seen.number - 1:
             self._odd[-1], self._last_odd = max(self._odd[-1], (value, seen), key=lambda one: one[0]), seen.number
@@ -145,3 +144,7 @@ class Order:
 
 def _shows(seen: _Glanced, shown: int) -> str:
     return f"frame {seen.number:,} shows the source's frame {shown:,} where {seen.source_number:,} is due"
+
+
+def _wholly_free(layout: Layout, size: tuple[int, int]) -> np.ndarray:
+    return resize(layout.protected_cells.view(np.uint8) * np.uint8(255), size) == 255

@@ -43,7 +43,8 @@ _SUSPECT = 0.75  # of the limit: the seams between tiles may take this much off 
 # The map knows an editor's noise on stills, and a starved video codec leaves more. Where three quarters of the tiles
 # peak above the first figure, the limit rises in step with them, by up to the second: H.264 at CRF 28 needs 2.2.
 _USUAL_PEAK, _NOISIEST = 1.2, 2.5
-_IN_MOTION = 1.4  # times the compression damage that a still may show; H.264 at CRF 28 comes to 0.9 of that of `drift`
+_IN_MOTION = 1.4  # the factor on those two limits; H.264 at CRF 28 comes within a tenth of both
+_EDGES_KEPT = 0.88  # of the contrast at half size; a Gaussian blur of 1 px keeps about 0.8
 _MOST_EXCESS = 3  # that one cell counts for, since a codec's specks can score very high
 _SAME_TONE, _SAME_DETAIL, _SAME_GRAIN = 2.0, 1.2, 1.8  # in levels, and as factors, from the first frame of a run
 _FAINT_GRAIN = 0.5  # levels
@@ -81,10 +82,18 @@ def _parted(run: Sequence[Residual]) -> list[list[Residual]]:
     return [list(part) for _, part in groupby(run, lambda one: energy[one] > middle)]
 
 
+def _in_motion(contract: Contract, frame: Residual) -> Contract:
+    """A video codec smears faint texture more than a still's does, and keeps strong edges. A blur keeps neither."""
+    damage, detail = contract.max_compression_damage, contract.min_detail_kept
+    eased = {
+        "max_compression_damage": damage and round(damage * _IN_MOTION, 2),
+        "min_detail_kept": detail and round(detail / _IN_MOTION, 2) if frame.detail > _EDGES_KEPT else detail,
+    }
+    return contract.model_copy(update=eased)
+
+
 class Protected:
     def __init__(self, contract: Contract, log: TrackLog, sightings: Sightings) -> None:
-        if damage := contract.max_compression_damage:
-            contract = contract.model_copy(update={"max_compression_damage": round(_IN_MOTION * damage, 2)})
         self._contract, self._log, self._sightings = contract, log, sightings
         self._keys = {limit.key for limit in contract.limits()}
         self.highest_limit = 0.0
@@ -107,7 +116,7 @@ class Protected:
         # Each tile at its worst would overstate what a codec did to the whole frame.
         softest = min((one for one in run if one.layout.zones.protected.any()), key=lambda one: one.detail)
         whole = replace(self.survey_of(softest), change=survey.change) if run[1:] else survey
-        found = self.note(whole, WHOLE, first, last)
+        found = self.note(whole, WHOLE, first, last, _in_motion(self._contract, softest))
         if as_a_whole:
             calm = replace(survey, change=lambda: replace(survey.change(), scores=0 * survey.change().scores))
             found |= self.note(calm, {LOCAL}, first, last)
@@ -131,15 +140,19 @@ class Protected:
         """A frame on which a moving mask is empty has nothing requested, which is not the same as having no mask."""
         return survey_pair(pair, replace(mask, stated=True), zones, self._contract)
 
-    def note(self, survey: Survey, keys: Collection[str], first: int, last: int) -> set[Status]:
+    def note(
+        self, survey: Survey, keys: Collection[str], first: int, last: int, contract: Contract | None = None
+    ) -> set[Status]:
         """Hold a survey to some of the contract's rules, on behalf of these frames."""
-        broken = list(self.broken(survey, keys, first, last))
+        broken = list(self.broken(survey, keys, first, last, contract))
         for key, track in broken:
             self._log.add(track, key)
         return {track.status for _, track in broken}
 
-    def broken(self, survey: Survey, keys: Collection[str], first: int, last: int) -> Iterator[tuple[str, OpenTrack]]:
-        ruling, places = hold(survey, self._contract, keys)
+    def broken(
+        self, survey: Survey, keys: Collection[str], first: int, last: int, contract: Contract | None = None
+    ) -> Iterator[tuple[str, OpenTrack]]:
+        ruling, places = hold(survey, contract or self._contract, keys)
         findings, limits = iter(ruling.findings), {limit.key: limit for limit in self._contract.limits()}
         for measure in ruling.measures:
             rule, _, limit, _, region = limits[measure.rule]

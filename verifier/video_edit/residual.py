@@ -11,13 +11,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from ..change.rendering import draw
 from ..coverage.frames import Planes, halve
 from .framing import Layout, Shot
 
-_SAMPLES = 1200  # cells that the frame's tone is fitted to
 _FEWEST = 24  # with fewer protected cells, a frame says nothing of tone or noise
-_STIFFNESS = 1  # levels²; a channel that varies less than this keeps its gain
+_PRIOR = np.diag(np.float32([1, 1, 1, 0]))  # levels²; a channel that varies less than this keeps its gain
 _FLOOR, _BY_TEXTURE = 2.0, 0.08  # levels; a codec's error grows with the contrast round a cell
 _LEAST_NOISE = 0.35  # of heat: what a good codec leaves, so that rounding does not stand out from a lossless pair
 _EDITED = 2.5  # times the protected area's noise, above which a cell of the mask counts as edited
@@ -63,20 +61,20 @@ class Residual:
         if not (len(self.samples) and len(other.samples)):
             return 0.0
         gaps = (np.abs(one.samples[::4] @ (self.tone - other.tone).T).max(axis=1) for one in (self, other))
-        return min(_rank(gap, 0.75) for gap in gaps)
+        return min(rank(gap, 0.75) for gap in gaps)
 
 
 def residual_of(shot: Shot, previous: Residual | None) -> Residual:
-    free = shot.layout.protected_cells
     (was, before), (now, after) = _reduced(shot.before), _reduced(shot.after)
-    at = draw(free, _SAMPLES)
+    at = shot.layout.sampled_cells
     at = at if len(at) >= _FEWEST else at[:0]
     samples = np.column_stack([before.reshape(-1, 3)[at], np.ones(len(at), np.float32)])
     tone = _fit(samples, after.reshape(-1, 3)[at]) if len(at) else previous.tone if previous else np.eye(3, 4)
-    moved = cv2.absdiff(after.astype(np.float32), cv2.transform(before.astype(np.float32), tone))
+    # The tone says little of a colour that only the edited thing has, so a cell may also have stayed as it was.
+    moved = cv2.min(*(cv2.transform(cv2.absdiff(after, side), _SUM) for side in (before, cv2.transform(before, tone))))
     had, has = (cv2.subtract(side, cv2.blur(side, (3, 3)), dtype=cv2.CV_16S) for side in (was, now))
     fine = halve(cv2.convertScaleAbs(cv2.subtract(had, has), alpha=4))
-    error = cv2.scaleAdd(fine.astype(np.float32), 1 / 4, cv2.transform(moved, _SUM))
+    error = cv2.scaleAdd(fine.astype(np.float32), 1 / 4, moved.astype(np.float32))
     spread = cv2.min(*(cv2.morphologyEx(side, cv2.MORPH_GRADIENT, _SQUARE) for side in (before, after)))
     spread = cv2.transform(spread, _SUM)
     heat = cv2.blur(error, (2, 2)) / (np.float32(_BY_TEXTURE) * spread + np.float32(_FLOOR))
@@ -85,8 +83,8 @@ def residual_of(shot: Shot, previous: Residual | None) -> Residual:
         return Residual(shot, before, after, tone, samples, error, heat, noise, loudest, 1, 0)
     halves = shot.layout.protected_halves
     contrasts = [cv2.norm(side, cv2.NORM_L2, halves) + _ROUNDING * halves.size**0.5 for side in (had, has)]
-    noise = max(_rank(heat.take(at), 0.9), _LEAST_NOISE)
-    loudest = min(max(_rank(heat.take(at), 0.995), 2 * _LEAST_NOISE), _EDITED * noise)
+    noise = max(rank(heat.take(at), 0.9), _LEAST_NOISE)
+    loudest = min(max(rank(heat.take(at), 0.995), 2 * _LEAST_NOISE), _EDITED * noise)
     grain = float(fine.take(at).mean()) / 4
     return Residual(shot, before, after, tone, samples, error, heat, noise, loudest, contrasts[1] / contrasts[0], grain)
 
@@ -98,20 +96,25 @@ def _reduced(planes: Planes) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _fit(samples: np.ndarray, after: np.ndarray) -> np.ndarray:
-    middle = np.append(samples[:, :3].mean(axis=0), 0)
+    middle = np.append(samples[:, :3].mean(axis=0), 0).astype(np.float32)
     design, change = samples - middle, after - samples[:, :3]
-    miss, slopes = change - np.median(change, axis=0), np.zeros((4, 3))
+    miss, slopes = change - middle_of(change), np.zeros((4, 3), np.float32)
     for _ in range(3):
         size = np.abs(miss) @ _SUM[0]
-        weighted = design.T / (1 + (size / (2 * _rank(size, 0.5) + 1)) ** 2)
+        weighted = design.T / (1 + np.square(size / (2 * rank(size, 0.5) + 1)))
         normal = weighted @ design
-        slopes = np.linalg.solve(normal + np.diag([1, 1, 1, 0]) * normal[3, 3] * _STIFFNESS, weighted @ change)
+        slopes = cv2.solve(normal + _PRIOR * normal[3, 3], weighted @ change)[1]
         miss = change - design @ slopes
     tone = np.eye(3, 4) + slopes.T
     tone[:, 3] -= middle @ slopes
     return tone
 
 
-def _rank(values: np.ndarray, share: float) -> float:
-    index = int(share * (len(values) - 1))
-    return float(np.partition(values, index)[index])
+def rank(values: np.ndarray, share: float) -> float:
+    """A quantile, at a tenth of the cost of NumPy's."""
+    return float(np.sort(values)[int(share * (len(values) - 1))])
+
+
+def middle_of(colors: np.ndarray) -> np.ndarray:
+    """Each channel's median."""
+    return np.sort(colors.T)[:, len(colors) // 2]

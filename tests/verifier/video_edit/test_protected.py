@@ -39,6 +39,7 @@ def test_a_bolder_change_in_the_same_tile_hides_no_other(check):
         (lambda frame, _: frame[..., ::-1], "COLOR_CHANGED"),
         (lambda frame, _: cv2.add(frame, (14, 0, -14, 0)), "COLOR_CHANGED"),
         (lambda frame, _: cv2.GaussianBlur(frame, (0, 0), 2.5), "DETAIL_LOST"),
+        (lambda frame, _: cv2.GaussianBlur(frame, (0, 0), 1.2), "DETAIL_LOST"),
         (lambda frame, _: 0 * frame, "COLOR_CHANGED"),
     ],
 )
