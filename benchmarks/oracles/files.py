@@ -70,6 +70,7 @@ class Edit(NamedTuple):
     clean: bool = True  # model-labelled: nothing else plainly changed
 
 
+@cache
 def edit(folder: str) -> Edit:
     source, candidate, mask = (
         load_picture(next((DATA / "edits" / folder).glob(f"{role}.*"))) for role in ("source", "candidate", "mask")
@@ -140,9 +141,9 @@ def real_edits(split: str) -> list[Edit]:
     return [*masked_edits(split), *frame_edits(split), *instruction_edits(split)]
 
 
-def photos(split: str) -> Iterator[tuple[str, np.ndarray]]:
-    for name in _PHOTOS[split]:
-        yield name, resized(load_picture(DATA / "photos" / name).rgb8(), (576, 576))
+@cache
+def photos(split: str) -> list[tuple[str, np.ndarray]]:
+    return [(name, resized(load_picture(DATA / "photos" / name).rgb8(), (576, 576))) for name in _PHOTOS[split]]
 
 
 def paste(source: np.ndarray, fill: Any, area: np.ndarray) -> np.ndarray:
@@ -158,3 +159,9 @@ def blurred(rgb: np.ndarray, sigma: float) -> np.ndarray:
 def exported(samples: np.ndarray, kind: str = "JPEG", quality: int = 85) -> np.ndarray:
     Image.fromarray(samples).save(buffer := io.BytesIO(), kind, quality=quality)
     return np.asarray(Image.open(buffer))
+
+
+def small_pictures(split: str, side: int) -> Iterator[tuple[str, np.ndarray]]:
+    """The photographs, and the sources of the edits with a mask."""
+    for name, picture in (*photos(split), *(edit[:2] for edit in masked_edits(split))):
+        yield name, resized(picture, fitted_size((0, 0, *picture.shape[1::-1]), side))

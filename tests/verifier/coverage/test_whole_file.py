@@ -120,6 +120,13 @@ def test_the_tail_of_the_file_that_was_overwritten_is_the_original():
         pytest.param(saved(HIDDEN, comment=NOISE), "REVIEW", id="segment"),
         pytest.param(saved(HIDDEN) + saved(BARE)[:-3000], "REVIEW", id="damaged"),
         pytest.param(CARRIERS["thumbnail"](Image.fromarray(texture(9))), "REVIEW", id="foreign"),
+        pytest.param(
+            saved(HIDDEN, xmp=b'<x GCamera:HdrPlusMakernote="%s"/>' % base64.b64encode(NOISE)), "PASS", id="note"
+        ),
+        pytest.param(
+            saved(HIDDEN, xmp=b'<x GCamera:HDRPMakerNote="%s"/>' % base64.b64encode(NOISE)), "PASS", id="pixel"
+        ),
+        pytest.param(saved(HIDDEN, xmp=b'<x GCamera:Other="%s"/>' % base64.b64encode(NOISE)), "REVIEW", id="xmp"),
         pytest.param(saved(HIDDEN) + bytes(50_000), "PASS", id="padding"),
         pytest.param(saved(HIDDEN, comment=str(list(NOISE)).encode()), "PASS", id="text"),
         pytest.param(saved(HIDDEN, icc_profile=None) + NOISE[:200], "PASS", id="small"),
@@ -203,6 +210,12 @@ def test_sound_and_location_are_reported_and_pass(tmp_path, clips):
     assert (kept.status, codes(kept)) == ("PASS", ["LOCATION_KEPT", "SOUND_KEPT"])
     assert "48.85" not in kept.model_dump_json()
     assert codes(check_coverage(copied(clips[0], tmp_path / "a.mp4", sound=True), clips[1], rows())) == ["SOUND_LOST"]
+
+
+def test_lost_sound_is_gated_without_concealment_too(tmp_path, clips):
+    contract = CoverageContract(concealment=False, gates={"sound_lost": "block"})
+    result = check_coverage(copied(clips[0], tmp_path / "a.mp4", sound=True), clips[1], rows(), contract)
+    assert (result.status, codes(result)) == ("FAIL", ["SOUND_LOST"])
 
 
 def test_each_file_of_a_folder_is_searched(tmp_path):
