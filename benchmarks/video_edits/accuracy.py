@@ -12,8 +12,8 @@ from . import peers
 from .edits import SCORING, TUNING, Excerpt, clean_edit, real_edits
 from .faults import Planted, planted
 
-_CRFS = (18, 20, 22, 24, 25, 26, 27, 28)
-_CLEAN_FRAMES, _PLANTED_FRAMES = 64, 28
+_CRFS = (18, 23, 26, 28)
+_FRAMES = 28
 
 
 def real() -> None:
@@ -27,18 +27,15 @@ def trials(names: Sequence[str], cache: Path, *, seed: int, only: str = "", with
     tally: dict[str, Counter[str]] = defaultdict(Counter)
     scores: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for name in names:
-        edit = clean_edit(name, cache)
-        clip = Excerpt(edit, _CLEAN_FRAMES, cache) if only in "clean" else None
-        for crf in _CRFS if clip else ():
-            assert clip
-            file = cache / f"{name}-crf{crf}.mp4"
+        clip = Excerpt(clean_edit(name, cache), _FRAMES, cache)
+        for crf in _CRFS if only in "clean" else ():
+            file = cache / f"{name}-clean-{crf}.mp4"
             result = clip.edit.check(file if file.exists() else clip.write(file, clip.after, crf, clip.sound))
             tally["clean"].update(["clips", result.status.value])
             scores["clean"] += [peers.peer_scores(clip, file)] if with_peers else []
             _tell(result.status is Status.PASS, f"{name} at CRF {crf}", result)
-        clip = Excerpt(edit, _PLANTED_FRAMES, cache) if only != "clean" else None
-        for index, fault in enumerate(planted(clip, seed * 10 + [*TUNING, *SCORING].index(name)) if clip else ()):
-            if clip and only in fault.kind:
+        for index, fault in enumerate(planted(clip, seed * 10 + [*TUNING, *SCORING].index(name))):
+            if only in fault.kind:
                 file, crf = cache / f"{name}-{seed}-{index}.mp4", (18, 23, 28)[(index + len(name)) % 3]
                 file = file if file.exists() else clip.write(file, fault.frames, crf, fault.sound)
                 result = clip.edit.check(file, oracles=["blend"] * fault.blend)

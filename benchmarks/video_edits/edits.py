@@ -80,7 +80,7 @@ def _street(cache: Path) -> Edit:
         caption, frames = np.zeros((432, 768), np.uint8), open_source(DATA / "video/car-detection.mp4").frames()
         cv2.putText(caption, "CAM 07", (310, 90), cv2.FONT_HERSHEY_SIMPLEX, 1.2, (255,), 3)
         write_clip(
-            source, (np.maximum(one.rgb(), caption[..., None]) for one in islice(frames, 60, 160)), rate=12.5, crf=16
+            source, (np.maximum(one.rgb(), caption[..., None]) for one in islice(frames, 60, 100)), rate=12.5, crf=16
         )
         hole = cv2.dilate(caption, np.ones((7, 7), np.uint8))
         filled = (cv2.inpaint(one.rgb(), hole, 3, cv2.INPAINT_TELEA) for one in open_source(source).frames())

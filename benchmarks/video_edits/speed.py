@@ -13,6 +13,7 @@ import av
 
 from .edits import clean_edit
 
+_RATE = 15  # the clip's own
 _SECONDS = (30, 300)
 
 
@@ -25,11 +26,11 @@ def speed(cache: Path) -> None:
 
 
 def _looped(clip: Path, cache: Path, seconds: int) -> Path:
-    """The editor's own packets again and again, for as many frames as that long has at 30 a second."""
+    """The editor's own packets again and again."""
     looped = cache / f"looped-{seconds}-{clip.name}"
     with av.open(str(looped), "w") as output:
         stream, offset, count = None, 0, 0
-        while count < 30 * seconds:
+        while count < _RATE * seconds:
             with av.open(str(clip)) as container:
                 own = container.streams.video[0]
                 stream = stream or output.add_stream_from_template(own)

@@ -47,6 +47,7 @@ _IN_MOTION = 1.4  # the factor on those two limits; H.264 at CRF 28 comes within
 _EDGES_KEPT = 0.88  # of the contrast at half size; a Gaussian blur of 1 px keeps about 0.8
 _MOST_EXCESS = 3  # that one cell counts for, since a codec's specks can score very high
 _SAME_TONE, _SAME_DETAIL, _SAME_GRAIN = 2.0, 1.2, 1.8  # in levels, and as factors, from the first frame of a run
+_APART = 3  # times the heat of the calmest frame of a run
 _FAINT_GRAIN = 0.5  # levels
 _BOLD = (
     12  # levels of error in a cell of the halo; the halo's own rule looks at no pixel that moved less than twice that
@@ -76,9 +77,9 @@ def _alike(first: Residual, other: Residual) -> bool:
 
 def _parted(run: Sequence[Residual]) -> list[list[Residual]]:
     """A few bad frames give a run's picture most of its tiles. They are set apart, so that the others are not blamed."""
-    energy = {one: float(np.square(one.heat[one.layout.protected_cells]).sum()) for one in run}
+    energy = {one: float((one.heat[one.layout.protected_cells] - one.loudest).clip(0).sum()) for one in run}
     least, most = min(energy.values()), max(energy.values())
-    middle = (least + most) / 2 if most > _SAME_GRAIN * least else np.inf
+    middle = (least + most) / 2 if most > _APART * least else np.inf
     return [list(part) for _, part in groupby(run, lambda one: energy[one] > middle)]
 
 

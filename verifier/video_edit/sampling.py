@@ -19,6 +19,7 @@ from .results import FrameSpan
 from .tracks import OpenTrack, TrackLog
 
 _LONGEST = 24  # frames that one sample stands for
+_SETTLING = 2  # frames; a codec carries some of the old look into the first of a new one
 _SAME_LOOK = np.array([12, 4, 4, 4, 0.35])  # Y, Cr, Cb and saturation in levels, and the logarithm of fine contrast
 
 
@@ -27,17 +28,17 @@ class Samples:
 
     def __init__(self) -> None:
         self.spans: list[FrameSpan] = []
-        self._look = np.zeros(len(_SAME_LOOK))
+        self._look, self._longest = np.zeros(len(_SAME_LOOK)), _LONGEST
 
     def begins_span(self, frame: Residual) -> bool:
         number, look = frame.number, _look(frame)
         span = self.spans[-1] if self.spans else None
         alike = bool((np.abs(look - self._look) <= _SAME_LOOK).all())
-        if span and alike and span.last_frame == number - 1 and len(span.frames) < _LONGEST:
+        if span and alike and span.last_frame == number - 1 and len(span.frames) < self._longest:
             self.spans[-1] = FrameSpan(first_frame=span.first_frame, last_frame=number)
             return False
         self.spans.append(FrameSpan(first_frame=number, last_frame=number))
-        self._look = look
+        self._look, self._longest = look, _LONGEST if alike or not span else _SETTLING
         return True
 
 
