@@ -52,7 +52,8 @@ class Clip:
         if not self._start:
             raise VerificationError(
                 Code.FRAMES_MISALIGNED,
-                f"no frame of {self.candidate.name} falls within {self.source.name}. Check that it was made from this source.",
+                f"no frame of {self.candidate.name} falls within {self.source.name}. "
+                "Check that it was made from this source.",
             )
         probes = {pair.number: pair for pair in (self._start[0], self._start[len(self._start) // 2], self._start[-1])}
         self.framing = Framing(list(probes.values()), self.masks, contract)

@@ -169,7 +169,7 @@ class _Motion:
         self._cut = rank(cv2.absdiff(previous.before, frame.before)[::6, ::6, 0].ravel(), 0.5) > _CUT
 
     def measured(self, step: Step, fill: Fill, new: Piece, *, speech: bool) -> Step:
-        """A mouth is the lesser part of its mask, so with `speech` all of the part is asked, and not what was edited."""
+        """A mouth is the lesser part of its mask, so with `speech` the whole part is asked, edited or not."""
         previous, frame, old = self._previous, self._frame, fill.piece
         box = padded(new.box, _RING, frame.heat.shape[::-1])
         near = window(box)

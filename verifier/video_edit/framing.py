@@ -159,8 +159,12 @@ class Framing:
             mask = self._masks.on(pair.source_number)
             mask = mask if mask.requested.mean() < _MOSTLY else no_mask(self.source_size)
             pictures = picture_of(pair.before.rgb()), picture_of(pair.after.rgb())
-            *both, seen, transform = reframe(*pictures, ~mask.requested, limits.model_copy(update={"max_warp": 0}))
-            found.append((np.array(transform.parameters["matrix"]), NormalizedPair(*both, (transform,), seen), mask))
+            before, after, seen, transform = reframe(
+                *pictures, ~mask.requested, limits.model_copy(update={"max_warp": 0})
+            )
+            found.append(
+                (np.array(transform.parameters["matrix"]), NormalizedPair(before, after, (transform,), seen), mask)
+            )
         matrix, pair, mask = min(found, key=lambda one: sum(distance(one[0], two[0], self.size) for two in found))
         own = probes[0].after.size
         self.aligned, self.size, self.transforms = (pair, mask), pair.source.size, list(pair.transforms)

@@ -47,7 +47,7 @@ def find_gaps(steps: np.ndarray, rate: float, *, marked: bool, speech: bool) -> 
 
 
 def _dropped(steps: np.ndarray, usual: float, marked: bool, way: int) -> np.ndarray:
-    """The frames after an abrupt drop that the candidate made, until the edit is back. Backwards, those before a rise."""
+    """The frames after an abrupt drop that the candidate made, until the edit is back; or those before a rise."""
     strength, caused = steps["strength"], steps["undone" if way > 0 else "done"]
     stirred = (steps["stirred"] - np.median(steps["stirred"])).clip(0)
     dropped, level = np.zeros(len(steps), bool), 0.0

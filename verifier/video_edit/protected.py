@@ -76,7 +76,7 @@ def _alike(first: Residual, other: Residual) -> bool:
 
 
 def _parted(run: Sequence[Residual]) -> list[list[Residual]]:
-    """A few bad frames give a run's picture most of its tiles. They are set apart, so that the others are not blamed."""
+    """A few bad frames give a run's picture most of its tiles. They are set apart, to spare the others."""
     energy = {one: float((one.heat[one.layout.protected_cells] - one.loudest).clip(0).sum()) for one in run}
     least, most = min(energy.values()), max(energy.values())
     middle = (least + most) / 2 if most > _APART * least else np.inf
@@ -107,8 +107,8 @@ class Protected:
             return None
         shot = run[0].shot
         sides = (_tiled([getattr(one.shot, side) for one in run], choice) for side in ("before", "after"))
-        pictures = (picture_of(rgb_of(side, matrix)) for side, matrix in zip(sides, shot.reading, strict=True))
-        survey = self.survey(NormalizedPair(*pictures), shot.layout.mask, zones)
+        before, after = (picture_of(rgb_of(side, matrix)) for side, matrix in zip(sides, shot.reading, strict=True))
+        survey = self.survey(NormalizedPair(before, after), shot.layout.mask, zones)
         limit, first, last = self._contract.max_local_change, run[0].number, run[-1].number
         places = hold(survey, self._contract, {LOCAL})[1]
         as_a_whole = bool(places) and places[0].area is None
@@ -175,7 +175,7 @@ class Protected:
             box, frame = _tiles_box(column, row, 1, 1, size), run[choice[row, column]]
             confirmed[row, column] = peaks[row, column] > 2 * least or _mapped(frame, box, *fit)[0].max() > least
         extents = cv2.connectedComponentsWithStats(confirmed)[2][1:].tolist()
-        boxes = [_tiles_box(*extent[:4], size) for extent in extents]
+        boxes = [_tiles_box(x, y, across, down, size) for x, y, across, down, _ in extents]
         for frame in run if boxes else ():
             self._sightings.add(frame.number, _sighted(frame, boxes, fit, least))
 

@@ -15,7 +15,7 @@ from ..coverage.frames import Planes, halve
 from .framing import Layout, Shot
 
 _FEWEST = 24  # with fewer protected cells, a frame says nothing of tone or noise
-_PRIOR = np.diag(np.float32([1, 1, 1, 0]))  # levels²; a channel that varies less than this keeps its gain
+_PRIOR = np.diag([1, 1, 1, 0]).astype(np.float32)  # levels²; a channel that varies less than this keeps its gain
 _FLOOR, _BY_TEXTURE = 2.0, 0.08  # levels; a codec's error grows with the contrast round a cell
 _LEAST_NOISE = 0.35  # of heat: what a good codec leaves, so that rounding does not stand out from a lossless pair
 _EDITED = 2.5  # times the protected area's noise, above which a cell of the mask counts as edited

@@ -110,7 +110,7 @@ class VideoEditResult(Outcome):
         figures = [Figure("failed_frames", len(self.failed_frames), 0)]
         for measure in self.measures:
             rule = rule_of(measure.rule)
-            if not (rule and rule.stops_at_limit):
+            if not measure.rule.startswith("min_requested"):  # their search ends once the limit is reached
                 figures.append(Figure(measure.rule, measure.value, measure.limit, bool(rule and rule.at_least)))
         return figures
 

@@ -121,10 +121,11 @@ def _check_kept(
 ) -> None:
     spans: list[SoundSpan] = []
     delay, largest, audible, offset = 0, 0, False, round(timing.start * RATE)
-    first, last = round(_EDGE * RATE), round((timing.shared - _EDGE) * RATE)
+    first, last = round(_EDGE * RATE), round(max(timing.shared - _EDGE, 2 * _EDGE) * RATE)
     with _tape(clips[0], track, channels) as source, _tape(clips[1], track, channels) as candidate:
         for start in (min(start, max(last - _WINDOW, first)) for start in range(first, last, _WINDOW)):
-            source.forget(start + offset), candidate.forget(start - _SEARCH)
+            source.forget(start + offset)
+            candidate.forget(start - _SEARCH)
             before = source.read(start + offset, start + offset + _WINDOW)
             around = candidate.read(start - _SEARCH, start + _SEARCH + _WINDOW)
             loud = bool(before.std() > _QUIET)
@@ -153,7 +154,7 @@ def _check_kept(
     messages = {
         Code.SOUND_LOST: f"the {which} is missing",
         Code.SOUND_CHANGED: f"the {which} is not the source's",
-        Code.SOUND_OUT_OF_STEP: f"the {which} is {abs(largest) / RATE * 1000:.0f} ms {'late' if largest > 0 else 'early'}",
+        Code.SOUND_OUT_OF_STEP: f"the {which} is {abs(largest) * 1000 // RATE} ms {'late' if largest > 0 else 'early'}",
     }
     for code in dict.fromkeys(span.code for span in spans):
         own = [f"{one.start_seconds:.1f}-{one.end_seconds:.1f} s" for one in spans if one.code is code]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,10 +10,10 @@ from ..edit.contract import Contract
 from ..measures import Measure
 from ..outcomes import Code, Gate
 from .fills import Fill
-from .residual import Residual
 from .tracks import TrackLog
 
 _MOST_JUMP = 2.0  # stored levels; a codec's keyframe moves the tone by under 1
+_UNUSUAL = 5  # times the clip's usual step, which may raise that limit to twice as much
 _MOST_UNSTEADY = 3.0  # times the surroundings' unsteadiness, with `_CALM` added to that
 _CALM = 1.5  # levels that nobody sees
 _SURE = 1.3  # times a limit
@@ -23,13 +23,15 @@ _REVERSED = 0.25  # a flicker goes back on itself at most of its steps, and a th
 _ALONE = 2  # times the steps round it, a jump is
 
 
-def note_tone_jump(previous: Residual, frame: Residual, log: TrackLog) -> None:
-    jump = round(previous.tone_step(frame), 2)
-    gate = _gate(jump / _MOST_JUMP)
-    log.measure(Measure(rule="tone_jump", value=jump, limit=_MOST_JUMP, held=jump <= _MOST_JUMP, gate=gate))
-    if jump > _MOST_JUMP:
-        message = f"the tone of the whole frame jumps by {jump:.1f} levels, and the source's does not"
-        log.add(log.everywhere(frame.number, frame.number, Code.TONE_JUMP, gate, message, jump))
+def note_tone_jumps(jumps: Sequence[float], log: TrackLog) -> None:
+    """`jumps` has the step into each frame. A model that redraws a moving scene gives each frame a tone of its own."""
+    limit = round(min(max(_MOST_JUMP, _UNUSUAL * float(np.median(jumps))), 2 * _MOST_JUMP), 2)
+    worst = round(max(jumps), 2)
+    log.measure(Measure(rule="tone_jump", value=worst, limit=limit, held=worst <= limit, gate=_gate(worst / limit)))
+    for number, jump in enumerate(jumps, 1):
+        if round(jump, 2) > limit:
+            message = f"the tone of the whole frame jumps by {jump:.1f} levels, and the source's does not"
+            log.add(log.everywhere(number, number, Code.TONE_JUMP, _gate(jump / limit), message, jump))
 
 
 def note_unsteadiness(fill: Fill, contract: Contract, log: TrackLog) -> None:

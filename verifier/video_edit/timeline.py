@@ -70,8 +70,9 @@ class Timeline:
         settings = CoverageContract(
             pair_by="order" if self.way == "order" else "time", frame_offset=-skipped, allow_scaling=True
         )
-        clocked = map(_on_one_clock, (source, candidate), (length.frames for length in self.lengths))
-        self._pairing = Pairing(*(clocked if self.way == "spread" else (source, candidate)), settings)
+        if self.way == "spread":
+            source, candidate = map(_on_one_clock, (source, candidate), (length.frames for length in self.lengths))
+        self._pairing = Pairing(source, candidate, settings)
         self.tail: tuple[str, str] | None = None
 
     @property
@@ -149,7 +150,8 @@ class Timeline:
         if abs(own.frames / max(other.frames, 1) - steps.get("time", 1)) > 0.1 and abs(own.frames - other.frames) > 3:
             steps["spread"] = own.frames / max(other.frames, 1)
         # Whichever leaves fewer frames over. In a scene that never moves, nothing else can tell.
-        likeliest = min(steps.keys() - {"spread"}, key=lambda way: (abs(own.frames - steps[way] * other.frames), way))
+        clocked: list[Way] = [way for way in steps if way != "spread"]
+        likeliest: Way = min(clocked, key=lambda way: (abs(own.frames - steps[way] * other.frames), way))
         with closing(Glances(self.source)) as first, closing(Glances(self.candidate, first.size)) as second:
 
             def cost(step: float, start: int, count: int) -> float:
@@ -163,9 +165,9 @@ class Timeline:
                         costs.append(min(misfit(before, after, free) for before in near if before is not None))
                 return float(np.mean(costs)) if costs else np.inf
 
-            way = likeliest
+            way: Way = likeliest
             for count in _PROBES if len(steps) > 1 else ():
-                ranked = sorted((cost(steps[one], 0, count), one) for one in steps)
+                ranked: list[tuple[float, Way]] = sorted((cost(steps[one], 0, count), one) for one in steps)
                 plain = [one for value, one in ranked if value <= _PLAINLY * ranked[0][0]]
                 way = likeliest if likeliest in plain else ranked[0][1]
                 if len(plain) == 1 or count >= other.frames:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -22,7 +23,7 @@ from .protected import HALO, LOCAL, WHOLE, Protected, runs_of
 from .residual import Residual, residual_of
 from .sampling import Oracles, Samples
 from .sightings import Sighting, Sightings
-from .steadiness import note_tone_jump, note_unsteadiness
+from .steadiness import note_tone_jumps, note_unsteadiness
 from .tracks import OpenTrack, TrackLog
 
 SAMPLED = {"max_blank_fraction", "kept_changed"}
@@ -48,6 +49,7 @@ class Watch:
         routed = {LOCAL, *WHOLE, *HALO, *REQUESTED, *framing, *SAMPLED, *_ELSEWHERE}
         keys = {limit.key for limit in contract.limits() if not (limit.key in _NO_LIMIT and limit.value == 1)}
         self._each, self._sampled = keys - routed, keys & SAMPLED
+        self._jumps = array("f", [0])
         self._previous: Residual | None = None
         self._standing: list[tuple[str, OpenTrack]] = []  # what the latest sample showed
         self._nothing_kept: list[tuple[str, OpenTrack]] | None = None
@@ -58,8 +60,9 @@ class Watch:
         frames = []
         for shot in shots:
             frames.append(frame := residual_of(shot, self._previous))
+            self._jumps.extend([0] * (frame.number - len(self._jumps)))
             if self._previous and self._previous.number == frame.number - 1:
-                note_tone_jump(self._previous, frame, self._log)
+                self._jumps[-1] = self._previous.tone_step(frame)
             self._previous = frame
         for run in runs_of(frames):
             for frame in run:
@@ -80,6 +83,7 @@ class Watch:
 
     def finish(self, count: int, rate: float) -> None:
         self.sightings.close()
+        note_tone_jumps(self._jumps, self._log)
         for key, track in self._nothing_kept or ():
             self._log.add(replace(track, first=1, last=count), key)
         if not self._masks.stated:
