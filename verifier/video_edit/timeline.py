@@ -93,7 +93,7 @@ class Timeline:
         """The source's frames before the candidate begins, and after it ends."""
         pairing = self._pairing
         held = 0 if self.way == "order" else round(self._step)  # a frame of a slower clip stands for several
-        return max(pairing.first - 1 - held // 2, 0), max(self.counts[0] - pairing.last - held, 0)
+        return max(pairing.first - 1 - held, 0), max(self.counts[0] - pairing.last - held, 0)
 
     @property
     def _step(self) -> float:

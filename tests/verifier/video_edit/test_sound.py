@@ -88,6 +88,15 @@ def test_replaced_sound_must_be_there_and_last_as_long_as_the_picture(hear, afte
     assert hear(SPEECH, after, "ignore").findings == []
 
 
+def test_a_source_that_holds_each_picture_does_not_make_the_sound_late(check, tmp_path):
+    held = [frame for frame in with_ball(background(8, pan=6)) for _ in range(3)]
+    source = write_clip(tmp_path / "a.mp4", held, sound=speech())
+    assert (
+        check(write_clip(tmp_path / "b.mp4", background(8, pan=6), rate=8, sound=speech()), source=source).findings
+        == ()
+    )
+
+
 def test_a_picture_at_another_speed_leaves_the_sources_sound_behind(check, tmp_path):
     source = write_clip(tmp_path / "a.mp4", with_ball(background()), sound=speech())
     assert check(write_clip(tmp_path / "b.mp4", background(), sound=speech()), source=source).status == "PASS"
