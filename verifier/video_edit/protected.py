@@ -34,7 +34,8 @@ from .sightings import Sighting, Sightings
 from .tracks import OpenTrack, TrackLog
 
 LOCAL = "max_local_change"
-WHOLE = {"max_color_change", "max_saturation_change", "min_detail_kept", "max_compression_damage"}
+_COLOR = {"max_color_change", "max_saturation_change"}
+WHOLE = {*_COLOR, "min_detail_kept", "max_compression_damage"}
 HALO = {"halo.max_foreign_area", "thin_parts_changed"}
 
 _TILE = 16  # cells a side
@@ -114,16 +115,27 @@ class Protected:
         as_a_whole = bool(places) and places[0].area is None
         if as_a_whole and len(parts := _parted(run)) > 1:
             return [self.judge_run(part) for part in parts][-1]
-        # Each tile at its worst would overstate what a codec did to the whole frame.
-        softest = min((one for one in run if one.layout.zones.protected.any()), key=lambda one: one.detail)
-        whole = replace(self.survey_of(softest), change=survey.change) if run[1:] else survey
-        found = self.note(whole, WHOLE, first, last, _in_motion(self._contract, softest))
+        found = self._judge_whole(run, survey)
         if as_a_whole:
             calm = replace(survey, change=lambda: replace(survey.change(), scores=0 * survey.change().scores))
             found |= self.note(calm, {LOCAL}, first, last)
         if limit and Status.FAIL not in found:  # or its places would only say so again
             self._follow(run, choice, survey, limit)
         return survey
+
+    def _judge_whole(self, run: Sequence[Residual], tiled: Survey) -> set[Status]:
+        """On real frames, since each tile at its worst would overstate what a codec did.
+
+        A run has one tone, so a change of colour that a second frame lacks is the noise of a few coloured blocks.
+        """
+        frames = sorted((one for one in run if one.layout.zones.protected.any()), key=lambda one: one.detail)
+        first, last, keys = run[0].number, run[-1].number, set(WHOLE)
+        softest = replace(self.survey_of(frames[0]), change=tiled.change) if run[1:] else tiled
+        found = set()
+        if frames[1:] and hold(softest, self._contract, _COLOR)[0].findings:
+            other, keys = replace(self.survey_of(frames[len(frames) // 2]), change=tiled.change), keys - _COLOR
+            found = self.note(other, _COLOR, first, last)
+        return found | self.note(softest, keys, first, last, _in_motion(self._contract, frames[0]))
 
     def judge_halo(self, run: Sequence[Residual]) -> None:
         """On the frame where most of it changed, and if that breaks a rule, on each."""
