@@ -7,9 +7,14 @@ import resource
 import subprocess
 import sys
 import time
+from collections import deque
+from dataclasses import replace
 from pathlib import Path
 
 import av
+import cv2
+
+from pixelfence.verifier.coverage.sources import open_source
 
 from .edits import clean_edit
 
@@ -21,7 +26,7 @@ def speed(cache: Path) -> None:
     edit = clean_edit("lama_smoke", cache)
     for seconds in _SECONDS:
         files = [_looped(Path(str(clip)), cache, seconds) for clip in (edit.inputs.source, edit.inputs.candidate)]
-        command = [sys.executable, "-m", __name__, *map(str, files)]
+        command = [sys.executable, "-m", __name__, *map(str, files), str(seconds)]
         print(f"{seconds} s:", subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip())
 
 
@@ -41,25 +46,22 @@ def _looped(clip: Path, cache: Path, seconds: int) -> Path:
     return looped
 
 
-def _measure(source: str, candidate: str) -> None:
-    from dataclasses import replace
-
+def _measure(source: str, candidate: str, seconds: str) -> None:
+    """In CPU time, on one thread, so that other work on the machine does not count."""
+    cv2.setNumThreads(1)
     edit, start = clean_edit("lama_smoke", Path()), time.process_time()
-    for file in (source, candidate):
-        with av.open(file) as container:
-            for _ in container.decode(video=0):
-                pass
-    decoded = time.process_time()
     result = replace(edit, inputs=replace(edit.inputs, source=source)).check(Path(candidate))
-    decoding, checking = decoded - start, time.process_time() - decoded
+    checked, peak = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     figures = {
         "status": result.status,
         "frames": result.frame_count,
-        "decoding_cpu_s": round(decoding, 1),
-        "checking_cpu_s": round(checking, 1),
-        "share_of_decoding_speed": round(decoding / checking, 2),
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+        "cpu_s": round(checked - start, 1),
+        "peak_mb": peak,
     }
+    if int(seconds) == _SECONDS[0]:
+        for file in (source, candidate):
+            deque(open_source(file).frames(), 0)
+        figures["share_of_decoding_speed"] = round((time.process_time() - checked) / (checked - start), 2)
     print(json.dumps(figures))
 
 
