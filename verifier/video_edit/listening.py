@@ -67,7 +67,7 @@ def _pieces(path: Path, name: str, track: int, channels: int) -> Generator[np.nd
             origin = float((picture.start_time or 0) * (picture.time_base or 0))
             for frame in _resampled(container.decode(stream), channels):
                 samples = frame.to_ndarray()
-                late = round((frame.time - origin) * RATE) - given if frame.pts is not None else 0
+                late = round((frame.time - origin) * RATE) - given if frame.time is not None else 0
                 late = late if abs(late) > _GAP * RATE or not given else 0
                 for start in range(0, late, RATE):
                     yield np.zeros((channels, min(RATE, late - start)), np.float32)

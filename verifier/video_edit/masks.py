@@ -130,7 +130,9 @@ class Masks:
             levels = levels * (alpha > 0)
         if not video_file(self._clip) and levels.max() <= _RINGING and not levels.min():  # labels, such as 1 and 2
             return cv2.compare(levels, np.zeros_like(levels), cv2.CMP_GT)
-        return cv2.compare(levels, np.maximum(cv2.dilate(levels, _EDGE) >> 1, _RINGING), cv2.CMP_GT)
+        return cv2.compare(
+            levels, np.maximum(np.asarray(cv2.dilate(levels, _EDGE), np.uint8) >> 1, _RINGING), cv2.CMP_GT
+        )
 
     def _require_no_picture(self, clip: Source) -> None:
         if self._convention in {"opaque", "transparent"}:

@@ -61,7 +61,7 @@ class Filming:
             stream.bit_rate = round(_BITS * stream.height * stream.width * self._rate)
             self._open = file, container, stream
         _, container, stream = self._open
-        frame = av.VideoFrame.from_ndarray(cv2.cvtColor(both, cv2.COLOR_RGB2YUV_I420), "yuv420p")
+        frame = av.VideoFrame.from_ndarray(np.asarray(cv2.cvtColor(both, cv2.COLOR_RGB2YUV_I420), np.uint8), "yuv420p")
         frame.pts = (shot.number - 1) % _REEL
         container.mux(stream.encode(frame))
         if shot.number % _REEL == 0:
