@@ -53,7 +53,7 @@ def compare(store: Store, case: Case) -> None:
             continue
         try:
             with stored_clips(store, case.fixture, boundary, result) as inputs:
-                found = measure_video_edit(inputs, boundary.contract)
+                found = measure_video_edit(inputs, boundary.contract, later=[use.spec for use in case.fixture.oracles])
         except VerificationError as error:
             if isinstance(error, StoreError) or error.code in _FAULTS_OF_THE_CASE:
                 raise

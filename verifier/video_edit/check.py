@@ -16,7 +16,7 @@ from ..imaging.masks import MaskConvention, MaskFit
 from ..inputs.files import read_file
 from ..measures import DOUBT, Ruling
 from ..media import MAX_IMAGE_BYTES, ImageInput
-from ..oracles import needs_pixels
+from ..oracles import OracleSpec, needs_pixels
 from ..outcomes import Box, Code, Status, VerificationError, verdict
 from .clip import Clip, telling_lengths
 from .framing import Shot
@@ -77,8 +77,14 @@ def check_video_edit(
 
 
 def measure_video_edit(
-    inputs: VideoInputs, contract: Contract, *, oracles: Iterable[OracleChoice] = (), progress: Progress | None = None
+    inputs: VideoInputs,
+    contract: Contract,
+    *,
+    oracles: Iterable[OracleChoice] = (),
+    later: Iterable[OracleSpec] = (),
+    progress: Progress | None = None,
 ) -> VideoEditResult:
+    """`later` are the oracles that the caller will ask itself, about the result's `samples`."""
     _require_honoured(contract, masked=inputs.masked)
     if inputs.mask is None and (inputs.mask_convention or inputs.mask_fit):
         raise VerificationError(Code.USAGE, "A mask's convention or fit is given, and no mask. Name the mask too.")
@@ -91,7 +97,7 @@ def measure_video_edit(
     files = [{key: read_file(path, limit=MAX_IMAGE_BYTES) for key, path in spec.files().items()} for spec in specs]
     with telling_lengths(inputs), closing(Clip(inputs, contract)) as clip:
         log = TrackLog(clip.framing.size, clip.source.info.size)
-        judges = Oracles(specs, files, log)
+        judges = Oracles(specs, files, log, blends=any(spec.name == "blend" for spec in (*specs, *later)))
         order, watch = Order(log), Watch(clip.contract, clip.masks, log, judges)
         shots = _watched(clip, log, progress)
         shots = order.in_place(shots) if contract.max_local_change is not None else shots

@@ -12,10 +12,11 @@ from ..edit.oracle_calls import aligned_scene
 from ..imaging.masks import Mask
 from ..imaging.shapes import bounding_box, resized_box, window
 from ..oracles import OracleInput, OracleResult, OracleSpec, run_oracle
-from ..outcomes import Box, Status, VerificationError
+from ..outcomes import Box, Code, Status, VerificationError
 from .framing import Shot, picture_of
 from .residual import Residual
 from .results import FrameSpan
+from .smoothness import MOST_LACKING, detail_lacking
 from .tracks import OpenTrack, TrackLog
 
 _LONGEST = 24  # frames that one sample stands for
@@ -69,7 +70,10 @@ def scene_of(shot: Shot) -> Callable[..., OracleInput]:
 
 
 class Oracles:
-    def __init__(self, specs: Sequence[OracleSpec], files: Sequence[Mapping[str, bytes]], log: TrackLog) -> None:
+    def __init__(
+        self, specs: Sequence[OracleSpec], files: Sequence[Mapping[str, bytes]], log: TrackLog, *, blends: bool
+    ) -> None:
+        self._blends = blends
         self._specs, self._files, self._log = specs, files, log
         self._worst: dict[int, OracleResult] = {}
 
@@ -79,7 +83,14 @@ class Oracles:
 
     def judge(self, shot: Shot) -> list[OpenTrack]:
         """Tracks of one frame, for the caller to stretch over the frames that it stands for."""
-        scene, tracks = scene_of(shot) if self._specs else None, []
+        scene, tracks = scene_of(shot) if self._specs or self._blends else None, []
+        if scene and self._blends and (lacking := detail_lacking(scene())) > MOST_LACKING:
+            # A plain surface that was uncovered looks the same, so this only asks.
+            message = (
+                f"the fill may be soft: it lacks {lacking:.0%} of the detail that it had and its surroundings have"
+            )
+            box = bounding_box(shot.layout.zones.requested) or self._log.whole
+            tracks.append(OpenTrack.over(shot.number, shot.number, Code.ORACLE_UNSURE, "review", message, box, lacking))
         for index, (spec, files) in enumerate(zip(self._specs, self._files, strict=True)):
             assert scene
             result = run_oracle(spec, scene(files=files))

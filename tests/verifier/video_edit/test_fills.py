@@ -80,3 +80,15 @@ def test_an_oracle_sees_a_brief_gray_fill_and_names_its_frames(check):
     result = check(harmed(background(), range(10, 14), gray), options={"oracles": ["blend"]})
     [track] = [track for track in result.tracks if track.code == "ORACLE_FAILED"]
     assert (track.first_frame, track.last_frame, result.oracles[0].status) == (10, 13, "FAIL")
+
+
+def test_a_fill_that_is_soft_throughout_does_not_pass_with_blend(check):
+    def soft(frame, _):
+        frame[FILL] = cv2.GaussianBlur(frame, (0, 0), 6)[FILL]
+        return frame
+
+    result = check(harmed(background(), range(25), soft), options={"oracles": ["blend"]})
+    assert result.status != "PASS" and any("may be soft" in track.message for track in result.tracks)
+    assert not any(
+        "may be soft" in track.message for track in check(background(), options={"oracles": ["blend"]}).tracks
+    )
