@@ -14,6 +14,8 @@ from ...verifier.edit.contract import Contract, overlaid
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon, WrittenBox
+from ...verifier.judge.spec import JudgeSpec
+from ...verifier.kept.things import WrittenKeep
 from ...verifier.oracles import OracleSpec
 from ...verifier.outcomes import Gate, Settings
 from ..records.cases import CaseKind, Disposition
@@ -92,6 +94,7 @@ class AttemptEntry(Settings):
     latency: float | None = Field(default=None, ge=0, description="In seconds.")
     cost: float | None = Field(default=None, ge=0)
     transport_retries: int = Field(default=0, ge=0)
+    prompt: str | None = Field(default=None, description="In place of the case's.")
     artifacts: Artifacts | None = None
 
 
@@ -104,11 +107,13 @@ class CaseDefaults(Settings):
     source: Location | None = None
     mask: MaskValue | None = None
     strict_regions: tuple[StrictRegion, ...] = ()
+    keep: WrittenKeep = Field(default=(), description="Added to the contract's: `text`, `faces`, boxes and mask files.")
     oracles: tuple[OracleSpec, ...] = ()
     targets: TargetsValue | None = None
     coverage: CoverageContract | None = None
     artifacts: Artifacts | None = None
-    prompt: str | None = Field(default=None, description="For `pixelfence generate`.")
+    prompt: str | None = Field(default=None, description="What the editor is asked. A `judge` reads it.")
+    judge: JudgeSpec | None = Field(default=None, description="Holds each edit to its `prompt`.")
     parameters: dict[str, JsonValue] = Field(default={}, description="For `pixelfence generate`.")
 
 

@@ -83,7 +83,7 @@ def _best_shift(area: Pasted) -> np.ndarray:
     """
     matrix, inside = np.eye(2, 3), area.zone.view(np.uint8)
     before, after = (cv2.cvtColor(side, cv2.COLOR_RGB2GRAY).astype(np.float32) for side in area[:2])
-    around = cv2.copyMakeBorder(before, *[MOST_SLIP] * 4, cv2.BORDER_REPLICATE)
+    around = cv2.copyMakeBorder(before, MOST_SLIP, MOST_SLIP, MOST_SLIP, MOST_SLIP, cv2.BORDER_REPLICATE)
     errors = cv2.matchTemplate(around, after, cv2.TM_SQDIFF, mask=inside)
     y, x = np.unravel_index(errors[1:-1, 1:-1].argmin(), (2 * MOST_SLIP - 1,) * 2)
     shift = MOST_SLIP - 1 - np.array([x, y])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -83,6 +83,6 @@ def _faces(finder: Finder, free: np.ndarray) -> Iterator[Kept]:
         yield judge_object(finder, marked.view(bool), boxed=False, kind="face", guesses=guesses)
 
 
-def _whole(box: Box) -> Box:
+def _whole(box: Sequence[float]) -> Box:
     left, top, right, bottom = (max(round(edge), 0) for edge in box)
     return left, top, max(right, left + 1), max(bottom, top + 1)

@@ -2,7 +2,7 @@
 
 import { histogramCard } from "./charts.js";
 import { clamp } from "./collections.js";
-import { cropsCard } from "./crops.js";
+import { cropsCard, keptCard } from "./crops.js";
 import {
   comparisonCard,
   decisionNotes,
@@ -166,9 +166,11 @@ export class CaseView {
     replace(this.top, this.heading(), tools?.notes(), decisionNotes(page), findingList(page.case.findings));
     const tried = page.case.attempts[attempt];
     const [result, reading] = [tried?.boundaries[boundary], this.readingIn(page)];
+    const instruction = this.stored.instructions[attempt];
     const [lone] = tried?.origins.length === 0 && result?.status !== "PASS" ? (result?.hints ?? []) : [];
     replace(
       this.story,
+      instruction && el("p.birth.unchecked.card", null, el("b", null, "Instruction"), instruction),
       tried && originButtons(tried, (...where) => this.visitOrigin(...where)),
       lone && el("p.birth.card", null, likelyCause(lone)),
       result && notChecked(result, reading),
@@ -206,6 +208,7 @@ export class CaseView {
     replace(
       this.side,
       cropsCard(this.changes, this.stored.exhibits[attempt][boundary].view, visit, (change) => tools?.picker(change)),
+      keptCard(page.exhibits[attempt][boundary].view.kept ?? [], (box) => this.viewer.visit(box)),
       tools?.card(),
       untold.length > 0 && card(`Findings at ${result.boundary}`, findingList(untold)),
       reading && measuresCard(reading),

@@ -21,6 +21,11 @@ const SHAPES = {
 const SIDES = ["left", "top", "right", "bottom"];
 const TICKING_MILLISECONDS = 250; // so that several ticks in a row are judged once
 
+function keyHint() {
+  const saving = !SERVER.read_only && [el("kbd", null, "v"), "saves"];
+  return el("p.quiet.keys", null, el("kbd", null, "c"), "ticks a change ", el("kbd", null, "C"), "all ", saving);
+}
+
 export class Trial {
   /** @type {Map<string, Data.Place>} The changes that were meant, by their box, which several boundaries may share. */
   ticked = new Map();
@@ -57,6 +62,7 @@ export class Trial {
   get amendment() {
     const { box = [], strict = [] } = Object.fromEntries(groupBy(this.shapes, ({ kind }) => kind));
     return {
+      size: this.reading?.size,
       meant: [...this.ticked.values()],
       unmeant: this.view.changes.filter((change) => !this.isTicked(change)),
       boxes: box.map((shape) => shape.box),
@@ -281,6 +287,7 @@ export class Trial {
         el("span.spacer"),
         !this.isEmpty && el("button", { onclick: () => this.clear() }, "Clear"),
       ),
+      view.changes.length > 0 && this.isEmpty && keyHint(),
       pen &&
         el(
           "p.quiet",
