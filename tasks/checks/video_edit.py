@@ -33,6 +33,9 @@ def holds_clip(store: Store, source: File) -> bool:
 
 def validate(store: Store, case: Case) -> None:
     """A mask may be a file of targets, so it is first read with the frames."""
+    if case.fixture.judge and case.instructions():
+        message = f"a `judge` is for stills, and {case.fixture.source.name} is a clip. Remove the case's `instruction`."
+        raise VerificationError(Code.INVALID_SUITE, message)
     describe_artifacts(store, case, moving_media)
 
 
