@@ -10,7 +10,7 @@ from ..evidence.store.reuse import recall
 from ..evidence.store.store import Store
 from ..evidence.suites.lock import change_finding, changed_roles
 from ..verifier.outcomes import Code, Finding
-from .checks.table import check_of
+from .checks.table import validate_as_its_kind
 from .stage import Batch, each_case, run_stage, stage_task
 
 
@@ -30,4 +30,4 @@ def validate_case(store: Store, case: Case, *, reuse: bool = True) -> None:
         message = f"this version of the case has other boundaries ({', '.join(names)}). Use its newest version."
         case.problems.append(Finding(code=Code.FIXTURE_CHANGED, message=message))
     if not (case.halted or (reuse and recall(store, case))):
-        check_of(case).validate(store, case)
+        validate_as_its_kind(store, case)

@@ -21,7 +21,10 @@ from ..verifier.edit.results import EditResult
 from ..verifier.imaging.masks import MaskConvention, MaskFit
 from ..verifier.inputs.files import StrPath
 from ..verifier.media import ImageInput
+from ..verifier.media.clips import is_clip
 from ..verifier.outcomes import Box, Code, Hint, Outcome, Status, VerificationError
+from ..verifier.video_edit.inputs import VideoInputs
+from ..verifier.video_edit.results import VideoEditResult
 
 if TYPE_CHECKING:
     from ..verifier.coverage.targets.loading import TargetFormat, TargetsInput
@@ -41,8 +44,8 @@ def assert_contained(
     mask_fit: MaskFit | None = None,
     out: StrPath | None = None,
     evidence: EvidenceLevel | None = None,
-) -> EditResult:
-    """Assert that the edit changed the masked area and nothing else, as `check_edit` judges it.
+) -> EditResult | VideoEditResult:
+    """Assert that the edit changed the masked area and nothing else, as `check_edit` or `check_video_edit` judges it.
 
     Args:
         contract: A contract, its file, or a shipped one's name.
@@ -64,6 +67,14 @@ def assert_contained(
     _require_level(evidence)
     with _explained_errors():
         limits = Contract.from_file(contract) if isinstance(contract, str | os.PathLike) else contract
+        if is_clip(source):
+            names = (
+                _name(source, "source"),
+                _name(candidate, "candidate"),
+                None if mask is None else _name(mask, "mask"),
+            )
+            clips = VideoInputs(source, candidate, mask, boxes, mask_convention, mask_fit, names=names)
+            return _assert_clips_contained(clips, limits, oracles, out, evidence)
         comparison, converted = compare_inputs(
             source,
             candidate,
@@ -93,6 +104,24 @@ def assert_contained(
         )
 
     raise _failure(result, candidate, [*_where(result), *_hint_lines(result.hints), _keep(result, out, write)])
+
+
+def _assert_clips_contained(
+    clips: VideoInputs,
+    limits: Contract,
+    oracles: Iterable[OracleChoice],
+    out: StrPath | None,
+    level: EvidenceLevel | None,
+) -> VideoEditResult:
+    __tracebackhide__ = True
+    from ..reports.html.video_edit_report import write_video_edit_report
+    from ..verifier.video_edit.check import measure_video_edit
+
+    result = measure_video_edit(clips, limits, oracles=oracles)
+    if result.status is Status.PASS:
+        return result
+    kept = _keep(result, out, lambda folder: write_video_edit_report(result, clips, folder, level=level))
+    raise _failure(result, clips.candidate, [kept])
 
 
 def assert_covered(

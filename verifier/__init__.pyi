@@ -16,3 +16,5 @@ from .outcomes import Code as Code
 from .outcomes import ErrorResult as ErrorResult
 from .outcomes import Status as Status
 from .outcomes import VerificationError as VerificationError
+from .video_edit.check import check_video_edit as check_video_edit
+from .video_edit.results import VideoEditResult as VideoEditResult

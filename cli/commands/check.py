@@ -22,6 +22,7 @@ from ...verifier.imaging.masks import Mask
 from ...verifier.media import MAX_IMAGE_BYTES
 from ...verifier.media.loading import Encoded
 from ...verifier.outcomes import Code, VerificationError
+from ...verifier.video_edit.inputs import VideoInputs
 from .. import terminal
 from ..edit_options import (
     SHIPPED,
@@ -37,13 +38,14 @@ from ..edit_options import (
 from ..edit_view import show_edit
 from ..judge_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
 from ..oracles_alone import check_by_oracles
+from ..video_edit import MaxLostFramesOption, SoundOption, check_clips, names_clip
 
 _REQUIRED = ("channel_tolerance", "max_protected_fraction", "min_requested_fraction")
 
 
 def command(
-    source: Annotated[str, typer.Argument(help="The image before the edit.")],
-    candidate: Annotated[str, typer.Argument(help="The image after the edit.")],
+    source: Annotated[str, typer.Argument(help="The image or clip before the edit.")],
+    candidate: Annotated[str, typer.Argument(help="The image or clip after the edit.")],
     mask: Annotated[
         str | None, typer.Argument(help="Marks what may change. With no mask and no --box, every change is listed.")
     ] = None,
@@ -74,6 +76,8 @@ def command(
     mask_fit: MaskFitOption = None,
     color: ColorOption = None,
     metrics: Annotated[bool, typer.Option("--metrics", help="Also report MSE, PSNR and SSIM.")] = False,
+    sound: SoundOption = None,
+    max_lost_frames: MaxLostFramesOption = None,
     out: terminal.OutOption = None,
     evidence: terminal.EvidenceOption = None,
     as_json: terminal.JsonOption = False,
@@ -87,6 +91,8 @@ def command(
         "min_requested_fraction": min_requested_fraction,
         "color": color,
         "metrics": metrics or None,
+        "sound": sound,
+        "max_lost_frames": max_lost_frames,
     }
     try:
         for_contract = (contract, mask, box, keep, reframe or None, mask_convention, mask_fit, *flags.values())
@@ -96,6 +102,11 @@ def command(
         limits = _contract(contract, {key: value for key, value in flags.items() if value is not None}).keeping(keep)
         if reframe and not limits.reframe:
             limits = limits.with_values({"reframe": True})
+        if names_clip(source):
+            if judging:
+                raise VerificationError(Code.USAGE, "--judge is for stills, and these are clips. Give a mask or a box.")
+            clips = VideoInputs(source, candidate, mask, boxes_of(box), mask_convention, mask_fit)
+            check_clips(clips, limits, oracles_of(oracle), folder, evidence, as_json)
         comparison, converted = compare_inputs(
             _opened(source),
             _opened(candidate),

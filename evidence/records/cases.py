@@ -21,10 +21,12 @@ from ...verifier.kept.things import Keep
 from ...verifier.measured import Measured
 from ...verifier.oracles import OracleResult, OracleSpec
 from ...verifier.outcomes import SCHEMA_VERSION, Box, Code, Finding, Gate, Hint, Record, Status, Transform, verdict
+from ...verifier.video_edit.results import VideoEditResult
 from .decisions import Decision
 
 Disposition = Literal["delivered", "rejected", "failed"]
-CaseKind = Literal["edit", "coverage"]
+StatedKind = Literal["edit", "coverage"]
+CaseKind = Literal[StatedKind, "video_edit"]  # an edit whose source turns out to be a clip
 KINDS: tuple[CaseKind, ...] = get_args(CaseKind)  # each is also the field of a `BoundaryResult` that holds its result
 Stage = Literal["fetch", "validate", "normalize", "compare", "oracle"]
 STAGES: tuple[Stage, ...] = ("fetch", "validate", "normalize", "compare", "oracle")
@@ -156,6 +158,7 @@ class BoundaryResult(Draft):
     hints: tuple[Hint, ...] = ()
     edit: EditResult | None = None
     coverage: CoverageResult | None = None
+    video_edit: VideoEditResult | None = None
     oracles: list[OracleResult] = []
     step: Step | None = None
     transforms: tuple[Transform, ...] = ()  # what normalize did to this artifact and its source

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import zipfile
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ from pathlib import PurePosixPath
 
 from ...verifier.inputs.files import display_name
 from ...verifier.media import MAX_IMAGE_BYTES
+from ...verifier.media.clips import is_named_as_video
 from ...verifier.outcomes import Code, VerificationError
 from ..records.cases import Case, File, Fixture
 from .folders import StoreError
@@ -30,7 +32,12 @@ def file_at(location: str, sha256: str | None = None) -> File:
 def fetch_cases(store: Store, cases: Sequence[Case]) -> None:
     for text in {file.text for case in cases for file in case.instructions() if file.text}:
         store.put(text.encode())
-    fetch_files(store, ((file, case.fixture.mask is None) for case in cases for file in case.files()))
+    files = ((file, case.fixture.mask is None or _may_move(file)) for case in cases for file in case.files())
+    fetch_files(store, files)
+
+
+def _may_move(file: File) -> bool:
+    return is_named_as_video(file.name) or file.name.endswith("/") or os.path.isdir(file.location or "")  # noqa: PTH112
 
 
 def fetch_files(store: Store, files: Iterable[tuple[File, bool]]) -> None:
@@ -82,7 +89,8 @@ def fixture_hashes(fixture: Fixture) -> dict[str, str]:
             "boundaries": {"__all__": {"source", "mask"}},
         },
     )
-    return hashes | {"contract": sha256_of(rules)}
+    stated = fixture.kind.removeprefix("video_")  # that an edit is of a clip is found after it is locked
+    return hashes | {"contract": sha256_of(rules | {"kind": stated})}
 
 
 def _fetch(store: Store, file: File, *, moving: bool) -> None:

@@ -65,7 +65,7 @@ def recall(store: Store, case: Case) -> bool:
             measured.model_copy(update={"artifact": result.artifact})
             for result, measured in zip(attempt.boundaries, known.boundaries, strict=True)
         ]
-    case.reused = True
+    case.fixture.kind, case.reused = earlier.fixture.kind, True
     return True
 
 

@@ -18,7 +18,7 @@ from ...verifier.judge.spec import JudgeSpec
 from ...verifier.kept.things import WrittenKeep
 from ...verifier.oracles import OracleSpec
 from ...verifier.outcomes import Gate, Settings
-from ..records.cases import CaseKind, Disposition
+from ..records.cases import Disposition, StatedKind
 from ..records.evidence_level import EvidenceLevel
 from ..records.runs import ReleaseRules
 from .editor_settings import GenerateSettings
@@ -101,7 +101,7 @@ class AttemptEntry(Settings):
 class CaseDefaults(Settings):
     """What a case states, or the suite states once for all cases."""
 
-    kind: CaseKind | None = Field(default=None, description="`coverage` when there are targets, else `edit`.")
+    kind: StatedKind | None = Field(default=None, description="`coverage` when there are targets, else `edit`.")
     operation: Name | None = Field(default=None, description="A label to group results by.")
     contract: str | None = Field(default=None, description="A name under `contracts`, a file, or a shipped contract.")
     source: Location | None = None

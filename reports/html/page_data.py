@@ -13,6 +13,7 @@ from ...verifier.edit.rules import RULES, Unit
 from ...verifier.measured import Place
 from ...verifier.measures import Measure
 from ...verifier.outcomes import Box, Code, Finding, Record, Status
+from ...verifier.video_edit.results import Waypoint
 
 Reference = tuple[int, int]
 """A bundle's number, and a position in it."""
@@ -157,12 +158,32 @@ class Reading(Record):
     timeline: Timeline | None = None
 
 
+class FilmTrack(Record):
+    label: str
+    status: Status
+    last: int
+    path: tuple[Waypoint, ...]
+
+
+class Film(Record):
+    """A reduced copy of a source beside its candidate."""
+
+    size: tuple[int, int]  # of the source, which the boxes are in
+    rate: float
+    frames: int
+    reel_frames: int
+    reels: list[Reference]  # each a WebM file in base64
+    masked: bool
+    tracks: list[FilmTrack]
+
+
 class Exhibit(Record):
     """What the page shows of one artifact."""
 
     view: View = View()
     places: list[Place] = []
     frames: list[FrameView] = []
+    film: Film | None = None
 
 
 class Command(Record):

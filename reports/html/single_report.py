@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from ...verifier.oracles import OracleInput
     from ...verifier.oracles.alone import OraclesResult
 
-_BOUNDARY = "candidate"
+BOUNDARY = "candidate"
 _HASHED_BYTES = 256 * 2**20  # a longer video is not read again just for its hash
 
 
@@ -53,8 +53,8 @@ def write_check_report(
     if any(transform.kind in {"color", "registration", "reframe"} for transform in edit.transforms):
         before, after = _reread(source) or comparison.enlarged().source, _reread(candidate) or after
     result = BoundaryResult(
-        boundary=_BOUNDARY,
-        artifact=_file(candidate, after),
+        boundary=BOUNDARY,
+        artifact=named_file(candidate, after),
         status=edit.status,
         findings=[f for f in edit.findings if not any(f in oracle.findings for oracle in edit.oracles)],
         oracles=list(edit.oracles),
@@ -65,9 +65,9 @@ def write_check_report(
     bundles = Bundles(folder)
     layers = Layers(bundles, framing_for(level, boxes, before.size, FEW_WHOLE_PIXELS))
     exhibit = Exhibit(view=EditPictures(layers, before).measured(comparison, after), places=places)
-    fixture = _fixture("edit", _file(source, before), mask=mask)
+    fixture = single_fixture("edit", named_file(source, before), mask=mask)
     fixture.mask = fixture.mask or MaskFile(auto=bool(edit.changes))
-    return _write(folder, bundles, fixture, result, exhibit, level)
+    return write_single(folder, bundles, fixture, result, exhibit, level)
 
 
 def write_oracles_report(
@@ -84,13 +84,13 @@ def write_oracles_report(
     with suppress(VerificationError):  # `exact_bytes` takes files that are no pictures
         before, after = given.source, given.candidate
     result = BoundaryResult(
-        boundary=_BOUNDARY, artifact=_file(candidate, after), status=judged.status, oracles=list(judged.oracles)
+        boundary=BOUNDARY, artifact=named_file(candidate, after), status=judged.status, oracles=list(judged.oracles)
     )
     if before and after:
         framing = framing_for(level, boxes_of(result, level), after.size, FEW_WHOLE_PIXELS)
         view = EditPictures(Layers(bundles, framing), before).unmeasured(after)
     exhibit = Exhibit(view=view, places=places_of(result))
-    return _write(folder, bundles, _fixture("edit", _file(source, before)), result, exhibit, level)
+    return write_single(folder, bundles, single_fixture("edit", named_file(source, before)), result, exhibit, level)
 
 
 def write_check_error_report(
@@ -108,8 +108,10 @@ def write_check_error_report(
     before, after = (_reread(name) if shown else None for name in (source, candidate))
     if before:
         view = EditPictures(Layers(bundles, Framing(FEW_WHOLE_PIXELS)), before).unmeasured(after)
-    fixture = _fixture("edit", _file(source, before), mask=mask)
-    return _write(folder, bundles, fixture, _errored(error, _file(candidate, after)), Exhibit(view=view), level)
+    fixture = single_fixture("edit", named_file(source, before), mask=mask)
+    return write_single(
+        folder, bundles, fixture, _errored(error, named_file(candidate, after)), Exhibit(view=view), level
+    )
 
 
 def write_cover_report(
@@ -137,39 +139,41 @@ def write_cover_report(
     with noting(notes):
         coverage_frames.picture_frames(bundles, frames, framings, found, media or (reference, candidate))
     result = BoundaryResult(
-        boundary=_BOUNDARY,
-        artifact=_file(candidate),
+        boundary=BOUNDARY,
+        artifact=named_file(candidate),
         status=found.status,
         findings=list(found.findings),
         coverage=found,
     )
     exhibit = coverage_frames.exhibit_of(frames, numbers, " ".join(notes) or None, [])
-    return _write(folder, bundles, _fixture("coverage", _file(reference), targets=targets), result, exhibit, level)
+    return write_single(
+        folder, bundles, single_fixture("coverage", named_file(reference), targets=targets), result, exhibit, level
+    )
 
 
 def write_cover_error_report(
     error: VerificationError, folder: OutputFolder, *, reference: str, candidate: str, targets: str | None
 ) -> Path:
-    fixture = _fixture("coverage", _file(reference), targets=targets)
-    return _write(folder, Bundles(folder), fixture, _errored(error, _file(candidate)), Exhibit(), "none")
+    fixture = single_fixture("coverage", named_file(reference), targets=targets)
+    return write_single(folder, Bundles(folder), fixture, _errored(error, named_file(candidate)), Exhibit(), "none")
 
 
 def _errored(error: VerificationError, artifact: File) -> BoundaryResult:
     finding = error.finding.model_copy(update={"message": _text(error.message)})
-    return BoundaryResult(boundary=_BOUNDARY, artifact=artifact, findings=[finding], hints=error.hints)
+    return BoundaryResult(boundary=BOUNDARY, artifact=artifact, findings=[finding], hints=error.hints)
 
 
-def _fixture(kind: CaseKind, source: File, *, mask: str | None = None, targets: str | None = None) -> Fixture:
+def single_fixture(kind: CaseKind, source: File, *, mask: str | None = None, targets: str | None = None) -> Fixture:
     return Fixture(
         kind=kind,
         source=source,
-        mask=MaskFile(file=_file(mask)) if mask else None,
-        targets=_file(targets) if targets else None,
-        boundaries=[Boundary(name=_BOUNDARY, gate="block")],
+        mask=MaskFile(file=named_file(mask)) if mask else None,
+        targets=named_file(targets) if targets else None,
+        boundaries=[Boundary(name=BOUNDARY, gate="block")],
     )
 
 
-def _write(
+def write_single(
     folder: OutputFolder,
     bundles: Bundles,
     fixture: Fixture,
@@ -200,7 +204,7 @@ def _reread(name: str) -> Picture | None:
     return None
 
 
-def _file(name: str, picture: Picture | None = None) -> File:
+def named_file(name: str, picture: Picture | None = None) -> File:
     file = File(name=_text(redact(name)))
     with suppress(OSError, ValueError):
         if Path(name).is_file() and (size := Path(name).stat().st_size) <= _HASHED_BYTES:

@@ -44,7 +44,7 @@ def ask_oracles(store: Store, case: Case) -> None:
 def _unread(store: Store, case: Case, artifact: File) -> Generator[Scene]:
     """For an oracle that needs no pixels: the files, which are decoded only if it looks after all."""
     source, candidate = (partial(stored_picture, store, file) for file in (case.fixture.source, artifact))
-    mask = case.fixture.mask and stored_mask(store, case.fixture.mask)
+    mask = stored_mask(store, drawn) if (drawn := case.fixture.mask) and drawn.converted else None  # a clip's is not
     yield None, partial(OracleInput, source=source, candidate=candidate, mask=mask)
 
 

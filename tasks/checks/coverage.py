@@ -22,7 +22,7 @@ _TRACED_ELSEWHERE = {*_OF_THE_FILE, Code.TARGET_GAP, Code.FRAME_COUNT_MISMATCH}
 
 
 def validate(store: Store, case: Case) -> None:
-    describe_files(store, case, _moving_media)
+    describe_files(store, case, moving_media)
 
 
 def normalize(store: Store, case: Case) -> None:
@@ -123,7 +123,7 @@ def _keep_table(store: Store, chunks: Iterable[bytes]) -> str:
         return store.put_stream(table)[0]
 
 
-def _moving_media(store: Store, file: File) -> Media:
+def moving_media(store: Store, file: File) -> Media:
     from ...verifier.coverage.sources import probe_media
 
     with stored_path(store, file) as path:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from ...evidence.records.cases import Case, File, Media
@@ -15,6 +15,12 @@ from .catching import caught
 
 def describe_files(store: Store, case: Case, media_of: Callable[[Store, File], Media]) -> None:
     """A source or a mask that cannot be read raises. An artifact that cannot keeps the error as its own."""
+    describe_artifacts(store, case, media_of, [mask.file for _, mask in case.fixture.masks() if mask.file])
+
+
+def describe_artifacts(
+    store: Store, case: Case, media_of: Callable[[Store, File], Media], masks: Sequence[File] = ()
+) -> None:
     fixture = case.fixture
     known: dict[str | None, Media] = {}
 
@@ -25,9 +31,8 @@ def describe_files(store: Store, case: Case, media_of: Callable[[Store, File], M
 
     for boundary in fixture.boundaries:
         describe(fixture.source_and_mask(boundary)[0])
-    for _, mask in fixture.masks():
-        if mask.file:
-            describe(mask.file)
+    for mask in masks:
+        describe(mask)
     for boundary, result in case.results():
         if boundary.compare and not result.artifact.error:
             with caught(partial(setattr, result.artifact, "error")):

@@ -69,9 +69,9 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings, *,
     """Why the frames do not correspond, or None if they do. `graded` is the reference in the candidate's tone."""
     before, after = graded.thumbnail, pair.candidate.thumbnail
     free = surroundings.thumbnail > 0
-    slip = _slip(pair, before, free)
+    slip = slipped_by(pair, before, free)
     if abs(slip) > _NEAR_SLIP and surroundings.targets:
-        slip = _slip(pair, before, surroundings.beyond_treatments().thumbnail > 0)
+        slip = slipped_by(pair, before, surroundings.beyond_treatments().thumbnail > 0)
     if slip:
         return f"the candidate shows the reference's frame {pair.number + slip} (an offset of {-slip:+})"
     marks = _landmarks(graded, pair.candidate, surroundings)
@@ -113,7 +113,7 @@ def washed_out(pair: FramePair, surroundings: Surroundings) -> bool:
     return details[1] / spreads[1] < _WASHED_OUT * details[0] / spreads[0]
 
 
-def _slip(pair: FramePair, graded: np.ndarray, free: np.ndarray) -> int:
+def slipped_by(pair: FramePair, graded: np.ndarray, free: np.ndarray) -> int:
     """The distance to a neighbouring frame that explains what moves far better than this one does, or 0."""
     own = pair.reference.thumbnail
     after = cv2.add(pair.candidate.thumbnail, cv2.subtract(own, graded, dtype=cv2.CV_16S), dtype=cv2.CV_8U)

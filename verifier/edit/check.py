@@ -178,7 +178,7 @@ def compare_inputs(
     judging = judge_for(instruction, judge)
     if mask is None and (mask_convention or mask_fit):
         raise VerificationError(Code.USAGE, "A mask's convention or fit is given, and no mask. Name the mask too.")
-    boxes = validate(_Boxes, {"boxes": boxes}, name="the boxes", code=Code.USAGE).boxes if len(boxes) else ()
+    boxes = written_boxes(boxes)
     with ThreadPoolExecutor(3) as pool:  # decoding is most of the cost, and decoders release the GIL
 
         def load(image: ImageInput | Encoded, role: str) -> Future[Picture]:
@@ -211,6 +211,10 @@ def compare_inputs(
 
 class _Boxes(Settings):
     boxes: tuple[WrittenBox, ...]
+
+
+def written_boxes(boxes: Sequence[Box]) -> Sequence[Box]:
+    return validate(_Boxes, {"boxes": boxes}, name="the boxes", code=Code.USAGE).boxes if len(boxes) else ()
 
 
 def _require_contract(contract: object) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NoReturn
@@ -196,11 +196,12 @@ def _explain(
     )
 
 
-def _hold(survey: Survey, contract: Contract) -> tuple[Ruling, list[LocalChange]]:
+def hold(survey: Survey, contract: Contract, keys: Container[str] | None = None) -> tuple[Ruling, list[LocalChange]]:
+    """To every rule in force, or to those of `keys`."""
     ruling, places = Ruling(), []
     free = bool(contract.keep) and survey.changes is not None
     for rule, key, limit, gate, region in contract.limits():
-        if survey.changes is not None and rule.code in _ABOUT_THE_MASK:
+        if (survey.changes is not None and rule.code in _ABOUT_THE_MASK) or not (keys is None or key in keys):
             continue
         if found := rule.measure(survey, Asked(limit, region)):
             value, limit = found.value, limit if found.limit is None else found.limit
@@ -239,7 +240,7 @@ def _of_what_is_kept(ruling: Ruling) -> Ruling:
 def _result(
     survey: Survey, contract: Contract, stored: tuple[Picture, Picture], transforms: tuple[Transform, ...]
 ) -> EditResult:
-    ruling, local_changes = _hold(survey, contract)
+    ruling, local_changes = hold(survey, contract)
     source, candidate, protected, requested = survey.source, survey.candidate, survey.protected, survey.requested
     source_color, candidate_color = (picture.header.color for picture in stored)
     components, component_count = survey.components

@@ -21,6 +21,7 @@ from .rules import RULES, Rule
 from .sections import ChangeLimits, Halo, Reframe, Registration, StrictRegion
 
 ColorMode = Literal["match", "identical", "convert", "ignore"]
+SoundMode = Literal["kept", "replaced", "ignore"]
 
 _DEEPEST_EXTENSION = 8
 _extending: ContextVar[tuple[Callable[[str], Contract] | None, int]] = ContextVar("extending", default=(None, 0))
@@ -129,6 +130,10 @@ class Contract(Settings):
     registration: Registration | None = None
     reframe: Annotated[Reframe | None, BeforeValidator(_switch, json_schema_input_type=Reframe | bool | None)] = None
     changes: ChangeLimits | None = None
+    sound: SoundMode = Field(default="kept", description="Of a video: `kept`, `replaced` or `ignore`.")
+    max_lost_frames: Annotated[int, Field(ge=0), BeforeValidator(no_boolean)] | None = Field(
+        default=None, description="How many of a video's frames may be missing at its ends. Default: a twentieth."
+    )
     metrics: bool = Field(default=False, description="Also report MSE, PSNR and SSIM over protected pixels.")
     gates: Gates = Field(default_factory=Gates)  # pyright: ignore[reportInvalidTypeForm] - made from the table
 

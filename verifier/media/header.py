@@ -82,7 +82,7 @@ def read_header(data: bytes, name: str) -> Header:
         raise VerificationError(
             Code.UNREADABLE_MEDIA,
             f"{name} {what}. Give a PNG, JPEG, WebP, AVIF, TIFF, HEIC, GIF or BMP file; "
-            "for video, use `pixelfence cover`.",
+            "a video needs a source that is one too.",
         )
     with decoding(name, kind):
         if kind == "PNG":

@@ -110,7 +110,7 @@ def require_still(frames: int, name: str) -> None:
         raise VerificationError(
             Code.MULTIPLE_FRAMES,
             f"{name} holds {frames} frames or pages, and the first alone would prove nothing. "
-            "Export the one to check as its own file, or use `pixelfence cover` for an animation.",
+            "Export the one to check as its own file, or give two animations.",
         )
 
 

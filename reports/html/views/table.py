@@ -6,5 +6,6 @@ from ....evidence.records.cases import CaseKind
 from .coverage import CoverageView
 from .edit import EditView
 from .protocol import CheckView
+from .video_edit import VideoEditView
 
-VIEWS: dict[CaseKind, type[CheckView]] = {"edit": EditView, "coverage": CoverageView}
+VIEWS: dict[CaseKind, type[CheckView]] = {"edit": EditView, "coverage": CoverageView, "video_edit": VideoEditView}

@@ -18,6 +18,7 @@ import { all, el, replace } from "./dom.js";
 import { filmstrip } from "./filmstrip.js";
 import { likelyCause, originButtons, tellingBoundary } from "./origins.js";
 import { SMALL_PLACE } from "./pane.js";
+import { moveCursors, Player } from "./player.js";
 import { host, neighbors, replaceAddress, state, stepCase } from "./session.js";
 import { subjectOf } from "./subject.js";
 import { nextFrame, timelineCard } from "./timeline.js";
@@ -58,6 +59,10 @@ export class CaseView {
   side = el("div.side");
   film = el("div.film");
   below = el("div.below");
+  player = new Player(
+    (frame) => this.seek(frame),
+    (frame) => moveCursors(this.film, (frame - 0.5) / (this.readingIn(this.page)?.timeline?.last ?? 1)),
+  );
   address = location.hash;
   /** @type {Data.Place[]} */
   places = [];
@@ -88,7 +93,7 @@ export class CaseView {
           ({ request, disposition }) => request === link.get("request") && disposition === "delivered",
         );
     const attempt = attempts[asked]?.boundaries.length ? asked : (page.attempt ?? -1);
-    this.bench = el("div.bench", null, el("div.main", null, this.viewer.node, this.film), this.side);
+    this.bench = el("div.bench", null, el("div.main", null, this.player.node, this.viewer.node, this.film), this.side);
     this.node = el(
       "article.case",
       null,
@@ -189,6 +194,7 @@ export class CaseView {
     if (moved || !this.place?.number) this.place = this.viewer.stage.selected = undefined;
     this.showDetails(tried, result, reading);
     replace(this.film, timeline && timelineCard(timeline, exhibit.frames, this.frame ?? 1, (one) => this.seek(one)));
+    this.player.show(exhibit.film, this.frame ?? 1);
     this.bench.classList.toggle("decided", Boolean(tried.review));
     this.bench.classList.toggle("moving", Boolean(timeline));
     if (remember) this.remember();
