@@ -23,6 +23,7 @@ from .tone_step import ToneSteps
 # The defaults and these shares separate the tuning trials of benchmarks/oracles.
 _DOUBTFUL = 0.7  # of a limit: from here a fault may show, and a person decides
 _SOFT = 0.82  # the same, inside the patch, where the background behind a removed object is often out of focus
+_BLURRED = 0.7  # of the detail round it; real removals lack up to 0.65
 _ON_A_STRETCH = 3  # times a step's limit: on one stretch, shadows and glow that were drawn anew make steps too
 _EVEN = 2  # levels of fine detail: on a rougher surface, a step under its limit does not show
 _GRAY, _COLORED = 3, 5  # levels between a pixel's channels
@@ -67,6 +68,8 @@ class Blend(Oracle):
                 judging.doubt(f"{fault}, which may show: {value:.2g} is near {rule} {limit:g}")
             if value > doubtful * limit:
                 judging.mark(rule.partition(".")[0].removeprefix("max_").replace("_", " "), where, patch.box)
+        if self.max_softness < 1 and (lacking := interior.detail_lacking(patch)) > _BLURRED:
+            judging.doubt(f"the patch may be blurred all over: it lacks {lacking:.0%} of the detail round it")
         remark = "" if tones else "; it ends on an outline, so its tone was not compared"
         return judging.verdict(f"the patch belongs to the picture{remark}")
 

@@ -9,6 +9,7 @@ from .closeup import Closeup
 
 _EDGE = 2  # levels in the coarser band, at which an edge is strong enough to show how sharp it is
 _FEWEST = 100  # pixels on such edges
+_CALMER, _SOME_DETAIL = 1.6, 1.2  # a factor, and levels
 _OF_NOISE = 0.5  # of white noise, what is left of its finest band after twice the next is taken off
 _FADE_DEPTHS = (8, 16, 32, 64)  # pixels from the frame's side
 _SHORTEST_SIDE = 32
@@ -30,6 +31,20 @@ def _sharpness(rgb: np.ndarray) -> np.ndarray:
     gray = luma(rgb)
     fine, coarse = (blur(band**2, 3) for band in (gray - blur(gray, 0.6), blur(gray, 1.2) - blur(gray, 3)))
     return np.sqrt(fine / np.where(coarse > _EDGE**2, coarse, np.nan))
+
+
+def detail_lacking(patch: Closeup) -> float:
+    """The share of strong detail that the patch lacks, where it is also calmer than most of what lies round it.
+
+    A patch that is blurred all over has no edge left by which `softness` could tell.
+    """
+    inside, around = patch.depth > 8, (patch.depth < -4) & (patch.depth > -24)
+    if min(np.count_nonzero(inside), np.count_nonzero(around)) < _FEWEST:
+        return 0.0
+    was, now = (blur(np.abs(gray - blur(gray, 2)), 2.5) for gray in map(luma, (patch.source, patch.candidate)))
+    (calm, strong), (usual, beside) = (np.quantile(now[where], (0.5, 0.9)) for where in (inside, around))
+    expected = min(beside, np.quantile(was[inside], 0.9))
+    return float(1 - strong / expected) if usual > _CALMER * calm and expected > _SOME_DETAIL else 0.0
 
 
 def grain(patch: Closeup) -> float:

@@ -12,16 +12,18 @@ from ..edit.oracle_calls import aligned_scene
 from ..imaging.masks import Mask
 from ..imaging.shapes import bounding_box, resized_box, window
 from ..oracles import OracleInput, OracleResult, OracleSpec, run_oracle
+from ..oracles.closeup import Closeup
+from ..oracles.interior import detail_lacking
 from ..outcomes import Box, Code, Status, VerificationError
 from .framing import Shot, picture_of
 from .residual import Residual
 from .results import FrameSpan
-from .smoothness import MOST_LACKING, detail_lacking
 from .tracks import OpenTrack, TrackLog
 
 _LONGEST = 24  # frames that one sample stands for
 _SETTLING = 2  # frames; a codec carries some of the old look into the first of a new one
 _SAME_LOOK = np.array([12, 4, 4, 4, 0.35])  # Y, Cr, Cb and saturation in levels, and the logarithm of fine contrast
+_MOST_LACKING = 0.49  # a codec evens out detail: the tuning clips' own fills lack up to 0.3, and blurred ones 0.54
 
 
 class Samples:
@@ -84,7 +86,7 @@ class Oracles:
     def judge(self, shot: Shot) -> list[OpenTrack]:
         """Tracks of one frame, for the caller to stretch over the frames that it stands for."""
         scene, tracks = scene_of(shot) if self._specs or self._blends else None, []
-        if scene and self._blends and (lacking := detail_lacking(scene())) > MOST_LACKING:
+        if scene and self._blends and (lacking := _lacking(scene())) > _MOST_LACKING:
             # A plain surface that was uncovered looks the same, so this only asks.
             message = (
                 f"the fill may be soft: it lacks {lacking:.0%} of the detail that it had and its surroundings have"
@@ -107,3 +109,7 @@ class Oracles:
     def _box(self, result: OracleResult, mask: Mask) -> Box:
         found = result.boxes[0].bbox if result.boxes else bounding_box(mask.requested)
         return resized_box(found, self._log.source_size, self._log.size) if found else self._log.whole
+
+
+def _lacking(given: OracleInput) -> float:
+    return detail_lacking(Closeup.of(given, given.mask.requested)) if given.mask and given.mask.requested.any() else 0.0
