@@ -6,14 +6,14 @@ import numpy as np
 
 from ..imaging.shapes import bounding_box, window
 from ..outcomes import Box
-from .places import Place
+from .places import MapPlace
 
 _SPARE = 0.02  # of the frame: less than this is not worth more boxes, and leaves room for the next edit to differ
 _MOST_BOXES = 16  # a person must be able to read them in a suite
 _GRID = 48  # lines across a box along which it may be cut
 
 
-def covering_boxes(labels: np.ndarray, place: Place, cell: int) -> tuple[Box, ...]:
+def covering_boxes(labels: np.ndarray, place: MapPlace, cell: int) -> tuple[Box, ...]:
     """They leave out the wide empty parts of its box, and other places. A label stands for `cell` pixels a side."""
     left, top, right, bottom = (-(-side // cell) for side in place.bbox)
     label, boxes, settled = place.label, list[Box]([(left, top, right, bottom)]), list[Box]()

@@ -16,7 +16,7 @@ from .tone import NO_TONE, ToneFit, fit_tone
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class FrameFit:
     view: Rendering
     tone: ToneFit = NO_TONE
     optics: Optics = NO_OPTICS
@@ -40,7 +40,7 @@ class Frame:
         return added_grain(self.patches) if self.patches else 0.0
 
 
-def fit_frame(view: Rendering, zone: np.ndarray) -> Frame:
+def fit_frame(view: Rendering, zone: np.ndarray) -> FrameFit:
     """From the majority of the zone, so that a changed object is left for the map to find."""
     patches = view.patches(zone)
-    return Frame(view, fit_tone(patches), fit_optics(patches), patches)
+    return FrameFit(view, fit_tone(patches), fit_optics(patches), patches)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from .frame import Frame, fit_frame
+from .frame import FrameFit, fit_frame
 from .network import score_cells
 from .noise import fit_noise
 from .planes import CELL, CHROMA, FINE, decode
@@ -23,7 +23,7 @@ class ChangeMap:
     size: tuple[int, int]
     scores: np.ndarray  # how sure it is that the cell changed; 4 is the edge of an editor's noise
     contrast: np.ndarray  # by how many levels it differs
-    fits: Sequence[tuple[Frame, np.ndarray]]  # of each rendering, with its noise
+    fits: Sequence[tuple[FrameFit, np.ndarray]]  # of each rendering, with its noise
 
     def fitted_to(self, zone: np.ndarray) -> ChangeMap:
         """With what the frame went through read from `zone` alone, once the map has shown where the edit is."""
@@ -49,4 +49,4 @@ def still_map(views: Sequence[Rendering]) -> ChangeMap:
     """For a pair whose frame went through nothing."""
     size = views[0].source.size
     scores, contrast = (np.zeros([-(-length // CELL) for length in size[::-1]], np.float32) for _ in range(2))
-    return ChangeMap(size, scores, contrast, [(Frame(view), weights()["usual"]) for view in views])
+    return ChangeMap(size, scores, contrast, [(FrameFit(view), weights()["usual"]) for view in views])

@@ -32,7 +32,7 @@ _TRACED = 12  # levels by which that thing stands out from its sides
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class RequestedPart:
     bbox: Box
     inside: np.ndarray  # boolean, the size of bbox
 
@@ -61,7 +61,7 @@ class Part:
         return bool(cv2.erode(self.inside.view(np.uint8), square, borderType=cv2.BORDER_CONSTANT, borderValue=0).any())
 
 
-def find_parts(requested: np.ndarray) -> list[Part]:
+def find_parts(requested: np.ndarray) -> list[RequestedPart]:
     """Largest first. Specks and hairlines are a mask's own noise, unless it has nothing else."""
     box = bounding_box(requested)
     if box is None:
@@ -76,14 +76,16 @@ def find_parts(requested: np.ndarray) -> list[Part]:
             inside = inside & own[: inside.shape[0], : inside.shape[1]]
         left, top, right, bottom = tight = bounding_box(inside) or box
         x, y = box[0] + x * CELL, box[1] + y * CELL
-        parts.append(Part((x + left, y + top, x + right, y + bottom), np.ascontiguousarray(inside[window(tight)])))
+        parts.append(
+            RequestedPart((x + left, y + top, x + right, y + bottom), np.ascontiguousarray(inside[window(tight)]))
+        )
     least = min(max(CELL**2, max(part.area for part in parts) * _SPECK), _WIDEST_STROKE**2)
     drawn = [part for part in parts if len(parts) > 1 and part.area >= least and part.holds(2)]
     return sorted(drawn or parts, key=lambda part: -part.area)
 
 
 def part_scores(
-    change: ChangeMap, part: Part, delta: np.ndarray, *, sharpness: bool = False, slip: float = MOST_SLIP
+    change: ChangeMap, part: RequestedPart, delta: np.ndarray, *, sharpness: bool = False, slip: float = MOST_SLIP
 ) -> Iterator[float]:
     """Scores of the part, the cheapest first, so that the caller can stop at one that is enough.
 
@@ -92,6 +94,8 @@ def part_scores(
     pieces = tiles(part.bbox, _PIECE)
     moved = {box: cv2.mean(delta[window(box)], part.within(box).view(np.uint8))[0] for box in pieces}
     hottest = max(moved, key=moved.__getitem__)
+    if not part.holds(2):  # a blur wipes out a hairline as well as a retoucher does
+        yield PLAINLY_SAME * min(moved[hottest] / _GLYPH, 1)
     for box in dict.fromkeys([hottest, part.bbox] if moved[hottest] else []):
         near = padded(box, round(2 * slip), change.size)
         for frame, noise in change.fits:
@@ -115,7 +119,7 @@ def part_scores(
             yield PLAINLY_SAME * min(float(LEVELS[cells.planes[FINE + 2].max()]) / _GLYPH, 1)
 
 
-def left_over(change: ChangeMap, part: Part) -> float:
+def left_over(change: ChangeMap, part: RequestedPart) -> float:
     """Of a stroke, the share of what it was traced over that is still there. Of any other part, 0."""
     if not part.is_stroke:
         return 0.0

@@ -15,7 +15,7 @@ _NEAR = 1 / 100  # of the longer side; cells with less than twice this between t
 
 
 @dataclass(frozen=True)
-class Place:
+class MapPlace:
     bbox: Box
     area: int  # pixels
     score: float  # its highest
@@ -28,7 +28,7 @@ class Place:
 class Places:
     """The most severe first."""
 
-    found: list[Place]
+    found: list[MapPlace]
     labels: np.ndarray  # of each cell; 0 outside every place
 
 
@@ -55,7 +55,7 @@ def find_places(
     ):
         pick.at(side, owners, at * cell)
     found = [
-        Place(
+        MapPlace(
             bbox=tuple(np.minimum(boxes[:, label], size * 2).tolist()),
             area=min(int(areas[label]) * cell**2, size[0] * size[1]),
             score=round(float(peaks[label]), 2),

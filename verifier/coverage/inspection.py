@@ -10,7 +10,7 @@ import numpy as np
 
 from ..imaging.shapes import window
 from ..outcomes import Box, Code
-from .changes.change import UNIT, ChangeMap, map_change
+from .changes.change import UNIT, FrameChange, map_change
 from .changes.covering import covered_ratio
 from .changes.regions import Regions, find_regions
 from .changes.surroundings import Surroundings, outside
@@ -127,7 +127,7 @@ def _contrast(pair: FramePair) -> float:
     return float(after / before) if before > _MAX_GLOBAL_CHANGE else 1
 
 
-def _is_hidden(change: ChangeMap, target: Target, seen: Concealment, contract: CoverageContract) -> bool:
+def _is_hidden(change: FrameChange, target: Target, seen: Concealment, contract: CoverageContract) -> bool:
     """A flat target never is, since it shows no detail whether it was treated or not."""
     if seen.visible_detail > contract.max_visible_detail * (1 if seen.hidden_odds > 0 else NEAR_LIMIT):
         return False
@@ -142,7 +142,7 @@ def _has_detail(frame: Planes, box: Box) -> bool:
     return bool((features(shrunk(luma, 24)) if min(luma.shape) >= 8 else luma).std() > _PLAIN)
 
 
-def _is_faint(change: ChangeMap, target: Target, contract: CoverageContract) -> bool:
+def _is_faint(change: FrameChange, target: Target, contract: CoverageContract) -> bool:
     """Whether the target as a whole changed too little for the map to say which parts of it did."""
     cells = change.reference.cells(target.box)
     difference = cv2.mean(change.difference[cells])[0] * change.reference.gain
@@ -150,7 +150,7 @@ def _is_faint(change: ChangeMap, target: Target, contract: CoverageContract) -> 
 
 
 def _measure_target(
-    change: ChangeMap,
+    change: FrameChange,
     regions: Regions,
     target: Target,
     seen: Concealment | None,
@@ -184,7 +184,7 @@ def _measure_target(
 
 
 def _protected_change(
-    pair: FramePair, tone: GlobalGrade, change: ChangeMap, targets: Sequence[Target], contract: CoverageContract
+    pair: FramePair, tone: GlobalGrade, change: FrameChange, targets: Sequence[Target], contract: CoverageContract
 ) -> tuple[float, Box | None]:
     """The share of the protected area that changed, and its box if that is more than a speck."""
     protected = outside(pair.reference, targets, contract.halo)

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..change.frame import Frame
+from ..change.frame import FrameFit
 from ..change.lost import lost_places
 from ..change.network import EDGE
-from ..change.places import Place, find_places
+from ..change.places import MapPlace, find_places
 from ..change.planes import CELL, touched
 from ..imaging.shapes import bounding_box
 from ..measures import DOUBT
@@ -55,7 +55,7 @@ def local_change(survey: Survey, asked: Asked) -> Observation:
     return Observation(top, message, listed, unsure=not harm)
 
 
-def _is_harm(place: Place, survey: Survey, limit: float) -> bool:
+def _is_harm(place: MapPlace, survey: Survey, limit: float) -> bool:
     """Clean edits leave slight places too: faint ones anywhere, and bold ones at the mask's edge and the frame's."""
     if place.severity >= survey.least_severity:
         return place.score > limit * DOUBT
@@ -85,7 +85,7 @@ def lost_things(survey: Survey, asked: Asked) -> Observation | None:
     return Observation(len(places), message, _listed(places), limit=0, unsure=True)
 
 
-def _of_the_whole(frame: Frame, survey: Survey) -> Iterator[tuple[float, str]]:
+def _of_the_whole(frame: FrameFit, survey: Survey) -> Iterator[tuple[float, str]]:
     """What the fit would otherwise absorb, on the scale of local scores, but for what another rule judges."""
     tone, optics = frame.tone, frame.optics
     moved = f"its colours moved by {tone.mean_move:.0f} levels on average and by up to {tone.peak_move:.0f}"
@@ -100,13 +100,13 @@ def _of_the_whole(frame: Frame, survey: Survey) -> Iterator[tuple[float, str]]:
             yield EDGE * optics.detail_lost / _MOST_DETAIL_LOST, "its detail is blurred or out of place"
 
 
-def _listed(places: Iterable[Place]) -> list[LocalChange]:
+def _listed(places: Iterable[MapPlace]) -> list[LocalChange]:
     return [LocalChange(bbox=p.bbox, score=p.score, area=p.area, severity=p.severity) for p in places][
         :MAX_LOCAL_CHANGES
     ]
 
 
-def _where(survey: Survey, places: list[Place]) -> str:
+def _where(survey: Survey, places: list[MapPlace]) -> str:
     more = len(places) - 1
     others = f" and in {more} more {'place' if more == 1 else 'places'}" if more else ""
     return f" at {survey.in_source(places[0].bbox)}{others}" if places else ""

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ..imaging.filters import resized
 from ..inputs.hub_model import HubModel
 from ..outcomes import Code, VerificationError, missing_extra
 
@@ -118,6 +117,8 @@ class Embedded:
         return self._tokenizer.decode(said)
 
     def _context(self, picture: np.ndarray) -> np.ndarray:
+        from ..imaging.filters import resized
+
         return self._recalled(resized(picture, (self._network.side, self._network.side)).tobytes())
 
     def _read_picture(self, samples: bytes) -> np.ndarray:

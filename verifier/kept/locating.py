@@ -23,7 +23,7 @@ _SWEPT_SIDE, _MOST_SWEPT = 32, 2**19  # pixels across the thing in a sweep, and 
 _SCALES, _TURNS = 2 ** np.linspace(-1, 1, 13), (0, -12, 12)
 
 
-class Sighting(NamedTuple):
+class Landing(NamedTuple):
     matrix: np.ndarray  # from the source's pixels to the candidate's
     likeness: float
 
@@ -84,7 +84,7 @@ class Finder:
     def sizes(self) -> tuple[tuple[int, int], tuple[int, int]]:
         return (self.source.shape[1], self.source.shape[0]), (self.candidate.shape[1], self.candidate.shape[0])
 
-    def find(self, box: Box, inside: np.ndarray, guesses: Iterable[np.ndarray] = ()) -> Sighting | None:
+    def find(self, box: Box, inside: np.ndarray, guesses: Iterable[np.ndarray] = ()) -> Landing | None:
         """`inside` marks the thing within its box. The nearest explanation wins, so a twin cannot stand in for it."""
         best = None
         for guess in chain([self.frame], guesses, self._by_features(box), self._by_sweep(box, inside)):
@@ -95,7 +95,7 @@ class Finder:
                 break
         return best
 
-    def refined(self, box: Box, inside: np.ndarray, matrix: np.ndarray) -> Sighting:
+    def refined(self, box: Box, inside: np.ndarray, matrix: np.ndarray) -> Landing:
         """The guess itself, unless a small correction fits better; and no stretch, unless that fits better still."""
         near = padded(box, max(6, min(inside.shape) // 8), self.sizes[0])
         marked = np.pad(inside, [(box[axis] - near[axis], near[axis + 2] - box[axis + 2]) for axis in (1, 0)])
@@ -104,9 +104,9 @@ class Finder:
             pair = crops(self.source, self.candidate, near, matrix, side)
             return pair, resized(marked, (pair.shown.shape[1], pair.shown.shape[0])) & pair.shown
 
-        def rated(matrix: np.ndarray) -> Sighting:
+        def rated(matrix: np.ndarray) -> Landing:
             pair, zone = look(matrix, _FITTED_SIDE // 2)
-            return Sighting(matrix, correlation(*(_detail(side, 4, zone)[zone] for side in pair[:2])))
+            return Landing(matrix, correlation(*(_detail(side, 4, zone)[zone] for side in pair[:2])))
 
         fitted, slim = matrix, max(inside.shape) / min(inside.shape)
         steps = (cv2.MOTION_TRANSLATION, 48 * slim), (cv2.MOTION_AFFINE, 96 * slim), (cv2.MOTION_AFFINE, 1000 * slim)
@@ -129,7 +129,7 @@ class Finder:
             best = other if 1 - other.likeness < 0.9 * (1 - best.likeness) else best
         return best
 
-    def _is_twin(self, box: Box, inside: np.ndarray, seen: Sighting) -> bool:
+    def _is_twin(self, box: Box, inside: np.ndarray, seen: Landing) -> bool:
         """Whether the source already showed the same thing where this one was seen."""
         within = chained(inverse(self.frame), seen.matrix)
         middle = np.reshape(box, (2, 2)).mean(axis=0)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..change.map import ChangeMap, map_change
 from ..change.network import EDGE
-from ..change.places import Place, find_places
+from ..change.places import MapPlace, find_places
 from ..change.planes import touched
 from ..change.rendering import draw, views
 from ..imaging.ciede2000 import delta_e, to_lab
@@ -19,7 +19,7 @@ from ..imaging.shapes import bounding_box, grow, padded, window
 from ..measures import DOUBT
 from ..media import load_picture
 from ..outcomes import Box, Status
-from .locating import Crops, Finder, Sighting, carried, crops
+from .locating import Crops, Finder, Landing, carried, crops
 from .outline import cut_out
 from .things import Kept
 
@@ -101,7 +101,7 @@ def judge_object(
 def sighted(
     kind: Literal["object", "text", "face"],
     box: Box,
-    seen: Sighting,
+    seen: Landing,
     finder: Finder,
     status: Status,
     message: str,
@@ -120,7 +120,7 @@ def sighted(
     )
 
 
-def _beside(around: ChangeMap, marked: np.ndarray, core: np.ndarray) -> tuple[list[Place], np.ndarray, bool]:
+def _beside(around: ChangeMap, marked: np.ndarray, core: np.ndarray) -> tuple[list[MapPlace], np.ndarray, bool]:
     """The places in the box that are no new backdrop, their cells, and whether the old backdrop is still there.
 
     A new one comes in from outside the box, along much of its rim.
@@ -136,7 +136,7 @@ def _beside(around: ChangeMap, marked: np.ndarray, core: np.ndarray) -> tuple[li
     return [place for place in found.found if place.label in labels], np.isin(found.labels, [*labels]), kept_backdrop
 
 
-def _stretch(seen: Sighting, finder: Finder) -> float:
+def _stretch(seen: Landing, finder: Finder) -> float:
     """Against the source's own shape, or the frame's where an editor rounded its size."""
     ratios = (np.linalg.cond(seen.matrix[:, :2] @ np.linalg.inv(of)) for of in (np.eye(2), finder.frame[:, :2]))
     own, framed = ratios

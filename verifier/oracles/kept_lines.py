@@ -13,7 +13,7 @@ from ..imaging.alignment.matrices import inverse, through
 from ..imaging.filters import resized
 from ..imaging.shapes import padded, window
 from ..kept.glyphs import compare_strokes
-from ..kept.locating import Finder, Sighting, carried, crops
+from ..kept.locating import Finder, Landing, carried, crops
 from ..kept.objects import sighted
 from ..kept.things import Kept
 from ..measures import DOUBT
@@ -85,7 +85,7 @@ def invented_lines(finder: Finder, after: Sequence[Line], kept: Sequence[Kept], 
             yield Kept(kind="new text", bbox=box, found=line.box, status=Status.REVIEW, message=message)
 
 
-def _judged(finder: Finder, line: Line, seen: Sighting, free: np.ndarray | None = None) -> Kept:
+def _judged(finder: Finder, line: Line, seen: Landing, free: np.ndarray | None = None) -> Kept:
     box = padded(line.box, round(line.height / 12), finder.sizes[0])
     pair = crops(finder.source, finder.candidate, box, seen.matrix, _LONGEST)
     if free is not None:

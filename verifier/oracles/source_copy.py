@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from ..change.frame import Frame
+from ..change.frame import FrameFit
 from ..change.map import map_change
 from ..change.places import find_places
 from ..change.rendering import views
@@ -22,7 +22,7 @@ _MOST_SHIFT = 1  # pixels; resamplers disagree by half of one on where a pixel l
 _MOST_PLACES = 10
 
 
-def judge_copy(source: Picture, copy: Picture, at: Box, limits: tuple[float, float], judging: Judging) -> Frame:
+def judge_copy(source: Picture, copy: Picture, at: Box, limits: tuple[float, float], judging: Judging) -> FrameFit:
     """`copy` has the source's size and stands for the box `at` of the candidate. `limits` are local, then colour."""
     change = map_change(views(source, copy), np.ones((source.height, source.width), bool))
     frames = [frame for frame, _ in change.fits]

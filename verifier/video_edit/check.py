@@ -21,12 +21,12 @@ from ..outcomes import Box, Code, Status, VerificationError, verdict
 from .clip import Clip, telling_lengths
 from .framing import Shot
 from .inputs import VideoInputs
-from .order import Order
+from .order import FrameOrder
 from .results import VideoEditResult
 from .sampling import Oracles
 from .sound import Timing, check_sound
 from .tracks import MAX_TRACKS, TrackLog, findings_of, frames_of, spans_of
-from .watching import Watch
+from .watching import ClipWatch
 
 Progress = Callable[[int, int], None]
 """It is told how many of the candidate's frames are done, and about how many there are."""
@@ -98,7 +98,7 @@ def measure_video_edit(
     with telling_lengths(inputs), closing(Clip(inputs, contract)) as clip:
         log = TrackLog(clip.framing.size, clip.source.info.size)
         judges = Oracles(specs, files, log, blends=any(spec.name == "blend" for spec in (*specs, *later)))
-        order, watch = Order(log), Watch(clip.contract, clip.masks, log, judges)
+        order, watch = FrameOrder(log), ClipWatch(clip.contract, clip.masks, log, judges)
         shots = _watched(clip, log, progress)
         shots = order.in_place(shots) if contract.max_local_change is not None else shots
         length = min(max(_BATCH_PIXELS // (log.source_size[0] * log.source_size[1]), 2), _LONGEST_BATCH)
@@ -144,7 +144,7 @@ def _is_hdr(frame: object) -> bool:
     return isinstance(frame, VideoFrame) and frame.decoded.color_trc in {16, 18}  # PQ and HLG, in ITU-T H.273
 
 
-def _require_two_sides(clip: Clip, watch: Watch) -> None:
+def _require_two_sides(clip: Clip, watch: ClipWatch) -> None:
     if watch.samples.spans and clip.masks.stated and not (watch.saw_protected and watch.saw_requested):
         marked = "lets every pixel change" if watch.saw_requested else "lets no pixel change"
         raise VerificationError(
@@ -179,7 +179,7 @@ def _hold_length(clip: Clip, log: TrackLog) -> Ruling:
     return ruling
 
 
-def _result(clip: Clip, contract: Contract, log: TrackLog, watch: Watch, judges: Oracles) -> VideoEditResult:
+def _result(clip: Clip, contract: Contract, log: TrackLog, watch: ClipWatch, judges: Oracles) -> VideoEditResult:
     timeline, times, start = clip.timeline, list(clip.times), clip.first or (0, 0)
     length = _hold_length(clip, log)
     frame = (times[-1] - times[0]) / max(len(times) - 1, 1) if times else 0

@@ -13,11 +13,11 @@ from ..edit.contract import Contract
 from ..edit.normalization import require_same_size
 from ..edit.sections import Reframe
 from ..outcomes import Code, VerificationError
-from .framing import Framing, Shot
+from .framing import ClipFraming, Shot
 from .inputs import VideoInputs
 from .masks import Masks
 from .shelf import listed_length
-from .timeline import Paired, Timeline
+from .timeline import ClipTimeline, Paired
 
 _PROBED_PIXELS, _MOST_PROBED = 20_000_000, 24  # at the start, among which the framing is found
 
@@ -41,7 +41,7 @@ class Clip:
             contract = contract.model_copy(update={"reframe": Reframe()})
         self.contract = contract
         self.masks = Masks(self.source, inputs)
-        self.timeline = Timeline(self.source, self.candidate, self.masks, finds=drifts)
+        self.timeline = ClipTimeline(self.source, self.candidate, self.masks, finds=drifts)
         self.times = array("d")  # of the candidate's frames, or failing that of the source's
         self.first: tuple[float, float] | None = None  # both clocks, at the first pair
         self.forward = 0.0, 0.0  # and at the last before the source ends
@@ -56,7 +56,7 @@ class Clip:
                 "Check that it was made from this source.",
             )
         probes = {pair.number: pair for pair in (self._start[0], self._start[len(self._start) // 2], self._start[-1])}
-        self.framing = Framing(list(probes.values()), self.masks, contract)
+        self.framing = ClipFraming(list(probes.values()), self.masks, contract)
 
     def shots(self, numbers: Iterable[int] | None = None) -> Iterator[Shot]:
         """All of them, or those of these of the candidate's frames."""

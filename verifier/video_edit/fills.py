@@ -16,7 +16,7 @@ from ..coverage.boxes import shared_area, union
 from ..coverage.frames import resize
 from ..imaging.shapes import padded, window
 from ..outcomes import Box, Code, Gate
-from .framing import Layout
+from .framing import ClipLayout
 from .residual import Residual, middle_of, rank
 from .tracks import OpenTrack, TrackLog
 
@@ -30,7 +30,7 @@ _FADING = np.float32(0.9)
 _SQUARE = np.ones((3, 3), np.uint8)
 
 
-class Step(NamedTuple):
+class FillStep(NamedTuple):
     """One part on one frame, and how it got there from the frame before. Sizes are in levels."""
 
     number: float
@@ -54,7 +54,7 @@ class Step(NamedTuple):
         return int(self.left) * CELL, int(self.top) * CELL, int(self.right) * CELL, int(self.bottom) * CELL
 
 
-class Piece(NamedTuple):
+class FillPiece(NamedTuple):
     box: Box  # in cells
     inside: np.ndarray  # of the whole frame's cells
 
@@ -63,25 +63,25 @@ class Piece(NamedTuple):
 class Fill:
     """One part, for as long as it can be followed. A frame costs it 60 bytes."""
 
-    piece: Piece
+    piece: FillPiece
     last: int = 0
     area: int = 0  # its most cells
     score: float = 0  # the best that the map has given it as other content
-    strongest: tuple[float, Residual, Piece] | None = None  # since it was last scored
+    strongest: tuple[float, Residual, FillPiece] | None = None  # since it was last scored
     swing: np.ndarray | None = None  # the last large change of its edited cells, fading
     gaps: list[range] = field(default_factory=list)  # the steps that lack the edit, once that is known
     _values: array[float] = field(default_factory=lambda: array("f"))
 
-    def append(self, step: Step) -> None:
+    def append(self, step: FillStep) -> None:
         self._values.extend(step)
         self.last = int(step.number)
 
     def steps(self) -> np.ndarray:
         """A record for each frame, with the fields of `Step`."""
-        return np.frombuffer(self._values, [(name, np.float32) for name in Step._fields])
+        return np.frombuffer(self._values, [(name, np.float32) for name in FillStep._fields])
 
-    def step(self, index: int) -> Step:
-        return Step(*self.steps()[index].tolist())
+    def step(self, index: int) -> FillStep:
+        return FillStep(*self.steps()[index].tolist())
 
     def track(self, indices: range, log: TrackLog, code: Code, gate: Gate, message: str, score: float = 0) -> OpenTrack:
         """Over some of its steps. `message` may have a `{}` for the box."""
@@ -126,7 +126,7 @@ class Fills:
             excess = frame.error[near] * _edited(frame, piece, near)
             area = int(np.count_nonzero(piece.inside[near]))
             hottest = np.sort(frame.heat[near][piece.inside[near]])[-_LEAST_CELLS:].mean()
-            step = Step(frame.number, *piece.box, float(excess.sum()) / area, float(hottest) / frame.loudest)
+            step = FillStep(frame.number, *piece.box, float(excess.sum()) / area, float(hottest) / frame.loudest)
             fill.append(motion.measured(step, fill, piece, speech=self._speech) if motion and fill.last else step)
             fill.piece, fill.area = piece, max(fill.area, area)
             if not fill.strongest or step.strength * area**0.5 > fill.strongest[0]:
@@ -137,21 +137,21 @@ class Fills:
             fill.swing, fill.piece = None, fill.piece._replace(inside=np.zeros((0, 0), bool))
 
 
-def _pieces(layout: Layout) -> Iterator[Piece]:
+def _pieces(layout: ClipLayout) -> Iterator[FillPiece]:
     """Crumbs beside a part belong to it."""
     owed = layout.owed_cells
     _, labels, extents, _ = cv2.connectedComponentsWithStats(cv2.dilate(owed.view(np.uint8), _SQUARE))
     for label in np.argsort(-extents[1:, 4])[:_MOST_PARTS].tolist():
         inside = owed & (labels == label + 1)
         x, y, across, down = cv2.boundingRect(inside.view(np.uint8))
-        yield Piece((x, y, x + across, y + down), inside)
+        yield FillPiece((x, y, x + across, y + down), inside)
 
 
-def _shared(first: Piece, second: Piece) -> float:
+def _shared(first: FillPiece, second: FillPiece) -> float:
     return shared_area(padded(first.box, _RING, first.inside.shape[::-1]), second.box)
 
 
-def _edited(frame: Residual, piece: Piece, near: tuple[slice, slice]) -> np.ndarray:
+def _edited(frame: Residual, piece: FillPiece, near: tuple[slice, slice]) -> np.ndarray:
     return piece.inside[near] & frame.stands_out(near)
 
 
@@ -168,7 +168,7 @@ class _Motion:
         self._scale = np.array(size) / (columns, rows)
         self._cut = rank(cv2.absdiff(previous.before, frame.before)[::6, ::6, 0].ravel(), 0.5) > _CUT
 
-    def measured(self, step: Step, fill: Fill, new: Piece, *, speech: bool) -> Step:
+    def measured(self, step: FillStep, fill: Fill, new: FillPiece, *, speech: bool) -> FillStep:
         """A mouth is the lesser part of its mask, so with `speech` the whole part is asked, edited or not."""
         previous, frame, old = self._previous, self._frame, fill.piece
         box = padded(new.box, _RING, frame.heat.shape[::-1])

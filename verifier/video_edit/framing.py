@@ -36,7 +36,7 @@ _SAMPLES = 800  # cells that the frame's tone is fitted to
 _BACKDROP = (120, 140, 100)  # for frames with transparency: no white, black or gray thing disappears against it
 
 
-class Reading(NamedTuple):
+class ColorReading(NamedTuple):
     """The matrices by which the source's and the candidate's samples become colours."""
 
     before: str
@@ -44,7 +44,7 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ClipLayout:
     """One mask, divided at the size at which the frames are compared."""
 
     mask: Mask
@@ -90,8 +90,8 @@ class Shot:
     pair: Paired
     before: Planes
     after: Planes
-    layout: Layout
-    reading: Reading
+    layout: ClipLayout
+    reading: ColorReading
     untouched: bool  # whether the frames needed no resizing, moving or other reading
 
     @property
@@ -112,19 +112,19 @@ class Shot:
         return picture_of(before), picture_of(after)
 
 
-class Framing:
+class ClipFraming:
     def __init__(self, probes: Sequence[Paired], masks: Masks, contract: Contract) -> None:
         """`probes` are a few pairs from the start. Of three, one may be damaged or blank."""
         self._masks, self._contract = masks, contract
         self.source_size = self.size = self._reduced = probes[0].before.size
         self.aligned: tuple[NormalizedPair, Mask] | None = None
         self._onto: np.ndarray | None = None
-        self._layout: Layout | None = None
+        self._layout: ClipLayout | None = None
         self.transforms: list[Transform] = []
         if contract.reframe:
             self._align(probes, contract.reframe)
         tags = [_matrix(frame) for frame in probes[0][2:]]
-        self._reading = Reading(tags[0] or tags[1] or BT601, tags[1] or tags[0] or BT601)
+        self._reading = ColorReading(tags[0] or tags[1] or BT601, tags[1] or tags[0] or BT601)
         self._guessed = contract.max_local_change is not None and not all(tags)
         if self._guessed:
             self._read_colors(probes[len(probes) // 2], tags)
@@ -138,7 +138,7 @@ class Framing:
             after = _moved(after, self._onto, self.size)
         return Shot(pair, before, after, self._divided(self._masks.on(pair.source_number)), self._reading, untouched)
 
-    def _divided(self, mask: Mask) -> Layout:
+    def _divided(self, mask: Mask) -> ClipLayout:
         if self._layout is None or self._layout.mask is not mask:
             try:
                 zones = divide(mask, self._contract)
@@ -150,7 +150,7 @@ class Framing:
                 everything = np.ones(self.size[::-1], bool)  # something passes close to the lens
                 zones = Zones(everything, ~everything, ~everything)
             seen = self.aligned[0].seen if self.aligned else None
-            self._layout = Layout(mask, zones if seen is None else zones.within(seen))
+            self._layout = ClipLayout(mask, zones if seen is None else zones.within(seen))
         return self._layout
 
     def _align(self, probes: Sequence[Paired], limits: Reframe) -> None:
@@ -182,13 +182,13 @@ class Framing:
         sides = [side.resized(small) for side in (shot.before, shot.after)]
         free = cv2.resize(shot.layout.zones.protected.view(np.uint8), small, interpolation=cv2.INTER_NEAREST)
 
-        def difference(reading: Reading) -> float:
+        def difference(reading: ColorReading) -> float:
             signed = cv2.subtract(rgb_of(sides[0], reading.before), rgb_of(sides[1], reading.after), dtype=cv2.CV_32F)
             chroma = cv2.blur(signed - cv2.cvtColor(signed, cv2.COLOR_RGB2GRAY)[..., None], (3, 3))
             return sum(cv2.mean(np.abs(chroma), free)) * (1 if reading == self._reading else 1 / _BETTER)
 
         choices = ([tag] if tag else [BT601, "bt709"] for tag in tags)
-        self._reading = min([self._reading, *(Reading(*both) for both in product(*choices))], key=difference)
+        self._reading = min([self._reading, *(ColorReading(*both) for both in product(*choices))], key=difference)
         if any(tags) or self._reading.before != self._reading.after:
             untagged = " and ".join(
                 f"the {role}, which has no colour tag, was read as {matrix.upper().replace('BT', 'BT.')}"

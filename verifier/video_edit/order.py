@@ -17,7 +17,7 @@ from ..coverage.frames import resize
 from ..coverage.pairing import FramePair
 from ..coverage.sources import Source
 from ..outcomes import Code
-from .framing import Layout, Shot
+from .framing import ClipLayout, Shot
 from .glances import glance, glance_size, misfit, same_scene
 from .residual import rank
 from .tracks import OpenTrack, TrackLog
@@ -40,7 +40,7 @@ class _Glanced:
     misfit: float
 
 
-class Order:
+class FrameOrder:
     def __init__(self, log: TrackLog) -> None:
         self._log, self._size = log, glance_size(log.size)
         self._reach = min(max(_HELD_PIXELS // (log.size[0] * log.size[1]), 2), _REACH)
@@ -146,5 +146,5 @@ def _shows(seen: _Glanced, shown: int) -> str:
     return f"frame {seen.number:,} shows the source's frame {shown:,} where {seen.source_number:,} is due"
 
 
-def _wholly_free(layout: Layout, size: tuple[int, int]) -> np.ndarray:
+def _wholly_free(layout: ClipLayout, size: tuple[int, int]) -> np.ndarray:
     return resize(layout.protected_cells.view(np.uint8) * np.uint8(255), size) == 255

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..change.map import still_map
 from ..change.network import EDGE
-from ..change.parts import Part, part_scores
+from ..change.parts import RequestedPart, part_scores
 from ..change.planes import in_pixels
 from ..edit.contract import Contract
 from ..edit.survey import Survey
@@ -52,7 +52,7 @@ class Presence:
             if run and contract.max_local_change:
                 fit, noise = run.change().fits[0]
                 change = replace(change, fits=[(replace(fit, view=own.view), noise) for own, _ in change.fits])
-            part = Part(box, np.ascontiguousarray(inside[window(box)]))
+            part = RequestedPart(box, np.ascontiguousarray(inside[window(box)]))
             for score in part_scores(change, part, survey.delta, sharpness=contract.sharpness_is_edit):
                 fill.score = max(fill.score, round(score, 2))
                 if fill.score >= DOUBT * self._limit:

@@ -14,7 +14,7 @@ from itertools import groupby
 import cv2
 import numpy as np
 
-from ..change.frame import Frame
+from ..change.frame import FrameFit
 from ..change.network import EDGE, score_cells
 from ..change.places import find_places
 from ..change.planes import CELL, CHROMA, FINE, cells_of, decode, read_cells, touched
@@ -192,7 +192,7 @@ class Protected:
             self._sightings.add(frame.number, _sighted(frame, boxes, fit, least))
 
 
-def _sighted(frame: Residual, boxes: Sequence[Box], fit: tuple[Frame, np.ndarray], least: float) -> list[Sighting]:
+def _sighted(frame: Residual, boxes: Sequence[Box], fit: tuple[FrameFit, np.ndarray], least: float) -> list[Sighting]:
     size = frame.shot.before.size
     scores, contrast = np.zeros_like(frame.heat), np.zeros_like(frame.heat)
     for box in (padded(box, _CONTEXT // 2, size) for box in boxes):
@@ -203,7 +203,7 @@ def _sighted(frame: Residual, boxes: Sequence[Box], fit: tuple[Frame, np.ndarray
     return [Sighting(one.bbox, one.area, one.score, one.severity, float(excess[one.label])) for one in places.found]
 
 
-def _mapped(frame: Residual, box: Box, fit: Frame, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _mapped(frame: Residual, box: Box, fit: FrameFit, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The scores and the contrast of one box of one frame, under the run's fit."""
     size = frame.shot.before.size
     x, y, _, _ = near = padded(box, _CONTEXT, size)

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from ..coverage.frames import Planes, halve
-from .framing import Layout, Shot
+from .framing import ClipLayout, Shot
 
 _FEWEST = 24  # with fewer protected cells, a frame says nothing of tone or noise
 _PRIOR = np.diag([1, 1, 1, 0]).astype(np.float32)  # levels²; a channel that varies less than this keeps its gain
@@ -45,7 +45,7 @@ class Residual:
         return self.shot.number
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> ClipLayout:
         return self.shot.layout
 
     @cached_property

@@ -56,7 +56,7 @@ _TAILS: Sequence[tuple[str, str, Callable[[int, int], int]]] = (
 """How editors outlast a clip: from its number of frames and an index past its end, the index that is shown."""
 
 
-class Timeline:
+class ClipTimeline:
     """One pass. The counts and `transforms` are complete once `pairs` has ended."""
 
     def __init__(self, source: Source, candidate: Source, masks: Masks, *, finds: bool) -> None:

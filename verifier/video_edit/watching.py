@@ -16,7 +16,7 @@ from ..measures import Measure
 from ..outcomes import Code, Gate, Transform
 from .dilation import Dilation
 from .fills import Fills
-from .framing import Framing, Shot
+from .framing import ClipFraming, Shot
 from .masks import Masks
 from .presence import REQUESTED, Presence
 from .protected import HALO, LOCAL, WHOLE, Protected, runs_of
@@ -37,7 +37,7 @@ _NO_LIMIT = {"max_protected_fraction", "halo.max_fraction"}  # where they are 1
 _ALL_OVER = 0.85  # of a frame, as for a still
 
 
-class Watch:
+class ClipWatch:
     def __init__(self, contract: Contract, masks: Masks, log: TrackLog, oracles: Oracles) -> None:
         self._contract, self._masks, self._log, self._oracles = contract, masks, log, oracles
         self.sightings = Sightings(contract, log, stated=masks.stated)
@@ -75,7 +75,7 @@ class Watch:
     def transforms(self) -> Iterator[Transform]:
         return self._dilation.transforms(self._log)
 
-    def judge_framing(self, framing: Framing, count: int) -> None:
+    def judge_framing(self, framing: ClipFraming, count: int) -> None:
         if framing.aligned:
             pair, mask = framing.aligned
             survey = self.protected.survey(pair, mask, divide(mask, self._contract))

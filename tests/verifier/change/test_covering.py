@@ -3,12 +3,12 @@ import pytest
 from scipy import ndimage
 
 from pixelfence.verifier.change.covering import covering_boxes
-from pixelfence.verifier.change.places import Place
+from pixelfence.verifier.change.places import MapPlace
 from pixelfence.verifier.imaging.shapes import bounding_box, window
 
 
 def covered(labels):
-    boxes = covering_boxes(labels, Place(bounding_box(labels == 1), 0, 0, 0, label=1), 1)
+    boxes = covering_boxes(labels, MapPlace(bounding_box(labels == 1), 0, 0, 0, label=1), 1)
     inside = np.zeros(labels.shape, bool)
     for box in boxes:
         inside[window(box)] = True

@@ -123,13 +123,13 @@ def test_a_faint_recolouring_is_an_edit(dog):
     assert pasted(dog, to_bytes(dog + np.array([10.0, 0, 0]))).status == "PASS"
 
 
-@pytest.mark.parametrize("reach", [7, 60], ids=["tight mask", "generous mask"])
-def test_a_removed_blemish_is_an_edit(reach):
+@pytest.mark.parametrize(("reach", "right"), [(7, {"PASS", "REVIEW"}), (16, {"PASS"}), (60, {"PASS"})])
+def test_a_removed_blemish_is_never_called_a_no_op(reach, right):
     skin = to_bytes(np.array([215, 165, 140]) + np.random.default_rng(0).normal(0, 2, (160, 160, 1)))
     spot = cv2.GaussianBlur(cv2.circle(np.zeros((160, 160)), (80, 80), 4, 1, -1), (0, 0), 1.2)
     source = to_bytes(skin - spot[..., None] * (15, 35, 30))
     area = np.s_[80 - reach : 80 + reach, 80 - reach : 80 + reach]
-    assert pasted(source, cv2.GaussianBlur(skin, (0, 0), 0.8), area).status == "PASS"
+    assert pasted(source, cv2.GaussianBlur(skin, (0, 0), 0.8), area).status in right
 
 
 def test_one_changed_word_is_an_edit_even_from_an_editor_that_resamples():

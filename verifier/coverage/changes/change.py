@@ -34,7 +34,7 @@ _BANDING = 1.0 * UNIT  # whole flat blocks come back a level or two off
 
 
 @dataclass(frozen=True)
-class ChangeMap:
+class FrameChange:
     """Two frames, and maps of their cells."""
 
     reference: Planes
@@ -52,7 +52,7 @@ class ChangeMap:
         return cv2.LUT(self.busyness[window], self.noise_by_busyness)
 
 
-def map_change(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> ChangeMap:
+def map_change(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> FrameChange:
     if reference.limited != candidate.limited:  # a graded reference is in full range
         reference, candidate = reference.in_full_range(), candidate.in_full_range()
     # Maps are overwritten once they have served, which keeps them in the processor's cache.
@@ -68,7 +68,7 @@ def map_change(reference: Planes, candidate: Planes, surroundings: np.ndarray) -
     cv2.min(scaled, local, local)
     limit = cv2.LUT(busyness, np.minimum(limits, 254).astype(np.uint8), scaled)
     changed = cv2.compare(local, limit, cv2.CMP_GT, limit)
-    return ChangeMap(reference, candidate, difference, busyness, changed, table, typical)
+    return FrameChange(reference, candidate, difference, busyness, changed, table, typical)
 
 
 def _fine_difference(before: np.ndarray, after: np.ndarray) -> np.ndarray:

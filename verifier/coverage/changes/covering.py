@@ -8,7 +8,7 @@ import numpy as np
 from ...imaging.filters import median_color
 from ...imaging.shapes import window
 from ...outcomes import Box
-from .change import UNIT, ChangeMap
+from .change import UNIT, FrameChange
 
 _FLAT = 3.0  # times the noise: smoothing detail weaker than this leaves no change that could be measured
 _SMOOTHING = 1.5  # blurs and mosaics stay this near to the target's mean, in units of the reference's distance from it
@@ -22,7 +22,7 @@ _WIDEST_DETAIL = 5  # cells; a mosaic of 16 px blocks keeps anything wider
 _DETAILS_ACROSS = 5  # detail is what differs from the mean of a fifth of the target
 
 
-def covered_ratio(change: ChangeMap, accepted: np.ndarray, box: Box, shape: np.ndarray | None) -> float:
+def covered_ratio(change: FrameChange, accepted: np.ndarray, box: Box, shape: np.ndarray | None) -> float:
     """The share under accepted regions, with the parts where the same processing would have changed nothing."""
     cells = change.reference.cells(box)
     (left, top, right, bottom), step = box, change.reference.step

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from ..frames import STEP, Window
-from .change import ChangeMap
+from .change import FrameChange
 
 _WORTH_A_LOOK = 2.0  # times the noise; no treatment that erased anything differed by less
 _SIGMAS, _MARGIN = (1.0, 3.0), 9  # cells: what bounds the fine and the coarse band, and how far that reaches
@@ -22,7 +22,7 @@ _MIN_AREA, _SURE_AREA = 160, 1600  # pixels; a codec flattens a block or two by 
 _SCALE = 7.0  # puts the worst of codec noise just under 5, where its mean difference peaks too
 
 
-def erasure(change: ChangeMap, window: Window, shape: np.ndarray, difference: float, noise: float) -> float:
+def erasure(change: FrameChange, window: Window, shape: np.ndarray, difference: float, noise: float) -> float:
     """`difference` and `noise` are the region's means, in levels."""
     area = cv2.countNonZero(shape) * STEP**2
     if difference < _WORTH_A_LOOK * noise or area < _MIN_AREA:

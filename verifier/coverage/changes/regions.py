@@ -13,7 +13,7 @@ from ..contract import RegionLimits
 from ..frames import STEP, Planes, Window
 from ..results import Region
 from ..targets import Target
-from .change import UNIT, ChangeMap
+from .change import UNIT, FrameChange
 from .erasure import erasure
 from .surroundings import SPILL, outside
 
@@ -45,7 +45,7 @@ class _Part(NamedTuple):
     """By its difference alone."""
 
 
-def find_regions(change: ChangeMap, limits: RegionLimits, hidden: Mapping[Target, float], *, faint: bool) -> Regions:
+def find_regions(change: FrameChange, limits: RegionLimits, hidden: Mapping[Target, float], *, faint: bool) -> Regions:
     """`hidden` are the targets whose detail is gone, with the log odds of that. `faint` also measures erased detail.
 
     Somewhere in a whole frame, noise always stands out. It seldom does so on a declared target and erases it too, so
@@ -73,7 +73,7 @@ def find_regions(change: ChangeMap, limits: RegionLimits, hidden: Mapping[Target
     return Regions(found, accepted)
 
 
-def _part(change: ChangeMap, window: Window, shape: np.ndarray, changed: np.ndarray, *, on_hidden: bool) -> _Part:
+def _part(change: FrameChange, window: Window, shape: np.ndarray, changed: np.ndarray, *, on_hidden: bool) -> _Part:
     difference = cv2.mean(change.difference[window], shape)[0] * change.reference.gain
     noise = cv2.mean(change.noise_in(window), shape)[0] / UNIT
     severity = difference / noise
@@ -84,7 +84,7 @@ def _part(change: ChangeMap, window: Window, shape: np.ndarray, changed: np.ndar
     return _Part(window, shape, cells, difference, noise, on_hidden, severity)
 
 
-def _whole_target(change: ChangeMap, target: Target) -> _Part:
+def _whole_target(change: FrameChange, target: Target) -> _Part:
     """A hidden target as one region, for a treatment that is too faint to be mapped pixel by pixel."""
     window = change.reference.cells(target.box)
     shape = outside(change.reference, [target], 0)[window] == 0
@@ -92,7 +92,7 @@ def _whole_target(change: ChangeMap, target: Target) -> _Part:
     return _part(change, window, shape.view(np.uint8), changed.view(np.uint8), on_hidden=True)
 
 
-def _severities(change: ChangeMap, parts: list[_Part], limits: RegionLimits, faint: bool) -> Iterator[float]:
+def _severities(change: FrameChange, parts: list[_Part], limits: RegionLimits, faint: bool) -> Iterator[float]:
     """A starved codec leaves many patches alike, so each counts by how far it stands above the frame's third worst."""
     in_doubt = [part.severity < limits.min_severity for part in parts]
     erased = [
@@ -135,7 +135,7 @@ def _region(part: _Part, severity: float, frame: Planes, limits: RegionLimits) -
     )
 
 
-def _bleed(change: ChangeMap, window: Window, shape: np.ndarray) -> float:
+def _bleed(change: FrameChange, window: Window, shape: np.ndarray) -> float:
     """In levels. A flat place beside a hard edge is coded with that edge, and is not as exact as other flat places."""
     (rows, columns), reach = window, len(_BLOCK) // 2
     top, left = max(rows.start - reach, 0), max(columns.start - reach, 0)
@@ -144,7 +144,7 @@ def _bleed(change: ChangeMap, window: Window, shape: np.ndarray) -> float:
     return _BLEED * cv2.mean(inside, shape)[0] / UNIT
 
 
-def _shapes(mask: np.ndarray, change: ChangeMap, min_area: int) -> Iterator[tuple[Window, np.ndarray]]:
+def _shapes(mask: np.ndarray, change: FrameChange, min_area: int) -> Iterator[tuple[Window, np.ndarray]]:
     """Each 8-connected part, with its window. On a sparse mask, tracing is several times quicker than labelling."""
     fewest, faintest = min_area / STEP**2, _SPECK_LEVELS / change.reference.gain
     contours, hierarchy = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)

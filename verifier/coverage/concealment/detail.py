@@ -9,7 +9,7 @@ import numpy as np
 
 from ...imaging.shapes import window
 from ...outcomes import Box
-from ..changes.change import ChangeMap
+from ..changes.change import FrameChange
 from ..frames import STEP, resize
 from ..pairing import FramePair
 from ..targets import Target
@@ -45,7 +45,7 @@ class Concealment(NamedTuple):
     """Whether it is under a blur or a mosaic that is fine for its size."""
 
 
-def measure_concealment(pair: FramePair, change: ChangeMap, target: Target) -> Concealment:
+def measure_concealment(pair: FramePair, change: FrameChange, target: Target) -> Concealment:
     shape = target.shape()
     score = max(_correlated_detail(pair, target.box, shape), _detail_in_color(pair, target.box, shape))
     text = Legibility() if target.type.lower() == "face" else measure_legibility(pair, target.box, shape)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...imaging.shapes import window
 from ...outcomes import Box
-from ..changes.change import UNIT, ChangeMap
+from ..changes.change import UNIT, FrameChange
 from ..frames import halve
 
 SIDE, RIM = 32, 4  # samples across a target, and round it
@@ -29,7 +29,7 @@ class ClassifierView(NamedTuple):
     """Logarithms of what the maps leave out: size, both contrasts and the codec's noise."""
 
 
-def views(change: ChangeMap, box: Box, shape: np.ndarray | None) -> Iterator[ClassifierView]:
+def views(change: FrameChange, box: Box, shape: np.ndarray | None) -> Iterator[ClassifierView]:
     """Only what is like the classifier's training: a long target in pieces, and no speck or blank."""
     left, top, right, bottom = box
     across, along = sorted((right - left, bottom - top))
@@ -43,7 +43,7 @@ def views(change: ChangeMap, box: Box, shape: np.ndarray | None) -> Iterator[Cla
             yield view(change, piece, counted)
 
 
-def view(change: ChangeMap, box: Box, shape: np.ndarray | None) -> ClassifierView:
+def view(change: FrameChange, box: Box, shape: np.ndarray | None) -> ClassifierView:
     lengths = box[2] - box[0], box[3] - box[1]
     inner = [SIDE * (2 if length >= _WIDE * min(lengths) else 1) for length in lengths]
     rims = [max(round(length * RIM / samples), 1) for length, samples in zip(lengths, inner, strict=True)]

@@ -12,7 +12,7 @@ from ...media import load_picture
 from ...oracles.ocr import Line, find_lines
 from ...outcomes import Box, missing_extra
 from ..boxes import area, shared_area
-from .private_text import Span, matchers
+from .private_text import TextSpan, matchers
 from .protocol import Detection
 from .text import TextLines, ink_in, inked
 
@@ -21,7 +21,7 @@ _REPEATED = 0.9  # of a box, inside another: a line is searched alone and with i
 _UNSURE = 0.7  # a score that makes a track doubtful, and keeps it
 
 
-class Match(Detection):
+class TextMatch(Detection):
     """One with a type of its own."""
 
     type: str
@@ -47,7 +47,7 @@ class Matches(TextLines):
                 for line in dict.fromkeys(one.line for one in covered):
                     indexes = [one.offset for one in covered if one.line is line]
                     score = max(line.confidence, _UNSURE) if span.sure else _UNSURE
-                    found.append(match := Match(_box(rgb, line, indexes[0], indexes[-1]), score))
+                    found.append(match := TextMatch(_box(rgb, line, indexes[0], indexes[-1]), score))
                     match.type = kind
         kept: list[Detection] = []
         for one in sorted(found, key=lambda one: (-one.score, -area(one.box))):
@@ -55,17 +55,17 @@ class Matches(TextLines):
                 kept.append(one)
         return sorted(kept, key=lambda one: (one.box[1], one.box[0]))
 
-    def _spans(self, text: str) -> list[tuple[str, Span]]:
+    def _spans(self, text: str) -> list[tuple[str, TextSpan]]:
         """Those that overlap become one, of the kind that was named first."""
         try:
             spans = [(span, order) for order, (_, finder) in enumerate(self._matchers) for span in finder(text)]
         except ModuleNotFoundError:
             raise missing_extra("ocr", "matching text") from None
-        merged: list[tuple[Span, int]] = []
+        merged: list[tuple[TextSpan, int]] = []
         for span, order in sorted(spans):
             if merged and span.start < (last := merged[-1][0]).end:
                 merged[-1] = (
-                    Span(last.start, max(last.end, span.end), last.sure or span.sure),
+                    TextSpan(last.start, max(last.end, span.end), last.sure or span.sure),
                     min(order, merged[-1][1]),
                 )
             else:

@@ -25,21 +25,24 @@ _COMMON_ENDINGS = (".com", ".org", ".net", ".edu", ".gov", ".io")
 _RANDOM = 3.3  # bits a character: 32 hexadecimal digits have about 3.6
 
 
-class Span(NamedTuple):
+class TextSpan(NamedTuple):
     start: int
     end: int
     sure: bool = True
     """False if it has the form and fails the checksum, as after one misread digit, or may be something else."""
 
 
-def matchers(terms: Sequence[str]) -> list[tuple[str, Callable[[str], Iterator[Span]]]]:
+def matchers(terms: Sequence[str]) -> list[tuple[str, Callable[[str], Iterator[TextSpan]]]]:
     """Each with its targets' type, which never spells the user's own word."""
     return [(term, _KINDS[term]) if term in KINDS else ("match", partial(_own, pattern_of(term))) for term in terms]
 
 
-def _own(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+def _own(pattern: re.Pattern[str], text: str) -> Iterator[TextSpan]:
     return (
-        Span(*found.span()) for one in {text, unaccented(text)} for found in pattern.finditer(one) if found[0].strip()
+        TextSpan(*found.span())
+        for one in {text, unaccented(text)}
+        for found in pattern.finditer(one)
+        if found[0].strip()
     )
 
 
@@ -50,39 +53,41 @@ def _links() -> Any:
     return LinkifyIt().tlds(["[a-z]{2,24}"])  # any ending, since an intranet has its own
 
 
-def _emails(text: str) -> Iterator[Span]:
+def _emails(text: str) -> Iterator[TextSpan]:
     for link in _links().match(text) or ():
         if link.schema == "mailto:":  # a label may run into the address, as in `Email:jane@example.com`
-            yield Span(link.index + link.raw.partition("@")[0].rfind(":") + 1, link.last_index)
+            yield TextSpan(link.index + link.raw.partition("@")[0].rfind(":") + 1, link.last_index)
 
 
-def _urls(text: str) -> Iterator[Span]:
+def _urls(text: str) -> Iterator[TextSpan]:
     for link in _links().match(text) or ():
         host, slash, _ = link.raw.lower().partition("/")
         # report.pdf has the form of a bare host, too.
         if link.schema != "mailto:" and (
             link.schema or slash or host.startswith("www.") or host.endswith(_COMMON_ENDINGS)
         ):
-            yield Span(link.index, link.last_index)
+            yield TextSpan(link.index, link.last_index)
 
 
-def _phones(text: str) -> Iterator[Span]:
+def _phones(text: str) -> Iterator[TextSpan]:
     import phonenumbers
     from phonenumbers import Leniency, PhoneNumberMatcher
 
     if sum(map(str.isdigit, text)) < 7:
         return
     for region in _REGIONS:
-        yield from (Span(one.start, one.end) for one in PhoneNumberMatcher(text, region) if one.raw_string[0] in "0+(")
+        yield from (
+            TextSpan(one.start, one.end) for one in PhoneNumberMatcher(text, region) if one.raw_string[0] in "0+("
+        )
     others = [span for finder in (_cards, _addresses) for span in finder(text)]
     for one in PhoneNumberMatcher(text, "US", Leniency.POSSIBLE):
         if not any(span.start < one.end and one.start < span.end for span in others):
             written_so = re.search(r"^\+|\d{3}\W{1,2}\d{4}$", one.raw_string) is not None
             if written_so or phonenumbers.is_valid_number(one.number):
-                yield Span(one.start, one.end, written_so)
+                yield TextSpan(one.start, one.end, written_so)
 
 
-def _cards(text: str) -> Iterator[Span]:
+def _cards(text: str) -> Iterator[TextSpan]:
     from stdnum import luhn
 
     for found in _CARD.finditer(text):
@@ -91,30 +96,32 @@ def _cards(text: str) -> Iterator[Span]:
         ):
             yield span
         elif not found[0].isdigit() and len(re.sub(r"\D", "", found[0])) >= 15:
-            yield Span(*found.span(), sure=False)
+            yield TextSpan(*found.span(), sure=False)
 
 
-def _ibans(text: str) -> Iterator[Span]:
+def _ibans(text: str) -> Iterator[TextSpan]:
     from stdnum import iban
 
     for found in _IBAN.finditer(text):
         if span := _checked(found, partial(iban.is_valid, check_country=False)):
             yield span
         elif found[0][:2].isupper() and sum(map(str.isdigit, found[0])) >= 12:
-            yield Span(found.start(), found.start() + len(re.sub(r"( \D+)$", "", found[0])), sure=False)
+            yield TextSpan(found.start(), found.start() + len(re.sub(r"( \D+)$", "", found[0])), sure=False)
 
 
-def _checked(found: re.Match[str], is_valid: Callable[[str], bool]) -> Span | None:
+def _checked(found: re.Match[str], is_valid: Callable[[str], bool]) -> TextSpan | None:
     """Without the groups at its end that belong to whatever follows."""
     ends = [group.end() for group in re.finditer(r"\w+", found[0])]
-    return next((Span(found.start(), found.start() + end) for end in reversed(ends) if is_valid(found[0][:end])), None)
+    return next(
+        (TextSpan(found.start(), found.start() + end) for end in reversed(ends) if is_valid(found[0][:end])), None
+    )
 
 
-def _addresses(text: str) -> Iterator[Span]:
+def _addresses(text: str) -> Iterator[TextSpan]:
     for found in _ADDRESS.finditer(text):
         with suppress(ValueError):
             if not ipaddress.ip_address(found[0]).is_unspecified:
-                yield Span(*found.span())
+                yield TextSpan(*found.span())
 
 
 @cache
@@ -132,16 +139,16 @@ def _secret_patterns() -> list[re.Pattern[str]]:
     ]
 
 
-def _secrets(text: str) -> Iterator[Span]:
+def _secrets(text: str) -> Iterator[TextSpan]:
     from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
 
     for pattern in _secret_patterns():
-        yield from (Span(*found.span()) for found in pattern.finditer(text))
-    yield from (Span(*found.span(found.lastindex or 0)) for found in _LABELLED.finditer(text))
+        yield from (TextSpan(*found.span()) for found in pattern.finditer(text))
+    yield from (TextSpan(*found.span(found.lastindex or 0)) for found in _LABELLED.finditer(text))
     for found in _TOKEN.finditer(text):  # a hash looks the same, and so does a key that OCR misread
         is_mixed = len(re.findall(r"\d[a-zA-Z]|[a-zA-Z]\d", found[0])) >= 3
         if is_mixed and Base64HighEntropyString().calculate_shannon_entropy(found[0]) >= _RANDOM:
-            yield Span(*found.span(), sure=False)
+            yield TextSpan(*found.span(), sure=False)
 
 
 _KINDS = dict(zip(KINDS, (_emails, _phones, _cards, _ibans, _addresses, _urls, _secrets), strict=True))
