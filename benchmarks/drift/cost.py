@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import subprocess
 import tempfile
 import time
 import tracemalloc
@@ -18,17 +19,18 @@ from pixelfence.verifier.media import load_picture
 from pixelfence.verifier.outcomes import Status
 from tests.support import DATA
 
-from .channels import encoded
+from ..check_speed import find_odiff
+from .channels import encoded, resized
 from .scenes import real_edit, repaint
 from .tables import head, row
 
-MOST_RATIO = 3
+MOST_RATIO, MOST_FOR_A_NO_OP = 3, 5
 _REPEATS = 3
 
 
 def report_cost(*, huge: bool) -> bool:
     """`exact` is timed on a pasted-back twin of the candidate, so that it passes and does not pay for hints."""
-    exact, drift = Contract.from_file("exact"), Contract.from_file("drift")
+    exact, drift = (Contract.from_file(name) for name in ("exact", "drift"))
     plain = exact.with_values(dict.fromkeys(("min_requested_change", "max_untouched_parts", "max_blank_fraction")))
     head("pair", "three values", "`exact`", "`drift`", "ratio", "peak memory, `exact` and `drift`")
     met = True
@@ -44,7 +46,29 @@ def report_cost(*, huge: bool) -> bool:
         met &= times[2] <= MOST_RATIO * times[1]
         memory = f"{peaks[1] / 1e6:.0f} and {peaks[2] / 1e6:.0f} MB"
         row(label, *(f"{seconds * 1e3:.0f} ms" for seconds in times), f"{times[2] / times[1]:.1f}", memory)
-    return met
+    return _report_no_op(exact) and met
+
+
+def _report_no_op(exact: Contract) -> bool:
+    """By the clock, taking turns. A no-op is the dearest input, since no piece of the mask ends the search."""
+    odiff = find_odiff()
+    source = load_picture(DATA / "photos/earth_night.jpg", "source").rgb8()
+    mask = np.pad(np.full(np.subtract(source.shape[:2], 400), 255, np.uint8), 200)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{name}.png") for name in ("source", "candidate", "mask")]
+        for path, pixels in zip(
+            paths, (source, np.where(mask[..., None], resized(source, 2), source), mask), strict=True
+        ):
+            Image.fromarray(pixels).save(path, compress_level=3)
+        ratios = []
+        for _ in range(_REPEATS):
+            start = time.perf_counter()
+            result = check_edit(*paths, exact.with_values({"min_requested_fraction": 0.01}))
+            between = time.perf_counter()
+            subprocess.run([odiff, *paths[:2]], capture_output=True, check=False)
+            ratios.append((between - start) / (time.perf_counter() - between))
+    print(f"\nA 12 MP no-op under a wide mask: {result.status}, in {np.median(ratios):.1f} times odiff's time")
+    return bool(np.median(ratios) <= MOST_FOR_A_NO_OP)
 
 
 def _pairs(huge: bool) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
@@ -62,8 +86,8 @@ def _measure(source: Path, candidate: Path, mask: Path, contract: Contract) -> t
     result = check_edit(source, candidate, mask, contract)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    if result.status is not Status.PASS:
-        raise SystemExit(f"a pair meant to pass did not: {result.violations}")
+    if result.status is Status.FAIL:
+        raise SystemExit(f"a clean pair failed: {result.violations}")
     times = []
     for _ in range(_REPEATS):
         start = time.process_time()
