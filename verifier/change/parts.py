@@ -16,11 +16,12 @@ from .map import ChangeMap
 from .network import EDGE, learnt_scores, plain_scores
 from .noise import fit_noise
 from .pasted import MOST_SLIP, Pasted, as_sharp, in_place
-from .planes import CELL, FINE, LEVELS, cells_of, tiles, touched
+from .planes import CELL, FINE, Cells, cells_of, decode, tiles, touched
 from .weights import weights
 
 PLAINLY_SAME = EDGE / 2  # from this score up, a subtle edit cannot be told from what an editor garbles
 _GLYPH = 28  # levels in a cell; a changed digit has more, so such a part is never plainly the same
+_PRINT, _FEWEST_LIKE, _MOST_UNEVEN = 6, 12, 10  # levels of texture; cells; the most that garbled print reaches
 _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
 _LEAST_RECOLORING = 8.3  # levels in one channel; real editors tint what they leave alone by up to 7
 _BROAD = 48  # pixels; no slip or blur moves the mean colour of a part that is about twice as wide
@@ -116,7 +117,17 @@ def part_scores(
             usual = np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])
             yield float(plain_scores(cells, usual).max()) / _CAUTION
             yield float(learnt_scores(cells, usual).max())
-            yield PLAINLY_SAME * min(float(LEVELS[cells.planes[FINE + 2].max()]) / _GLYPH, 1)
+            yield _among_its_like(cells)
+
+
+def _among_its_like(cells: Cells) -> float:
+    """The boldest cell against those of like texture. No editor garbles one glyph and leaves the next untouched."""
+    texture, moved = decode(cells.planes[FINE]), decode(cells.planes[FINE + 2])
+    boldest = float(moved.max())
+    like = moved[(cells.cover == 1) & (texture >= max(texture.flat[moved.argmax()] / 2, _PRINT))]
+    if boldest < _GLYPH or len(like) < _FEWEST_LIKE:
+        return PLAINLY_SAME * min(boldest / _GLYPH, 1)
+    return max(PLAINLY_SAME, EDGE * boldest / (float(np.quantile(like, 0.25)) + 2) / _MOST_UNEVEN)
 
 
 def left_over(change: ChangeMap, part: RequestedPart) -> float:

@@ -193,3 +193,14 @@ def test_a_blank_fill_is_held_unless_that_is_the_job(dog, name, fill):
     result = pasted(source, returned, np.s_[200:320, 200:320], contract)
     assert (result.status, codes(result)) == ("REVIEW", ["BLANK_FILL"])
     assert pasted(source, returned, np.s_[200:320, 200:320], contract, max_blank_fraction=1).status == "PASS"
+
+
+@pytest.mark.parametrize("quality", [None, 85])
+def test_one_changed_digit_in_small_print_is_an_edit(quality):
+    def label(price):
+        page = Image.new("RGB", (200, 80), "ivory")
+        ImageDraw.Draw(page).text((20, 30), f"Today only {price}", "navy", ImageFont.load_default(14))
+        return np.array(page)
+
+    returned = encoded(label("7.50"), "JPEG", quality) if quality else label("7.50")
+    assert pasted(label("6.50"), returned, np.s_[20:60, 10:150]).status == "PASS"
