@@ -1,5 +1,7 @@
+import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from pixelfence.verifier.imaging.filters import luma, resized
 from tests.verifier.oracles.scenes import SIDE, blurred, broken, disc, judge, paste, plain, real_edit, texture
@@ -140,3 +142,10 @@ def test_grain_is_seen_in_a_patch_that_ends_on_an_outline():
 
 def test_a_new_background_may_end_on_the_subjects_outline(data):
     assert judge("blend", *real_edit(data, "brushnet_cake", "black")).findings == ()
+
+
+def test_a_patch_that_is_blurred_all_over_does_not_pass(data):
+    source = np.array(Image.open(data / "photos/night.png").convert("RGB"))
+    area = cv2.circle(np.zeros(source.shape[:2], np.uint8), (288, 288), 90, 1, -1) > 0
+    candidate = np.where(area[..., None], cv2.GaussianBlur(source, (0, 0), 8), source)
+    assert "blurred all over" in str(judge("blend", source, candidate, area).findings)
