@@ -39,6 +39,7 @@ def assert_contained(
     contract: Contract | StrPath,
     *,
     boxes: Sequence[Box] = (),
+    keep: Sequence[Box | ImageInput] = (),
     oracles: Iterable[OracleChoice] = (),
     mask_convention: MaskConvention | None = None,
     mask_fit: MaskFit | None = None,
@@ -67,6 +68,7 @@ def assert_contained(
     _require_level(evidence)
     with _explained_errors():
         limits = Contract.from_file(contract) if isinstance(contract, str | os.PathLike) else contract
+        limits = limits.keeping(keep) if keep else limits
         if is_clip(source):
             names = (
                 _name(source, "source"),

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.drift.channels import encoded, to_bytes
+from pixelfence.testing import assert_contained
 from pixelfence.verifier import Contract, check_edit
 from tests.pictures import codes, refusal
 from tests.verifier.change.scenery import scene
@@ -152,3 +153,9 @@ def test_a_contract_holds_the_outline_of_the_mask_file_beside_it(tmp_path):
 @pytest.mark.parametrize(("written", "says"), [("face", "`faces`"), ("10,10,5,50", "no box"), ("1,2,3", "box")])
 def test_a_mistyped_thing_is_refused_with_the_way_out(written, says):
     assert says in refusal(check, SOURCE, written).message
+
+
+def test_the_assertion_for_pytest_keeps_things_too(tmp_path):
+    assert assert_contained(SOURCE, staged(can()), None, "instruction", keep=[BOX]).kept
+    with pytest.raises(AssertionError, match="KEPT_CHANGED"):
+        assert_contained(SOURCE, staged(can(logo=5)), None, "instruction", keep=[BOX], out=tmp_path)

@@ -145,7 +145,7 @@ def test_a_new_background_may_end_on_the_subjects_outline(data):
 
 
 def test_a_patch_that_is_blurred_all_over_does_not_pass(data):
-    source = np.array(Image.open(data / "photos/night.png").convert("RGB"))
-    area = cv2.circle(np.zeros(source.shape[:2], np.uint8), (288, 288), 90, 1, -1) > 0
-    candidate = np.where(area[..., None], cv2.GaussianBlur(source, (0, 0), 8), source)
+    source = np.array(Image.open(data / "colour/cmyk_no_profile.jpg").convert("RGB"))
+    area = cv2.circle(np.zeros(source.shape[:2], np.uint8), (150, 150), 70, 1, -1) > 0
+    candidate = np.where(area[..., None], cv2.GaussianBlur(source, (0, 0), 6), source)
     assert "blurred all over" in str(judge("blend", source, candidate, area).findings)
