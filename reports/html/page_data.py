@@ -65,7 +65,7 @@ class View(Record):
     failing: Layer | None = None
     drift: Layer | None = None  # in hundredths
     lost: Layer | None = None  # where the candidate no longer shows the source, and so has no pixels
-    kept: list[KeptCrops] = []
+    kept: list[KeptCrops] | None = None
     histogram: Histogram | None = None
     thumbnail: Reference | None = None
     note: str | None = None
