@@ -31,7 +31,7 @@ _FEWEST_PIXELS = 64
 _FEWEST_POINTS = 24
 
 
-class _Reading(NamedTuple):
+class _Gauge(NamedTuple):
     rule: str
     value: float
     limit: float
@@ -82,10 +82,10 @@ class Blend(Oracle):
         if blank.box and (hole or not held):
             judging.point("blank", blank.box)
 
-    def _reading(self, rule: str, value: float, fault: str, where: np.ndarray) -> _Reading:
-        return _Reading(rule, value, getattr(self, rule), fault, where)
+    def _reading(self, rule: str, value: float, fault: str, where: np.ndarray) -> _Gauge:
+        return _Gauge(rule, value, getattr(self, rule), fault, where)
 
-    def _tone(self, patch: Closeup, rim: Rim) -> Iterator[_Reading]:
+    def _tone(self, patch: Closeup, rim: Rim) -> Iterator[_Gauge]:
         steps = ToneSteps(patch, rim)
         rough = np.median(detail(patch.source, patch.around)[patch.around]) > _EVEN
         for suffix, times, part, spans, least in (
@@ -96,17 +96,17 @@ class Blend(Oracle):
             for index, rule in enumerate(("max_brightness_step", "max_color_step") if told else ()):
                 (levels, how), points = max(((each[index], points) for each, points in told), key=lambda one: one[0])
                 limit, fault = times * getattr(self, rule), f"{part} {how} its surroundings"
-                yield _Reading(rule + suffix, levels, limit, fault, rim.drawn(points), 1 if rough else _DOUBTFUL)
+                yield _Gauge(rule + suffix, levels, limit, fault, rim.drawn(points), 1 if rough else _DOUBTFUL)
 
-    def _content(self, patch: Closeup) -> Iterator[_Reading]:
+    def _content(self, patch: Closeup) -> Iterator[_Gauge]:
         share, ghost = find_ghost(patch)
         where = patch.area & (blur(ghost, 4) > 0.1)
-        yield _Reading("max_ghost", share, self.max_ghost, "the original shows through the patch", where, 1)
+        yield _Gauge("max_ghost", share, self.max_ghost, "the original shows through the patch", where, 1)
         yield self._reading("max_fade", interior.fade(patch), "the patch fades out at the frame's side", patch.area)
         fault = "the patch has no edge as sharp as the picture's"
-        yield _Reading("max_softness.inside", interior.softness(patch), self.max_softness, fault, patch.area, _SOFT)
+        yield _Gauge("max_softness.inside", interior.softness(patch), self.max_softness, fault, patch.area, _SOFT)
 
-    def _edge(self, patch: Closeup, rim: Rim) -> Iterator[_Reading]:
+    def _edge(self, patch: Closeup, rim: Rim) -> Iterator[_Gauge]:
         ring = joins.ring(patch, rim)
         fault = f"a {'dark' if ring < 0 else 'light'} ring runs along the patch's edge"
         yield self._reading("max_ring", abs(ring), fault, rim.drawn(rim.points))
@@ -118,7 +118,7 @@ class Blend(Oracle):
         levels = max(interior.grain(patch), *(_median(grain, points, 0.5) for points in (rim.points, *rim.stretches())))
         yield self._reading("max_grain", levels, "the patch is grainier than its surroundings", patch.area)
 
-    def _crossing(self, patch: Closeup, rim: Rim) -> Iterator[_Reading]:
+    def _crossing(self, patch: Closeup, rim: Rim) -> Iterator[_Gauge]:
         breaks = joins.breaks(patch, rim)
         levels = float(breaks[rim.points].sum()) / max(len(rim.points), 1)
         yield self._reading("max_break", levels, "the picture breaks at the patch's edge", rim.drawn(breaks > 0))
@@ -128,7 +128,7 @@ class Blend(Oracle):
             default=(0.0, rim.points),
         )
         fault = "the picture breaks along a stretch of the patch's edge"
-        yield _Reading("max_break.stretch", levels, 2 * self.max_break, fault, rim.drawn(points[breaks[points] > 0]))
+        yield _Gauge("max_break.stretch", levels, 2 * self.max_break, fault, rim.drawn(points[breaks[points] > 0]))
         lines = joins.lost_lines(patch, rim)
         share = float(np.nansum(lines)) / (
             np.count_nonzero(np.isfinite(lines)) + _FEWEST_POINTS

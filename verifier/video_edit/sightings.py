@@ -33,7 +33,7 @@ class Sighting(NamedTuple):
 
 
 @dataclass
-class _Seen:
+class _Followed:
     track: OpenTrack
     excess: array[float] = field(default_factory=lambda: array("f"))  # for each frame since its first
     severity: float = 0
@@ -59,7 +59,7 @@ class _Seen:
 class Sightings:
     def __init__(self, contract: Contract, log: TrackLog, *, stated: bool) -> None:
         self._contract, self._log, self._stated = contract, log, stated
-        self._open: list[_Seen] = []
+        self._open: list[_Followed] = []
         self.largest_share = 0.0  # of one frame, that its places cover
         self._measure(0, contract.gates.max_local_change)
 
@@ -71,7 +71,7 @@ class Sightings:
             here = OpenTrack.over(number, number, Code.LOCAL_CHANGE, "block", "", place.bbox, place.score)
             seen = next((one for one in self._open if one.track.near(place.bbox, size)), None)
             if seen is None:
-                self._open.append(seen := _Seen(here))
+                self._open.append(seen := _Followed(here))
             else:
                 seen.track.take(here)
             seen.excess.extend([0] * (number + 1 - seen.track.first - len(seen.excess)))
@@ -84,7 +84,7 @@ class Sightings:
             self._rule(seen)
         self._open = [one for one in self._open if one.track.last >= before]
 
-    def _rule(self, seen: _Seen) -> None:
+    def _rule(self, seen: _Followed) -> None:
         contract, track, weight = self._contract, seen.track, seen.weight()
         gate: Gate = contract.gates.max_local_change
         unsure = weight <= _SURE or seen.severity < contract.least_failing_severity

@@ -34,7 +34,7 @@ _SPILL = 1.5  # of the frame: a box may pass its edge, but a larger number is in
 _ROW = re.compile(r"\s*\d+(\.0*)?([ \t]+-?([01]|[01]?\.\d*|\d(\.\d*)?e-\d+)(?!\S)){4}")
 
 
-class _Row(NamedTuple):
+class _Label(NamedTuple):
     where: str
     frame: int
     category: int
@@ -69,7 +69,7 @@ def read_folder(folder: Path, reading: TargetFile) -> Iterator[Declaration]:
     _gather(folder, found := _DataSet(), reading)
     if not found.files:
         raise reading.error(None, "is a folder with no YOLO label files. Name the one that holds the .txt files.")
-    rows: list[_Row] = []
+    rows: list[_Label] = []
     for file, frame in _frames(found.files, reading).items():
         rows += _rows(_text(file, reading), f"{file.name}, ", frame, reading)
         if len(rows) > MAX_DECLARATIONS:
@@ -102,7 +102,7 @@ def _text(file: Path, reading: TargetFile) -> str:
     return decode_text(read_file(file, limit=_MAX_FILE_BYTES), f"{reading.name}/{file.name}", Code.INVALID_TARGETS)
 
 
-def _rows(text: str, prefix: str, frame: int, reading: TargetFile) -> Iterator[_Row]:
+def _rows(text: str, prefix: str, frame: int, reading: TargetFile) -> Iterator[_Label]:
     if next(islice(re.finditer(r"\S[^\r\n]*", text), _MAX_ROWS, None), None):
         problem = f"one frame has over {_MAX_ROWS:,} rows. Keep the labels that are targets."
         raise reading.error(f"{prefix}line {_MAX_ROWS + 1:,} or later", problem, Code.LIMIT_EXCEEDED)
@@ -117,7 +117,7 @@ def _rows(text: str, prefix: str, frame: int, reading: TargetFile) -> Iterator[_
         if len(cells) < 5:
             raise reading.error(where, "a YOLO row has a class, a centre's x and y, a width and a height. Complete it.")
         numbers = np.array([reading.number(cell, "place", where) for cell in cells[1:]])
-        yield _Row(where, frame, reading.whole(cells[0], "class", where), numbers)
+        yield _Label(where, frame, reading.whole(cells[0], "class", where), numbers)
 
 
 def _frames(files: list[Path], reading: TargetFile) -> dict[Path, int]:
@@ -174,7 +174,7 @@ def _first_number(digits: list[str], reading: TargetFile) -> int:
     )
 
 
-def _declarations(rows: list[_Row], found: _DataSet, reading: TargetFile) -> Iterator[Declaration]:
+def _declarations(rows: list[_Label], found: _DataSet, reading: TargetFile) -> Iterator[Declaration]:
     if not rows:
         return iter(())
     numbers = [row.numbers for row in rows]
@@ -211,7 +211,7 @@ def _identified(items: list[Declaration], reading: TargetFile) -> Iterator[Decla
             yield item
 
 
-def _declaration(row: _Row, split: Split, found: _DataSet, reading: TargetFile) -> Declaration:
+def _declaration(row: _Label, split: Split, found: _DataSet, reading: TargetFile) -> Declaration:
     kind = found.classes.get(row.category) or f"class {row.category}"
     name = "" if split.track is None else f"track-{split.track}"
     if (largest := split.place.max()) > _SPILL:
