@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import psutil
 import pytest
 import yaml
@@ -198,7 +199,8 @@ def test_a_prefect_secret_reaches_the_command_and_nothing_else(suite, generate, 
 def test_the_example_editor_is_clean_until_a_fault_is_planted(suite, tmp_path):
     cases = ["clean", {"id": "slips", "parameters": {"slip": 1}}, {"id": "lossy", "parameters": {"export": "jpeg"}}]
     path = suite(cases, {"editor": EXAMPLE}, boundaries=["composite", "export"])
-    save(tmp_path / "source.png", edited())  # so that there is something to remove
+    wall = np.linspace(60, 160, 96).astype(np.uint8)[:, None] + np.zeros_like(source())
+    save(tmp_path / "source.png", np.where(mask()[..., None], edited(), wall))  # something to remove
     summary = flows.generate(path, "v1", store=tmp_path / "store")
     assert [(case.status, case.earliest_boundary) for case in summary.cases] == [
         ("PASS", None),
