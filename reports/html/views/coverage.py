@@ -11,11 +11,10 @@ from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
 from ....evidence.store.stored_media import stored_path
 from ....verifier.coverage.tables import TableName
-from ....verifier.outcomes import Status
 from ..bundles import Bundles
 from ..layers import Framing
 from ..page_data import Exhibit, FrameView
-from ..places import framing_like, places_of
+from ..places import places_of
 from . import coverage_frames
 from .coverage_reading import coverage_reading
 from .protocol import noting
@@ -28,12 +27,7 @@ class CoverageView:
     def exhibits(
         self, case: Case, level: EvidenceLevel, *, frames: Sequence[int] = (), like: Sequence[Exhibit] = ()
     ) -> list[list[Exhibit]]:
-        matched = {
-            one.frame: framing_like(one.view, level, self._whole_pixels)
-            for exhibit in reversed(like)
-            for one in exhibit.frames
-            if one.view
-        }
+        matched = coverage_frames.frame_framings_like(like, level, self._whole_pixels)
         return [self._exhibits(case, attempt, level, [*frames, *matched], matched) for attempt in case.attempts]
 
     reading = staticmethod(coverage_reading)
@@ -49,10 +43,7 @@ class CoverageView:
 
     @staticmethod
     def summary(result: BoundaryResult) -> str | None:
-        found = result.coverage
-        if found and not found.failed_frames and found.status is not Status.PASS:
-            return None  # its findings say more than a count of none
-        return found and f"{len(found.failed_frames):,} of {counted(found.frame_count, 'frame')} failed"
+        return result.coverage and coverage_frames.frames_failed(result.coverage)
 
     def _exhibits(
         self, case: Case, attempt: Attempt, level: EvidenceLevel, numbers: list[int], matched: dict[int, Framing]

@@ -6,17 +6,19 @@ import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile, zip_longest
 
+from ....evidence.analysis.wording import counted
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....verifier.coverage.results import CoverageResult, FrameMeasurement, TargetMeasurement
 from ....verifier.coverage.tables import TableName, box_of, read_targets
 from ....verifier.imaging.delta import pixel_delta
 from ....verifier.measured import Measured, Place
 from ....verifier.media import ImageInput
-from ....verifier.outcomes import Box
+from ....verifier.outcomes import Box, Status
+from ....verifier.video_edit.results import VideoEditResult
 from ..bundles import Bundles
 from ..layers import Framing, Layers
 from ..page_data import Exhibit, FrameView, Ring, View
-from ..places import framing_for, pictured_count
+from ..places import framing_for, framing_like, pictured_count
 
 TableLines = Callable[[TableName], Iterable[str]]
 """The lines of one of the check's CSV tables."""
@@ -151,3 +153,19 @@ def exhibit_of(frames: dict[int, FrameView], numbers: list[int], note: str | Non
     first = next((view for number in numbers if number in frames and (view := frames[number].view)), View())
     view = View(thumbnail=first.thumbnail, note=note)
     return Exhibit(view=view, places=places, frames=[frames[number] for number in sorted(frames)])
+
+
+def frame_framings_like(like: Sequence[Exhibit], level: EvidenceLevel, whole_pixels: int) -> dict[int, Framing]:
+    """By frame: what another run's exhibits show of it. The first exhibit that has a frame decides."""
+    return {
+        one.frame: framing_like(one.view, level, whole_pixels)
+        for exhibit in reversed(like)
+        for one in exhibit.frames
+        if one.view
+    }
+
+
+def frames_failed(found: CoverageResult | VideoEditResult) -> str | None:
+    if not found.failed_frames and found.status is not Status.PASS:
+        return None  # its findings say more than a count of none
+    return f"{len(found.failed_frames):,} of {counted(found.frame_count, 'frame')} failed"

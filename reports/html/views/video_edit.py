@@ -20,8 +20,8 @@ from ....verifier.video_edit.results import VideoEditResult
 from ..bundles import Bundles
 from ..layers import Framing, Layers
 from ..page_data import Exhibit, FrameView, Ring, View
-from ..places import framing_for, framing_like, pictured_count, places_of
-from .coverage_frames import exhibit_of, telling_frames
+from ..places import framing_for, pictured_count, places_of
+from .coverage_frames import exhibit_of, frame_framings_like, frames_failed, telling_frames
 from .protocol import noting
 from .video_edit_film import Filming
 from .video_edit_reading import video_edit_reading
@@ -40,12 +40,7 @@ class VideoEditView:
     def exhibits(
         self, case: Case, level: EvidenceLevel, *, frames: Sequence[int] = (), like: Sequence[Exhibit] = ()
     ) -> list[list[Exhibit]]:
-        matched = {
-            one.frame: framing_like(one.view, level, self._whole_pixels)
-            for exhibit in reversed(like)
-            for one in exhibit.frames
-            if one.view
-        }
+        matched = frame_framings_like(like, level, self._whole_pixels)
         return [self._exhibits(case, attempt, level, [*frames], matched) for attempt in case.attempts]
 
     reading = staticmethod(video_edit_reading)
@@ -57,10 +52,7 @@ class VideoEditView:
 
     @staticmethod
     def summary(result: BoundaryResult) -> str | None:
-        found = result.video_edit
-        if found and not found.failed_frames and found.status is not Status.PASS:
-            return None  # its findings say more than a count of none
-        return found and f"{len(found.failed_frames):,} of {counted(found.frame_count, 'frame')} failed"
+        return result.video_edit and frames_failed(result.video_edit)
 
     def _exhibits(
         self, case: Case, attempt: Attempt, level: EvidenceLevel, asked: list[int], matched: dict[int, Framing]
