@@ -230,11 +230,19 @@ def _of_what_is_kept(ruling: Ruling) -> Ruling:
     """With `keep` and no mask the rest of the picture is free, and another framing or light is an edit too."""
     broken = list(zip((measure for measure in ruling.measures if not measure.held), ruling.findings, strict=True))
     binding = {*_KEPT, Code.STRICT_REGION_CHANGED, Code.UNEXPLAINED_CHANGES}
-    if not any(finding.code in {Code.RECOMPOSED, Code.FRAME_CHANGED, Code.COLOR_CHANGED} for _, finding in broken):
+    otherwise = [f.status for _, f in broken if f.code in {Code.RECOMPOSED, Code.FRAME_CHANGED, Code.COLOR_CHANGED}]
+    if Status.FAIL not in otherwise:
         binding.add(Code.REQUESTED_UNCHANGED)
     keys = {rule.key for rule in RULES if rule.code in binding} | {"reframe.min_resolution"}
     measures = [measure for measure in ruling.measures if (rule := rule_of(measure.rule)) and rule.key in keys]
-    return Ruling(measures=measures, findings=[finding for measure, finding in broken if measure in measures])
+    findings = [finding for measure, finding in broken if measure in measures]
+    if otherwise:  # a slight tint or slip may be the job, or all that the editor did
+        held = {
+            "gate": "review",
+            "message": "only the frame's tint or position changed, so nothing may have been edited",
+        }
+        findings = [f.model_copy(update=held) if f.code is Code.REQUESTED_UNCHANGED else f for f in findings]
+    return Ruling(measures=measures, findings=findings)
 
 
 def _result(

@@ -159,3 +159,13 @@ def test_the_assertion_for_pytest_keeps_things_too(tmp_path):
     assert assert_contained(SOURCE, staged(can()), None, "instruction", keep=[BOX]).kept
     with pytest.raises(AssertionError, match="KEPT_CHANGED"):
         assert_contained(SOURCE, staged(can(logo=5)), None, "instruction", keep=[BOX], out=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "candidate",
+    [lambda: to_bytes(SOURCE * np.array([1, 0.985, 0.935])), lambda: np.roll(SOURCE, 10, axis=1)],
+    ids=["a slight tint", "a slight slip"],
+)
+def test_a_frame_that_changed_only_doubtfully_proves_no_edit(candidate):
+    result = check(candidate(), BOX)
+    assert (result.status, codes(result)) == ("REVIEW", ["REQUESTED_UNCHANGED"])
