@@ -9,7 +9,7 @@ import numpy as np
 
 from ..imaging.shapes import window
 from ..outcomes import Box
-from .optics import NO_OPTICS, Optics, added_grain, fit_optics, quarter_shift
+from .optics import NO_OPTICS, Optics, added_grain, fit_optics, fit_quarters
 from .planes import Cells, read_cells
 from .rendering import Patches, Rendering
 from .tone import NO_TONE, ToneFit, fit_tone
@@ -30,10 +30,19 @@ class FrameFit:
     def cells(self, zone: np.ndarray) -> Cells:
         return read_cells(self.read, zone, self.optics.kernel if self.optics.visible else None)
 
+    def thinned(self, step: int) -> FrameFit:
+        """The same fit, read at every `step`th pixel. The filter is too small to show there."""
+        return self if step == 1 else FrameFit(self.view.showing(*self.view.read(np.s_[::step, ::step])), self.tone)
+
     @cached_property
+    def quarters(self) -> list[Optics]:
+        return fit_quarters(self.patches) if self.patches else [NO_OPTICS] * 4
+
+    @property
     def shift(self) -> float:
         """Pixels by which the detail is out of place, in the whole frame or in two of its quarters."""
-        return max(self.optics.shift * self.optics.visible, quarter_shift(self.patches)) if self.patches else 0.0
+        whole, *quarters = (fit.shift * fit.visible for fit in (self.optics, *self.quarters))
+        return max(whole, sorted(quarters)[-2])
 
     @cached_property
     def grain(self) -> float:

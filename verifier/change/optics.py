@@ -48,11 +48,10 @@ class Optics:
 NO_OPTICS = Optics(np.eye(1, PATCH**2, _CENTER, dtype=np.float32).reshape(PATCH, PATCH), False)
 
 
-def quarter_shift(patches: Patches) -> float:
-    """The shift that two quarters of the frame reach. A zoom or a turn moves each its own way, and the whole none."""
+def fit_quarters(patches: Patches) -> list[Optics]:
+    """A zoom or a turn moves each quarter of the frame its own way, and the whole none."""
     quarter = 2 * (patches.y > 0) + (patches.x > 0)
-    fits = (fit_optics(patches, quarter == index) for index in range(4))
-    return sorted(fit.shift if fit.visible else 0 for fit in fits)[-2]
+    return [fit_optics(patches, quarter == index) for index in range(4)]
 
 
 def fit_optics(patches: Patches, among: np.ndarray | bool = True) -> Optics:

@@ -67,6 +67,17 @@ class ToneFit:
         full = cv2.resize(np.rint(cast).astype(np.int16), (width, height), interpolation=cv2.INTER_NEAREST)
         return cv2.add(toned, full, dtype=cv2.CV_8U)
 
+    def apply_to_squares(self, rgb: np.ndarray, cast: np.ndarray) -> np.ndarray:
+        """For a stack of squares, with what `cast_at` gives for them."""
+        toned = cv2.transform(cv2.LUT(rgb.reshape(len(rgb), -1, 3), self.curves), self.mixing)
+        return cv2.add(toned, cast.reshape(toned.shape), dtype=cv2.CV_8U).reshape(rgb.shape)
+
+    def cast_at(self, places: np.ndarray) -> np.ndarray:
+        """`places` is squares x side x 2: where each column and each row lies, as a share of the frame."""
+        x, y = np.broadcast_arrays(places[:, None, :, 0], places[:, :, None, 1])
+        maps = (axis.reshape(len(places), -1).astype(np.float32) * (_CAST_GRID - 1) for axis in (x, y))
+        return cv2.remap(self.cast, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
 
 NO_TONE = ToneFit(
     np.arange(256, dtype=np.uint8).repeat(3).reshape(256, 1, 3), np.eye(3), np.zeros((1, 1, 3), np.float32), 0, 0

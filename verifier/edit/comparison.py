@@ -28,6 +28,7 @@ from .zones import Zones, divide
 
 # Without a mask, whatever these rules would find is among the changes, and the halo has no edit to belong to.
 _ABOUT_THE_MASK = {Code.PROTECTED_CHANGED, Code.HALO_CHANGED}
+_MISFRAMED = {Code.RECOMPOSED, Code.FRAME_CHANGED}
 _KEPT = {Code.KEPT_CHANGED, Code.NOTHING_TO_KEEP}
 # Where one of these is broken and no place is named, the place is the whole frame.
 _ABOUT_THE_FRAME = {
@@ -105,7 +106,7 @@ def explained_mismatch(
         yield
     except VerificationError as error:
         if hints and error.code in {Code.SIZE_MISMATCH, Code.COLOR_MISMATCH}:
-            found = _explain(source, candidate, zones, contract, {error.code}, (), None)
+            found = _explain_stored((source, candidate), zones, contract, error.code)
             raise VerificationError(error.code, error.message, found) from None
         raise
 
@@ -124,20 +125,8 @@ def compare_pair(
     survey.delivered = stored
     result = _result(survey, contract, stored, (*mask.transforms, *pair.transforms))
     codes = {finding.code for finding in result.findings} - {Code.UNEXPLAINED_CHANGES, Code.BLANK_FILL, *_KEPT}
-    explained = hints and codes and result.status is not Status.PASS
-    misframed = explained and codes & {Code.RECOMPOSED, Code.FRAME_CHANGED}
-    if explained and not misframed:
-        found = _explain(
-            pair.source,
-            pair.candidate,
-            survey.zones,
-            contract,
-            codes,
-            result.local_changes,
-            None if pair.framing else stored,
-            stored[0].size,
-        )
-        result = result.model_copy(update={"hints": found})
+    if hints and codes and result.status is not Status.PASS:
+        result = result.model_copy(update={"hints": _explain(result, codes, survey, stored, zones)})
     if codes & _ABOUT_THE_FRAME and not result.local_changes:
         everywhere = LocalChange(bbox=(0, 0, *pair.source.size), score=0)
         result = result.model_copy(update={"local_changes": (everywhere,)})
@@ -145,12 +134,6 @@ def compare_pair(
         from .resolution import in_source_pixels
 
         result = in_source_pixels(result, pair.source.size)
-    if misframed:
-        asked = Code.PROTECTED_CHANGED if stored[0].size == stored[1].size else Code.SIZE_MISMATCH
-        found = _explain(*stored, zones, contract, {asked}, (), None)
-        if all(measure.held for measure in result.measures if measure.rule == "reframe.min_resolution"):
-            found = tuple(sorted(found, key=lambda hint: hint.cause == "resize"))  # which the contract permits
-        result = result.model_copy(update={"hints": found})
     return _comparison(result, survey)
 
 
@@ -172,28 +155,36 @@ def _unmapped() -> NoReturn:
 
 
 def _explain(
-    source: Picture,
-    candidate: Picture,
-    zones: Zones,
-    contract: Contract,
-    codes: set[Code],
-    local_changes: tuple[LocalChange, ...],
-    stored: tuple[Picture, Picture] | None,
-    source_size: tuple[int, int] | None = None,
+    result: EditResult, codes: set[Code], survey: Survey, stored: tuple[Picture, Picture], zones: Zones
 ) -> tuple[Hint, ...]:
+    """Hands the hints whatever the check has fitted and mapped."""
+    from ..hints import Known, explain
+
+    contract, broken = result.contract, {measure.rule for measure in result.measures if not measure.held}
+    if "reframe.min_matched" in broken:  # the pair is not aligned, and hints also try turns and closer crops
+        asked = Code.PROTECTED_CHANGED if stored[0].size == stored[1].size else Code.SIZE_MISMATCH
+        return _explain_stored(stored, zones, contract, asked)
+    known = Known(
+        delta=survey.delta,
+        change=survey.change if "max_local_change" in survey.limits else None,
+        places=[change.bbox for change in result.local_changes],
+        part_scores=[part.score for part in result.parts if part.score is not None],
+        stored=stored,
+        reframed=bool(survey.framing),
+        resampled=any(transform.parameters.get("resampled") for transform in result.transforms),
+        misframing=np.array(survey.framing["matrix"]) if survey.framing and codes & _MISFRAMED else None,
+    )
+    pair, expected = (survey.source, survey.candidate, survey.zones), contract.min_requested_fraction > 0
+    found = explain(*pair, tolerance=survey.tolerance, codes=codes, edit_expected=expected, known=known)
+    permitted = "reframe.min_resolution" not in broken
+    return tuple(sorted(found, key=lambda hint: permitted and hint.cause == "resize"))
+
+
+def _explain_stored(pair: tuple[Picture, Picture], zones: Zones, contract: Contract, code: Code) -> tuple[Hint, ...]:
     from ..hints import explain
 
-    return explain(
-        source,
-        candidate,
-        zones,
-        tolerance=contract.channel_tolerance,
-        codes=codes,
-        places=[change.bbox for change in local_changes],
-        edit_expected=contract.min_requested_fraction > 0,
-        stored=stored,
-        source_size=source_size,
-    )
+    expected = contract.min_requested_fraction > 0
+    return explain(*pair, zones, tolerance=contract.channel_tolerance, codes={code}, edit_expected=expected)
 
 
 def hold(survey: Survey, contract: Contract, keys: Container[str] | None = None) -> tuple[Ruling, list[LocalChange]]:

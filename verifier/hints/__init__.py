@@ -1,16 +1,20 @@
-"""Say what kind of fault a failure is. Hints explain a result and never move its verdict."""
+"""Say what kind of fault a failure is. Hints question the one fit and map, and never move a verdict."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+
+import numpy as np
 
 from ..change.sides import Sides
 from ..media import Picture
-from ..outcomes import Box, Code, Hint
-from .diagnosis import Diagnosis
+from ..outcomes import Code, Hint
+from .diagnosis import Diagnosis, Known
+from .pair import AskedPair
+from .profile import lost_profile, samples_converted
 
-__all__ = ["explain"]
+__all__ = ["Known", "explain"]
 
 
 def explain(
@@ -20,34 +24,27 @@ def explain(
     *,
     tolerance: int,
     codes: Collection[Code],
-    places: Sequence[Box] = (),
     edit_expected: bool = False,
-    stored: tuple[Picture, Picture] | None = None,
-    source_size: tuple[int, int] | None = None,
+    known: Known | None = None,
 ) -> tuple[Hint, ...]:
     """The likely causes of the findings in `codes`, likeliest first; none rather than a doubtful one. Never raises.
 
     `zones` has the source's size, or is None where there is no mask. `source` may be the artifact of the boundary
     before, where an unchanged requested area is normal. So `no_op` needs REQUESTED_UNCHANGED in `codes`, or
     `edit_expected`, which also finds a missing edit when compression noise alone met the requested fraction.
-    Where the contract converted colours, `stored` is the pair as it was before, whose signalling is still known.
-    Where the pair was reduced, boxes are given at `source_size`.
+    Whatever is not `known` is worked out when a question first needs it.
     """
-    size = source_size or source.size
-    if stored and stored[0].header.color != source.header.color:
-        unconverted = _diagnose(
-            Diagnosis(*stored, zones, tolerance, codes, places, edit_expected, size, converted=True)
-        )
-        if any(hint.cause == "profile_dropped" for hint in unconverted):
-            return unconverted
-    return _diagnose(
-        Diagnosis(source, candidate, zones, tolerance, codes, places, edit_expected, size, converted=False)
-    )
-
-
-def _diagnose(diagnosis: Diagnosis) -> tuple[Hint, ...]:
+    known, shape = known or Known(), source.pixels.shape[:2]
+    zones = zones or Sides(np.zeros(shape, bool), np.ones(shape, bool))
+    pair = AskedPair(source, candidate, zones, known.resampled, known.delta, known.change)
+    diagnosis = Diagnosis(known, known.stored or (source, candidate), tolerance, codes, edit_expected)
     try:
-        diagnosis.run()
+        before, after = diagnosis.stored
+        if before.header.color != source.header.color and not known.reframed and lost_profile(before, after):
+            unconverted = pair.undone(source=before, candidate=after)
+            if not samples_converted(unconverted):  # so it is the contract's conversion that set them apart
+                pair, diagnosis.profile_shows = unconverted, True
+        diagnosis.run(pair)
     except Exception:  # the verdict stands without its explanation
-        logging.getLogger(__name__).debug("hints for %s are incomplete", diagnosis.candidate.name, exc_info=True)
+        logging.getLogger(__name__).debug("hints for %s are incomplete", candidate.name, exc_info=True)
     return diagnosis.hints()

@@ -4,64 +4,51 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..change.sides import Sides
+from ..media.picture import to_8bit
 from ..outcomes import Hint
-from .reconstruction import Reconstruction
-from .wording import percent
+from .pair import AskedPair, opaque
+from .wording import hint, percent
 
-_PARTIAL = (16, 240)  # outside these alphas a fringe is invisible, or too faint to tell from rounding
-_LEAST_PIXELS = 8
+_FAINT_ALPHA = 16  # this near to clear or to opaque, a fringe is invisible, or too faint to tell from rounding
 
 
-def alpha_dropped(pair: Reconstruction) -> Hint | None:
+def alpha_dropped(pair: AskedPair) -> Hint | None:
     """Transparency inside the mask does not count: several editors take their mask from the source's alpha."""
-    if pair.source.shape[2] == 3:
+    if pair.source.pixels.shape[2] == 3 or pair.candidate.has_transparency:
         return None
-    every = np.s_[:: pair.stride, :: pair.stride]
-    peak = np.iinfo(pair.source.dtype).max
-    alpha = pair.source[every][..., 3]
-    clear = alpha < peak
-    if pair.zones is not None:
-        outside = clear & pair.zones.protected[every]
-        # The soft rim of such a mask lies just outside it.
-        if np.count_nonzero(outside) < 0.25 * np.count_nonzero(clear) and not (alpha[outside] < peak // 2).any():
-            return None
-        clear = outside
-    if not clear.any():
+    alpha = pair.source.pixels[pair.every][..., 3]
+    clear = alpha < pair.source.peak
+    outside = alpha[clear & pair.zones.protected[pair.every]]
+    # The soft rim of such a mask lies just outside it.
+    if 4 * outside.size <= np.count_nonzero(clear) and not (outside < pair.source.peak // 2).any():
         return None
-    if pair.candidate.shape[2] == 4 and pair.candidate[every][..., 3].min() < np.iinfo(pair.candidate.dtype).max:
-        return None
-    fraction = float(clear.mean())
-    return Hint(
-        cause="alpha_dropped",
-        message=f"The candidate is opaque, while {percent(fraction)} of the source is transparent or translucent.",
-        next_step="Look for a conversion to RGB, or for a format without alpha such as JPEG.",
-        evidence={"transparent_fraction": round(fraction, 6)},
-    )
+    fraction = outside.size / alpha.size
+    message = f"The candidate is opaque, while {percent(fraction)} of the source is transparent or translucent."
+    return hint("alpha_dropped", message, transparent_fraction=round(fraction, 6))
 
 
-def alpha_premultiplied(pair: Reconstruction) -> Hint | None:
-    if pair.candidate.shape[2] == 3:
+def alpha_premultiplied(pair: AskedPair) -> Hint | None:
+    if pair.candidate.pixels.shape[2] == 3:
         return None
-    view = pair.overview
-    alpha = view.candidate_samples[..., 3]
-    partial = view.protected & (alpha >= _PARTIAL[0]) & (alpha <= _PARTIAL[1])
-    if np.count_nonzero(partial) < _LEAST_PIXELS:
+    before, after = (to_8bit(side.pixels[pair.every]) for side in (pair.source, pair.candidate))
+    partial = pair.zones.protected[pair.every] & (after[..., 3] >= _FAINT_ALPHA) & (after[..., 3] <= 256 - _FAINT_ALPHA)
+    if np.count_nonzero(partial) < 8:
         return None
-    before, after = (
-        stack[partial][:, :3].astype(np.float32) for stack in (view.source_samples, view.candidate_samples)
-    )
-    opacity = alpha[partial][:, None] / np.float32(255)
-    straight = float(np.abs(after - before).mean())
-    for expected, how, fringe in (
-        (before * opacity, "multiplied", "dark"),
-        (np.minimum(before / opacity, 255), "divided", "light"),
-    ):
-        left = float(np.abs(after - expected).mean())
-        if straight > 1 and left < 0.4 * straight:
-            return Hint(
-                cause="alpha_premultiplied",
-                message=f"Colour was {how} by alpha, which leaves a {fringe} fringe on translucent pixels.",
-                next_step="Look for premultiplied alpha taken for straight, or a cut-out pasted on an empty canvas.",
-                evidence={"mean_error": round(straight, 2), "mean_error_once_undone": round(left, 2)},
-            )
+    before, after = (side[partial].astype(np.float32) for side in (before, after))
+    opacity = after[:, 3:] / 255
+    for factor, how, fringe in ((opacity, "multiplied", "dark"), (1 / opacity, "divided", "light")):
+        error, left = (float(np.abs(after[:, :3] - np.minimum(before[:, :3] * f, 255)).mean()) for f in (1, factor))
+        if error > 1 and left < 0.4 * error:
+            message = f"Colour was {how} by alpha, which leaves a {fringe} fringe on translucent pixels."
+            errors = {"mean_error": round(error, 2), "mean_error_once_undone": round(left, 2)}
+            return hint("alpha_premultiplied", message, **errors)
     return None
+
+
+def opaque_only(pair: AskedPair) -> AskedPair:
+    """Without what a fault of the alpha channel explains."""
+    solid = opaque(pair.source.pixels) & opaque(pair.candidate.pixels)
+    solid &= True if pair.seen is None else pair.seen
+    zones, unmoved = (z and Sides(z.requested & solid, z.protected & solid) for z in (pair.zones, pair.unmoved))
+    return pair.undone(zones=zones, unmoved=unmoved, seen=solid)

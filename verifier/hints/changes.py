@@ -1,18 +1,19 @@
-"""Map the pixels that changed by more than the faults of the whole frame account for."""
+"""Read the deltas and the map for the pixels that changed by more than the faults of the whole frame account for."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..imaging.delta import pixel_delta
-from .reconstruction import Reconstruction, largest_channel
+from .pair import AskedPair, largest_difference
+
+if TYPE_CHECKING:
+    from ..change.frame import FrameFit
 
 _LEAST_CONTRAST = 10  # levels: a fainter change cannot be told from drift at a glance
-_ABOVE_DRIFT = 3.5  # times the ninth decile of equally textured pixels
-_SMEAR = 4  # pixels over which resamplers and subsampled chroma spread an edge
-_TEXTURE_BINS = np.array([3, 6, 12, 24, 48, 96])  # local range in levels, by octaves
+_ABOVE_DRIFT = 3  # times the ninth decile of the protected area's differences
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,63 +25,60 @@ class Changes:
     protected: np.ndarray
     stride: int
     exact: bool
-    stirred: float = 0  # the share of requested pixels that changed more than nine in ten of their kind outside
+    stirred: bool = False  # most requested pixels changed more than nine in ten of those outside
 
     @property
     def size(self) -> tuple[int, int]:
         return self.changed.shape[1], self.changed.shape[0]
 
 
-def exact_changes(pair: Reconstruction, tolerance: int) -> Changes:
-    if pair.matrix is not None or pair.opaque_only:
-        return _on_overview(pair, pair.overview.delta[0] > tolerance, exact=True)
-    delta = pixel_delta(pair.source, pair.candidate)
-    changed = np.greater(delta, tolerance, out=delta.view(bool))
-    if pair.zones is None:
-        return Changes(changed, np.zeros_like(changed), np.ones_like(changed), 1, True)
-    return Changes(changed, pair.zones.requested, pair.zones.protected, 1, True)
+def exact_changes(pair: AskedPair, tolerance: int) -> Changes:
+    changed = pair.delta > tolerance
+    if pair.seen is not None:
+        changed &= pair.seen
+    return Changes(changed, *_sides(pair, changed, 1), 1, exact=True)
 
 
-def changes_above_drift(pair: Reconstruction, tolerance: int, *, smeared: bool, misfit: float) -> Changes:
-    """Drift is larger where there is more texture, so each pixel is held against pixels of its own kind.
-
-    `smeared` says that a filter or a codec has run, and `misfit` is how many levels a colour fit may be out.
-    """
+def changes_above_drift(pair: AskedPair, tolerance: int) -> Changes:
+    """The map says which cells changed, and the deltas which pixels of those. Small deltas need no map."""
     import cv2
 
-    view = pair.overview
-    source, candidate, protected = view.source[0], view.candidate[0], view.protected[0]
-    contrast = largest_channel(cv2.absdiff(cv2.blur(source, (3, 3)), cv2.blur(candidate, (3, 3))))
-    spread = largest_channel(cv2.morphologyEx(source, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8)))
-    bins = np.digitize(np.arange(256), _TEXTURE_BINS)
-    sample = np.s_[::2, ::2]
-    keys = (bins[spread[sample]] * 256 + contrast[sample])[protected[sample]]
-    counts = np.bincount(keys, minlength=256 * (len(_TEXTURE_BINS) + 1)).reshape(-1, 256).cumsum(axis=1)
+    frame, protected = pair.frame.thinned(pair.stride), pair.trusted[pair.every]
+    before, after = frame.read((0, 0, *frame.view.source.size))
+    delta, contrast = (largest_difference(*(cv2.blur(side, (n, n)) for side in (before, after))) for n in (1, 3))
     # The median bounds the decile, so that a large redrawn area cannot raise the estimate until it hides.
-    median, decile = ((counts < share * counts[:, -1:]).sum(axis=1) for share in (0.5, 0.9))
-    drift = np.maximum.accumulate(np.minimum(decile, 3 * median + 1))
-    limits = np.clip(
-        _ABOVE_DRIFT * drift, min(misfit + (_LEAST_CONTRAST if smeared else _LEAST_CONTRAST / 2), 255), 255
-    )[bins].astype(np.uint8)
-    limit = cv2.LUT(spread, limits)
-    height = limit
-    if smeared:  # the edit's outline is smeared too, but a change ends where it has fallen to half of its height
-        height = np.maximum(limit, cv2.dilate(contrast, np.ones((_SMEAR // pair.stride * 2 + 3,) * 2, np.uint8)))
-    changed = (contrast > limit) & (view.delta[0] > height // 2) & (view.delta[0] > tolerance)
-    changes = _on_overview(pair, changed, exact=False)
-    inside = changes.requested[sample]
-    stirred = contrast[sample][inside] > (drift + 1)[bins][spread[sample][inside]]
-    return replace(changes, stirred=float(stirred.mean()) if stirred.size else 0)
+    median, decile = np.quantile(contrast[protected][::5], (0.5, 0.9))
+    drift = min(decile, 3 * median + 1)
+    # Filters and codecs smear an outline, but a change ends where it has fallen to half of its height.
+    height = cv2.dilate(contrast, np.ones((4 // pair.stride * 2 + 3,) * 2, np.uint8))
+    least = _LEAST_CONTRAST + frame.tone.peak_move / 5  # the tone misses colours that few patches hold
+    changed = (contrast > max(_ABOVE_DRIFT * drift, least)) & (delta > height // 2) & (delta > tolerance)
+    requested = pair.zones.requested[pair.every]
+    seen = np.ones_like(changed) if pair.seen is None else np.ascontiguousarray(pair.seen[pair.every])
+    changed &= seen
+    if (changed & protected).any():
+        changed &= _stands_out(pair, frame, seen)
+    stirred = 2 * np.count_nonzero(requested & (contrast > decile + 1)) > np.count_nonzero(requested)
+    return Changes(changed, *_sides(pair, changed, pair.stride), pair.stride, exact=False, stirred=stirred)
 
 
-def _on_overview(pair: Reconstruction, changed: np.ndarray, *, exact: bool) -> Changes:
-    requested, protected = pair.overview.requested[0], pair.overview.protected[0]
-    if pair.matrix is not None or pair.opaque_only:
-        seen = requested | protected
-        changed &= seen
-        if zones := pair.unmoved_zones:
-            every = np.s_[:: pair.stride, :: pair.stride]
-            unmoved = zones.requested[every] & seen
-            if np.count_nonzero(changed & unmoved) > np.count_nonzero(changed & requested) + 0.02 * unmoved.sum():
-                requested, protected = unmoved, zones.protected[every] & seen
-    return Changes(changed, requested, protected, pair.stride, exact)
+def _stands_out(pair: AskedPair, frame: FrameFit, seen: np.ndarray) -> np.ndarray:
+    """For each pixel of the overview. The check maps only the protected area, so its map rules out nothing else."""
+    from ..change.network import EDGE, score_cells
+    from ..change.noise import fit_noise
+    from ..change.planes import CELL, in_pixels
+
+    if pair.known_map:
+        rows, columns = (np.arange(length) * pair.stride // CELL for length in seen.shape)
+        return (pair.known_map().scores > EDGE)[rows][:, columns] | ~pair.zones.protected[pair.every]
+    cells = frame.cells(seen)
+    return in_pixels(score_cells(cells, fit_noise(cells)) > EDGE, (0, 0, *frame.view.source.size))
+
+
+def _sides(pair: AskedPair, changed: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of a picture that moved, those of the mask that holds more of the change: the moved one or the one left."""
+    every, zones = np.s_[::stride, ::stride], pair.zones
+    if pair.unmoved:
+        here, there = (np.count_nonzero(changed & each.requested[every]) for each in (pair.unmoved, zones))
+        zones = pair.unmoved if here > 1.02 * there else zones
+    return zones.requested[every], zones.protected[every]

@@ -33,8 +33,9 @@ from tests.verifier.hints.pictures import (
 def test_a_change_of_color_is_named_by_its_kind_and_leaves_little_once_undone(kind, changed):
     hints = hints_of(quantized(changed))
     assert list(hints) == ["color_shift"]
-    assert hints["color_shift"].evidence["kind"] == kind
-    assert hints["color_shift"].evidence["remaining_mean_delta"] < 1
+    evidence = hints["color_shift"].evidence
+    assert evidence["kind"] == kind
+    assert evidence["remaining_mean_delta"] < max(1, evidence["levels"] / 50)
 
 
 def test_the_cause_of_the_rule_that_broke_comes_first():

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import warnings
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from benchmarks.hints.real import real_hints
 from pixelfence.verifier.edit.zones import Zones
-from pixelfence.verifier.hints import diagnosis, explain
+from pixelfence.verifier.hints import explain, texture
 from pixelfence.verifier.media import load_picture
 from pixelfence.verifier.outcomes import Code
 from tests.support import ROOT
@@ -45,7 +46,7 @@ def test_a_difference_finer_than_8_bits_gets_no_hint():
 
 
 def test_a_step_that_breaks_loses_only_its_own_hints(monkeypatch):
-    monkeypatch.setattr(diagnosis, "texture_hints", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(texture, "texture_hints", lambda *_, **__: 1 / 0)
     assert list(hints_of(compressed(np.roll(EDITED, 5, axis=1)))) == ["shift"]
 
 
@@ -90,13 +91,10 @@ def test_odd_pictures_need_no_safety_net_and_give_plain_json(size, content, faul
     mask = np.arange(size[0] * size[1]).reshape(shape[:2]) < (requested or 0) * size[0] * size[1]
     zones = Zones(mask, ~mask) if requested else None
     pictures = picture(source, forms[0]), picture(candidate, forms[1])
-    direct = diagnosis.Diagnosis(
-        *pictures, zones, 0, {code}, (), edit_expected=False, source_size=pictures[0].size, converted=False
-    )
-    with warnings.catch_warnings(action="error"):
-        direct.run()
-    assert explain(*pictures, zones, tolerance=0, codes={code}) == direct.hints()
-    for hint in direct.hints():
+    with warnings.catch_warnings(action="error"), mock.patch("pixelfence.verifier.hints.logging") as log:
+        log.getLogger().debug.side_effect = AssertionError("a step broke")
+        hints = explain(*pictures, zones, tolerance=0, codes={code})
+    for hint in hints:
         assert json.loads(json.dumps(hint.evidence, allow_nan=False)) == hint.evidence
         assert hint.message.endswith(".")
 
