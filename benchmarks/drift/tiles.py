@@ -23,7 +23,7 @@ AUTOENCODERS = {
     "sd-vae": ("stabilityai/sd-vae-ft-mse", "fbeb4866ad2524e2758bff4b5eff5b74b4b064c4"),
     "sdxl-vae": ("stabilityai/sdxl-vae", "6f5909a7e596173e25d4e97b07fd19cdf9611c76"),
 }
-# No photograph is in two sets. `skimage` is scikit-image's data; the rest are in DATA.
+# No photograph is in two sets. `skimage` is scikit-image's data, `_DEBIAN` has two packages, and the rest are in DATA.
 PHOTOGRAPHS = {
     "fitting": {
         "skimage": "astronaut coffee grass hubble_deep_field motorcycle_left",
@@ -33,22 +33,25 @@ PHOTOGRAPHS = {
         "instruction": "dreamomni-car dreamomni-lantern imagen-latte nano-mooncake step1x-poster superedit-sunglasses",
     },
     "limits": {
-        "skimage": "camera",
+        "skimage": "brick camera chelsea coins gravel ihc retina",
         "anonymized": "city",
-        "colour": "cmyk_no_profile",
+        "colour": "adobe_rgb cmyk_no_profile display_p3 srgb_icc_exif",
         "exif": "Landscape_1",
-        "photos": "earth_night",
-        "edits": "dalle2_overalls_1 lama_street",
-        "instruction": "ip2p-strawberries kontext-cathat qwen-bears",
+        "photos": "canyon colorado_sign dog earth_night guitar mies",
+        "edits": "brushnet_cake dalle2_overalls_1 imagen2_volleyball imaginairy_bench lama_street nova_canvas_tshirt",
+        "instruction": "dreamomni-card gpt-robin ip2p-clown ip2p-strawberries klein-dalmatian kontext-cathat "
+        "longcat-book omnigen-mug qwen-bears qwen-fist superedit-collar unknown-parrot2",
     },
     "scoring": {
-        "skimage": "brick chelsea coins gravel ihc retina",
-        "colour": "adobe_rgb display_p3 srgb_icc_exif",
-        "photos": "canyon colorado_sign dog guitar mies",
-        "edits": "brushnet_cake imagen2_volleyball imaginairy_bench nova_canvas_tshirt",
-        "instruction": "dreamomni-card gpt-robin ip2p-clown klein-dalmatian longcat-book omnigen-mug qwen-fist "
-        "superedit-collar unknown-parrot2",
+        "opencv-doc": "aero1 aloeL baboon basketball1 board building butterfly chicky_512 ela_original fruits graf1 "
+        "home leuvenA messi5 rubberwhale1 squirrel_cls stuff",
+        "mate-backgrounds": "Aqua Blinds Dune FreshFlower Garden GreenMeadow LadyBird RainDrops Storm TwoWings Wood "
+        "YellowFlower",
     },
+}
+_DEBIAN = {
+    "opencv-doc": Path("/usr/share/doc/opencv-doc/examples/data"),
+    "mate-backgrounds": Path("/usr/share/backgrounds/mate/nature"),
 }
 _SIDE = 256  # pixels; a round trip takes 5 to 12 s on one core
 
@@ -67,7 +70,9 @@ def photographs(split: str) -> Iterator[tuple[str, Image.Image]]:
 
 def photograph_files(split: str) -> Iterator[tuple[str, Path]]:
     for group, names in PHOTOGRAPHS[split].items():
-        folder = DATA / group
+        folder = _DEBIAN.get(group, DATA / group)
+        if group in _DEBIAN and not folder.is_dir():
+            raise SystemExit(f"Some of the photographs come with Debian: apt-get install {group}")
         if group == "skimage":
             spec = importlib.util.find_spec("skimage")
             if not (spec and spec.origin):
