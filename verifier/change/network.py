@@ -6,6 +6,8 @@ and of textures, never the pictures, and does not know where in the frame a cell
 
 from __future__ import annotations
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -15,7 +17,7 @@ from .weights import weights
 
 EDGE = 4.0  # the score at the edge of an editor's noise
 _STIRRED = 2.5  # times the pair's median noise, plus a level; the network finds nothing in a cell below this
-_BOLDEST_PLATEAU = 12  # levels; real editors leave patches of up to 9
+_BOLDEST_PLATEAU = 9  # levels; clean outputs of real editors and autoencoders reach 5.4
 _BOLDEST_STROKE, _ROUNDING = 5.5, 3  # times the pair's upper noise plus these levels; few clean pairs reach 5
 _CONTEXT = 7  # cells a side
 _AROUND = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
@@ -42,13 +44,18 @@ def plain_scores(cells: Cells, noise: np.ndarray) -> np.ndarray:
 
     A stroke of small print is lost in every band, so single pixels are also held against the pair's own noise.
     """
-    scores = decode(cells.planes[PLATEAU]) / _BOLDEST_PLATEAU
+    scores = np.zeros(cells.cover.shape, np.float32)
     for band, boldest in zip(BANDS, weights()["boldest"], strict=True):
         bound = cv2.LUT(lesser_texture(cells, band), LEVELS[boldest])
         np.maximum(scores, decode(cells.planes[band + 2]) / bound, out=scores)
     own = cv2.LUT(lesser_texture(cells, FINE), _BOLDEST_STROKE * (LEVELS[noise[1, 0]] + _ROUNDING))
-    stroke = decode(cells.planes[FINEST]) / own
-    return EDGE * np.maximum(scores * scores.clip(max=1), stroke * stroke.clip(max=2)) * (cells.cover > 0)
+    sure = np.maximum(decode(cells.planes[FINEST]) / own, decode(cells.planes[PLATEAU]) / _BOLDEST_PLATEAU)
+    return np.maximum(EDGE * scores * scores.clip(max=1), steep(sure)) * (cells.cover > 0)
+
+
+def steep(share: Any) -> Any:
+    """The score of a share of a bound that holds for every editor, so that a looser limit hardly loosens it."""
+    return EDGE * share * np.minimum(share, 2)
 
 
 def network_inputs(cells: Cells, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

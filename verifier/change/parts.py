@@ -15,7 +15,7 @@ from ..outcomes import Box
 from .map import ChangeMap
 from .network import EDGE, learnt_scores, plain_scores
 from .noise import fit_noise
-from .pasted import MOST_SLIP, Pasted, as_sharp, in_place
+from .pasted import MOST_SLIP, Pasted, as_sharp, in_place, without_grain
 from .planes import CELL, FINE, Cells, cells_of, decode, tiles, touched
 from .weights import weights
 
@@ -29,6 +29,7 @@ _CAUTION = 1.5  # the plain bounds err towards a change, which here would be tow
 _SOFTER, _SHARPER = 0.7, 1.16  # the range of fine contrast that an autoencoder and a codec keep
 _WIDEST_STROKE = 16  # pixels; a part this narrow, and four times as long, was traced over something
 _SPECK = 1 / 200  # of the largest part; a segmenter leaves such crumbs
+_WIDEST_SEAM = 8  # pixels inside a mask's edge, which is how far the dark ring of a soft paste-back reaches
 _TRACED = 12  # levels by which that thing stands out from its sides
 
 
@@ -48,6 +49,12 @@ class RequestedPart:
             length >= 4 * _WIDEST_STROKE and self.area <= 2 * length * _WIDEST_STROKE and not self.holds(_WIDEST_STROKE)
         )
 
+    def core(self) -> RequestedPart:
+        """Without the band along its edge where a paste-back leaves its seam."""
+        seam = min(_WIDEST_SEAM, self.area // (5 * sum(self.inside.shape)))
+        core = RequestedPart(self.bbox, self._eroded(2 * seam + 1).view(bool))
+        return core if 2 * core.area > self.area else self
+
     def within(self, box: Box) -> np.ndarray:
         """Its pixels in another box."""
         (left, top, right, bottom), (x, y) = box, self.bbox[:2]
@@ -58,8 +65,11 @@ class RequestedPart:
 
     def holds(self, side: int) -> bool:
         """Whether a square fits into it."""
+        return bool(self._eroded(side).any())
+
+    def _eroded(self, side: int) -> np.ndarray:
         square = np.ones((side, side), np.uint8)
-        return bool(cv2.erode(self.inside.view(np.uint8), square, borderType=cv2.BORDER_CONSTANT, borderValue=0).any())
+        return cv2.erode(self.inside.view(np.uint8), square, borderType=cv2.BORDER_CONSTANT, borderValue=0)
 
 
 def find_parts(requested: np.ndarray) -> list[RequestedPart]:
@@ -85,13 +95,39 @@ def find_parts(requested: np.ndarray) -> list[RequestedPart]:
     return sorted(drawn or parts, key=lambda part: -part.area)
 
 
-def part_scores(
-    change: ChangeMap, part: RequestedPart, delta: np.ndarray, *, sharpness: bool = False, slip: float = MOST_SLIP
-) -> Iterator[float]:
-    """Scores of the part, the cheapest first, so that the caller can stop at one that is enough.
+def part_score(
+    change: ChangeMap,
+    part: RequestedPart,
+    delta: np.ndarray,
+    enough: float,
+    *,
+    sharpness: bool = False,
+    slip: float = MOST_SLIP,
+) -> float:
+    """The first score that is `enough`, or else the highest.
 
-    With `sharpness`, a blur or a sharpening is other content too. A move of up to `slip` pixels never is.
+    With `sharpness`, a blur or a sharpening is other content too. A move of up to `slip` pixels never is. A seam or
+    added grain may be the job, or all that the editor did, so most of the score must be left without them.
     """
+
+    def highest(part: RequestedPart, *, grainless: bool) -> float:
+        top = 0.0
+        for score in _scores(change, part, delta, slip, sharpness=sharpness, grainless=grainless):
+            if (top := max(top, round(score, 2))) >= enough:
+                break
+        return top
+
+    top = highest(part, grainless=False)
+    if top < enough or not part.holds(_WIDEST_STROKE):
+        return top
+    rest = highest(part.core(), grainless=not sharpness)
+    return top if rest >= min(enough, top / _CAUTION) else max(rest, PLAINLY_SAME)
+
+
+def _scores(
+    change: ChangeMap, part: RequestedPart, delta: np.ndarray, slip: float, *, sharpness: bool, grainless: bool
+) -> Iterator[float]:
+    """The cheapest first."""
     pieces = tiles(part.bbox, _PIECE)
     moved = {box: cv2.mean(delta[window(box)], part.within(box).view(np.uint8))[0] for box in pieces}
     hottest = max(moved, key=moved.__getitem__)
@@ -110,7 +146,7 @@ def part_scores(
             if sharpness:
                 kept = area.fine_detail()[0]
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
-            area = as_sharp(area)
+            area = as_sharp(without_grain(area) if grainless else area)
             yield EDGE * min(recoloring, area.recoloring()) / least
             cells = (area.without_cast() if broad else area).cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.

@@ -23,6 +23,7 @@ _MOST_HALVINGS = 3  # a model of 512 px at work on a photograph of 12 MP
 _LEAST_PIXELS = 400  # of the area, once reduced: 5x5 cells
 _EMPTY_SCALE = 0.52  # the share of fine contrast that is finer still: over this at a picture's own size, 0.45 at twice
 _ALIKE = 0.5  # a likeness of fine detail that unrelated content does not reach
+_GRAINY = 1.2  # times the source's fine contrast; an autoencoder and a codec stay below
 # Each is a Gaussian's width and the share of it that is mixed in: from working at an eighth of the size to sharpening.
 _FILTERS = (*((width, 1) for width in (0.55, 0.75, 1, 1.3, 1.65, 2.1, 2.7, 3.5)), (1.2, -0.5), (1.2, -1))
 
@@ -109,6 +110,15 @@ def as_sharp(area: Pasted) -> Pasted:
     # A strong blur fades a small thing too, so it must explain most of the difference to stand for a removal.
     best = min((kind for kind in errors if kind[0] < 1.5 or errors[kind] < errors[1, 0] / 2), key=errors.__getitem__)
     return _filtered(area, *best)
+
+
+def without_grain(area: Pasted) -> Pasted:
+    """Both sides blurred, if most of the area gained fine contrast that no sharpening explains."""
+    kept, alike = _sample(area).fine_detail()
+    if kept < _GRAINY or alike * kept > (1 + kept) / 2:
+        return area
+    after = np.where(area.zone[..., None], area.after, area.before)
+    return Pasted(*(cv2.GaussianBlur(side, (0, 0), 2) for side in (area.before, after)), area.zone)
 
 
 def _filtered(area: Pasted, width: float, share: float) -> Pasted:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..change.map import still_map
 from ..change.network import EDGE
-from ..change.parts import PLAINLY_SAME, find_parts, left_over, part_scores
+from ..change.parts import PLAINLY_SAME, find_parts, left_over, part_score
 from ..change.pasted import MOST_SLIP
 from ..imaging.blankness import blankness
 from ..imaging.filters import seen as rendered
@@ -98,10 +98,7 @@ def _by_content(survey: Survey) -> list[MaskPart]:
     change = survey.change() if "max_local_change" in survey.limits else still_map(survey.views())
     slip, judged = max(MOST_SLIP, survey.max_shift), []
     for part in find_parts(survey.zones.requested):
-        top = 0.0
-        for score in part_scores(change, part, survey.delta, sharpness=survey.sharpness_is_edit, slip=slip):
-            if (top := max(top, round(score, 2))) >= enough:
-                break
+        top = part_score(change, part, survey.delta, enough, sharpness=survey.sharpness_is_edit, slip=slip)
         left = left_over(change, part) if top >= enough else 0
         judged.append(MaskPart(bbox=part.bbox, changed=top >= enough and left <= _MOST_LEFT, score=top, left_over=left))
     return judged

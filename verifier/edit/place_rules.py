@@ -8,7 +8,7 @@ import numpy as np
 
 from ..change.frame import FrameFit
 from ..change.lost import lost_places
-from ..change.network import EDGE
+from ..change.network import EDGE, steep
 from ..change.places import MapPlace, find_places
 from ..change.planes import CELL, touched
 from ..imaging.shapes import bounding_box
@@ -24,10 +24,10 @@ _LOCAL_SHARE = 0.15  # of the protected area; when more stands out, the message 
 
 # Where noise over the whole frame ends and damage begins.
 _MOST_MEAN_MOVE = 14  # levels: twice the worst real editor's
-_MOST_PEAK_MOVE = 36  # levels
+_MOST_PEAK_MOVE = 18  # levels: clean real edits reach 11, and video's range read as full moves black by 16
 _MOST_SHIFT = 0.75  # pixels: resizers disagree by half a pixel, and a whole one is a fault
 _MOST_DETAIL_LOST = 0.4  # a Gaussian blur of 1 px; halving and doubling the size loses less
-_MOST_GRAIN = 7  # levels: about twice what JPEG blocks and autoencoders add
+_MOST_GRAIN = 5  # levels: real editors add up to 3
 _MOST_DETAIL_GAINED = 0.5  # an unsharp mask of about 120% at 1 px
 
 
@@ -38,7 +38,7 @@ def local_change(survey: Survey, asked: Asked) -> Observation:
     places = find_places(scores, change.contrast, asked.limit / DOUBT, change.size).found
     local = round(float(scores.max()), 2)
     whole, how = max(found for frame, _ in change.fits for found in _of_the_whole(frame, survey))
-    top, listed = max(local, whole := round(whole, 2)), _listed(places)
+    top, listed = max(local, whole := round(float(steep(whole)), 2)), _listed(places)
     standing_out = np.count_nonzero(scores > asked.limit) * CELL**2 / max(survey.protected.pixels, 1)
     against = f"a score of {top:g} {'exceeds' if top > asked.limit else 'nears'} {asked.limit:g}"
     # On a plain picture, one redrawn logo holds much of all the detail. It is still a local change.
@@ -86,18 +86,18 @@ def lost_things(survey: Survey, asked: Asked) -> Observation | None:
 
 
 def _of_the_whole(frame: FrameFit, survey: Survey) -> Iterator[tuple[float, str]]:
-    """What the fit would otherwise absorb, on the scale of local scores, but for what another rule judges."""
+    """What the fit would otherwise absorb, as a share of its bound, but for what another rule judges."""
     tone, optics = frame.tone, frame.optics
     moved = f"its colours moved by {tone.mean_move:.0f} levels on average and by up to {tone.peak_move:.0f}"
     if "max_color_change" not in survey.limits:
-        yield EDGE * tone.mean_move / _MOST_MEAN_MOVE, moved
-    yield EDGE * tone.peak_move / _MOST_PEAK_MOVE, moved
-    yield EDGE * frame.grain / _MOST_GRAIN, f"it gained {frame.grain:.0f} levels of noise"
-    yield EDGE * frame.shift / _MOST_SHIFT, "its detail is out of place"
+        yield tone.mean_move / _MOST_MEAN_MOVE, moved
+    yield tone.peak_move / _MOST_PEAK_MOVE, moved
+    yield frame.grain / _MOST_GRAIN, f"it gained {frame.grain:.0f} levels of noise"
+    yield frame.shift / _MOST_SHIFT, "its detail is out of place"
     if optics.visible:
-        yield EDGE * optics.detail_gained / _MOST_DETAIL_GAINED, "its detail is sharper"
+        yield optics.detail_gained / _MOST_DETAIL_GAINED, "its detail is sharper"
         if "min_detail_kept" not in survey.limits:
-            yield EDGE * optics.detail_lost / _MOST_DETAIL_LOST, "its detail is blurred or out of place"
+            yield optics.detail_lost / _MOST_DETAIL_LOST, "its detail is blurred or out of place"
 
 
 def _listed(places: Iterable[MapPlace]) -> list[LocalChange]:

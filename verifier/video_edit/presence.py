@@ -9,7 +9,7 @@ import numpy as np
 
 from ..change.map import still_map
 from ..change.network import EDGE
-from ..change.parts import RequestedPart, part_scores
+from ..change.parts import RequestedPart, part_score
 from ..change.planes import in_pixels
 from ..edit.contract import Contract
 from ..edit.survey import Survey
@@ -53,10 +53,8 @@ class Presence:
                 fit, noise = run.change().fits[0]
                 change = replace(change, fits=[(replace(fit, view=own.view), noise) for own, _ in change.fits])
             part = RequestedPart(box, np.ascontiguousarray(inside[window(box)]))
-            for score in part_scores(change, part, survey.delta, sharpness=contract.sharpness_is_edit):
-                fill.score = max(fill.score, round(score, 2))
-                if fill.score >= DOUBT * self._limit:
-                    break
+            score = part_score(change, part, survey.delta, DOUBT * self._limit, sharpness=contract.sharpness_is_edit)
+            fill.score = max(fill.score, score)
 
     def finish(self, fills: Sequence[Fill], rate: float) -> None:
         gates, speech = self._contract.gates, self._contract.sound == "replaced"

@@ -46,6 +46,19 @@ def test_the_same_content_pasted_back_is_no_edit(dog, change):
     assert codes(result) == NO_OP
 
 
+@pytest.mark.parametrize("trace", ["a dark seam", "the mask's outline", "grain"])
+def test_a_no_op_that_left_only_a_trace_is_held(dog, trace):
+    returned = encoded(dog, "JPEG", 90).copy()
+    if trace == "grain":
+        returned = to_bytes(returned + np.random.default_rng(0).normal(0, 30, dog.shape))
+    else:
+        color, width = ((0, 0, 0), 9) if trace == "a dark seam" else ((255, 0, 0), 3)
+        cv2.rectangle(returned, (160, 160), (399, 399), color, width)
+    assert (pasted(dog, returned).status, codes(pasted(dog, returned))) == ("REVIEW", NO_OP)
+    returned[260:290, 260:290] ^= 128
+    assert "REQUESTED_UNCHANGED" not in codes(pasted(dog, returned))
+
+
 def slipped(rgb, by, zoom=1):
     matrix = cv2.getRotationMatrix2D((256, 256), 0, zoom) + np.array([[0, 0, by], [0, 0, -by / 2]])
     return cv2.warpAffine(rgb, matrix, rgb.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
@@ -163,7 +176,7 @@ def test_the_search_stops_at_the_first_piece_that_proves_the_edit(monkeypatch):
     monkeypatch.setattr(parts, "plain_scores", lambda *sides, **how: scored.append(1) or score(*sides, **how))
     source = scene(1024, 1024)
     candidate = lightened(source + np.uint8(1), (800, 800, 840, 840), 50)
-    assert (pasted(source, candidate, np.s_[8:, 8:]).status, scored) == ("PASS", [1])
+    assert (pasted(source, candidate, np.s_[8:, 8:]).status, len(scored)) == ("PASS", 2)  # with its seam, and without
 
 
 @pytest.mark.parametrize(

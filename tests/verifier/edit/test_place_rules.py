@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.drift.channels import encoded
+from benchmarks.drift.channels import encoded, to_bytes
 from benchmarks.drift.damage import DAMAGES
+from benchmarks.drift.scenes import real_edit
+from pixelfence.verifier import Contract, check_edit
 from pixelfence.verifier.edit.place_rules import MAX_LOCAL_CHANGES
 from tests.pictures import codes
 from tests.verifier.change.scenery import EDIT, check, compare, drifted, edited, lightened, measure, near, scene
@@ -76,6 +78,20 @@ def test_widespread_damage_does_not_pass_for_drift(damage):
     result = check(SOURCE, DAMAGES[damage](EDITED, np.random.default_rng(0)))
     assert result.status != "PASS"
     assert "REQUESTED_UNCHANGED" not in codes(result)
+
+
+TONES = {
+    "highlights clipped": lambda rgb: np.minimum(rgb, 225),
+    "shadows lifted": lambda rgb: np.maximum(rgb, 35),
+    "video's range": lambda rgb: to_bytes(rgb * (219 / 255) + 16),
+}
+
+
+@pytest.mark.parametrize("tone", TONES)
+@pytest.mark.parametrize("name", ["sd15_kitchen", "nova_canvas_tshirt", "imaginairy_bench"])
+def test_a_bent_tone_curve_is_not_taken_for_drift(data, name, tone):
+    source, candidate, mask = real_edit(name)
+    assert check_edit(source, TONES[tone](candidate), mask, Contract.from_file("drift"), hints=False).status != "PASS"
 
 
 def test_a_tint_is_reported_as_a_change_of_the_whole():
