@@ -127,7 +127,7 @@ def _assert_clips_contained(
 
 
 def assert_covered(
-    reference: ImageInput,
+    source: ImageInput,
     candidate: ImageInput,
     targets: TargetsInput | None = None,
     contract: CoverageContract | StrPath | None = None,
@@ -150,7 +150,7 @@ def assert_covered(
     _require_level(evidence)
     with _explained_errors():
         limits = CoverageContract.from_file(contract) if isinstance(contract, str | os.PathLike) else contract
-        coverage = measure_coverage(reference, candidate, targets, limits, targets_format=targets_format)
+        coverage = measure_coverage(source, candidate, targets, limits, targets_format=targets_format)
     result = coverage.result
     if result.status is Status.PASS:
         return result
@@ -159,15 +159,15 @@ def assert_covered(
         from ..reports.exports.coverage_files import write_coverage_evidence
         from ..reports.html import write_cover_report
 
-        write_coverage_evidence(folder, coverage, reference, candidate, level=evidence)
+        write_coverage_evidence(folder, coverage, source, candidate, level=evidence)
         return write_cover_report(
             coverage,
             folder,
             level=evidence,
-            reference=_name(reference, "reference"),
+            source=_name(source, "source"),
             candidate=_name(candidate, "candidate"),
             targets=None if targets is None else _name(targets, "targets"),
-            media=(reference, candidate),
+            media=(source, candidate),
         )
 
     raise _failure(result, candidate, [_keep(result, out, write)])

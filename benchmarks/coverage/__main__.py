@@ -36,9 +36,9 @@ def main() -> None:
     found = {}
     with tools.peer(options.peer) as peer:
         for clip in anonymized_clips(options.cache, options.peer, [options.take] if options.take else list(TAKES)):
-            media = clip.reference, clip.candidate
-            searched = measure_coverage(*media, None, _FIND, found=found.get(clip.reference))
-            found[clip.reference] = searched.found
+            media = clip.source, clip.candidate
+            searched = measure_coverage(*media, None, _FIND, found=found.get(clip.source))
+            found[clip.source] = searched.found
             runs = measure_coverage(*media, clip.targets), searched, measure_coverage(*media)
             answers = {way: tools.verdict(run.result) for way, run in zip(_OURS, runs, strict=True)}
             for way, targets in zip(_PEERS, (clip.targets, None), strict=True):

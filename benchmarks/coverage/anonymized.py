@@ -40,7 +40,7 @@ print(json.dumps([detector(frame, threshold=0.2)[0].tolist() for frame in imagei
 
 @dataclass(frozen=True)
 class AnonymizedClip:
-    reference: Path
+    source: Path
     candidate: Path
     targets: Path
     take: str
@@ -54,15 +54,15 @@ def ffmpeg(*arguments: object, given: bytes = b"") -> None:
     subprocess.run(["ffmpeg", "-v", "error", "-y", *map(str, arguments)], input=given, check=True)
 
 
-def deface(python: str, reference: Path, candidate: Path, *flags: object) -> None:
-    command = [Path(python).with_name("deface"), reference, "-o", candidate, *flags]
+def deface(python: str, source: Path, candidate: Path, *flags: object) -> None:
+    command = [Path(python).with_name("deface"), source, "-o", candidate, *flags]
     subprocess.run(list(map(str, command)), check=True, capture_output=True)
 
 
-def detections(python: str, reference: Path) -> list[list[list[float]]]:
+def detections(python: str, source: Path) -> list[list[list[float]]]:
     """For each frame, left, top, right, bottom and score, from left to right."""
-    if not (kept := reference.with_suffix(".json")).exists():
-        found = subprocess.run([python, "-c", _DETECT, reference], check=True, capture_output=True).stdout
+    if not (kept := source.with_suffix(".json")).exists():
+        found = subprocess.run([python, "-c", _DETECT, source], check=True, capture_output=True).stdout
         kept.write_bytes(found.splitlines()[-1])
     return [sorted(face for face in frame if face[4] >= _FACE) for frame in json.loads(kept.read_text())]
 
@@ -82,41 +82,41 @@ def anonymized_clips(folder: Path, python: str, takes: list[str]) -> Iterator[An
     for seed, (take, scene) in enumerate(product(TAKES, _SCENES)):
         if take not in takes:
             continue
-        reference = _reference(folder, python, scene, take)
-        faces = detections(python, reference)
-        targets = write_faces(reference.with_suffix(".csv"), faces)
+        source = _source(folder, python, scene, take)
+        faces = detections(python, source)
+        targets = write_faces(source.with_suffix(".csv"), faces)
         scores = sorted(face[4] for frame in faces for face in frame)
         threshold = float(np.mean(scores[round(_LOST * len(scores)) - 1 :][:2]))
         rng = np.random.default_rng(seed)
         for method in ("defaults", "blur", "mosaic", "solid", *_FILTERS):
-            candidate = reference.with_stem(f"{reference.stem}-{method}")
+            candidate = source.with_stem(f"{source.stem}-{method}")
             if method in _FILTERS:
                 treated = [[face for face in frame if rng.random() > _LOST] for frame in faces]
                 if not candidate.exists():
-                    _filter(reference, candidate, treated, method)
+                    _filter(source, candidate, treated, method)
             else:
                 lossy = method != "defaults"
                 treated = [[face for face in frame if not lossy or face[4] > threshold] for frame in faces]
                 if not candidate.exists():
-                    deface(python, reference, candidate, *(["--replacewith", method, "-t", threshold] * lossy))
+                    deface(python, source, candidate, *(["--replacewith", method, "-t", threshold] * lossy))
             exposed = {number for number, frame in enumerate(faces, 1) if len(treated[number - 1]) < len(frame)}
             good = {number for number, frame in enumerate(faces, 1) if frame} - exposed
             name = f"{'FFmpeg' if method in _FILTERS else 'deface'} {method}"
-            yield AnonymizedClip(reference, candidate, targets, take, name, exposed, good)
+            yield AnonymizedClip(source, candidate, targets, take, name, exposed, good)
 
 
-def _reference(folder: Path, python: str, scene: str, take: str) -> Path:
-    if not (reference := folder / f"{scene}-{take}.mp4").exists():
-        source, fit = DATA / "reported" / scene / "source.mp4", "null"
+def _source(folder: Path, python: str, scene: str, take: str) -> Path:
+    if not (source := folder / f"{scene}-{take}.mp4").exists():
+        footage, fit = DATA / "reported" / scene / "source.mp4", "null"
         if scene == "carphone":
-            source, fit = next(Path(python).parent.parent.rglob("carphone_pristine.mp4")), "scale=352:288,fps=30"
-        ffmpeg("-i", source, "-vf", f"{fit},trim=end_frame={_FRAMES},{TAKES[take]}", "-an", "-crf", 17, reference)
-    return reference
+            footage, fit = next(Path(python).parent.parent.rglob("carphone_pristine.mp4")), "scale=352:288,fps=30"
+        ffmpeg("-i", footage, "-vf", f"{fit},trim=end_frame={_FRAMES},{TAKES[take]}", "-an", "-crf", 17, source)
+    return source
 
 
-def _filter(reference: Path, candidate: Path, faces: list[list[list[float]]], method: str) -> None:
+def _filter(source: Path, candidate: Path, faces: list[list[list[float]]], method: str) -> None:
     """The filter runs over the whole frame, and a mask lets it through on the faces."""
-    probe = ["ffprobe", "-v", "error", "-show_entries", "stream=width,height,r_frame_rate", "-of", "csv=p=0", reference]
+    probe = ["ffprobe", "-v", "error", "-show_entries", "stream=width,height,r_frame_rate", "-of", "csv=p=0", source]
     width, height, rate = subprocess.run(probe, check=True, capture_output=True, text=True).stdout.split(",")[:3]
     masks = np.zeros((len(faces), int(height), int(width)), np.uint8)
     for mask, frame in zip(masks, faces, strict=True):
@@ -127,4 +127,4 @@ def _filter(reference: Path, candidate: Path, faces: list[list[list[float]]], me
     treatment, crf = _FILTERS[method]
     graph = f"[0]split[a][b];[b]{treatment.format(block=2 * round(widest / 10))}[c];[c][1]alphamerge[d];[a][d]overlay"
     raw = "-f", "rawvideo", "-pix_fmt", "gray", "-s", f"{width}x{height}", "-r", rate.strip(), "-i", "-"
-    ffmpeg("-i", reference, *raw, "-filter_complex", graph, "-crf", crf, candidate, given=masks.tobytes())
+    ffmpeg("-i", source, *raw, "-filter_complex", graph, "-crf", crf, candidate, given=masks.tobytes())

@@ -20,12 +20,12 @@ CRFS = (18, 23, 28, 35)
 CONDITIONS = {"plain": (48, 1.0), "large": (96, 1.0), "small": (18, 1.0), "dark": (48, 0.2)}  # face width, light
 MISMATCHES = ("shift 2 px", "late 1", "early 3", "zoom 3%", "unrelated", "appended", "black", "untouched", "brighter")
 SEEDS = {"tuning": 1000, "scoring": 5000}
-_REFERENCE_CRF = 14
+_SOURCE_CRF = 14
 
 
 @dataclass(frozen=True)
 class Clip:
-    reference: Path
+    source: Path
     candidate: Path
     targets: Path
     condition: str
@@ -59,43 +59,41 @@ def write_targets(path: Path, boxes: Iterable[Box]) -> None:
     path.write_text("frame_number,target_id,x1,y1,x2,y2\n" + "".join(rows))
 
 
-def _reference(folder: Path, split: str, seed: int, condition: str) -> tuple[Path, Path, list[Box]]:
-    reference, targets = folder / f"{seed}-reference.mp4", folder / f"{seed}-targets.csv"
-    if not reference.exists():
+def _source(folder: Path, split: str, seed: int, condition: str) -> tuple[Path, Path, list[Box]]:
+    source, targets = folder / f"{seed}-source.mp4", folder / f"{seed}-targets.csv"
+    if not source.exists():
         side, light = CONDITIONS[condition]
         name = BACKDROPS[split][seed % len(BACKDROPS[split])]
         frames, boxes = zip(
             *shot(name, FRAMES, np.random.default_rng(seed), side=side, light=light, split=split), strict=True
         )
         write_targets(targets, (box for (box,) in boxes))
-        encode(reference, frames, _REFERENCE_CRF, "veryfast")
+        encode(source, frames, _SOURCE_CRF, "veryfast")
     boxes = np.loadtxt(targets, int, delimiter=",", skiprows=1, usecols=(2, 3, 4, 5)).tolist()
-    return reference, targets, [tuple(box) for box in boxes]
+    return source, targets, [tuple(box) for box in boxes]
 
 
 def faulty_clips(folder: Path, split: str) -> Iterator[Clip]:
     """Every condition, method and CRF. Each clip has each fault once, on a lone frame: the hardest to notice."""
     grid = product(CONDITIONS, METHODS, CRFS)
     for seed, (condition, method, crf) in enumerate(grid, SEEDS[split]):
-        reference, targets, boxes = _reference(folder, split, seed, condition)
+        source, targets, boxes = _source(folder, split, seed, condition)
         rng = np.random.default_rng([seed, 1])
         spacing = FRAMES // len(FAULTS)
         numbers = np.arange(len(FAULTS)) * spacing + rng.integers(1, spacing, len(FAULTS))
         faults = dict(zip(numbers.tolist(), rng.permutation(FAULTS).tolist(), strict=True))
         candidate, margin = folder / f"{seed}-candidate.mp4", int(rng.choice([0, 4]))
         if not candidate.exists():
-            frames = list(decode(reference))
+            frames = list(decode(source))
             for number, (frame, box) in enumerate(zip(frames, boxes, strict=True), 1):
                 treat(frame, box, method, faults.get(number), margin)
             encode(candidate, frames, crf)
         erased = frozenset(
             number
-            for number, (raw, encoded, box) in enumerate(
-                zip(decode(reference), decode(candidate), boxes, strict=True), 1
-            )
+            for number, (raw, encoded, box) in enumerate(zip(decode(source), decode(candidate), boxes, strict=True), 1)
             if number in faults and _is_erased(raw, encoded, box, method, faults[number], margin)
         )
-        yield Clip(reference, candidate, targets, condition, method, crf, faults, erased)
+        yield Clip(source, candidate, targets, condition, method, crf, faults, erased)
 
 
 def _is_erased(raw: np.ndarray, encoded: np.ndarray, box: Box, method: str, fault: str, margin: int) -> bool:
@@ -108,16 +106,16 @@ def _is_erased(raw: np.ndarray, encoded: np.ndarray, box: Box, method: str, faul
 
 
 def mismatched_clips(folder: Path, split: str) -> Iterator[Clip]:
-    """Candidates that differ from the reference although nothing was hidden. None may pass, with targets or without."""
+    """Candidates that differ from the source although nothing was hidden. None may pass, with targets or without."""
     for seed, (crf, condition) in enumerate(zip(CRFS * 2, [*CONDITIONS, *reversed(CONDITIONS)], strict=True)):
         seed += SEEDS[split] + 500
-        reference, targets, boxes = _reference(folder, split, seed, condition)
+        source, targets, boxes = _source(folder, split, seed, condition)
         for kind in MISMATCHES:
             candidate = folder / f"{seed}-{kind}.mp4"
             if not candidate.exists():
-                other = _reference(folder, split, seed + 100, condition)[0]
-                encode(candidate, _mismatch(kind, list(decode(reference)), boxes, other), crf)
-            yield Clip(reference, candidate, targets, condition, kind, crf, dict.fromkeys(range(1, FRAMES + 1), kind))
+                other = _source(folder, split, seed + 100, condition)[0]
+                encode(candidate, _mismatch(kind, list(decode(source)), boxes, other), crf)
+            yield Clip(source, candidate, targets, condition, kind, crf, dict.fromkeys(range(1, FRAMES + 1), kind))
 
 
 def _mismatch(kind: str, frames: list[np.ndarray], boxes: list[Box], other: Path) -> Iterable[np.ndarray]:

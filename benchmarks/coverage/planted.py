@@ -40,7 +40,7 @@ def score_frames(clips: list[Clip], chosen: Tools, with_targets: bool) -> None:
         good = set(range(1, FRAMES + 1)) - set(clip.faults)
         exposed = {number for number, fault in clip.faults.items() if with_targets or fault == "skipped"} - clip.erased
         for name, tool in chosen.items():
-            _, failed, reviewed = tool(clip.reference, clip.candidate, clip.targets if with_targets else None)
+            _, failed, reviewed = tool(clip.source, clip.candidate, clip.targets if with_targets else None)
             for number in good | exposed:
                 kind = "good" if number in good else "exposed"
                 outcome = "FAIL" if number in failed else "REVIEW" if number in reviewed else "PASS"
@@ -61,7 +61,7 @@ def score_varied(clips: list[VariedClip]) -> None:
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for clip in clips:
         subjects = {subject.id: subject for subject in clip.subjects}
-        for frame in measure_coverage(clip.reference, clip.candidate, clip.targets).tables:
+        for frame in measure_coverage(clip.source, clip.candidate, clip.targets).tables:
             for target in frame.targets:
                 subject = subjects[target.id]
                 if frame.frame not in subject.erased:
@@ -80,7 +80,7 @@ def score_mismatches(clips: list[Clip], chosen: Tools) -> None:
     for clip in clips:
         for name, tool in chosen.items():
             for targets in (clip.targets, None):
-                passed[clip.method, name] += tool(clip.reference, clip.candidate, targets)[0] == "PASS"
+                passed[clip.method, name] += tool(clip.source, clip.candidate, targets)[0] == "PASS"
     runs = 2 * len(clips) // len(MISMATCHES)
     rows = [[kind, runs, *(passed[kind, name] for name in chosen)] for kind in MISMATCHES]
     tools.table(["candidate", "runs", *(f"{name} passed" for name in chosen)], rows)

@@ -23,7 +23,7 @@ from tests.support import DATA
 
 from .anonymized import deface, ffmpeg
 
-_SCENES, _ROLES, _SIZE = ("signer", "classroom"), ("reference", "candidate"), (1920, 1088)
+_SCENES, _ROLES, _SIZE = ("signer", "classroom"), ("source", "candidate"), (1920, 1088)
 _PEER = "visual-verifier"
 _MODEL = DATA / "models/yunet_n_dynamic.onnx"
 _SEGMENT = 30  # frames that are encoded; longer clips repeat their packets
@@ -56,7 +56,7 @@ def _repeat(segment: Path, path: Path, times: int) -> None:
 def clip(folder: Path, scene: str, count: int, peer: str) -> list[Path]:
     """Real footage, enlarged to the 1920x1088 that deface makes of 1080p, and what deface makes of that."""
     source, segments = DATA / "reported" / scene, [folder / f"{scene}-1080-{role}.mp4" for role in _ROLES]
-    paths = [folder / f"{scene}-{count}-{name}" for name in ("reference.mp4", "candidate.mp4", "targets.csv")]
+    paths = [folder / f"{scene}-{count}-{name}" for name in ("source.mp4", "candidate.mp4", "targets.csv")]
     if not segments[1].exists():
         ffmpeg(
             "-i",
@@ -103,14 +103,14 @@ def _timed(command: list[str | Path]) -> _Timing:
 
 
 def _commands(paths: list[Path], peer: str) -> dict[str, list[str | Path]]:
-    reference, candidate, targets = paths
+    source, candidate, targets = paths
     flags = [f"--targets={targets}", "--json"]
-    cover = [sys.executable, "-m", "pixelfence.cli", "cover", reference, candidate]
-    media = f"--reference={reference}", f"--candidate={candidate}"
+    cover = [sys.executable, "-m", "pixelfence.cli", "cover", source, candidate]
+    media = f"--reference={source}", f"--candidate={candidate}"
     return {
         "pixelfence": [*cover, *flags],
         "pixelfence --find faces": [*cover, "--find=faces", f"--face-model={_MODEL}", "--json"],
-        "decoding alone": [sys.executable, "-c", _DECODE, reference, candidate],
+        "decoding alone": [sys.executable, "-c", _DECODE, source, candidate],
         _PEER: [peer, "-m", "visual_verifier", "video", *media, *flags],
     }
 

@@ -20,9 +20,9 @@ import json, sys, cv2, visual_verifier
 from visual_verifier.exceptions import VisualVerifierError
 cv2.setNumThreads(1)
 for line in sys.stdin:
-    reference, candidate, targets = json.loads(line)
+    source, candidate, targets = json.loads(line)
     try:
-        result = visual_verifier.verify_video(reference, candidate, targets=targets)
+        result = visual_verifier.verify_video(source, candidate, targets=targets)
         print(json.dumps([result.status.value, list(result.failed_frames)]), flush=True)
     except VisualVerifierError:
         print(json.dumps(["ERROR", []]), flush=True)
@@ -35,9 +35,9 @@ def table(headings: list[str], rows: list[list[object]]) -> None:
         print(f"| {' | '.join(map(str, row))} |")
 
 
-def ours(reference: Path, candidate: Path, targets: Path | None) -> Verdict:
+def ours(source: Path, candidate: Path, targets: Path | None) -> Verdict:
     try:
-        return verdict(check_coverage(reference, candidate, targets))
+        return verdict(check_coverage(source, candidate, targets))
     except VerificationError:
         return "ERROR", set(), set()
 
@@ -52,8 +52,8 @@ def verdict(result: CoverageResult) -> Verdict:
 def peer(python: str) -> Iterator[Tool]:
     with subprocess.Popen([python, "-c", _WORKER], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as worker:
 
-        def ask(reference: Path, candidate: Path, targets: Path | None) -> Verdict:
-            print(json.dumps([reference, candidate, targets], default=str), file=worker.stdin, flush=True)
+        def ask(source: Path, candidate: Path, targets: Path | None) -> Verdict:
+            print(json.dumps([source, candidate, targets], default=str), file=worker.stdin, flush=True)
             status, frames = json.loads(worker.stdout.readline())
             return status, set(frames), set()
 

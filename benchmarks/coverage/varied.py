@@ -36,7 +36,7 @@ class Subject:
 
 @dataclass(frozen=True)
 class VariedClip:
-    reference: Path
+    source: Path
     candidate: Path
     targets: Path
     crf: int
@@ -144,9 +144,9 @@ def _write(stem: Path, seed: int, split: str) -> None:
         subjects.append(Subject(f"{kind}-{len(subjects)}", kind, hide, min(content.shape[:2]), faults, []))
     grain = rng.uniform(0, 2.5)
     lit = (np.clip(one * light + rng.normal(0, grain, (*one.shape[:2], 1)), 0, 255).astype(np.uint8) for one in frames)
-    encode(reference := Path(f"{stem}-reference.mp4"), lit, int(rng.choice([12, 18, 23])), "veryfast")
+    encode(source := Path(f"{stem}-source.mp4"), lit, int(rng.choice([12, 18, 23])), "veryfast")
     outputs, expected = [], []
-    for number, raw in enumerate(decode(reference), 1):
+    for number, raw in enumerate(decode(source), 1):
         outputs.append(raw.copy())
         for index, subject in enumerate(subjects):
             target, fault = boxes[index][number - 1], subject.faults.get(number)
@@ -177,5 +177,5 @@ def varied_clips(folder: Path, split: str, count: int = 40) -> Iterator[VariedCl
         crf, light, subjects = json.loads(Path(f"{stem}.json").read_text())
         for subject in subjects:
             subject["faults"] = {int(number): fault for number, fault in subject["faults"].items()}
-        paths = (Path(f"{stem}-{name}") for name in ("reference.mp4", "candidate.mp4", "targets.csv"))
+        paths = (Path(f"{stem}-{name}") for name in ("source.mp4", "candidate.mp4", "targets.csv"))
         yield VariedClip(*paths, crf, light, [Subject(**subject) for subject in subjects])

@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Iterable, Sequence
 
 from pixelfence.evidence.analysis.history.digests import CaseDigest
-from pixelfence.evidence.analysis.history.drifting import Watch
 from pixelfence.evidence.analysis.history.figures import Gauge
+from pixelfence.evidence.analysis.history.out_of_range import Watch
 from pixelfence.evidence.analysis.history.timeline import Part
 from pixelfence.evidence.records.runs import RunInfo
 from pixelfence.evidence.store.reviews import Decisions

@@ -166,13 +166,13 @@ def _came_through(planted: _Planted, candidate: Planes) -> bool:
 
 def examples(split: str, seed: int) -> Iterator[Example]:
     rng = np.random.default_rng([seed, 77 + SETS.index(split)])
-    references, subjects = _footage(split, rng)
-    outputs = [reference.rgb().copy() for reference in references]
+    sources, subjects = _footage(split, rng)
+    outputs = [source.rgb().copy() for source in sources]
     planted = [[_plant(frame, subject, index) for subject in subjects] for index, frame in enumerate(outputs)]
-    for frame, candidate, targets in zip(references, _exported(outputs, rng), planted, strict=True):
-        reference = frame.planes() if candidate.limited else Planes.from_rgb(frame.rgb())
-        free = outside(reference, [Target(1, "", "", True, False, one.box) for one in targets], SPILL)
-        change = map_change(reference, candidate, free)
+    for frame, candidate, targets in zip(sources, _exported(outputs, rng), planted, strict=True):
+        source = frame.planes() if candidate.limited else Planes.from_rgb(frame.rgb())
+        free = outside(source, [Target(1, "", "", True, False, one.box) for one in targets], SPILL)
+        change = map_change(source, candidate, free)
         for subject, one in zip(subjects, targets, strict=True):
             lone = one.exposed and len(subject.faults) < _FRAMES  # the other frames of a target are much alike
             if rng.uniform() < (0.85 if lone else 0.15 if one.exposed else 0.3) and _came_through(one, candidate):

@@ -25,7 +25,7 @@ def command(
     store: terminal.StoreOption = DEFAULT_STORE,
     as_json: terminal.JsonOption = False,
 ) -> None:
-    """Pair two runs by case: newly failing, worse, fixed, or drifting out of the range of good releases."""
+    """Pair two runs by case: newly failing, worse, fixed, or out of the range of good releases."""
     opened = Store.open(store)
     before, after = open_release(opened, base), open_release(opened, candidate)
     if before.summary == after.summary and base != candidate:
@@ -43,7 +43,7 @@ def _show(comparison: RunComparison) -> None:
             ["change", "case", "base", "candidate", "earliest boundary", "detail"],
             (
                 [
-                    case.change.replace("_", " ") + ", waived" * case.waived,
+                    _words(case.change) + ", waived" * case.waived,
                     case.id,
                     case.base_status,
                     case.candidate_status,
@@ -64,8 +64,12 @@ def _show(comparison: RunComparison) -> None:
             f"{test.newly_failing:,} newly failing against {test.fixed:,} fixed in {counted(test.pairs, 'pair')}: "
             f"p = {test.p_value:.3g} (McNemar, exact, two-sided).",
         )
-    counts = ", ".join(f"{count:,} {change.replace('_', ' ')}" for change, count in comparison.counts.items() if count)
+    counts = ", ".join(f"{count:,} {_words(change)}" for change, count in comparison.counts.items() if count)
     terminal.say_status(comparison.status, f"{_name(comparison.base)} to {_name(comparison.candidate)}: {counts}")
+
+
+def _words(change: str) -> str:
+    return "out of range" if change == "drifting" else change.replace("_", " ")
 
 
 def _name(run: ComparedRun) -> str:

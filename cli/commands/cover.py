@@ -23,7 +23,7 @@ _SHOWN_ROWS = 8
 
 
 def command(
-    reference: Annotated[str, typer.Argument(help="The video, image or folder of frames before processing.")],
+    source: Annotated[str, typer.Argument(help="The video, image or folder of frames before processing.")],
     candidate: Annotated[str, typer.Argument(help="The same after processing.")],
     targets: Annotated[
         str | None,
@@ -32,7 +32,7 @@ def command(
     targets_format: Annotated[TargetFormat | None, typer.Option(help="Default: told from the content.")] = None,
     find: Annotated[
         list[str] | None,
-        typer.Option(metavar="WHAT", help="Find targets in the reference: faces, text or package.module:Class."),
+        typer.Option(metavar="WHAT", help="Find targets in the source: faces, text or package.module:Class."),
     ] = None,
     match: Annotated[
         list[str] | None,
@@ -73,7 +73,7 @@ def command(
         PairBy | None, typer.Option(help="`time` suits a changed frame rate or a trimmed clip. Default: order.")
     ] = None,
     frame_offset: Annotated[
-        int | None, typer.Option(metavar="N", help="Compare reference frame n with candidate frame n + N.")
+        int | None, typer.Option(metavar="N", help="Compare source frame n with candidate frame n + N.")
     ] = None,
     allow_scaling: Annotated[
         bool, typer.Option("--allow-scaling", help="Scale a candidate of another size, or a letterboxed one.")
@@ -89,7 +89,7 @@ def command(
     from ...reports.exports.coverage_files import require_video_allowed, write_coverage_evidence
     from ...verifier.coverage.check import measure_coverage
 
-    folder = OutputFolder(out, inputs=[name for name in (reference, candidate, targets) if name]) if out else None
+    folder = OutputFolder(out, inputs=[name for name in (source, candidate, targets) if name]) if out else None
     cv2.setNumThreads(1)  # frames are already measured side by side, and OpenCV's idle threads spin
     flags = {
         "require": require,
@@ -114,15 +114,15 @@ def command(
         if video:
             require_video_allowed(level_in_force(evidence, conceals=limits.concealment))
         with ExitStack() as stack:
-            media = stack.enter_context(_local(reference)), stack.enter_context(_local(candidate))
+            media = stack.enter_context(_local(source)), stack.enter_context(_local(candidate))
             declared = None if targets is None else stack.enter_context(_local(targets))
-            names = redact(reference), redact(candidate), targets and redact(targets)
+            names = redact(source), redact(candidate), targets and redact(targets)
             coverage = measure_coverage(*media, declared, limits, targets_format=targets_format, names=names)
             if folder:  # the result goes last, so that one is never found beside half of its evidence
                 from ...reports.html import write_cover_report
 
                 written = write_coverage_evidence(folder, coverage, *media, level=evidence, video=video)
-                paths = {"reference": reference, "candidate": candidate, "targets": targets}
+                paths = {"source": source, "candidate": candidate, "targets": targets}
                 written.append(write_cover_report(coverage, folder, level=evidence, media=media, **paths))
                 written.insert(0, folder.write_result(coverage.result))
     except VerificationError as error:
@@ -130,7 +130,7 @@ def command(
             from ...reports.html import write_cover_error_report
 
             with suppress(VerificationError):
-                write_cover_error_report(error, folder, reference=reference, candidate=candidate, targets=targets)
+                write_cover_error_report(error, folder, source=source, candidate=candidate, targets=targets)
             with suppress(VerificationError):  # the first error is the one to report
                 folder.write_result(error.result)
         raise

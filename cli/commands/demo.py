@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ... import flows
-from ...evidence.analysis.history.drifting import drifts_until
+from ...evidence.analysis.history.out_of_range import out_of_range_until
 from ...evidence.records.cases import CaseSummary
 from ...evidence.store.reviews import Decisions
 from ...evidence.store.runs import StoredRun
@@ -38,7 +38,7 @@ def command(
     as_json: terminal.JsonOption = False,
 ) -> None:
     """Plant faults in a small pipeline, find them, and write a report. Start here."""
-    from ..demo.planted import BASE, CANDIDATE, DRIFTING_CASE, NIGHTS, RELEASES, differences, write_demo
+    from ..demo.planted import BASE, CANDIDATE, NIGHTS, OUT_OF_RANGE_CASE, RELEASES, differences, write_demo
 
     folder, opened = OutputFolder(out), Store.open(store, create=True)
     terminal.say("Drawing a scene, and editing it with several releases of a small pipeline...", err=True)
@@ -50,9 +50,9 @@ def command(
     run = runs[CANDIDATE]
     export_run(run, folder, base=runs[BASE])
     problems = [problem for name, stored in runs.items() for problem in differences(name, list(stored.cases()))]
-    drifts = drifts_until(opened, nights[-1], Decisions(opened))[NIGHTS[-1]]
-    if list(drifts) != [DRIFTING_CASE] or any(night.status is not Status.PASS for night in nights):
-        problems.append(f"every night should pass and {DRIFTING_CASE} drift, but in {NIGHTS[-1]} these do: {drifts}")
+    drifts = out_of_range_until(opened, nights[-1], Decisions(opened))[NIGHTS[-1]]
+    if list(drifts) != [OUT_OF_RANGE_CASE] or any(night.status is not Status.PASS for night in nights):
+        problems.append(f"every night should pass and {OUT_OF_RANGE_CASE} alone end out of range, but: {drifts}")
     findings = tuple(Finding(code=Code.INTERNAL_ERROR, message=problem) for problem in problems)
     result = DemoResult(
         status=verdict(findings),
@@ -67,7 +67,7 @@ def command(
         show_run(run.summary)
         terminal.say()
         for case, (drift, *_) in drifts.items():
-            terminal.say(f"{len(nights)} nightly releases passed, but `{case}` has drifted. {drift}\n")
+            terminal.say(f"{len(nights)} nightly releases passed, but `{case}` is out of range. {drift}\n")
         terminal.say_findings(findings)
         outcome = "did not find what it planted" if findings else "found exactly the faults that it planted"
         terminal.say_status(result.status, f"The demo {outcome}.")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ...evidence.analysis.history.drifting import drift_findings, drifts_until
+from ...evidence.analysis.history.out_of_range import out_of_range_until, range_findings
 from ...evidence.analysis.reviews.decided import decided
 from ...evidence.analysis.reviews.deciding import decide
 from ...evidence.analysis.reviews.newest import open_release
@@ -74,9 +74,9 @@ def command(
         seen = some(list(dict.fromkeys(each.run_id for each in made)))
         terminal.say(f"Recorded: {action} {some([each.case for each in made])}{until}, as seen in run {seen}.")
         terminal.say("Later runs use it, and so do `compare` and `replay`. With it, that run comes to:")
-        watched = now.status is not Status.ERROR and now.drift_gate != "report"
-        drifts = drifts_until(opened, now, decisions)[now.name] if watched else {}
-        out_of_range = drift_findings(drifts, now.drift_gate)
+        watched = now.status is not Status.ERROR and now.range_gate != "report"
+        drifts = out_of_range_until(opened, now, decisions)[now.name] if watched else {}
+        out_of_range = range_findings(drifts, now.range_gate)
         terminal.say_status(worst([now.status, verdict(out_of_range)]), counted_cases(now))
         terminal.say_findings(out_of_range)
 

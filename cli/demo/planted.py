@@ -13,7 +13,7 @@ from .pipeline import EXPOSED_FRAMES, Fault, cover_plates, h264, png, recolor_cu
 from .scene import cup_mask, product_shot, street_frames
 
 BASE, CANDIDATE = "demo-1", "demo-2"
-VIDEO_CASE, INSTRUCTION_CASE, DRIFTING_CASE = "blur-plate", "make-cup-green", "slow-tint"
+VIDEO_CASE, INSTRUCTION_CASE, OUT_OF_RANGE_CASE = "blur-plate", "make-cup-green", "slow-tint"
 NIGHTS = tuple(f"night-{number}" for number in range(1, 7))
 _WARMTH_A_NIGHT = 0.6  # in levels: too little to flag against the night before
 
@@ -85,7 +85,7 @@ def write_demo(folder: OutputFolder) -> tuple[Path, Path]:
     warmed = [remove_cup_warmly(photo, mask, number * _WARMTH_A_NIGHT) for number in range(len(NIGHTS))]
     for night, content in zip(NIGHTS, warmed, strict=True):
         folder.write(f"nights/{night}/steady.png", warmed[0])
-        folder.write(f"nights/{night}/{DRIFTING_CASE}.png", content)
+        folder.write(f"nights/{night}/{OUT_OF_RANGE_CASE}.png", content)
 
     def copied(name: str) -> Path:
         return folder.write(name, Path(__file__).with_name(name).read_bytes())

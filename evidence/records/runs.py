@@ -73,7 +73,7 @@ class RunSubject(Record):
     problems: tuple[Finding, ...] = ()  # with the suite as a whole
 
     @property
-    def drift_gate(self) -> Gate:
+    def range_gate(self) -> Gate:
         return (self.release_rules or ReleaseRules()).drifting
 
 

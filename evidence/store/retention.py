@@ -130,7 +130,7 @@ def _still_speaking(store: Store, doomed: set[str]) -> set[str]:
 
 
 def _figures(store: Store, ids: list[str]) -> dict[str, bytes]:
-    """They outlive their runs, or a slow drift would move the range that it is held to."""
+    """They outlive their runs, or a slow trend would move the range that it is held to."""
     found: dict[str, bytes] = {}
     for run_id in ids:
         with suppress(FileNotFoundError):

@@ -39,7 +39,7 @@ def require_video_allowed(level: EvidenceLevel) -> None:
 def write_coverage_evidence(
     out: OutputFolder,
     coverage: Coverage,
-    reference: ImageInput,
+    source: ImageInput,
     candidate: ImageInput,
     *,
     level: EvidenceLevel | None = None,
@@ -59,23 +59,23 @@ def write_coverage_evidence(
         with out.creating(out.free_name("found-targets.csv")) as path, path.open("wb") as file:
             file.writelines(coverage.found.csv_chunks())
         written.append(path)
-    for _, name, picture in worst_frame_pictures(result, reference, candidate, level):
+    for _, name, picture in worst_frame_pictures(result, source, candidate, level):
         written.append(out.write(f"worst/{name}.png", encode_png(picture)))
     if video:
         with out.creating("annotated.mp4") as path:
-            _write_video(path, coverage, reference, candidate)
+            _write_video(path, coverage, source, candidate)
         written.append(path)
     return written
 
 
 def worst_frame_pictures(
-    result: CoverageResult, reference: ImageInput, candidate: ImageInput, level: EvidenceLevel
+    result: CoverageResult, source: ImageInput, candidate: ImageInput, level: EvidenceLevel
 ) -> Iterator[tuple[FrameMeasurement, str, np.ndarray]]:
-    """What `level` permits of each worst frame, with a name fit for a file. A crop has the reference on its left."""
+    """What `level` permits of each worst frame, with a name fit for a file. A crop has the source on its left."""
     worst = {frame.frame: frame for frame in result.worst_frames}
     if level == "none" or not worst:
         return
-    for number, before, after in read_pairs(reference, candidate, result.contract, worst):
+    for number, before, after in read_pairs(source, candidate, result.contract, worst):
         frame = worst[number]
         for index, box in enumerate(_places(frame, result), 1):
             yield frame, f"frame-{number:06}-crop-{index}", _side_by_side(before, after, box)
@@ -147,8 +147,8 @@ def _label(canvas: np.ndarray, text: str, x: int, y: int, color: tuple[int, int,
     cv2.putText(canvas, text, (x + pad, y + height + pad), font, size, (0, 0, 0), 1, cv2.LINE_AA)
 
 
-def _write_video(path: Path, coverage: Coverage, reference: ImageInput, candidate: ImageInput) -> None:
-    """What every browser plays: H.264 in 4:2:0 with even sides and its index first, on the reference's clock."""
+def _write_video(path: Path, coverage: Coverage, source: ImageInput, candidate: ImageInput) -> None:
+    """What every browser plays: H.264 in 4:2:0 with even sides and its index first, on the source's clock."""
     import av
 
     result = coverage.result
@@ -163,7 +163,7 @@ def _write_video(path: Path, coverage: Coverage, reference: ImageInput, candidat
         stream.codec_context.time_base = _TIME_BASE
         stream.codec_context.colorspace = 6  # BT.601, which PyAV converts RGB with; untagged HD would play as BT.709
         tick = -1
-        pairs = read_pairs(reference, candidate, result.contract)
+        pairs = read_pairs(source, candidate, result.contract)
         for frame, (number, _, rgb) in zip(coverage.tables, pairs, strict=True):
             picture = av.VideoFrame.from_ndarray(np.pad(annotate(rgb, frame), padding, "edge"), format="rgb24")
             seconds = frame.seconds if frame.seconds is not None and result.reference_rate else (number - 1) / rate

@@ -119,12 +119,12 @@ def write_cover_report(
     folder: OutputFolder,
     *,
     level: EvidenceLevel | None,
-    reference: str,
+    source: str,
     candidate: str,
     targets: str | None,
     media: tuple[ImageInput, ImageInput] | None = None,
 ) -> Path:
-    """The three names are paths. Where the reference and the candidate are in memory instead, `media` holds them."""
+    """The three names are paths. Where the source and the candidate are in memory instead, `media` holds them."""
     found = coverage.result
     level = level_in_force(level, conceals=found.contract.concealment)
 
@@ -137,7 +137,7 @@ def write_cover_report(
     frames = coverage_frames.describe_frames(found, numbers, lines)
     framings = coverage_frames.frame_framings([frames], numbers, level, (found.width, found.height), FEW_WHOLE_PIXELS)
     with noting(notes):
-        coverage_frames.picture_frames(bundles, frames, framings, found, media or (reference, candidate))
+        coverage_frames.picture_frames(bundles, frames, framings, found, media or (source, candidate))
     result = BoundaryResult(
         boundary=BOUNDARY,
         artifact=named_file(candidate),
@@ -147,14 +147,14 @@ def write_cover_report(
     )
     exhibit = coverage_frames.exhibit_of(frames, numbers, " ".join(notes) or None, [])
     return write_single(
-        folder, bundles, single_fixture("coverage", named_file(reference), targets=targets), result, exhibit, level
+        folder, bundles, single_fixture("coverage", named_file(source), targets=targets), result, exhibit, level
     )
 
 
 def write_cover_error_report(
-    error: VerificationError, folder: OutputFolder, *, reference: str, candidate: str, targets: str | None
+    error: VerificationError, folder: OutputFolder, *, source: str, candidate: str, targets: str | None
 ) -> Path:
-    fixture = single_fixture("coverage", named_file(reference), targets=targets)
+    fixture = single_fixture("coverage", named_file(source), targets=targets)
     return write_single(folder, Bundles(folder), fixture, _errored(error, named_file(candidate)), Exhibit(), "none")
 
 

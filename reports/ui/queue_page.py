@@ -26,7 +26,7 @@ class QueueEntry(Record):
     status: Status
     reason: str
     severity: float | None = None
-    drifts: list[Finding] = []  # these are in no record of the case
+    out_of_range: list[Finding] = []  # these are in no record of the case
 
 
 class QueueGroup(Record):
@@ -81,7 +81,7 @@ def queue_of(opened: OpenStore) -> Queue:
                 status=Status.REVIEW,
                 reason=one.findings[0].message,
                 severity=one.severity,
-                drifts=one.findings[len(one.findings) - len(one.drifts) :],
+                out_of_range=one.findings[len(one.findings) - len(one.drifts) :],
             )
             grouped.setdefault((one.run_id, one.cause, Status.REVIEW), []).append(entry)
         for reference in {head.suite: reference for reference, head in release_heads(opened).items()}.values():

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import pairwise
 
-from ...evidence.analysis.history.drifting import drift_findings, drifts_until
+from ...evidence.analysis.history.out_of_range import out_of_range_until, range_findings
 from ...evidence.analysis.history.timeline import read_each
 from ...evidence.analysis.releases.run_comparison import RunComparison, compare_runs
 from ...evidence.analysis.reviews.decided import cases_named, decided
@@ -105,7 +105,7 @@ def _tags(info: RunInfo) -> list[str]:
 def tally_of(opened: OpenStore, run: StoredRun) -> RunTally:
     """The verdict that a schedule would give. The history is read only where it could make that worse."""
     summary = run.summary
-    at_worst = {"block": Status.FAIL, "review": Status.REVIEW, "report": Status.PASS}[summary.drift_gate]
+    at_worst = {"block": Status.FAIL, "review": Status.REVIEW, "report": Status.PASS}[summary.range_gate]
     ranges = _out_of_range(opened, summary.suite) if at_worst.severity > summary.status.severity else {}
     found = ranges.get(summary.joins or (summary.run_id,), [])
     status = worst([summary.status, verdict(found)])
@@ -120,9 +120,9 @@ def _out_of_range(opened: OpenStore, suite: str) -> dict[tuple[str, ...], list[F
         if len(heads) < 2:
             return {}
         latest = opened.stored(list(heads)[-1]).summary
-        drifts = drifts_until(opened.store, latest, opened.decisions, cache=not opened.read_only)
-        drifting = (opened.read(ref).summary for ref, head in heads.items() if drifts.get(head.name))
-        return {one.joins or (one.run_id,): drift_findings(drifts[one.name], one.drift_gate) for one in drifting}
+        by_release = out_of_range_until(opened.store, latest, opened.decisions, cache=not opened.read_only)
+        strayed = (opened.read(ref).summary for ref, head in heads.items() if by_release.get(head.name))
+        return {one.joins or (one.run_id,): range_findings(by_release[one.name], one.range_gate) for one in strayed}
 
     return opened.kept("ranges", suite, (opened.runs_state(), opened.decisions_state()), make, _KEPT_RUNS)
 

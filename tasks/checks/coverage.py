@@ -38,10 +38,10 @@ def compare(store: Store, case: Case) -> None:
 
     fixture = case.fixture
     measured: dict[tuple[str | None, str | None], BoundaryResult] = {}
-    found: dict[str | None, FoundTargets | None] = {}  # by reference, so that it is searched once
+    found: dict[str | None, FoundTargets | None] = {}  # by source, so that it is searched once
     with ExitStack() as stack:
         sources = {file.sha256: file for file in (fixture.source_and_mask(entry)[0] for entry in fixture.boundaries)}
-        references = {sha256: stack.enter_context(stored_path(store, file)) for sha256, file in sources.items()}
+        paths = {sha256: stack.enter_context(stored_path(store, file)) for sha256, file in sources.items()}
         targets = fixture.targets and stack.enter_context(stored_path(store, fixture.targets))
         for boundary, result in case.results():
             source = fixture.source_and_mask(boundary)[0]
@@ -54,7 +54,7 @@ def compare(store: Store, case: Case) -> None:
             try:
                 with stored_path(store, result.artifact) as candidate:
                     covered = measure_coverage(
-                        references[source.sha256],
+                        paths[source.sha256],
                         candidate,
                         targets,
                         fixture.coverage,

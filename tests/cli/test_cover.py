@@ -18,9 +18,9 @@ TABLES = {"per-frame.csv", "per-region.csv", "per-target.csv", "result.json"}
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cover")
-    reference = write_video(folder / "reference.mp4", scene(), crf=12)
+    source = write_video(folder / "source.mp4", scene(), crf=12)
     candidate = write_video(folder / "candidate.mp4", blurred(scene(), skip={5}))
-    return "cover", reference, candidate, "--targets", write_rows(folder / "targets.csv", rows())
+    return "cover", source, candidate, "--targets", write_rows(folder / "targets.csv", rows())
 
 
 def files(folder):
@@ -102,7 +102,7 @@ def test_urls_are_read_and_their_signatures_are_written_nowhere(cli, inputs, tmp
     handler = partial(SimpleHTTPRequestHandler, directory=inputs[1].parent)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        names = "reference.mp4", "candidate.mp4", "targets.csv", "absent.mp4"
+        names = "source.mp4", "candidate.mp4", "targets.csv", "absent.mp4"
         first, second, targets, absent = (f"http://127.0.0.1:{server.server_port}/{name}?sig=s3cret" for name in names)
         done = cli("cover", first, second, "--targets", targets, "--out", "a", "--evidence", "crops")
         failed = cli("cover", first, absent, "--out", "b", "--json")

@@ -78,7 +78,7 @@ def test_releases_lead_to_a_comparison_and_to_the_case_against_its_base(releases
 
 
 @pytest.mark.parametrize(("gate", "status"), [("review", "REVIEW"), ("block", "FAIL")])
-def test_a_drifting_release_is_not_shown_as_a_pass(tmp_path, serve, visit, gate, status):
+def test_a_release_out_of_range_is_not_shown_as_a_pass(tmp_path, serve, visit, gate, status):
     for release, tint in {"v1": 0, "v2": 9}.items():
         run_release(tmp_path, release, {"cup": edited() + np.uint8(tint)}, LOOSE, release_rules={"drifting": gate})
     page = visit(serve(tmp_path))

@@ -25,10 +25,10 @@ def spilled():
 def street(seed=0):
     """A textured picture, and the same with the plate blacked out."""
     noise = np.random.default_rng(seed).integers(0, 256, (30, 40, 3), dtype=np.uint8)
-    reference = cv2.resize(noise, (160, 120), interpolation=cv2.INTER_CUBIC)
-    hidden = reference.copy()
+    source = cv2.resize(noise, (160, 120), interpolation=cv2.INTER_CUBIC)
+    hidden = source.copy()
     hidden[26:74, 36:104] = 0
-    return reference, hidden
+    return source, hidden
 
 
 def failure(assertion, *arguments, raises=AssertionError, **options):
@@ -108,30 +108,30 @@ def test_a_hidden_target_passes_under_a_contract_file(tmp_path):
 
 
 def test_an_exposed_target_fails_and_its_pixels_are_kept_only_on_request(tmp_path):
-    reference, _ = street()
-    message, folder = failure(assert_covered, reference, reference, PLATE, out=tmp_path)
+    source, _ = street()
+    message, folder = failure(assert_covered, source, source, PLATE, out=tmp_path)
     assert message.startswith("FAIL ")
     assert "UNCOVERED_TARGETS" in message
     assert json.loads((folder / "result.json").read_text())["status"] == "FAIL"
     assert {"report.html", "per-target.csv"} <= names(folder)
     assert not list(folder.rglob("*.png"))
-    _, folder = failure(assert_covered, reference, reference, PLATE, out=tmp_path, evidence="crops")
+    _, folder = failure(assert_covered, source, source, PLATE, out=tmp_path, evidence="crops")
     assert list(folder.rglob("*-crop-1.png"))
 
 
 def test_coverage_that_needs_review_does_not_pass(tmp_path):
-    reference, _ = street()
+    source, _ = street()
     contract = CoverageContract(gates={"processing": "review"})
-    message, _ = failure(assert_covered, reference, reference, contract=contract, out=tmp_path)
+    message, _ = failure(assert_covered, source, source, contract=contract, out=tmp_path)
     assert message.startswith("REVIEW NO_PROCESSING_DETECTED")
 
 
 def test_frames_that_do_not_correspond_are_an_error(tmp_path):
     for number in range(6):
-        save(tmp_path / "reference" / f"{number}.png", street(number)[0])
+        save(tmp_path / "source" / f"{number}.png", street(number)[0])
         save(tmp_path / "candidate" / f"{number}.png", street(number + (number == 3))[1])
     with pytest.raises(VerificationError, match="evidence: ") as caught:
-        assert_covered(tmp_path / "reference", tmp_path / "candidate", out=tmp_path)
+        assert_covered(tmp_path / "source", tmp_path / "candidate", out=tmp_path)
     assert caught.value.code is Code.FRAMES_MISALIGNED
 
 

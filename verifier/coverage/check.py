@@ -46,25 +46,25 @@ class Coverage:
 
 
 def check_coverage(
-    reference: ImageInput,
+    source: ImageInput,
     candidate: ImageInput,
     targets: TargetsInput | None = None,
     contract: CoverageContract | None = None,
     *,
     targets_format: TargetFormat | None = None,
 ) -> CoverageResult:
-    """Check that `candidate` is `reference` with processing in every frame, and over every target if there are any.
+    """Check that `candidate` is `source` with processing in every frame, and over every target if there are any.
 
     Media are paths to videos, animations, stills or folders of frames; a still may also be bytes, a Pillow image or
     an array. `targets` is a file, a folder of YOLO labels, or rows with the CSV's columns; the contract's `find` adds
     what detectors see. Inputs that cannot be read raise `VerificationError`. Frames that do not correspond, or are
     left over, give a result whose `status` is ERROR, with the other frames' measurements.
     """
-    return measure_coverage(reference, candidate, targets, contract, targets_format=targets_format).result
+    return measure_coverage(source, candidate, targets, contract, targets_format=targets_format).result
 
 
 def measure_coverage(
-    reference: ImageInput,
+    source: ImageInput,
     candidate: ImageInput,
     targets: TargetsInput | None = None,
     contract: CoverageContract | None = None,
@@ -75,7 +75,7 @@ def measure_coverage(
 ) -> Coverage:
     """`check_coverage` with its tables.
 
-    `names` stand for the three inputs in messages. `found` is from an earlier call with this reference and contract.
+    `names` stand for the three inputs in messages. `found` is from an earlier call with this source and contract.
     """
     contract = contract or CoverageContract()
     has_targets = targets is not None or bool(contract.find)
@@ -84,12 +84,12 @@ def measure_coverage(
         raise VerificationError(
             Code.INVALID_CONTRACT, f"`{setting}` needs targets, and none were given. Give some, or drop the setting."
         )
-    source = open_source(reference, names[0], "reference")
-    declared = None if targets is None else _declared(source, targets, contract, targets_format, names[2])
-    pairing = Pairing(source, open_source(candidate, names[1], "candidate"), contract)
-    found = found or (find_targets(source, contract) if contract.find else None)
+    opened = open_source(source, names[0], "source")
+    declared = None if targets is None else _declared(opened, targets, contract, targets_format, names[2])
+    pairing = Pairing(opened, open_source(candidate, names[1], "candidate"), contract)
+    found = found or (find_targets(opened, contract) if contract.find else None)
     on_frame = partial(_targets_on, declared, found and found.targets)
-    rules = Rules(contract, has_targets, still=source.info.kind == "image")
+    rules = Rules(contract, has_targets, still=opened.info.kind == "image")
     hindsight, summary, tables = Hindsight(rules, declared), Summary(rules), Tables()
     onlooker = Onlooker(contract)
     for pair, measured in _measurements(pairing, on_frame, rules):
@@ -100,7 +100,7 @@ def measure_coverage(
         summary.add(frame)
         tables.append(frame)
     if declared is not None:
-        declared.require_frames(pairing.reference_clock.count)
+        declared.require_frames(pairing.source_clock.count)
     mismatch = pairing.count_mismatch(summary.first_misaligned.frame if summary.first_misaligned else None)
     if mismatch and not pairing.compared:
         raise VerificationError(mismatch.code, mismatch.message)
@@ -108,27 +108,27 @@ def measure_coverage(
         raise VerificationError(
             Code.INVALID_TARGETS,
             f"Frames {pairing.first:,} to {pairing.last:,} were compared, and none of the frames has a required "
-            "target. Check the frame offset, and number the targets by the reference's frames.",
+            "target. Check the frame offset, and number the targets by the source's frames.",
         )
     whole = check_whole_file(pairing, on_frame, tables, rules) if contract.concealment else WholeFile()
     return Coverage(_result(pairing, summary, hindsight, onlooker, declared, found, whole, mismatch), tables, found)
 
 
 def _declared(
-    reference: Source, targets: TargetsInput, contract: CoverageContract, format: TargetFormat | None, name: str | None
+    source: Source, targets: TargetsInput, contract: CoverageContract, format: TargetFormat | None, name: str | None
 ) -> TargetSet:
-    folder = reference.files if reference.info.kind == "frames" else ()
+    folder = source.files if source.info.kind == "frames" else ()
     return load_targets(
         targets,
-        width=reference.info.width,
-        height=reference.info.height,
-        frame_count=reference.frame_count,
+        width=source.info.width,
+        height=source.info.height,
+        frame_count=source.frame_count,
         max_gap=contract.max_gap,
         format=format,
         name=name,
-        reference_name=reference.name,
+        source_name=source.name,
         frame_names=[file.name for file in folder if isinstance(file, Path)],
-        clock=lambda: [frame.seconds for frame in reference.frames()],
+        clock=lambda: [frame.seconds for frame in source.frames()],
         stride=contract.label_stride,
     )
 
@@ -173,7 +173,7 @@ def _result(
     whole: WholeFile,
     mismatch: Finding | None,
 ) -> CoverageResult:
-    rules, info, clock = summary.rules, pairing.reference.info, pairing.reference_clock
+    rules, info, clock = summary.rules, pairing.source.info, pairing.source_clock
     gaps, notes = (declared.gaps, list(declared.notes)) if declared else ((), [])
     findings = (
         *filter(None, [mismatch]),
@@ -237,31 +237,31 @@ def _match_findings(found: FoundTargets | None, rules: Rules) -> Iterator[Findin
     if rules.contract.match and found and not any(count.tracks for count in found.counts if count.detector == "text"):
         yield rules.finding(
             Code.NOTHING_MATCHED,
-            f"no text in the reference matches {', '.join(without_own_words(rules.contract.match))}, so none was "
-            "checked. OCR may have missed it: look at the reference, or give it as a target.",
+            f"no text in the source matches {', '.join(without_own_words(rules.contract.match))}, so none was "
+            "checked. OCR may have missed it: look at the source, or give it as a target.",
         )
 
 
 def _loss_findings(pairing: Pairing, summary: Summary, rules: Rules) -> Iterator[Finding]:
-    clock = pairing.reference_clock
+    clock = pairing.source_clock
     if pairing.by_time and clock.rate:
-        worth = max(clock.rate / _SMOOTH_RATE, 1)  # the reference's frames that one of the candidate's can stand for
+        worth = max(clock.rate / _SMOOTH_RATE, 1)  # the source's frames that one of the candidate's can stand for
         if min(summary.frames * worth, pairing.last - pairing.first + worth) < clock.count / 2:
             yield rules.finding(
                 Code.FRAMES_LOST,
-                f"the candidate shows only {summary.frames:,} of the reference's {clock.count:,} frames, between "
+                f"the candidate shows only {summary.frames:,} of the source's {clock.count:,} frames, between "
                 f"{pairing.first:,} and {pairing.last:,}. If it is meant to be an excerpt, set `gates.frames_lost` to "
                 "`report`.",
             )
 
 
 def _rate_findings(pairing: Pairing, rules: Rules) -> Iterator[Finding]:
-    before, after = pairing.reference_clock, pairing.candidate_clock
+    before, after = pairing.source_clock, pairing.candidate_clock
     if not (before.rate and after.rate and before.last_seconds):
         return
     if abs(after.rate / before.rate - 1) > _RATE_TOLERANCE + _CLOCK_TICK / before.last_seconds:
         yield rules.finding(
             Code.FRAME_RATE_CHANGED,
-            f"the candidate plays at {after.rate:g} frames a second and the reference at {before.rate:g}; frames were "
-            f"paired {'by time' if pairing.by_time else 'in order'}, and times are the reference's",
+            f"the candidate plays at {after.rate:g} frames a second and the source at {before.rate:g}; frames were "
+            f"paired {'by time' if pairing.by_time else 'in order'}, and times are the source's",
         )

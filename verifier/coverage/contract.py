@@ -90,7 +90,7 @@ class CoverageContract(Settings):
         default=True, description="Targets must be hidden, not just changed. Switch off for overlays and watermarks."
     )
     max_visible_detail: Fraction = Field(
-        default=0.65, description="How well the detail in a target may still correlate with the reference's."
+        default=0.65, description="How well the detail in a target may still correlate with the source's."
     )
     containment: bool = Field(
         default=False, description="Nothing outside the targets and their halo may change beyond codec noise."
@@ -105,9 +105,9 @@ class CoverageContract(Settings):
     pair_by: PairBy = Field(
         default="order", description="`time` pairs frames by their timestamps, for a changed rate or a trimmed clip."
     )
-    frame_offset: int = Field(default=0, description="Reference frame n is compared with candidate frame n + this.")
+    frame_offset: int = Field(default=0, description="Source frame n is compared with candidate frame n + this.")
     allow_scaling: bool = Field(
-        default=False, description="Scale a candidate of another size to the reference's, without its letterbox."
+        default=False, description="Scale a candidate of another size to the source's, without its letterbox."
     )
     gates: CoverageGates = Field(default_factory=CoverageGates, description="What breaking each rule does.")
 

@@ -66,20 +66,20 @@ class _Landmarks:
 
 
 def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings, *, still: bool) -> str | None:
-    """Why the frames do not correspond, or None if they do. `graded` is the reference in the candidate's tone."""
+    """Why the frames do not correspond, or None if they do. `graded` is the source in the candidate's tone."""
     before, after = graded.thumbnail, pair.candidate.thumbnail
     free = surroundings.thumbnail > 0
     slip = slipped_by(pair, before, free)
     if abs(slip) > _NEAR_SLIP and surroundings.targets:
         slip = slipped_by(pair, before, surroundings.beyond_treatments().thumbnail > 0)
     if slip:
-        return f"the candidate shows the reference's frame {pair.number + slip} (an offset of {-slip:+})"
+        return f"the candidate shows the source's frame {pair.number + slip} (an offset of {-slip:+})"
     marks = _landmarks(graded, pair.candidate, surroundings)
     moved = marks.moved and not _edges_stayed(graded, pair.candidate, surroundings)
     if not moved and (marks.in_place >= max(marks.lost / 2, 2) or not free.any()):
         return None
     # Not graded: where most of a page's print is gone, the fit of tone takes that for a loss of contrast.
-    page = compare_strokes(pair.reference, pair.candidate, surroundings) if still else None
+    page = compare_strokes(pair.source, pair.candidate, surroundings) if still else None
     if page == "redacted":
         return None
     if moved:
@@ -88,7 +88,7 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings, *,
     if shift := _large_shift(before, after):
         scale = graded.size[0] / before.shape[1]
         return f"the picture moved by about ({shift[0] * scale:.0f}, {shift[1] * scale:.0f}) px"
-    if np.ptp(after) <= _SAME_LEVELS < np.ptp(pair.reference.thumbnail[free]):
+    if np.ptp(after) <= _SAME_LEVELS < np.ptp(pair.source.thumbnail[free]):
         return BLANK
     if page == "another":
         return _FOREIGN
@@ -105,7 +105,7 @@ def misalignment(pair: FramePair, graded: Planes, surroundings: Surroundings, *,
 def washed_out(pair: FramePair, surroundings: Surroundings) -> bool:
     """Whether the surroundings were blurred or blanked too, so that they tell nothing of tone and codec noise."""
     free = surroundings.thumbnail
-    before, after = pair.reference.thumbnail, pair.candidate.thumbnail
+    before, after = pair.source.thumbnail, pair.candidate.thumbnail
     details = [cv2.mean(cv2.absdiff(one, cv2.blur(one, (3, 3))), free)[0] for one in (before, after)]
     spreads = [cv2.meanStdDev(one, mask=free)[1][0, 0] + 1 for one in (before, after)]
     if details[0] < _MIN_DETAIL:
@@ -115,7 +115,7 @@ def washed_out(pair: FramePair, surroundings: Surroundings) -> bool:
 
 def slipped_by(pair: FramePair, graded: np.ndarray, free: np.ndarray) -> int:
     """The distance to a neighbouring frame that explains what moves far better than this one does, or 0."""
-    own = pair.reference.thumbnail
+    own = pair.source.thumbnail
     after = cv2.add(pair.candidate.thumbnail, cv2.subtract(own, graded, dtype=cv2.CV_16S), dtype=cv2.CV_8U)
     error = cv2.absdiff(after, own)
     wrong = (error > _SLIP_LEVELS) & free
@@ -141,11 +141,11 @@ def slipped_by(pair: FramePair, graded: np.ndarray, free: np.ndarray) -> int:
     return best
 
 
-def _landmarks(reference: Planes, candidate: Planes, surroundings: Surroundings) -> _Landmarks:
+def _landmarks(source: Planes, candidate: Planes, surroundings: Surroundings) -> _Landmarks:
     in_place, lost, exact, shifts, places = 0, 0, 0, [], []
-    for x, y in _corners(reference, surroundings):
+    for x, y in _corners(source, surroundings):
         around = np.s_[y - _REACH : y + _PATCH + _REACH, x - _REACH : x + _PATCH + _REACH]
-        patch = _high_pass(reference.luma_in(around))[_REACH:-_REACH, _REACH:-_REACH]
+        patch = _high_pass(source.luma_in(around))[_REACH:-_REACH, _REACH:-_REACH]
         if cv2.meanStdDev(patch)[1][0, 0] < _MIN_CONTRAST:
             continue
         here, best, shift = _search(patch, _high_pass(candidate.luma_in(around)))
@@ -159,24 +159,19 @@ def _landmarks(reference: Planes, candidate: Planes, surroundings: Surroundings)
                 break
         else:
             lost += 1
-    widespread = bool(places) and bool(np.ptp(places, axis=0).max() > max(reference.size) / 3)
-    if (
-        places
-        and not widespread
-        and np.ptp(shifts, axis=0).max() > _REACH // 2
-        and _emptied(reference, candidate, places)
-    ):
+    widespread = bool(places) and bool(np.ptp(places, axis=0).max() > max(source.size) / 3)
+    if places and not widespread and np.ptp(shifts, axis=0).max() > _REACH // 2 and _emptied(source, candidate, places):
         return _Landmarks(in_place, lost + len(shifts), 0, [], False)  # one thing's corners, under a larger treatment
     return _Landmarks(in_place, lost, exact, shifts, widespread)
 
 
-def _edges_stayed(reference: Planes, candidate: Planes, surroundings: Surroundings) -> bool:
+def _edges_stayed(source: Planes, candidate: Planes, surroundings: Surroundings) -> bool:
     """Whether most edges that both frames have, upright and level alike, are in the same place.
 
     Before a plain wall, the few landmarks are on people, where a blur's rim or a codec's lag can drag them along.
     """
-    before, after = (frame.luma_in(np.s_[:, :]) for frame in (reference, candidate))
-    free = cv2.resize(surroundings.grid, reference.size, interpolation=cv2.INTER_NEAREST) > 0
+    before, after = (frame.luma_in(np.s_[:, :]) for frame in (source, candidate))
+    free = cv2.resize(surroundings.grid, source.size, interpolation=cv2.INTER_NEAREST) > 0
     error = cv2.absdiff(*(cv2.blur(one, (3, 3)) for one in (before, after)))
     for order in ((1, 0), (0, 1)):
         had, has = (cv2.convertScaleAbs(cv2.Sobel(one, cv2.CV_16S, *order), alpha=1 / 8) for one in (before, after))
@@ -186,10 +181,10 @@ def _edges_stayed(reference: Planes, candidate: Planes, surroundings: Surroundin
     return True
 
 
-def _emptied(reference: Planes, candidate: Planes, places: list[tuple[int, int]]) -> bool:
+def _emptied(source: Planes, candidate: Planes, places: list[tuple[int, int]]) -> bool:
     """Whether the detail between these landmarks is gone. Had it only been moved or zoomed, it would still be there."""
     (left, top), (right, bottom) = np.min(places, axis=0), np.max(places, axis=0) + _PATCH
-    before, after = (usual_detail(one.luma_in(np.s_[top:bottom, left:right]), 0.5) for one in (reference, candidate))
+    before, after = (usual_detail(one.luma_in(np.s_[top:bottom, left:right]), 0.5) for one in (source, candidate))
     return after < before / 2
 
 
@@ -203,10 +198,10 @@ def _search(patch: np.ndarray, around: np.ndarray) -> tuple[float, float, tuple[
     return float(scores[_REACH, _REACH]), best, (column - _REACH, row - _REACH)
 
 
-def _corners(reference: Planes, surroundings: Surroundings) -> Iterator[tuple[int, int]]:
+def _corners(source: Planes, surroundings: Surroundings) -> Iterator[tuple[int, int]]:
     """The top left of the most distinct patch in each cell of the grid, clear of the targets and the frame's edge."""
-    small = reference.thumbnail
-    width, height = reference.size
+    small = source.thumbnail
+    width, height = source.size
     margin = _PATCH // 2 + _REACH
     scale = 2 ** round(np.log2(max(width, height) / max(small.shape)))
     side = 2 * -(-_PATCH // 2 // scale) + 1
@@ -252,7 +247,7 @@ def _coarse_match(before: np.ndarray, after: np.ndarray, free: np.ndarray) -> bo
 
 
 def _fills(before: np.ndarray, after: np.ndarray) -> np.ndarray:
-    """Where the candidate is one flat color that the reference is not. A large box outweighs a plain wall."""
+    """Where the candidate is one flat color that the source is not. A large box outweighs a plain wall."""
     square = np.ones((5, 5), np.uint8)
     flat = cv2.morphologyEx(after, cv2.MORPH_GRADIENT, square) <= 2 * _BLANK_LEVELS
     return cv2.dilate((flat & (cv2.absdiff(before, after) > _SLIP_LEVELS)).view(np.uint8), square, iterations=2) > 0
@@ -260,7 +255,7 @@ def _fills(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 def _mostly_same(pair: FramePair, graded: np.ndarray, free: np.ndarray) -> bool:
     """Any two dark frames are within a few levels, so they must also be the same blank page, or be shaded alike."""
-    own, after = pair.reference.thumbnail, pair.candidate.thumbnail
+    own, after = pair.source.thumbnail, pair.candidate.thumbnail
     same = (cv2.absdiff(graded, after) <= _SAME_LEVELS) & free
     if same[free].mean() < _NEARLY_ALL or graded.std() < _FLATTENED * own.std():
         return False

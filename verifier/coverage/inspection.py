@@ -36,22 +36,22 @@ _MAX_GLOBAL_CHANGE = 4.0  # levels; each conversion between RGB and YUV can cost
 def inspect_pair(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
     if pair.over_backdrops:
         return _in_every_view(pair.views(), targets, rules)
-    if not rules.still and may_be_coarse(pair.reference.size, targets, rules.contract):
-        coarse = replace(pair, reference=pair.reference.coarser(), candidate=pair.candidate.coarser())
+    if not rules.still and may_be_coarse(pair.source.size, targets, rules.contract):
+        coarse = replace(pair, source=pair.source.coarser(), candidate=pair.candidate.coarser())
         if clearly_passes(measured := _inspect(coarse, targets, rules), rules.contract):
             return measured
     return _inspect(pair, targets, rules)
 
 
 def _in_every_view(views: list[FramePair], targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
-    """A target must be hidden over white, over black and in the stored colour, wherever the reference has it."""
+    """A target must be hidden over white, over black and in the stored colour, wherever the source has it."""
     frames = [_inspect(view, targets, rules) for view in views]
     first, stored, measured = frames[0], frames[-1], []
     for index, target in enumerate(targets):
         seen = [
             frame.targets[index]
             for view, frame in zip(views, frames, strict=True)
-            if _has_detail(view.reference, target.box)
+            if _has_detail(view.source, target.box)
         ]
         seen = seen or [frame.targets[index] for frame in frames]
         most = max(seen, key=lambda one: (one.covered_ratio, -_STATES.index(one.state)))
@@ -65,7 +65,7 @@ def _in_every_view(views: list[FramePair], targets: Sequence[Target], rules: Rul
     if (
         rules.contract.concealment
         and not stored.processed
-        and any(_has_detail(views[-1].reference, box) for box in accepted)
+        and any(_has_detail(views[-1].source, box) for box in accepted)
     ):
         processed = stored  # what was only made transparent is still in the file
     leak = max(frames, key=lambda frame: (bool(frame.protected_bbox), frame.protected_changed_fraction or 0))
@@ -85,13 +85,13 @@ def _in_every_view(views: list[FramePair], targets: Sequence[Target], rules: Rul
 
 def _inspect(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameMeasurement:
     contract = rules.contract
-    surroundings = Surroundings(pair.reference, targets)
+    surroundings = Surroundings(pair.source, targets)
     sample = np.zeros_like(surroundings.grid) if washed_out(pair, surroundings) else surroundings.grid
-    tone = match_tone(pair.reference, pair.candidate, sample)
+    tone = match_tone(pair.source, pair.candidate, sample)
     change = map_change(tone.graded, pair.candidate, sample)
     seen = {target: measure_concealment(pair, change, target) for target in targets if contract.concealment}
     hidden = {target: one.hidden_odds for target, one in seen.items() if _is_hidden(change, target, one, contract)}
-    settled = pair.reference.step > STEP or 0 < len(hidden) == len(targets)  # no faint region could move the verdict
+    settled = pair.source.step > STEP or 0 < len(hidden) == len(targets)  # no faint region could move the verdict
     regions = find_regions(change, contract.regions, hidden, faint=not settled)
     measured = tuple(_measure_target(change, regions, target, seen.get(target), contract) for target in targets)
     problem = misalignment(pair, tone.graded, surroundings, still=rules.still)
@@ -123,7 +123,7 @@ def _inspect(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameM
 
 
 def _contrast(pair: FramePair) -> float:
-    before, after = (cv2.meanStdDev(frame.thumbnail)[1][0, 0] for frame in (pair.reference, pair.candidate))
+    before, after = (cv2.meanStdDev(frame.thumbnail)[1][0, 0] for frame in (pair.source, pair.candidate))
     return float(after / before) if before > _MAX_GLOBAL_CHANGE else 1
 
 
@@ -131,9 +131,9 @@ def _is_hidden(change: FrameChange, target: Target, seen: Concealment, contract:
     """A flat target never is, since it shows no detail whether it was treated or not."""
     if seen.visible_detail > contract.max_visible_detail * (1 if seen.hidden_odds > 0 else NEAR_LIMIT):
         return False
-    cells = change.reference.cells(target.box)
+    cells = change.source.cells(target.box)
     is_busy = cv2.mean(change.busyness[cells])[0] > cv2.mean(change.noise_in(cells))[0]
-    return is_busy or (seen.hidden_odds > 0 and _has_detail(change.reference, target.box))
+    return is_busy or (seen.hidden_odds > 0 and _has_detail(change.source, target.box))
 
 
 def _has_detail(frame: Planes, box: Box) -> bool:
@@ -144,8 +144,8 @@ def _has_detail(frame: Planes, box: Box) -> bool:
 
 def _is_faint(change: FrameChange, target: Target, contract: CoverageContract) -> bool:
     """Whether the target as a whole changed too little for the map to say which parts of it did."""
-    cells = change.reference.cells(target.box)
-    difference = cv2.mean(change.difference[cells])[0] * change.reference.gain
+    cells = change.source.cells(target.box)
+    difference = cv2.mean(change.difference[cells])[0] * change.source.gain
     return difference < contract.regions.min_severity * cv2.mean(change.noise_in(cells))[0] / UNIT
 
 
@@ -187,8 +187,8 @@ def _protected_change(
     pair: FramePair, tone: GlobalGrade, change: FrameChange, targets: Sequence[Target], contract: CoverageContract
 ) -> tuple[float, Box | None]:
     """The share of the protected area that changed, and its box if that is more than a speck."""
-    protected = outside(pair.reference, targets, contract.halo)
-    width, height = pair.reference.size
+    protected = outside(pair.source, targets, contract.halo)
+    width, height = pair.source.size
     cells = cv2.countNonZero(protected)
     leaked = protected
     if tone.magnitude <= _MAX_GLOBAL_CHANGE:  # judged afresh, or noise that touches a blur would share its severity

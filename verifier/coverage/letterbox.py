@@ -58,13 +58,13 @@ class Letterboxed:
         return bool(np.count_nonzero(marked) >= _MARKED)
 
 
-def picture_box(reference: Source, candidate: Source) -> Box | None:
+def picture_box(source: Source, candidate: Source) -> Box | None:
     """None when the picture was stretched over the whole frame."""
     outer = np.array(candidate.info.size)
-    inner = np.array(reference.info.size) * (outer / reference.info.size).min()
-    if (outer - inner).max() < _ROUNDING or min(reference.info.size) <= 2 * _ROUNDING:
+    inner = np.array(source.info.size) * (outer / source.info.size).min()
+    if (outer - inner).max() < _ROUNDING or min(source.info.size) <= 2 * _ROUNDING:
         return None
-    before, after = _first_picture(reference), _first_picture(candidate)
+    before, after = _first_picture(source), _first_picture(candidate)
     boxes: list[Box] = [(0, 0, *candidate.info.size)]
     for size in (np.minimum(rounded(inner / step) * step, outer) for rounded in (np.floor, np.ceil) for step in (1, 2)):
         for corner in ((outer - size) // 2, (outer - size) // 4 * 2):

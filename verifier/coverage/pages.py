@@ -18,16 +18,16 @@ Page = Literal["redacted", "another"]
 _SAME = 8  # levels; JPEG leaves this much beside print
 _UNTOUCHED = 0.2  # of the surroundings, which must be as they were
 _STROKE = 40  # of the diagonal detail that print has, and that a blur, a bar's edge and JPEG's ringing lack
-_NEW = 0.08  # of the reference's strokes: the corners of bars and of a mosaic's blocks
+_NEW = 0.08  # of the source's strokes: the corners of bars and of a mosaic's blocks
 _MOST = 0.6  # of the strokes that are left to compare; another page's print meets a fifth of them by chance
 _BAR = np.ones((3, 15), np.uint8)  # pixels of one tone that no letter holds
 _LABEL = np.ones((25, 1), np.uint8)  # print on a bar is lower than this
 
 
-def compare_strokes(reference: Planes, candidate: Planes, surroundings: Surroundings) -> Page | None:
+def compare_strokes(source: Planes, candidate: Planes, surroundings: Surroundings) -> Page | None:
     """On the same ground, bars aside: next to none of the candidate's own, or others in place of most. Else None."""
-    before, after = (frame.luma_in(np.s_[:, :]) for frame in (reference, candidate))
-    free = cv2.resize(surroundings.grid, reference.size, interpolation=cv2.INTER_NEAREST) > 0
+    before, after = (frame.luma_in(np.s_[:, :]) for frame in (source, candidate))
+    free = cv2.resize(surroundings.grid, source.size, interpolation=cv2.INTER_NEAREST) > 0
     error = cv2.absdiff(before, after)
     if not free.any() or np.mean(error[free] <= _SAME) < _UNTOUCHED or np.ptp(after) <= _SAME:
         return None

@@ -1,4 +1,4 @@
-"""Pair the reference's frames with the candidate's, in order or by time, and only as the contract declares."""
+"""Pair the source's frames with the candidate's, in order or by time, and only as the contract declares."""
 
 from __future__ import annotations
 
@@ -31,18 +31,18 @@ _REACH_PIXELS = 26_000_000  # what the full reach holds at 1080p; larger frames 
 class FramePair:
     number: int
     seconds: float | None
-    reference: Planes
+    source: Planes
     candidate: Planes
     neighbors: dict[int, Planes]
-    """The reference's frames before and after this one, by their distance from it."""
+    """The source's frames before and after this one, by their distance from it."""
     busy_bars: bool = False
     """Whether the bars of a letterboxed candidate show something."""
     over_backdrops: tuple[tuple[Planes, Planes], ...] = ()
-    """How both look, where either has transparency. `reference` and `candidate` are the stored colour."""
+    """How both look, where either has transparency. `source` and `candidate` are the stored colour."""
 
     def views(self) -> list[FramePair]:
         """The stored colour comes last."""
-        looks = (replace(self, reference=one, candidate=other, neighbors={}) for one, other in self.over_backdrops)
+        looks = (replace(self, source=one, candidate=other, neighbors={}) for one, other in self.over_backdrops)
         return [*looks, self]
 
 
@@ -68,68 +68,68 @@ class Clock:
 class Pairing:
     """One pass over both streams. The clocks are complete once it has ended."""
 
-    def __init__(self, reference: Source, candidate: Source, contract: CoverageContract) -> None:
-        self.reference, self.candidate, self.offset = reference, candidate, contract.frame_offset
-        self.by_time = contract.pair_by == "time" and reference.info.kind != "image"
-        self.reference_clock, self.candidate_clock = Clock(), Clock()
+    def __init__(self, source: Source, candidate: Source, contract: CoverageContract) -> None:
+        self.source, self.candidate, self.offset = source, candidate, contract.frame_offset
+        self.by_time = contract.pair_by == "time" and source.info.kind != "image"
+        self.source_clock, self.candidate_clock = Clock(), Clock()
         self.compared = self.first = self.last = 0
-        self.scaled = reference.info.size != candidate.info.size
+        self.scaled = source.info.size != candidate.info.size
         if self.scaled and not contract.allow_scaling:
-            turned = reference.info.size == candidate.info.size[::-1]
+            turned = source.info.size == candidate.info.size[::-1]
             raise VerificationError(
                 Code.SIZE_MISMATCH,
-                f"{candidate.name} is {_size(candidate)} but {reference.name} is {_size(reference)}. "
+                f"{candidate.name} is {_size(candidate)} but {source.name} is {_size(source)}. "
                 + ("One may have lost its rotation tag. " if turned else "")
                 + "Export both at one size, or declare the scaling with --allow-scaling (`allow_scaling: true`).",
             )
-        self.inside_bars = picture_box(reference, candidate) if self.scaled else None
+        self.inside_bars = picture_box(source, candidate) if self.scaled else None
 
     def frames(self) -> Generator[Match]:
-        """By time, a reference frame may come twice or not at all."""
+        """By time, a source frame may come twice or not at all."""
         start = self._start() if self.by_time else 0
-        with closing(decoded_ahead(self.reference)) as first, closing(decoded_ahead(self.candidate)) as second:
-            references = self.reference_clock.watch(first)
+        with closing(decoded_ahead(self.source)) as first, closing(decoded_ahead(self.candidate)) as second:
+            sources = self.source_clock.watch(first)
             candidates = self._pictures(self.candidate_clock.watch(second))
             if self.by_time:
-                found = matches(timed(references, self.reference), timed(candidates, self.candidate), start)
+                found = matches(timed(sources, self.source), timed(candidates, self.candidate), start)
             else:
-                both = zip_longest(islice(references, max(-self.offset, 0), None), candidates)
-                found = ((self.reference_clock.count, before, after) for before, after in both if before and after)
+                both = zip_longest(islice(sources, max(-self.offset, 0), None), candidates)
+                found = ((self.source_clock.count, before, after) for before, after in both if before and after)
             for match in found:
                 self.compared, self.first, self.last = self.compared + 1, self.first or match[0], match[0]
                 yield match
-            deque(references, 0)
+            deque(sources, 0)
 
     def _pictures(self, frames: Iterator[Frame]) -> Iterator[Frame]:
         kept = islice(frames, max(self.offset, 0), None)
         return (Letterboxed(frame, self.inside_bars) for frame in kept) if self.inside_bars else kept
 
     def _start(self) -> float:
-        with closing(decoded_ahead(self.reference)) as first, closing(decoded_ahead(self.candidate)) as second:
-            references = timed(first, self.reference)
+        with closing(decoded_ahead(self.source)) as first, closing(decoded_ahead(self.candidate)) as second:
+            sources = timed(first, self.source)
             if self.offset < 0:
-                first_two = [seconds for seconds, _ in islice(references, -self.offset, 2 - self.offset)]
+                first_two = [seconds for seconds, _ in islice(sources, -self.offset, 2 - self.offset)]
                 return sum(first_two) / len(first_two) if first_two else np.inf
-            return find_start(references, timed(self._pictures(second), self.candidate))
+            return find_start(sources, timed(self._pictures(second), self.candidate))
 
     def pairs(self) -> Generator[FramePair]:
-        width, height = self.reference.info.size
+        width, height = self.source.info.size
         reach = min(max(_REACH_PIXELS // (width * height), _MIN_REACH), _MAX_REACH)
-        references: dict[int, Planes] = {}
+        sources: dict[int, Planes] = {}
         waiting: deque[FramePair] = deque()
 
         def oldest() -> FramePair:
             number = (pair := waiting.popleft()).number
-            for passed in [other for other in references if other < number - reach]:
-                del references[passed]
-            neighbors = {other - number: planes for other, planes in references.items() if other != number}
+            for passed in [other for other in sources if other < number - reach]:
+                del sources[passed]
+            neighbors = {other - number: planes for other, planes in sources.items() if other != number}
             return replace(pair, neighbors=neighbors)
 
         with closing(self.frames()) as frames:
             for number, before, after in frames:
-                references[number], candidate = self._planes(before, after)
+                sources[number], candidate = self._planes(before, after)
                 busy_bars, looks = isinstance(after, Letterboxed) and after.busy_bars, self._looks(before, after)
-                waiting.append(FramePair(number, before.seconds, references[number], candidate, {}, busy_bars, looks))
+                waiting.append(FramePair(number, before.seconds, sources[number], candidate, {}, busy_bars, looks))
                 if len(waiting) > reach:
                     yield oldest()
         while waiting:
@@ -146,19 +146,19 @@ class Pairing:
 
     def _planes(self, before: Frame, after: Frame) -> tuple[Planes, Planes]:
         if before.matrix and after.matrix and before.matrix != after.matrix and not _only_relabelled(before, after):
-            reference, candidate = Planes.from_rgb(before.rgb()), Planes.from_rgb(after.rgb())
+            source, candidate = Planes.from_rgb(before.rgb()), Planes.from_rgb(after.rgb())
         else:
-            reference, candidate = before.planes(), after.planes()
-        if reference.limited != candidate.limited:  # neighbouring frames are compared as they are stored
-            reference, candidate = reference.in_full_range(), candidate.in_full_range()
+            source, candidate = before.planes(), after.planes()
+        if source.limited != candidate.limited:  # neighbouring frames are compared as they are stored
+            source, candidate = source.in_full_range(), candidate.in_full_range()
         if after.size == before.size:
-            return reference, candidate
-        # The reference makes the same round trip, or the detail that scaling loses would pass for a blur.
-        return reference.resized(after.size).resized(before.size), candidate.resized(before.size)
+            return source, candidate
+        # The source makes the same round trip, or the detail that scaling loses would pass for a blur.
+        return source.resized(after.size).resized(before.size), candidate.resized(before.size)
 
     def count_mismatch(self, first_misaligned: int | None = None) -> Finding | None:
         """A declared offset explains that many frames at the start, and as many at the end if the lengths agree."""
-        expected, found = self.reference_clock.count, self.candidate_clock.count
+        expected, found = self.source_clock.count, self.candidate_clock.count
         left_over = found - max(self.offset, 0) - self.compared
         if self.compared and (not left_over if self.by_time else found - expected in {0, self.offset}):
             return None
@@ -169,13 +169,13 @@ class Pairing:
         if not self.compared:
             where = f"A frame offset of {self.offset} leaves nothing to compare."
         elif self.by_time:
-            where, advice = f"Its last {left_over:,} come after the reference's end.", "Cut them off."
+            where, advice = f"Its last {left_over:,} come after the source's end.", "Cut them off."
         elif first_misaligned is not None:
             where = f"They part at frame {first_misaligned:,}."
         else:
-            longer = self.candidate if found - self.offset > expected else self.reference
+            longer = self.candidate if found - self.offset > expected else self.source
             where = f"No slip was seen up to frame {self.last:,}, after which only {longer.name} goes on."
-        counts = f"{self.candidate.name} has {found:,} frames but {self.reference.name} has {expected:,}."
+        counts = f"{self.candidate.name} has {found:,} frames but {self.source.name} has {expected:,}."
         return Finding(code=Code.FRAME_COUNT_MISMATCH, message=f"{counts} {where} {advice}")
 
     def transforms(self) -> Iterator[Transform]:
@@ -183,15 +183,15 @@ class Pairing:
             yield Transform(
                 kind="pair_by_time",
                 message=f"{self.compared:,} of the candidate's {self.candidate_clock.count:,} frames were paired by "
-                f"time with the reference's frames {self.first:,} to {self.last:,} of {self.reference_clock.count:,}.",
+                f"time with the source's frames {self.first:,} to {self.last:,} of {self.source_clock.count:,}.",
                 parameters={"paired_frames": self.compared, "first_frame": self.first, "last_frame": self.last},
             )
         elif self.offset:
-            unpaired = self.reference_clock.count - self.compared, self.candidate_clock.count - self.compared
+            unpaired = self.source_clock.count - self.compared, self.candidate_clock.count - self.compared
             yield Transform(
                 kind="frame_offset",
-                message=f"Reference frame n was compared with candidate frame n{self.offset:+}. That left "
-                f"{unpaired[0]} of the reference's frames and {unpaired[1]} of the candidate's unpaired.",
+                message=f"Source frame n was compared with candidate frame n{self.offset:+}. That left "
+                f"{unpaired[0]} of the source's frames and {unpaired[1]} of the candidate's unpaired.",
                 parameters={
                     "frames": self.offset,
                     "unchecked_reference_frames": unpaired[0],
@@ -200,25 +200,25 @@ class Pairing:
             )
         if self.scaled:
             inside = f", inside its bars at {list(self.inside_bars)}," if self.inside_bars else ""
-            sizes = {"from": self.candidate.info.size, "to": self.reference.info.size, "inside": self.inside_bars}
+            sizes = {"from": self.candidate.info.size, "to": self.source.info.size, "inside": self.inside_bars}
             yield Transform(
                 kind="scale",
-                message=f"The candidate{inside} was scaled from {_size(self.candidate)} to {_size(self.reference)}.",
+                message=f"The candidate{inside} was scaled from {_size(self.candidate)} to {_size(self.source)}.",
                 parameters={key: [*value] for key, value in sizes.items() if value},
             )
 
 
 def read_pairs(
-    reference: ImageInput,
+    source: ImageInput,
     candidate: ImageInput,
     contract: CoverageContract | None = None,
     numbers: Iterable[int] | None = None,
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
-    """The reference's frame number and both frames as 8-bit RGB, paired and scaled as the contract says.
+    """The source's frame number and both frames as 8-bit RGB, paired and scaled as the contract says.
 
-    Of several candidate frames that show one reference frame, this gives the one that was changed least.
+    Of several candidate frames that show one source frame, this gives the one that was changed least.
     """
-    sources = open_source(reference, role="reference"), open_source(candidate, role="candidate")
+    sources = open_source(source, role="source"), open_source(candidate, role="candidate")
     wanted = None if numbers is None else set(numbers)
     with closing(Pairing(*sources, contract or CoverageContract()).frames()) as frames:
         for number, group in groupby(frames, key=lambda match: match[0]):

@@ -1,4 +1,4 @@
-"""What a coverage check reports. Frames are numbered from 1, as the reference has them; ranges are inclusive."""
+"""What a coverage check reports. Frames are numbered from 1, as the source has them; ranges are inclusive."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .contract import CoverageContract
 Policy = Literal["generic_change_every_frame", "target_coverage_every_frame"]
 MediaKind = Literal["image", "video", "frames"]
 TargetState = Literal["covered", "uncovered", "visible", "unsure", "recoverable", "doubtful", "gap"]
-"""`visible`: the reference's detail survives, however much is covered. `recoverable`: text that could be matched back.
+"""`visible`: the source's detail survives, however much is covered. `recoverable`: text that could be matched back.
 `unsure`: too close to call. `doubtful`: bare, and perhaps no target at all. `gap`: undeclared, so unchecked."""
 _TELLING_FRAMES = 240  # ten seconds of film
 
@@ -92,7 +92,7 @@ class FrameMeasurement(Record):
     regions: tuple[Region, ...]
     targets: tuple[TargetMeasurement, ...]
     contrast: float = 1
-    """The candidate's, as a share of the reference's."""
+    """The candidate's, as a share of the source's."""
     suspect_boxes: tuple[Box, ...] = ()
     """Where a lost track is, and about where a target in a gap is."""
 
@@ -118,7 +118,7 @@ class CarriedItem(Record):
     state: Literal["exposed", "redacted", "unexplained"]
     message: str
     frame: int | None = None
-    """The reference's frame that it is most like."""
+    """The source's frame that it is most like."""
 
 
 class CoverageResult(Outcome):
@@ -143,7 +143,7 @@ class CoverageResult(Outcome):
     worst_frames: tuple[FrameMeasurement, ...] = ()
     first_frame: int | None = None
     last_frame: int | None = None
-    """The first and last of the reference's frames that were compared."""
+    """The first and last of the source's frames that were compared."""
     found: tuple[FoundCount, ...] = ()
     carried: tuple[CarriedItem, ...] = ()
     not_checked: tuple[str, ...] = ()

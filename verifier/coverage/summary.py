@@ -229,8 +229,8 @@ class Summary:
         if code is Code.FRAMES_MISALIGNED and self.first_misaligned:
             first = "" if self.rules.still else f"at frame {self.first_misaligned.frame:,}, "
             return (
-                f"the candidate does not correspond to the reference{where}: {first}"
-                f"{self.first_misaligned.misalignment}. Check that it was made from this reference, with nothing "
+                f"the candidate does not correspond to the source{where}: {first}"
+                f"{self.first_misaligned.misalignment}. Check that it was made from this source, with nothing "
                 "cropped, moved or dropped; declare a constant delay with --frame-offset."
             )
         return f"no region changed beyond codec noise and the contract's limits{where}"

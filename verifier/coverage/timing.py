@@ -19,7 +19,7 @@ from .frames import Frame, resize
 from .sources import Source
 
 Match = tuple[int, Frame, Frame]
-"""The reference's frame number, that frame, and the candidate's."""
+"""The source's frame number, that frame, and the candidate's."""
 Timed = tuple[float, Frame]
 
 _SLACK = 2.0  # frames of the slower clip, either way: `ffmpeg -r` lags by up to one and a half
@@ -53,8 +53,8 @@ def timed(frames: Iterable[Frame], source: Source) -> Iterator[Timed]:
         yield frame.seconds - origin, frame
 
 
-def find_start(references: Iterable[Timed], candidates: Iterable[Timed]) -> float:
-    """What to add to the candidate's times, so that each falls while the reference shows the same frame."""
+def find_start(sources: Iterable[Timed], candidates: Iterable[Timed]) -> float:
+    """What to add to the candidate's times, so that each falls while the source shows the same frame."""
     samples: list[tuple[float, np.ndarray]] = []
     every, length, index = 1, 0.0, 0
     for index, (length, frame) in enumerate(candidates):
@@ -63,7 +63,7 @@ def find_start(references: Iterable[Timed], candidates: Iterable[Timed]) -> floa
         if len(samples) > 3 * _SAMPLES:  # an odd stride keeps no step with a doubled rate
             samples, every = samples[::3], 3 * every
     rows, places, levels = [], None, None
-    for seconds, frame in references if samples else ():
+    for seconds, frame in sources if samples else ():
         thumbnail = frame.planes().thumbnail
         if places is None or levels is None:
             places, levels = np.stack([_edges(resize(one, thumbnail.shape[::-1])) for _, one in samples], axis=1)
@@ -95,9 +95,9 @@ def _edges(thumbnail: np.ndarray) -> np.ndarray:
     return np.stack([places, thumbnail.take(places)])
 
 
-def matches(references: Iterable[Timed], candidates: Iterable[Timed], start: float) -> Iterator[Match]:
-    """Each candidate frame with the reference's that it shows. Those after the reference's end are left out."""
-    coming = (_Seen(number, *one, one[1].planes().thumbnail) for number, one in enumerate(references, 1))
+def matches(sources: Iterable[Timed], candidates: Iterable[Timed], start: float) -> Iterator[Match]:
+    """Each candidate frame with the source's that it shows. Those after the source's end are left out."""
+    coming = (_Seen(number, *one, one[1].planes().thumbnail) for number, one in enumerate(sources, 1))
     near: deque[_Seen] = deque()
     step = own_step = 0.0
     for current, following in pairwise(chain(candidates, [None])):

@@ -174,7 +174,7 @@ def _targets(source: Source, path: str | os.PathLike[str], name: str | None) -> 
         frame_count=source.frame_count,
         max_gap=CoverageContract().max_gap,
         name=name,
-        reference_name=source.name,
+        source_name=source.name,
         frame_names=[file.name for file in source.files if source.info.kind == "frames" and isinstance(file, Path)],
         clock=lambda: [frame.seconds for frame in source.frames()],
     )

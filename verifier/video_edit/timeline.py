@@ -77,7 +77,7 @@ class ClipTimeline:
 
     @property
     def counts(self) -> tuple[int, int]:
-        return self._pairing.reference_clock.count, self._pairing.candidate_clock.count
+        return self._pairing.source_clock.count, self._pairing.candidate_clock.count
 
     @property
     def paired(self) -> int:

@@ -16,8 +16,8 @@ from ...store.reviews import Decisions
 from ...store.runs import StoredRun
 from ...store.store import Store
 from ...store.stored_media import stored_mask, stored_picture
-from ..history.drifting import drifts_until
 from ..history.figures import telling_attempts
+from ..history.out_of_range import out_of_range_until
 from ..reviews.decided import cases_named, decided
 from .fitting import Calibration, calibrate, own_probe
 from .judge_trust import JudgeCalibration, calibrate_judges
@@ -80,7 +80,7 @@ def calibrate_runs(
 ) -> SuiteCalibration:
     """Decisions count in every run. Cases without one count only in the last, as `unreviewed` says."""
     last, decisions = runs[-1], Decisions(runs[-1].store)
-    drifting = drifts_until(last.store, last.summary, decisions)[last.summary.name]
+    out_of_range = out_of_range_until(last.store, last.summary, decisions)[last.summary.name]
     groups: dict[tuple[str, Contract], _Group] = {}
     labelled: dict[Label, set[object]] = {"good": set(), "bad": set()}
     for stored in runs:
@@ -90,7 +90,7 @@ def calibrate_runs(
         ):
             for attempt in telling_attempts(case):
                 trusted = unreviewed == "all" or (
-                    unreviewed == "passing" and attempt.status is Status.PASS and case.id not in drifting
+                    unreviewed == "passing" and attempt.status is Status.PASS and case.id not in out_of_range
                 )
                 if label := _label(case, attempt, trusted=trusted and stored is last):
                     labelled[label] |= _add(groups, run, case, attempt, label)

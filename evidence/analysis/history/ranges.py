@@ -8,7 +8,7 @@ import numpy as np
 
 from .scale import margin
 
-_FIRST = 5  # good releases that anchor a range, so that a slow drift cannot take it along
+_FIRST = 5  # good releases that anchor a range, so that a slow trend cannot take it along
 _RECENT = 20  # good releases that a measure must stay near as well, and that show its noise
 _FALSE_ALARMS = 0.01  # of releases, in theory. The promise is 5%, which leaves room for noise that is not normal
 _PRIOR_MOVES = 4  # Student's t on fewer moves is so wide that a second good release would blind the gate
@@ -97,7 +97,7 @@ class Ranges:
         chance = 1 - _FALSE_ALARMS / len(series)
         moves = self._recent.moves(series[suspects])
         known = np.count_nonzero(~np.isnan(moves), axis=1)
-        trend = np.nansum(moves, axis=1) / np.maximum(known, 1) * (known > 1)  # or a drift would pass for noise
+        trend = np.nansum(moves, axis=1) / np.maximum(known, 1) * (known > 1)  # or a trend would pass for noise
         own = np.sqrt(np.nansum((moves - trend[:, None]) ** 2, axis=1) / np.maximum(2 * known, 1))
         seen = _noise_downwards(self._seen.moves(series[suspects]))
         for rule in np.unique(rules[suspects]):

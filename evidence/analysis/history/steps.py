@@ -12,7 +12,7 @@ from .series import History
 
 _DEVIATIONS = 5  # normal noise reaches this about once in two million figures
 _FEWEST_MOVES = 4  # with fewer, a step cannot be told from noise by the median
-_LEVEL_RELEASES = 5  # a level is the mean of its first releases, so that it does not follow a slow drift
+_LEVEL_RELEASES = 5  # a level is the mean of its first releases, so that it does not follow a slow trend
 _MEDIAN_MOVE = 0.954  # between two draws of normal noise, in standard deviations
 _SERIES_AT_ONCE = 20_000  # bounds memory
 

@@ -14,7 +14,7 @@ from ...store.reviews import Decisions
 from ...store.runs import StoredRun, list_runs, summary_key
 from ...store.store import Store, sha256_of
 from ...suites.suite_file import SuiteFile
-from ..history.drifting import Drifts
+from ..history.out_of_range import CasesOutOfRange
 from ..reviews.decided import decided
 from ..reviews.newest import release_of
 
@@ -76,11 +76,11 @@ class Ledger:
         settled = None if codes & _PASSING_FAULTS else fingerprint
         self._store.write(self._key(release), LedgerEntry(release=release, status=status, fingerprint=settled))
 
-    def last_good(self, drifts: Mapping[str, Drifts], decisions: Decisions) -> StoredRun | None:
+    def last_good(self, drifts: Mapping[str, CasesOutOfRange], decisions: Decisions) -> StoredRun | None:
         """Of these releases, oldest first, the latest that passes today with no waiver and no case out of range."""
         for release in reversed(list(drifts)):
             run = self._newest(release)
-            if run and (run.summary.drift_gate == "report" or not drifts[release]):
+            if run and (run.summary.range_gate == "report" or not drifts[release]):
                 run = decided(run, decisions)
                 if run.summary.status is Status.PASS and not run.summary.waived:
                     return run

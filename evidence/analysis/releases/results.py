@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ....verifier.outcomes import Code, Finding, Outcome, Record, Status, verdict, worst
 from ...store.reviews import Decisions
 from ...store.runs import StoredRun
-from ..history.drifting import Drifts, drift_findings, drifts_until
+from ..history.out_of_range import CasesOutOfRange, out_of_range_until, range_findings
 from ..wording import counted, some
 from .ledger import Ledger
 from .run_comparison import Change, compare_runs
@@ -23,7 +23,7 @@ class ReleaseResult(Record):
     base_release: str | None = None  # the last good one
     base_run_id: str | None = None
     changes: dict[Change, int] = {}  # cases, against the base
-    drifts: Drifts = {}
+    drifts: CasesOutOfRange = {}
     waived: int = 0
     gave_up_waiting: bool = False
 
@@ -77,9 +77,9 @@ class ReleasesResult(Outcome):
 def release_result(release: str, run: StoredRun, ledger: Ledger) -> ReleaseResult:
     """The verdict is the run's own and that of its ranges. The base passed, so it only shows what is new."""
     summary, decisions = run.summary, Decisions(run.store)
-    earlier = drifts_until(run.store, summary, decisions)
+    earlier = out_of_range_until(run.store, summary, decisions)
     drifts = earlier.pop(release)
-    out_of_range = drift_findings(drifts, summary.drift_gate)
+    out_of_range = range_findings(drifts, summary.range_gate)
     base = ledger.last_good(earlier, decisions)
     comparison = base and compare_runs(base, run, decisions=decisions, drifts=drifts)
     compared = [finding for finding in comparison.findings if finding.code is Code.REGRESSION] if comparison else []

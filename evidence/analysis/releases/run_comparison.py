@@ -13,8 +13,8 @@ from ...store.reviews import Decisions
 from ...store.runs import StoredRun
 from ...suites.lock import changed_roles
 from ..history.digests import CaseDigest, digest_of
-from ..history.drifting import Drift, Drifts, drift_findings, drifts_until
 from ..history.figures import Gauge
+from ..history.out_of_range import CasesOutOfRange, OutOfRange, out_of_range_until, range_findings
 from ..reviews.decided import cases_named, decided
 from ..reviews.extent import Failure, failure_of, worsening
 from ..wording import case_reason, counted, some, waiver_note
@@ -46,7 +46,7 @@ class CaseChange(Record):
     base_boundary: str | None
     candidate_boundary: str | None
     detail: str
-    drifts: tuple[Drift, ...] = ()
+    drifts: tuple[OutOfRange, ...] = ()
     waived: bool = False  # in the candidate, so that its change does not weigh
 
 
@@ -111,7 +111,7 @@ def compare_runs(
     *,
     regressions_only: bool = False,
     decisions: Decisions | None = None,
-    drifts: Drifts | None = None,
+    drifts: CasesOutOfRange | None = None,
     cache: bool = True,
 ) -> RunComparison:
     """With today's decisions. Unless `regressions_only`, the candidate's own verdict weighs too."""
@@ -119,7 +119,7 @@ def compare_runs(
     base, candidate = decided(base, decisions), decided(candidate, decisions)
     summary = candidate.summary
     if drifts is None:
-        drifts = drifts_until(candidate.store, summary, decisions, base.summary, cache=cache)[summary.name]
+        drifts = out_of_range_until(candidate.store, summary, decisions, base.summary, cache=cache)[summary.name]
     was, now = (_outlines(run, cache=cache) for run in (base, candidate))
     to_read = {name for name in was | now if decisions.of(name) or _needs_reading(was.get(name), now.get(name))}
     before, after = _sides(base, was, to_read), _sides(candidate, now, to_read)
@@ -129,7 +129,7 @@ def compare_runs(
     pairs = len(changes) - sum(counts[change] for change in _UNPAIRED)
     fixed = counts["fixed"] + sum(case.change == "drifting" and case.base_status is Status.FAIL for case in changes)
 
-    findings = [*_regressions(changes), *drift_findings(drifts, summary.drift_gate)]
+    findings = [*_regressions(changes), *range_findings(drifts, summary.range_gate)]
     if not pairs:
         message = "no case was evaluated in both runs under the same fixture and contract. Run the base again."
         findings.append(Finding(code=Code.NOT_COMPARABLE, message=message))
@@ -202,7 +202,7 @@ def _side(outline: _Outline, hashes: dict[str, str], failure: Failure | None, fi
     )
 
 
-def _case_change(case_id: str, before: _Side | None, after: _Side | None, drifts: Sequence[Drift]) -> CaseChange:
+def _case_change(case_id: str, before: _Side | None, after: _Side | None, drifts: Sequence[OutOfRange]) -> CaseChange:
     change, detail = _classify(before, after)
     if drifts and change in ("fixed", "moved", "retrying", "unchanged"):
         change, detail = "drifting", "; ".join(map(str, drifts))

@@ -10,8 +10,8 @@ from ...records.runs import RunInfo
 from ...store.reviews import Decisions
 from ...store.runs import StoredRun, list_runs
 from ...store.store import Store
-from ..history.drifting import Drift, Drifts, drifts_until
 from ..history.figures import delivered_attempts
+from ..history.out_of_range import CasesOutOfRange, OutOfRange, out_of_range_until
 from ..history.timeline import releases_in
 from ..wording import cause_of
 from .decided import cases_named, decided
@@ -27,7 +27,7 @@ class Waiting(Record):
     attempt: int
     findings: list[Finding]
     cause: str  # the same for those that can probably be decided together
-    drifts: tuple[Drift, ...] = ()
+    drifts: tuple[OutOfRange, ...] = ()
     severity: float | None = None  # of its worst place
     opinion: Opinion | None = None
 
@@ -48,7 +48,7 @@ def current_runs(store: Store) -> list[StoredRun]:
 def review_queue(
     store: Store, run: StoredRun | None = None, decisions: Decisions | None = None, *, cache: bool = True
 ) -> list[Waiting]:
-    """Of one run, or of the current ones. Then only the latest release is held to its range, since drift lasts."""
+    """Of one run, or of the current ones. Then only the latest release is held to its range, as a breach lasts."""
     decisions = decisions or Decisions(store)
     runs = [run] if run else current_runs(store)
     finished = {(each.summary.suite, each.summary.name) for each in runs}
@@ -56,13 +56,13 @@ def review_queue(
     waiting = []
     for stored in runs:
         summary, drifts = stored.summary, {}
-        if summary.drift_gate != "report" and (run or latest.get(summary.suite) == summary.name):
-            drifts = drifts_until(store, summary, decisions, cache=cache)[summary.name]
+        if summary.range_gate != "report" and (run or latest.get(summary.suite) == summary.name):
+            drifts = out_of_range_until(store, summary, decisions, cache=cache)[summary.name]
         waiting += sorted(_waiting_in(decided(stored, decisions), drifts), key=lambda one: one.urgency)
     return waiting
 
 
-def _waiting_in(run: StoredRun, drifts: Drifts) -> Iterator[Waiting]:
+def _waiting_in(run: StoredRun, drifts: CasesOutOfRange) -> Iterator[Waiting]:
     summary = run.summary
     asking = [case.id for case in summary.cases if any(f.status is Status.REVIEW for f in case.findings)]
     for case in cases_named(run, [*asking, *drifts]):
@@ -81,7 +81,7 @@ def _waiting_in(run: StoredRun, drifts: Drifts) -> Iterator[Waiting]:
                     findings=[*attempt.questions, *out_of_range],
                     cause=cause_of(attempt, Status.REVIEW)
                     if asks
-                    else f"{own[0].rule} is drifting at {own[0].boundary}",
+                    else f"{own[0].rule} is out of range at {own[0].boundary}",
                     drifts=tuple(own),
                     severity=attempt.worst_severity,
                     opinion=attempt.opinion,

@@ -67,10 +67,10 @@ class CoverageView:
             framings = matched or coverage_frames.frame_framings(alike, numbers, level, size, self._whole_pixels)
             with (
                 noting(noted),
-                stored_path(self._store, source) as reference,
+                stored_path(self._store, source) as before,
                 stored_path(self._store, result.artifact) as candidate,
             ):
-                coverage_frames.picture_frames(self._bundles, frames, framings, result.coverage, (reference, candidate))
+                coverage_frames.picture_frames(self._bundles, frames, framings, result.coverage, (before, candidate))
         return [
             coverage_frames.exhibit_of(frames, numbers, " ".join(noted) or None, places_of(result))
             for result, frames, noted in zip(attempt.boundaries, described, notes, strict=True)

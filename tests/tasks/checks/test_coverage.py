@@ -13,7 +13,7 @@ SUITE = """\
 name: frames
 boundaries: [service, composite, export]
 cases:
-  - {id: clip, source: reference, targets: targets.csv, artifacts: "{boundary}"}
+  - {id: clip, source: source, targets: targets.csv, artifacts: "{boundary}"}
 """
 
 
@@ -29,7 +29,7 @@ def judge(tmp_path, **folders):
 def test_each_lost_frame_is_traced_to_the_step_that_lost_it(tmp_path):
     frames = scene()
     steps = {"service": blurred(frames, {2}), "composite": blurred(frames, {5}), "export": blurred(frames, {5, 7})}
-    case = judge(tmp_path, reference=frames, **steps)
+    case = judge(tmp_path, source=frames, **steps)
     assert case.status == "FAIL"
     assert [(origin.boundary, origin.frames, origin.healed_at) for origin in case.origins] == [
         ("service", (2,), "composite"),
@@ -40,7 +40,7 @@ def test_each_lost_frame_is_traced_to_the_step_that_lost_it(tmp_path):
 
 def test_a_dropped_frame_is_an_error_with_an_origin(tmp_path):
     good = blurred(scene())
-    case = judge(tmp_path, reference=scene(), service=good, composite=good[:-1], export=good[:-1])
+    case = judge(tmp_path, source=scene(), service=good, composite=good[:-1], export=good[:-1])
     assert (codes(case), case.earliest_boundary) == (["FRAME_COUNT_MISMATCH"], "composite")
 
 
@@ -51,7 +51,7 @@ def test_the_text_oracle_reads_every_target_frame(tmp_path, exposed, status):
         hidden = frame.copy()
         if number not in exposed:
             hidden[top:bottom, left:right] = 0
-        save(tmp_path / f"reference/{number}.png", frame)
+        save(tmp_path / f"source/{number}.png", frame)
         save(tmp_path / f"export/{number}.png", hidden)
         lines.append(f"{number},plate,{left},{top},{right},{bottom}")
     (tmp_path / "targets.csv").write_text("\n".join(lines))
@@ -68,7 +68,7 @@ def test_a_hidden_original_is_traced_to_the_step_that_brought_it_back(tmp_path):
     files = {"photo": saved(BARE), "service": saved(HIDDEN), "composite": CARRIERS["thumbnail"](BARE)}
     for name, content in (files | {"export": files["composite"]}).items():
         (tmp_path / f"{name}.jpg").write_bytes(content)
-    suite = SUITE.replace("reference", "photo.jpg").replace("targets.csv", "labels").replace("y}", "y}.jpg")
+    suite = SUITE.replace("source,", "photo.jpg,").replace("targets.csv", "labels").replace("y}", "y}.jpg")
     (tmp_path / "suite.yaml").write_text(suite)
     case = judged(tmp_path / "suite.yaml")["clip"]
     assert (case.status, [(one.code, one.boundary) for one in case.origins]) == (

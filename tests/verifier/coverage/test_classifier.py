@@ -51,11 +51,11 @@ def test_a_hole_whose_fine_detail_is_gone_is_found_where_correlation_sees_nothin
 def test_a_dark_target_shows_through_a_tint_under_heavy_compression(tmp_path, tint):
     frames = [frame // 4 for frame in scene()]
     tinted = [treated(frame, box_on(n), tint if n == 5 else np.zeros_like) for n, frame in enumerate(frames, 1)]
-    reference, candidate = (
+    source, candidate = (
         write_video(tmp_path / "a.mp4", frames, crf=14),
         write_video(tmp_path / "b.mp4", tinted, crf=35),
     )
-    assert check_coverage(reference, candidate, rows()).failed_frames == (5,)
+    assert check_coverage(source, candidate, rows()).failed_frames == (5,)
 
 
 @pytest.mark.parametrize(

@@ -45,10 +45,10 @@ def test_a_frame_that_does_not_correspond_is_an_error(candidate, cause, targets)
 @pytest.mark.parametrize("delay", [1, 3, -1])
 def test_a_late_or_early_video_is_not_taken_for_a_processed_one(tmp_path, delay):
     frames = scene()
-    reference = write_video(tmp_path / "reference.mp4", frames)
+    source = write_video(tmp_path / "source.mp4", frames)
     candidate = write_video(tmp_path / "candidate.mp4", [frames[np.clip(i - delay, 0, 7)] for i in range(8)])
-    assert "FRAMES_MISALIGNED" in codes(check_coverage(reference, candidate))
-    assert check_coverage(reference, candidate, rows()).failed_frames == tuple(range(1, 9))
+    assert "FRAMES_MISALIGNED" in codes(check_coverage(source, candidate))
+    assert check_coverage(source, candidate, rows()).failed_frames == tuple(range(1, 9))
 
 
 def test_one_foreign_frame_is_named(tmp_path):
@@ -73,8 +73,8 @@ def test_a_line_painted_out_as_it_appears_is_no_slip(tmp_path):
     page = np.full_like(FRAME, 250)
     page[:30] = FRAME[:30]
     typed = cv2.putText(page.copy(), "secret", (20, 90), cv2.FONT_HERSHEY_SIMPLEX, 1, (0, 0, 0), 2)
-    reference = write_video(tmp_path / "a.mp4", [page] * 3 + [typed] * 3)
-    result = check_coverage(reference, write_video(tmp_path / "b.mp4", [page] * 6))
+    source = write_video(tmp_path / "a.mp4", [page] * 3 + [typed] * 3)
+    result = check_coverage(source, write_video(tmp_path / "b.mp4", [page] * 6))
     assert (result.status, result.failed_frames) == ("FAIL", (1, 2, 3))
 
 

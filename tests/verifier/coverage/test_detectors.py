@@ -37,8 +37,8 @@ def check(tmp_path, monkeypatch):
     (tmp_path / "plates.py").write_text(PLUGIN)
     monkeypatch.syspath_prepend(tmp_path)
 
-    def run(detector, bare=(), targets=None, reference=None):
-        frames = reference or scene()
+    def run(detector, bare=(), targets=None, source=None):
+        frames = source or scene()
         clips = write_video(tmp_path / "a.mp4", frames, crf=12), write_video(tmp_path / "b.mp4", blurred(frames, bare))
         run.clips = clips
         return measure_coverage(*clips, targets, CoverageContract(find=detector))
@@ -57,7 +57,7 @@ def test_detections_are_linked_into_a_track_that_bridges_a_blink(check):
 
 
 def test_a_frame_with_nothing_in_it_needs_no_processing(check):
-    assert check("plates:Early", range(4, 9), reference=scene()[:3] + [texture(1)] * 5).result.status == "PASS"
+    assert check("plates:Early", range(4, 9), source=scene()[:3] + [texture(1)] * 5).result.status == "PASS"
 
 
 @pytest.mark.parametrize("detector", ["plates:Unsure", "plates:Fleeting"])

@@ -11,8 +11,8 @@ SIGN = (120, 92, 180, 124)
 
 @pytest.fixture
 def check(tmp_path):
-    def run(frames, targets=None, reference=None, **settings):
-        clips = write_video(tmp_path / "a.mp4", reference or scene(), crf=12), write_video(tmp_path / "b.mp4", frames)
+    def run(frames, targets=None, source=None, **settings):
+        clips = write_video(tmp_path / "a.mp4", source or scene(), crf=12), write_video(tmp_path / "b.mp4", frames)
         return check_coverage(*clips, targets, CoverageContract(**settings))
 
     return run
@@ -37,7 +37,7 @@ def test_a_track_that_is_lost_while_its_thing_is_still_there_is_for_review(check
 
 def test_a_track_that_ends_because_its_thing_has_left_passes(check):
     empty = [texture(1)] * 3
-    assert check(with_sign_hidden(blurred(scene())[:5] + empty), reference=scene()[:5] + empty).status == "PASS"
+    assert check(with_sign_hidden(blurred(scene())[:5] + empty), source=scene()[:5] + empty).status == "PASS"
 
 
 def test_a_sparse_target_file_does_not_excuse_a_lost_track_but_an_optional_target_does(check):

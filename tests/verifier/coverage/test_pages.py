@@ -30,27 +30,27 @@ def as_jpeg(rgb):
 @pytest.mark.parametrize("bar", [0, 255, 128])
 @pytest.mark.parametrize("declared", [1, 9])
 def test_bars_over_most_of_a_page_pass(declared, bar, theme, export):
-    reference, boxes = page(1, *theme)
-    candidate = reference.copy()
+    source, boxes = page(1, *theme)
+    candidate = source.copy()
     for box in boxes[:9]:
         candidate[place(box)] = bar
     targets = [row(box, id=f"line-{index}") for index, box in enumerate(boxes[:declared])]
-    assert codes(check_coverage(reference, export(candidate), targets)) == []
+    assert codes(check_coverage(source, export(candidate), targets)) == []
 
 
 @pytest.mark.parametrize("treatment", [blur(6), mosaic(9)])
 def test_a_page_that_is_blurred_or_pixelated_throughout_corresponds(treatment):
-    reference, boxes = page(1)
-    candidate = reference
+    source, boxes = page(1)
+    candidate = source
     for box in boxes:
         candidate = treated(candidate, box, treatment)
-    assert codes(check_coverage(reference, candidate, [row(boxes[0])])) == ["TEXT_RECOVERABLE"]
+    assert codes(check_coverage(source, candidate, [row(boxes[0])])) == ["TEXT_RECOVERABLE"]
 
 
 @pytest.mark.parametrize("treatment", [blur(1.5), mosaic(2), mosaic(3), mosaic(4)])
 def test_a_weak_treatment_of_the_whole_page_fails_and_is_no_error(treatment):
-    reference, boxes = page(1)
-    assert check_coverage(reference, treatment(reference), [row(boxes[0])]).status == "FAIL"
+    source, boxes = page(1)
+    assert check_coverage(source, treatment(source), [row(boxes[0])]).status == "FAIL"
 
 
 @pytest.mark.parametrize("barred", [1, 5, 8])
@@ -60,11 +60,11 @@ def test_a_weak_treatment_of_the_whole_page_fails_and_is_no_error(treatment):
     ids=["another page", "scrolled", "shifted"],
 )
 def test_what_is_left_of_another_page_says_so(other, barred):
-    reference, boxes = page(1)
+    source, boxes = page(1)
     candidate = other.copy()
     for _, top, _, bottom in boxes[:barred]:
         candidate[top:bottom, 10:470] = 0
-    assert "FRAMES_MISALIGNED" in codes(check_coverage(reference, candidate, [row(boxes[0])]))
+    assert "FRAMES_MISALIGNED" in codes(check_coverage(source, candidate, [row(boxes[0])]))
 
 
 def test_narrow_bars_saved_as_jpeg_are_not_taken_for_a_mosaic():

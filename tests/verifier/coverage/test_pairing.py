@@ -12,9 +12,9 @@ from tests.footage import HEIGHT, WIDTH, blurred, codes, rows, scene, texture, t
 @pytest.fixture
 def check(tmp_path):
     def run(frames, targets=None, encoding=None, **settings):
-        reference = write_video(tmp_path / "reference.mp4", scene(), crf=12)
+        source = write_video(tmp_path / "source.mp4", scene(), crf=12)
         candidate = write_video(tmp_path / "candidate.mp4", frames, **(encoding or {}))
-        return check_coverage(reference, candidate, targets, CoverageContract(**settings))
+        return check_coverage(source, candidate, targets, CoverageContract(**settings))
 
     return run
 
@@ -35,9 +35,7 @@ def test_a_declared_offset_is_used_and_recorded(check, tmp_path):
     result = check(frames[:2] + frames, rows(), frame_offset=2)
     assert result.failed_frames == (6,)
     assert result.transforms[0].parameters["unchecked_candidate_frames"] == 2
-    ((number, before, after),) = read_pairs(
-        tmp_path / "reference.mp4", tmp_path / "candidate.mp4", result.contract, [6]
-    )
+    ((number, before, after),) = read_pairs(tmp_path / "source.mp4", tmp_path / "candidate.mp4", result.contract, [6])
     assert number == 6
     assert np.abs(before.astype(int) - after).mean() < 6
     assert check(frames[2:], rows(), frame_offset=-2).failed_frames == (6,)
@@ -117,10 +115,10 @@ def test_a_changed_rate_is_reported_as_such(check):
     assert (result.reference_rate, result.candidate_rate) == (10, 25)
 
 
-def test_exposure_is_timed_by_the_references_own_timestamps(tmp_path):
+def test_exposure_is_timed_by_the_sources_own_timestamps(tmp_path):
     ticks = [0, 40, 80, 500, 540, 900, 940, 980]
-    reference = write_video(tmp_path / "reference.mkv", scene(), ticks=ticks)
-    result = check_coverage(reference, write_video(tmp_path / "out.mkv", blurred(scene(), {4, 5}), ticks=ticks))
+    source = write_video(tmp_path / "source.mkv", scene(), ticks=ticks)
+    result = check_coverage(source, write_video(tmp_path / "out.mkv", blurred(scene(), {4, 5}), ticks=ticks))
     (exposure,) = result.exposures
     assert (exposure.first_frame, exposure.last_frame, exposure.start_seconds, exposure.end_seconds) == (4, 5, 0.5, 0.9)
     assert codes(result) == ["UNPROCESSED_FRAMES"]
@@ -132,7 +130,7 @@ def test_exposure_is_timed_by_the_references_own_timestamps(tmp_path):
 def test_losing_most_of_the_clip_is_for_review(tmp_path, kept, lost):
     frames = scene(20)
     hidden = blurred(frames)
-    reference = write_video(tmp_path / "a.mkv", frames, ticks=range(0, 800, 40), rate=25)
+    source = write_video(tmp_path / "a.mkv", frames, ticks=range(0, 800, 40), rate=25)
     candidate = write_video(tmp_path / "b.mkv", [hidden[i] for i in kept], ticks=[40 * i for i in kept], rate=25)
-    result = check_coverage(reference, candidate, rows(range(1, 21)), CoverageContract(pair_by="time"))
+    result = check_coverage(source, candidate, rows(range(1, 21)), CoverageContract(pair_by="time"))
     assert (result.status, "FRAMES_LOST" in codes(result)) == ("REVIEW" if lost else "PASS", lost)

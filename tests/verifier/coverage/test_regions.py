@@ -132,8 +132,8 @@ def test_a_blur_counts_in_a_dark_scene_and_a_skipped_frame_does_not(tmp_path, cr
 def test_texture_that_a_starved_codec_flattens_all_over_is_not_processing(data, tmp_path):
     city = np.asarray(Image.open(data / "photos/city.png").convert("RGB").resize((1400, 800)))
     frames = [city[2 * n : 2 * n + 720, 5 * n : 5 * n + 1280].copy() for n in range(4)]
-    reference = write_video(tmp_path / "a.mp4", frames, crf=14)
-    assert check_coverage(reference, write_video(tmp_path / "b.mp4", frames, crf=38)).processed_frames == 0
+    source = write_video(tmp_path / "a.mp4", frames, crf=14)
+    assert check_coverage(source, write_video(tmp_path / "b.mp4", frames, crf=38)).processed_frames == 0
 
 
 @pytest.mark.parametrize("text", ["23AMA", "PK5ZS", "755TE"])
@@ -164,10 +164,10 @@ def test_color_that_bleeds_off_hard_moving_edges_breaks_no_containment(tmp_path)
         frame[:40, 60:130] = FRAME[:40, 60:130]
         for ball in range(3):
             cv2.circle(frame, (35 + 9 * number + 60 * ball, 90 + number + 50 * ball), 14 + 8 * ball, (250, 0, 250), -1)
-    reference = write_video(tmp_path / "a.mp4", frames, crf=10)
+    source = write_video(tmp_path / "a.mp4", frames, crf=10)
     candidate = write_video(tmp_path / "b.mp4", [treated(frame, box) for frame in frames], crf=28)
     targets = [row(box, number) for number in range(1, 21)]
-    assert check_coverage(reference, candidate, targets, CoverageContract(containment=True)).status == "PASS"
+    assert check_coverage(source, candidate, targets, CoverageContract(containment=True)).status == "PASS"
 
 
 def test_a_low_limit_on_severity_still_allows_for_the_edge_beside_a_region():

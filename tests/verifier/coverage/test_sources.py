@@ -15,8 +15,8 @@ def error_of(*arguments):
 
 
 @pytest.fixture(scope="module")
-def reference(tmp_path_factory):
-    return write_video(tmp_path_factory.mktemp("sources") / "reference.mp4", scene(), crf=12)
+def source(tmp_path_factory):
+    return write_video(tmp_path_factory.mktemp("sources") / "source.mp4", scene(), crf=12)
 
 
 @pytest.mark.parametrize(
@@ -33,27 +33,27 @@ def reference(tmp_path_factory):
         ("old.avi", {"codec": "mpeg4"}),
     ],
 )
-def test_every_encoding_gives_the_one_exposed_frame_and_no_global_change(tmp_path, reference, name, settings):
+def test_every_encoding_gives_the_one_exposed_frame_and_no_global_change(tmp_path, source, name, settings):
     candidate = write_video(tmp_path / name, blurred(scene(), skip={5}), **settings).rename(tmp_path / "blob")
-    result = check_coverage(reference, candidate, rows())
+    result = check_coverage(source, candidate, rows())
     assert (result.status, result.failed_frames) == ("FAIL", (5,))
     assert abs(result.worst_frames[0].brightness_change) < 2
     assert np.abs(next(read_frames(candidate, [5]))[1].astype(int) - scene()[4]).mean() < 9
 
 
 @pytest.mark.parametrize(("degrees", "mirror"), [(90, False), (180, False), (270, False), (0, True), (90, True)])
-def test_a_rotation_tag_is_applied(tmp_path, reference, degrees, mirror):
+def test_a_rotation_tag_is_applied(tmp_path, source, degrees, mirror):
     stored = [np.rot90(frame[:, ::-1] if mirror else frame, -degrees // 90) for frame in blurred(scene())]
     candidate = write_video(tmp_path / "turned.mp4", stored, rotation=(degrees, mirror))
     assert probe_media(candidate).size == (WIDTH, HEIGHT)
-    assert check_coverage(reference, candidate, rows()).status == "PASS"
+    assert check_coverage(source, candidate, rows()).status == "PASS"
 
 
 @pytest.mark.parametrize("suffix", ["gif", "png", "webp"])
-def test_an_animation_is_a_video(tmp_path, reference, suffix):
+def test_an_animation_is_a_video(tmp_path, source, suffix):
     first, *rest = (Image.fromarray(frame) for frame in blurred(scene(), skip={3}))
     first.save(path := tmp_path / f"clip.{suffix}", save_all=True, append_images=rest, duration=100)
-    result = check_coverage(reference, path, rows())
+    result = check_coverage(source, path, rows())
     assert (probe_media(path).kind, result.failed_frames, result.candidate_rate) == ("video", (3,), 10)
 
 
@@ -105,19 +105,19 @@ def test_a_second_video_stream_is_not_left_unchecked(tmp_path):
     assert "2 video streams" in error_of(path, path).message
 
 
-def test_nothing_to_read_is_an_error(tmp_path, reference):
+def test_nothing_to_read_is_an_error(tmp_path, source):
     (tmp_path / "empty").touch()
     (tmp_path / "header.y4m").write_text("YUV4MPEG2 W16 H16 F25:1\n")
     (tmp_path / "folder").mkdir()
     for name in ("empty", "header.y4m", "folder"):
-        assert error_of(reference, tmp_path / name).code == "UNREADABLE_MEDIA"
-    assert error_of(reference, tmp_path / "absent").code == "MISSING_ARTIFACT"
+        assert error_of(source, tmp_path / name).code == "UNREADABLE_MEDIA"
+    assert error_of(source, tmp_path / "absent").code == "MISSING_ARTIFACT"
 
 
-def test_an_apngs_default_image_is_no_frame(tmp_path, reference):
+def test_an_apngs_default_image_is_no_frame(tmp_path, source):
     frames = [Image.fromarray(frame) for frame in blurred(scene(), skip={3})]
     frames[0].save(path := tmp_path / "clip.png", save_all=True, append_images=frames, default_image=True, duration=100)
-    result = check_coverage(reference, path, rows())
+    result = check_coverage(source, path, rows())
     assert (result.status, result.failed_frames) == ("FAIL", (3,))
 
 
@@ -126,11 +126,11 @@ def test_an_avi_with_b_frames_is_timed_in_the_order_of_display(tmp_path):
     assert [frame.seconds for frame in open_source(clip).frames()] == pytest.approx([n / 10 for n in range(8)])
 
 
-def test_joined_transport_streams_are_one_clip_with_one_clock(tmp_path, reference):
+def test_joined_transport_streams_are_one_clip_with_one_clock(tmp_path, source):
     frames = blurred(scene(), skip={6})
     halves = [write_video(tmp_path / "half.ts", half).read_bytes() for half in (frames[:4], frames[4:])]
     (joined := tmp_path / "joined.ts").write_bytes(b"".join(halves))
-    result = check_coverage(reference, joined, rows())
+    result = check_coverage(source, joined, rows())
     assert (result.failed_frames, result.candidate_rate) == ((6,), 10)
 
 
@@ -147,15 +147,15 @@ def retagged(source, path, settings):
 
 
 @pytest.mark.parametrize("matrix", [8, 10, 12, 14])
-def test_a_rare_color_matrix_is_read(tmp_path, reference, matrix):
+def test_a_rare_color_matrix_is_read(tmp_path, source, matrix):
     plain = write_video(tmp_path / "plain.mp4", blurred(scene(), skip={5}))
     candidate = retagged(plain, tmp_path / "rare.ts", f"matrix_coefficients={matrix}")
     assert next(open_source(candidate).frames()).decoded.colorspace == matrix
-    assert check_coverage(reference, candidate).failed_frames == (5,)
+    assert check_coverage(source, candidate).failed_frames == (5,)
     assert next(read_frames(candidate))[1].shape == (HEIGHT, WIDTH, 3)
 
 
-def test_a_rotation_inside_the_stream_holds_for_every_frame(tmp_path, reference):
+def test_a_rotation_inside_the_stream_holds_for_every_frame(tmp_path, source):
     stored = write_video(tmp_path / "stored.mp4", [np.rot90(frame, 2) for frame in blurred(scene())])
     candidate = retagged(stored, tmp_path / "turned.mp4", "display_orientation=insert:rotate=180")
-    assert check_coverage(reference, candidate, rows()).status == "PASS"
+    assert check_coverage(source, candidate, rows()).status == "PASS"

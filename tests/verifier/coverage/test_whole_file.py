@@ -194,9 +194,9 @@ def test_cover_art_is_judged_against_the_frame_that_it_shows(tmp_path, clips):
 
 @pytest.mark.parametrize(("bare", "status"), [({2}, "FAIL"), ((), "PASS")])
 def test_frames_behind_an_edit_list_are_checked(tmp_path, bare, status):
-    reference = write_video(tmp_path / "a.mp4", scene()[3:], crf=12)
+    source = write_video(tmp_path / "a.mp4", scene()[3:], crf=12)
     cut = copied(write_video(tmp_path / "b.mp4", blurred(scene(), bare)), tmp_path / "cut.mp4", skipped=3)
-    result = check_coverage(reference, cut, [row(box_on(number + 3), number) for number in range(1, 6)])
+    result = check_coverage(source, cut, [row(box_on(number + 3), number) for number in range(1, 6)])
     assert (result.status, result.failed_frames, len(result.carried)) == (status, (), 1)
 
 

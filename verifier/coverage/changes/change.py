@@ -37,12 +37,12 @@ _BANDING = 1.0 * UNIT  # whole flat blocks come back a level or two off
 class FrameChange:
     """Two frames, and maps of their cells."""
 
-    reference: Planes
+    source: Planes
     candidate: Planes
     difference: np.ndarray
     """In stored levels: the largest of luma's and chroma's."""
     busyness: np.ndarray
-    """The reference's detail, in `UNIT`s."""
+    """The source's detail, in `UNIT`s."""
     changed: np.ndarray
     noise_by_busyness: np.ndarray
     typical_noise: float
@@ -52,23 +52,23 @@ class FrameChange:
         return cv2.LUT(self.busyness[window], self.noise_by_busyness)
 
 
-def map_change(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> FrameChange:
-    if reference.limited != candidate.limited:  # a graded reference is in full range
-        reference, candidate = reference.in_full_range(), candidate.in_full_range()
+def map_change(source: Planes, candidate: Planes, surroundings: np.ndarray) -> FrameChange:
+    if source.limited != candidate.limited:  # a graded source is in full range
+        source, candidate = source.in_full_range(), candidate.in_full_range()
     # Maps are overwritten once they have served, which keeps them in the processor's cache.
-    difference = _fine_difference(reference.finer, candidate.finer)
+    difference = _fine_difference(source.finer, candidate.finer)
     spare = np.empty_like(difference)
-    for before, after in zip(reference.grid, candidate.grid, strict=True):
+    for before, after in zip(source.grid, candidate.grid, strict=True):
         cv2.max(difference, cv2.absdiff(before, after, spare), difference)
-    busyness = _busyness(reference, spare)
-    scaled = cv2.convertScaleAbs(difference, spare, UNIT * reference.gain)
+    busyness = _busyness(source, spare)
+    scaled = cv2.convertScaleAbs(difference, spare, UNIT * source.gain)
     local = cv2.blur(scaled, _WINDOW)
     table, typical = _noise_by_busyness(*_untouched(local, busyness, surroundings))
     limits = np.clip(_ERASED * np.arange(256), _LEAST_FACTOR * table + _BANDING, _SURE_FACTOR * table + _BANDING)
     cv2.min(scaled, local, local)
     limit = cv2.LUT(busyness, np.minimum(limits, 254).astype(np.uint8), scaled)
     changed = cv2.compare(local, limit, cv2.CMP_GT, limit)
-    return FrameChange(reference, candidate, difference, busyness, changed, table, typical)
+    return FrameChange(source, candidate, difference, busyness, changed, table, typical)
 
 
 def _fine_difference(before: np.ndarray, after: np.ndarray) -> np.ndarray:

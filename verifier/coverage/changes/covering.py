@@ -11,7 +11,7 @@ from ...outcomes import Box
 from .change import UNIT, FrameChange
 
 _FLAT = 3.0  # times the noise: smoothing detail weaker than this leaves no change that could be measured
-_SMOOTHING = 1.5  # blurs and mosaics stay this near to the target's mean, in units of the reference's distance from it
+_SMOOTHING = 1.5  # blurs and mosaics stay this near to the target's mean, in units of the source's distance from it
 _SPREADING = 3.5  # or this near, if they draw on the surroundings or on single pixels, and so are no fill
 _FILLED = 2.0  # times the noise, which is that of the detail under the fill: a codec leaves less on the fill itself
 _RIMMED = 12  # pixels; in anything narrower, one pixel is too much to take on trust
@@ -24,15 +24,15 @@ _DETAILS_ACROSS = 5  # detail is what differs from the mean of a fifth of the ta
 
 def covered_ratio(change: FrameChange, accepted: np.ndarray, box: Box, shape: np.ndarray | None) -> float:
     """The share under accepted regions, with the parts where the same processing would have changed nothing."""
-    cells = change.reference.cells(box)
-    (left, top, right, bottom), step = box, change.reference.step
+    cells = change.source.cells(box)
+    (left, top, right, bottom), step = box, change.source.step
     # A cell that is partly outside the box would bring the surroundings' detail in, so it follows its neighbour.
     rims = [
         (int(start % step > 0), int(end % step > 0)) if end - start >= _RIMMED else (0, 0)
         for start, end in ((top, bottom), (left, right))
     ]
     rows, columns = (slice(span.start + near, span.stop - far) for span, (near, far) in zip(cells, rims, strict=True))
-    inner, frames = (rows, columns), (change.reference, change.candidate)
+    inner, frames = (rows, columns), (change.source, change.candidate)
     covered = accepted[inner] > 0
     if not covered.any():
         return 0.0
@@ -53,7 +53,7 @@ def _full_size(cells: np.ndarray, box: Box, step: int) -> np.ndarray:
 def _intact(before: np.ndarray, after: np.ndarray, limit: np.ndarray) -> np.ndarray:
     """Detail that came through as it was: holes too narrow to part a region, which has closed over them."""
     error = cv2.subtract(before, after, dtype=cv2.CV_16S)
-    # Diagonal detail, since a mosaic's or a box's edge may fall on a straight edge of the reference.
+    # Diagonal detail, since a mosaic's or a box's edge may fall on a straight edge of the source.
     detail, lost = (_local(cv2.Sobel(one, cv2.CV_16S, 1, 1)) for one in (before, error))
     centres = (detail > limit / 2) & (lost < _KEPT * detail) & (_local(error) < limit)
     return cv2.dilate(centres.view(np.uint8), np.ones(_HOLE, np.uint8)) > 0
@@ -76,7 +76,7 @@ def _treated(before: np.ndarray, after: np.ndarray, noise: np.ndarray, covered: 
         return covered | filled | _smoothed(before, after, error, limit)
     if not uniform:
         return covered | filled
-    # A hole is much nearer the reference than the fill, and is the reference: a mosaic's next block is not.
+    # A hole is much nearer the source than the fill, and is the source: a mosaic's next block is not.
     had, has = (_roughness(one) for one in (before, after))
     return filled | (covered & ((error >= np.minimum(from_fill // 2, 2 * limit)) | (has < (1 - _KEPT) * had)))
 

@@ -1,6 +1,6 @@
 """The detail that a region lost beyond what a codec takes, on the scale of severity.
 
-In a dark or busy scene, a blur differs from the reference little more than the worst patch of noise does. But that
+In a dark or busy scene, a blur differs from the source little more than the worst patch of noise does. But that
 patch is a flat place gone a level off, or an edge roughened and still there, while a blur takes the pattern away.
 
 The figures here were chosen on the tuning clips of `benchmarks.coverage`.
@@ -32,7 +32,7 @@ def erasure(change: FrameChange, window: Window, shape: np.ndarray, difference: 
     rows, columns = np.nonzero(shape)
     inside = rows + window[0].start - top, columns + window[1].start - left
     bands = []
-    for planes in (change.reference, change.candidate):
+    for planes in (change.source, change.candidate):
         luma = planes.grid[0][around] * np.float32(planes.gain)
         soft, softer = (cv2.GaussianBlur(luma, (0, 0), sigma)[inside] for sigma in _SIGMAS)
         bands.append((luma[inside] - soft, soft - softer))

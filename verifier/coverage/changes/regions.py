@@ -52,7 +52,7 @@ def find_regions(change: FrameChange, limits: RegionLimits, hidden: Mapping[Targ
     less is asked there, which is what lets a blur count in a dark scene.
     """
     joined = cv2.morphologyEx(change.changed, cv2.MORPH_CLOSE, _BRIDGE)
-    unhidden = outside(change.reference, list(hidden), SPILL)
+    unhidden = outside(change.source, list(hidden), SPILL)
     parts = [
         _part(change, window, shape, change.changed[window], on_hidden=cv2.mean(unhidden[window], shape)[0] < 255 / 2)
         for window, shape in _shapes(joined, change, limits.min_area)
@@ -60,21 +60,21 @@ def find_regions(change: FrameChange, limits: RegionLimits, hidden: Mapping[Targ
     found, accepted = [], np.zeros(joined.shape, np.uint8)
 
     def judge(part: _Part, severity: float) -> None:
-        found.append(region := _region(part, severity, change.reference, limits))
+        found.append(region := _region(part, severity, change.source, limits))
         if not region.rejected:
             accepted[part.window] |= part.shape
 
     for part, severity in zip(parts, _severities(change, parts, limits, faint), strict=True):
         judge(part, severity)
     for target, odds in hidden.items():
-        if odds > 0 and not cv2.countNonZero(accepted[change.reference.cells(target.box)]):
+        if odds > 0 and not cv2.countNonZero(accepted[change.source.cells(target.box)]):
             judge(_whole_target(change, target), odds)
     found.sort(key=lambda region: (bool(region.rejected), -region.area))
     return Regions(found, accepted)
 
 
 def _part(change: FrameChange, window: Window, shape: np.ndarray, changed: np.ndarray, *, on_hidden: bool) -> _Part:
-    difference = cv2.mean(change.difference[window], shape)[0] * change.reference.gain
+    difference = cv2.mean(change.difference[window], shape)[0] * change.source.gain
     noise = cv2.mean(change.noise_in(window), shape)[0] / UNIT
     severity = difference / noise
     if not on_hidden:
@@ -86,9 +86,9 @@ def _part(change: FrameChange, window: Window, shape: np.ndarray, changed: np.nd
 
 def _whole_target(change: FrameChange, target: Target) -> _Part:
     """A hidden target as one region, for a treatment that is too faint to be mapped pixel by pixel."""
-    window = change.reference.cells(target.box)
-    shape = outside(change.reference, [target], 0)[window] == 0
-    changed = change.difference[window] * np.float32(UNIT * change.reference.gain) > change.noise_in(window)
+    window = change.source.cells(target.box)
+    shape = outside(change.source, [target], 0)[window] == 0
+    changed = change.difference[window] * np.float32(UNIT * change.source.gain) > change.noise_in(window)
     return _part(change, window, shape.view(np.uint8), changed.view(np.uint8), on_hidden=True)
 
 
@@ -146,7 +146,7 @@ def _bleed(change: FrameChange, window: Window, shape: np.ndarray) -> float:
 
 def _shapes(mask: np.ndarray, change: FrameChange, min_area: int) -> Iterator[tuple[Window, np.ndarray]]:
     """Each 8-connected part, with its window. On a sparse mask, tracing is several times quicker than labelling."""
-    fewest, faintest = min_area / STEP**2, _SPECK_LEVELS / change.reference.gain
+    fewest, faintest = min_area / STEP**2, _SPECK_LEVELS / change.source.gain
     contours, hierarchy = cv2.findContours(mask, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     for contour, parent in zip(contours, hierarchy[0, :, 3].tolist() if contours else (), strict=True):
         if parent >= 0:

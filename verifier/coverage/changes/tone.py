@@ -31,23 +31,23 @@ _POWERS = np.array(_GAMMAS, np.float32)[:, None]
 @dataclass(frozen=True)
 class GlobalGrade:
     graded: Planes
-    """The reference as it would look after the global change alone."""
+    """The source as it would look after the global change alone."""
     brightness_change: float
     magnitude: float
     """The mean size of the change, in the channel that it moves most."""
 
 
-def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -> GlobalGrade:
+def match_tone(source: Planes, candidate: Planes, surroundings: np.ndarray) -> GlobalGrade:
     """Fit on `surroundings`, a mask of cells."""
     stride = sampling_stride(surroundings, _SAMPLES)
     chosen = surroundings[::stride, ::stride] > 0
     before, after = (
         one.grid_in(np.s_[::stride, ::stride]).reshape(-1, 3).compress(chosen.ravel(), axis=0)
-        for one in (reference, candidate)
+        for one in (source, candidate)
     )
     after = after.astype(np.float32)
     if len(before) < _BANDS * _MIN_BAND_SAMPLES:
-        return GlobalGrade(reference, 0, 0)
+        return GlobalGrade(source, 0, 0)
     original = expected = before.astype(np.float32)
     curve = _curve(before[:, 0], after[:, 0])
     if curve is not None:
@@ -56,32 +56,30 @@ def match_tone(reference: Planes, candidate: Planes, surroundings: np.ndarray) -
     if mixing is not None:
         expected = expected @ mixing[:, :3].T + mixing[:, 3]
     if expected is original:
-        return GlobalGrade(reference, 0, 0)
+        return GlobalGrade(source, 0, 0)
     moved = (expected - original)[:, 0]
     if mixing is None and np.ptp(moved) <= _ROUND_TRIP and np.abs(moved).max() <= _ROUND_TRIP:
         shift = float(moved.mean())  # what a trip through RGB leaves, and far quicker to apply than a curve
-        return GlobalGrade(reference.brightened(shift), shift, abs(shift))
+        return GlobalGrade(source.brightened(shift), shift, abs(shift))
     tables = _channel_curves(before, after)
     by_channel = expected if tables is None else _in_rgb(before[None], tables)[0].astype(np.float32)
     if tables is not None and _misfit(after - by_channel) < _misfit(after - expected):
-        graded, expected = _graded_in_rgb(reference.in_full_range(), tables), by_channel
+        graded, expected = _graded_in_rgb(source.in_full_range(), tables), by_channel
     else:
-        graded = _graded_in_luma(reference.in_full_range(), curve, mixing)
+        graded = _graded_in_luma(source.in_full_range(), curve, mixing)
     moved = expected - original
     return GlobalGrade(graded, float(moved[:, 0].mean()), float(np.abs(moved).mean(axis=0).max()))
 
 
-def _graded_in_luma(reference: Planes, curve: np.ndarray | None, mixing: np.ndarray | None) -> Planes:
+def _graded_in_luma(source: Planes, curve: np.ndarray | None, mixing: np.ndarray | None) -> Planes:
     if curve is not None:
-        reference = Planes(cv2.LUT(reference.luma, curve), reference.red, reference.blue, step=reference.step)
-    return (
-        reference if mixing is None else _from_full_size(cv2.transform(_full_size(reference), mixing), reference.step)
-    )
+        source = Planes(cv2.LUT(source.luma, curve), source.red, source.blue, step=source.step)
+    return source if mixing is None else _from_full_size(cv2.transform(_full_size(source), mixing), source.step)
 
 
-def _graded_in_rgb(reference: Planes, tables: np.ndarray) -> Planes:
+def _graded_in_rgb(source: Planes, tables: np.ndarray) -> Planes:
     """At full size, since the mean of clipped pixels is not the clipped mean."""
-    return _from_full_size(_in_rgb(_full_size(reference), tables), reference.step)
+    return _from_full_size(_in_rgb(_full_size(source), tables), source.step)
 
 
 def _full_size(frame: Planes) -> np.ndarray:

@@ -29,7 +29,7 @@ _COLORFUL = 4.0  # levels of detail, from which a target's color could spell it 
 _INTACT = 0.85  # color has so few samples that a mosaic of it scores up to 0.8 by chance
 _MOST, _SMOOTHED = 0.92, 0.3  # a quantile of detail, and the share of it that even a starved codec keeps
 _FOUND = 0.4  # correlation at which another place is worth scoring
-_ALREADY_THERE = 0.2  # how much better than the reference it must match there, or it is only a pattern that repeats
+_ALREADY_THERE = 0.2  # how much better than the source it must match there, or it is only a pattern that repeats
 
 
 class Concealment(NamedTuple):
@@ -51,7 +51,7 @@ def measure_concealment(pair: FramePair, change: FrameChange, target: Target) ->
     text = Legibility() if target.type.lower() == "face" else measure_legibility(pair, target.box, shape)
     odds = None if score >= CERTAIN else max(map(exposed_odds, views(change, target.box, shape)), default=None)
     opinion = 0 if odds is None else float(np.interp(odds, _ODDS, _SCORES))
-    patches = (frame.luma_in(window(target.box)) for frame in (pair.reference, pair.candidate))
+    patches = (frame.luma_in(window(target.box)) for frame in (pair.source, pair.candidate))
     weak = score < CERTAIN and not text.is_print and is_weak(*patches)
     return Concealment(round(max(score, opinion, text.visible_detail), 4), -(odds or 0), text.matchable, opinion, weak)
 
@@ -59,7 +59,7 @@ def measure_concealment(pair: FramePair, change: FrameChange, target: Target) ->
 def _detail_in_color(pair: FramePair, box: Box, shape: np.ndarray | None) -> float:
     """What a filter left that was applied to the luma alone."""
     place, score = window((box[0] // STEP, box[1] // STEP, box[2] // STEP, box[3] // STEP)), 0.0
-    for planes in ((pair.reference.red, pair.candidate.red), (pair.reference.blue, pair.candidate.blue)):
+    for planes in ((pair.source.red, pair.candidate.red), (pair.source.blue, pair.candidate.blue)):
         before, after = (plane[place] for plane in planes)
         if min(before.shape) < _MIN_SEARCHED // STEP or (had := usual_detail(before, _MOST)) < _COLORFUL:
             continue
@@ -70,7 +70,7 @@ def _detail_in_color(pair: FramePair, box: Box, shape: np.ndarray | None) -> flo
 
 
 def _correlated_detail(pair: FramePair, box: Box, shape: np.ndarray | None) -> float:
-    before, after = pair.reference.luma_in(window(box)), pair.candidate.luma_in(window(box))
+    before, after = pair.source.luma_in(window(box)), pair.candidate.luma_in(window(box))
     fine = shrunk(before, FINE_SIDE), shrunk(after, FINE_SIDE)
     small = shrunk(fine[0], SIDE), shrunk(fine[1], SIDE)
     scores = [survival(*fine, None) if shape is None else survival(before, after, shape)]
@@ -107,21 +107,19 @@ def _moved(pair: FramePair, box: Box) -> np.ndarray | None:
     def detail(luma: np.ndarray) -> np.ndarray:
         return fine_detail(cv2.resize(luma.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
-    template, around = detail(pair.reference.luma_in(window(box))), pair.candidate.luma_round(box, reach, reach)
+    template, around = detail(pair.source.luma_in(window(box))), pair.candidate.luma_round(box, reach, reach)
     _, best, _, (column, row) = cv2.minMaxLoc(np.abs(cv2.matchTemplate(detail(around), template, cv2.TM_CCORR_NORMED)))
     if best < _FOUND:
         return None
     x, y = (min(round(index / scale), 2 * reach) for index in (column, row))
     place = np.s_[y : y + height, x : x + width]
-    already = cv2.matchTemplate(
-        detail(pair.reference.luma_round(box, reach, reach)[place]), template, cv2.TM_CCORR_NORMED
-    )
+    already = cv2.matchTemplate(detail(pair.source.luma_round(box, reach, reach)[place]), template, cv2.TM_CCORR_NORMED)
     return around[place] if best > abs(already[0, 0]) + _ALREADY_THERE else None
 
 
 def _other_moment(pair: FramePair, box: Box) -> np.ndarray | None:
     """The box in the neighbouring frame that the candidate is most like, if that still shows the same thing."""
-    own, after = pair.reference.luma[window(box)], pair.candidate.luma[window(box)]
+    own, after = pair.source.luma[window(box)], pair.candidate.luma[window(box)]
     others = [neighbor.luma[window(box)] for neighbor in pair.neighbors.values()]
     nearest = min(others, key=lambda other: cv2.norm(other, after, cv2.NORM_L1), default=None)
     if nearest is None or 2 * cv2.norm(nearest, after, cv2.NORM_L1) > cv2.norm(own, after, cv2.NORM_L1):

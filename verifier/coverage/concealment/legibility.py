@@ -51,7 +51,7 @@ def measure_legibility(pair: FramePair, box: Box, shape: np.ndarray | None) -> L
 
 def print_in(pair: FramePair, box: Box, shape: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, list[PrintedLine]]:
     """The target in both frames, turned level, and its lines of print from the longest."""
-    before, after = (frame.luma_round(box, _RIM, _RIM) for frame in (pair.reference, pair.candidate))
+    before, after = (frame.luma_round(box, _RIM, _RIM) for frame in (pair.source, pair.candidate))
     inside = np.pad(np.ones_like(before[_RIM:-_RIM, _RIM:-_RIM], bool) if shape is None else shape, _RIM)
     layers = [before, after, inside.view(np.uint8)]
     if (scale := _LARGEST / min(before.shape)) < 1:

@@ -1,4 +1,4 @@
-"""Notice a candidate that is the original of its reference, which is what swapped arguments look like."""
+"""Notice a candidate that is the original of its source, which is what swapped arguments look like."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import numpy as np
 
 from .survival import usual_detail
 
-_GAINED = 3  # times the reference's fine detail; a blur or a mosaic loses more than this, and no codec adds as much
+_GAINED = 3  # times the source's fine detail; a blur or a mosaic loses more than this, and no codec adds as much
 _DETAIL = 1.5  # levels: below this, a patch's typical fine detail is rounding and codec noise
 _LAYOUT_SIDE = 4  # cells; coarser than any mosaic, so that a patch and its mosaic agree
 _SAME_LAYOUT = 0.8  # correlation; a sticker's layout has nothing to do with what it hides

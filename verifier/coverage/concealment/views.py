@@ -38,7 +38,7 @@ def views(change: FrameChange, box: Box, shape: np.ndarray | None) -> Iterator[C
         part = (start, 0, end, across) if right - left > across else (0, start, across, end)
         piece = left + part[0], top + part[1], left + part[2], top + part[3]
         counted = None if shape is None else shape[window(part)]
-        luma, mask = change.reference.luma[window(piece)], None if counted is None else counted.astype(np.uint8)
+        luma, mask = change.source.luma[window(piece)], None if counted is None else counted.astype(np.uint8)
         if cv2.meanStdDev(luma, mask=mask)[1][0, 0] > 2 * _ROUNDING:
             yield view(change, piece, counted)
 
@@ -49,7 +49,7 @@ def view(change: FrameChange, box: Box, shape: np.ndarray | None) -> ClassifierV
     rims = [max(round(length * RIM / samples), 1) for length, samples in zip(lengths, inner, strict=True)]
     size = inner[0] + 2 * RIM, inner[1] + 2 * RIM
     before, after = (
-        _resampled(frame.luma_round(box, rims[0], rims[1]), size) for frame in (change.reference, change.candidate)
+        _resampled(frame.luma_round(box, rims[0], rims[1]), size) for frame in (change.source, change.candidate)
     )
     inside = np.zeros(size[::-1], np.float32)
     inside[RIM:-RIM, RIM:-RIM] = 1 if shape is None else _resampled(shape.view(np.uint8), (inner[0], inner[1]))
@@ -68,7 +68,7 @@ def view(change: FrameChange, box: Box, shape: np.ndarray | None) -> ClassifierV
         ]
     )
     maps /= 1 + np.abs(maps) / 2
-    noise = cv2.mean(change.noise_in(change.reference.cells(box)))[0] / UNIT
+    noise = cv2.mean(change.noise_in(change.source.cells(box)))[0] / UNIT
     facts = np.log([np.clip(min(lengths), *_SIDES) / SIDE, spread / 16, other_spread / 16, noise / 2])
     return ClassifierView(
         np.ascontiguousarray(maps.swapaxes(0, 1)) if size[1] > size[0] else maps, facts.astype(np.float32)

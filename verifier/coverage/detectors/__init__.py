@@ -1,1 +1,1 @@
-"""Find targets in the reference."""
+"""Find targets in the source."""

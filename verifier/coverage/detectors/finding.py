@@ -1,4 +1,4 @@
-"""Run detectors over the reference, and turn what they see into targets."""
+"""Run detectors over the source, and turn what they see into targets."""
 
 from __future__ import annotations
 
@@ -44,9 +44,9 @@ class FoundTargets:
         for number in range(1, self.targets.last_frame + 1):
             text = io.StringIO()
             for one in self.targets.on_frame(number):
-                source = "interpolated" if one.interpolated else "detector"
+                made_by = "interpolated" if one.interpolated else "detector"
                 csv.writer(text).writerow(
-                    map(as_cell, (number, one.id, *one.box, one.type, True, source, one.doubtful))
+                    map(as_cell, (number, one.id, *one.box, one.type, True, made_by, one.doubtful))
                 )
             yield text.getvalue().encode()
 
@@ -55,11 +55,11 @@ def load_detectors(contract: CoverageContract) -> dict[str, Detector]:
     return {name: _load(name, contract) for name in dict.fromkeys(contract.find)}
 
 
-def find_targets(reference: Source, contract: CoverageContract) -> FoundTargets:
-    reading = TargetFile(f"what was found in {reference.name}", *reference.info.size, None, max_gap=contract.max_gap)
+def find_targets(source: Source, contract: CoverageContract) -> FoundTargets:
+    reading = TargetFile(f"what was found in {source.name}", *source.info.size, None, max_gap=contract.max_gap)
     declarations, counts, names = [], [], set()
     for name, detector in load_detectors(contract).items():
-        sightings, scores, frames = _sightings(name, detector, reference, reading)
+        sightings, scores, frames = _sightings(name, detector, source, reading)
         kept, earlier = [], len(declarations)
         for track in link(sightings, contract.max_gap):
             best = sorted((scores[item.where] for item in track), reverse=True)
@@ -83,12 +83,12 @@ def find_targets(reference: Source, contract: CoverageContract) -> FoundTargets:
 
 
 def _sightings(
-    name: str, detector: Detector, reference: Source, reading: TargetFile
+    name: str, detector: Detector, source: Source, reading: TargetFile
 ) -> tuple[list[Declaration], dict[str, float], int]:
     """Every box, each one's score by its `where`, and the number of frames."""
     sightings, scores, clock, number = [], {}, Clock(), 0
-    size = reference.info.size
-    with closing(decoded_ahead(reference)) as decoded, _blaming(name, "it failed"):
+    size = source.info.size
+    with closing(decoded_ahead(source)) as decoded, _blaming(name, "it failed"):
         frames = clock.watch(decoded)
         for number, found in enumerate(detector.scan(map(shown, frames)), 1):
             for index, detection in enumerate(found, 1):

@@ -20,7 +20,7 @@ class Detection(NamedTuple):
 
 
 class Detector(ABC):
-    """Finds targets in the reference's frames. pixelfence links them into tracks and checks them like declared ones.
+    """Finds targets in the source's frames. pixelfence links them into tracks and checks them like declared ones.
 
     Name yours as `--find package.module:Class`, or register it in the entry point group `pixelfence.detectors`.
     It is made once, with no arguments.

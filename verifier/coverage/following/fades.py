@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..results import FrameMeasurement
 
-FADED = 0.6  # of the reference's contrast
+FADED = 0.6  # of the source's contrast
 WASHED_OUT = 0.15  # of it, under which frames cannot be shown to correspond
 BLANK = 0.08  # under which a face spans a few levels
 _STEEPEST = 0.4  # from one frame to the next: a fade takes three frames or more, and a cut to black is none

@@ -33,7 +33,7 @@ class Hindsight:
             self._lost.watch(pair, frame)
 
     def frames(self) -> Iterator[FrameMeasurement]:
-        """One for each reference frame: the worst, where the candidate shows it more than once."""
+        """One for each source frame: the worst, where the candidate shows it more than once."""
         fades = self._fades.frames()
         for number, repeats in groupby(self._measured, key=lambda frame: frame.frame):
             revised = (self._revised(frame, any(number in fade for fade in fades)) for frame in repeats)

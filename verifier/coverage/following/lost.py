@@ -33,7 +33,7 @@ _TREATED = 0.5  # the share of its box under a region or a target, from which ot
 
 @dataclass(frozen=True)
 class _Thing:
-    """What a track's region hid, as the reference shows it."""
+    """What a track's region hid, as the source shows it."""
 
     box: Box
     look: np.ndarray
@@ -59,11 +59,11 @@ class LostTracks:
         for region in frame.regions:
             if region.track is None:
                 continue
-            box = grown(region.bbox, -_RIM, pair.reference.size)
+            box = grown(region.bbox, -_RIM, pair.source.size)
             if _has_target(frame, box):
                 self._on_target.add(region.track)
             known = earlier.pop(region.track, None)
-            look = _look(pair.reference, box)
+            look = _look(pair.source, box)
             thing = self._things[region.track] = _Thing(box, look, look, known.frames + 1 if known else 1)
             if thing.frames == _ESTABLISHED:
                 self._look_back(region.track, thing)
@@ -87,14 +87,14 @@ class LostTracks:
 
     def _follow(self, track: int, thing: _Thing, pair: FramePair, frame: FrameMeasurement) -> _Thing | None:
         """Where it is in this frame, which is noted if it is bare there."""
-        if (box := _found(thing, pair.reference)) is None:
+        if (box := _found(thing, pair.source)) is None:
             return None
         others = [*(region.bbox for region in frame.regions if not region.rejected), *self.boxes.get(frame.frame, ())]
         answered = any(shared_area(box, other) >= _TREATED * area(box) for other in others) or _has_target(frame, box)
         # On a frame that has targets, the anonymizer may drop what never was one.
         if not answered and (not frame.targets or track in self._on_target) and _is_bare(pair, box):
             self.boxes[frame.frame].append(box)
-        return replace(thing, box=box, look=_look(pair.reference, box), unseen=0)
+        return replace(thing, box=box, look=_look(pair.source, box), unseen=0)
 
 
 def _has_target(frame: FrameMeasurement, box: Box) -> bool:
@@ -124,6 +124,6 @@ def _found(thing: _Thing, frame: Planes) -> Box | None:
 
 
 def _is_bare(pair: FramePair, box: Box) -> bool:
-    before, after = (shrunk(frame.luma_in(window(box)), _SIDE) for frame in (pair.reference, pair.candidate))
+    before, after = (shrunk(frame.luma_in(window(box)), _SIDE) for frame in (pair.source, pair.candidate))
     first, second = fine_detail(before), fine_detail(after)
     return float(np.vdot(first, second)) > _BARE * cv2.norm(first) * cv2.norm(second)

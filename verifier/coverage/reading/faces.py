@@ -30,16 +30,16 @@ _LIKENESS = (0.72, 0.88)  # the same for a blur: sigmas of about a tenth and a s
 def face_found_again(faces: Faces, pair: FramePair, target: Target) -> TargetState | None:
     if target.across < _SMALLEST:
         return None
-    around = grown(target.box, 1, pair.reference.size)
-    before, after = (frame.rgb_in(around) for frame in (pair.reference, pair.candidate))
+    around = grown(target.box, 1, pair.source.size)
+    before, after = (frame.rgb_in(around) for frame in (pair.source, pair.candidate))
     box = np.subtract(target.box, around[:2] * 2).tolist()
     face = faces.in_middle(close_up(before, box, _SIDE)[0])
     if face is None or face.score < faces.least_score:
         return None
     shown, back = close_up(after, box, _SIDE)
     whole = (np.reshape(face.box, (2, 2)) @ back[:, :2].T + back[:, 2]).ravel() + around[:2] * 2
-    middle = window(grown(whole.tolist(), -RIM, pair.reference.size))
-    had, has = pair.reference.luma_in(middle), pair.candidate.luma_in(middle)
+    middle = window(grown(whole.tolist(), -RIM, pair.source.size))
+    had, has = pair.source.luma_in(middle), pair.candidate.luma_in(middle)
     if min(had.shape) < _SMALLEST // 2:
         return None
     alike = likeness(features(shrunk(had, 24)), features(shrunk(has, 24)))

@@ -17,7 +17,7 @@ from ..targets import Target
 
 _LONG = 1.7  # times its height: a target like this may be a line whose strokes were not made out
 _MAX_LINES = 12  # of one target, the longest
-_SURE, _FEWEST = 0.8, 3  # the confidence and the characters from which the reference's reading is worth looking for
+_SURE, _FEWEST = 0.8, 3  # the confidence and the characters from which the source's reading is worth looking for
 _MOST, _IN_A_ROW = 0.6, 4  # of its characters; or enough to be a card's last digits
 _HEIGHT = 48  # the recognizer's own
 _SIGMAS = (0.17, 0.215, 0.26)  # of a line's height: blurs that sharpening can still undo
@@ -29,7 +29,7 @@ def lines_left(pair: FramePair, target: Target) -> list[tuple[np.ndarray, np.nda
     before, after, lines = print_in(pair, target.box, target.shape())
     boxes = [line.box for line in lines[:_MAX_LINES]]
     if not boxes and target.outline is None and before.shape[1] >= _LONG * len(before):
-        before, after = (frame.luma_in(window(target.box)) for frame in (pair.reference, pair.candidate))
+        before, after = (frame.luma_in(window(target.box)) for frame in (pair.source, pair.candidate))
         boxes = [(0, 0, before.shape[1], len(before))]
     places = [(box, (box[3] - box[1]) // 4) for box in boxes if not is_blank(after[window(box)])]
     return [

@@ -1,4 +1,4 @@
-"""Targets: the places in a reference that must be processed, frame by frame."""
+"""Targets: the places in a source that must be processed, frame by frame."""
 
 from .loading import MAX_TARGETS_BYTES, TargetFormat, TargetsInput, load_targets
 from .target_set import Target, TargetGap, TargetSet

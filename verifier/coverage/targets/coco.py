@@ -58,7 +58,7 @@ def _entries(document: Entry, key: str, reading: TargetFile) -> list[Entry]:
 
 
 def _frames(images: dict[str, Entry], reading: TargetFile) -> dict[str, int]:
-    """The frame of each image that belongs to the reference. Numbers in names give an order, never a frame:
+    """The frame of each image that belongs to the source. Numbers in names give an order, never a frame:
     some tools count them from 0 and some from 1."""
     if any("frame_number" in image for image in images.values()):
         return {
@@ -66,7 +66,7 @@ def _frames(images: dict[str, Entry], reading: TargetFile) -> dict[str, int]:
             for key, image in images.items()
         }
     if len({str(image.get("video_id")) for image in images.values()}) > 1:
-        raise reading.error(None, "holds several videos. Export the reference's images alone.")
+        raise reading.error(None, "holds several videos. Export the source's images alone.")
     if reading.frame_names and (
         named := reading.frames_by_name({key: one.get("file_name") for key, one in images.items()})
     ):
@@ -84,19 +84,17 @@ def _frames(images: dict[str, Entry], reading: TargetFile) -> dict[str, int]:
 
 
 def _only_image(images: dict[str, Entry], reading: TargetFile) -> str:
-    """Which image of a data set a still reference is."""
+    """Which image of a data set a still source is."""
     named = [key for key, image in images.items() if stem(image.get("file_name")) in reading.frames_by_stem()]
     size = (reading.width, reading.height)
     sized = [key for key, image in images.items() if (image.get("width"), image.get("height")) == size]
     for keys, shared in ((named, "name"), (sized, "size")):
         if len(keys) == 1:
             chosen = quoted(images[keys[0]].get("file_name", keys[0]))
-            reading.notes.append(
-                f"Of {len(images)} COCO images, {chosen} is used: it alone has the reference's {shared}."
-            )
+            reading.notes.append(f"Of {len(images)} COCO images, {chosen} is used: it alone has the source's {shared}.")
             return keys[0]
     raise reading.error(
-        None, f"lists {len(images)} images, and no single one has the reference's name or size. Export that one alone."
+        None, f"lists {len(images)} images, and no single one has the source's name or size. Export that one alone."
     )
 
 

@@ -45,7 +45,7 @@ def read(text: str, reading: TargetFile) -> Iterator[Declaration]:
             case [root] if root != "annotations":
                 raise reading.error(element.where, "this XML is not CVAT's. Export it as `CVAT for video 1.1`.")
             case [_, "meta", "project", "tasks", "task"] if meta:
-                raise reading.error(element.where, "it holds several tasks. Export the reference's own task.")
+                raise reading.error(element.where, "it holds several tasks. Export the source's own task.")
             case [_, "meta", *_, "task" | "job" | "original_size", key] if key in _META:
                 meta[key] = element
             case [_, "track" | "image" as kind]:

@@ -22,7 +22,7 @@ def looks_like_json(text: str) -> bool:
 def parse_json(text: str, reading: TargetFile) -> Any:
     if sum(text.count(mark) for mark in ",[{") > _MAX_VALUES:
         raise reading.error(
-            None, f"holds over {_MAX_VALUES:,} values. Export the reference's images alone.", Code.LIMIT_EXCEEDED
+            None, f"holds over {_MAX_VALUES:,} values. Export the source's images alone.", Code.LIMIT_EXCEEDED
         )
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> Entry:

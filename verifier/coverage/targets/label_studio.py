@@ -57,7 +57,7 @@ def _objects(value: Any) -> list[Entry]:
 
 
 def _own_tasks(tasks: list[Entry], reading: TargetFile) -> list[tuple[int, Entry]]:
-    """The tasks that belong to the reference, each with its frame."""
+    """The tasks that belong to the source, each with its frame."""
     if len(tasks) == 1 and not reading.frame_names:
         return [(1, tasks[0])]
     frames = reading.frames_by_stem()
@@ -72,7 +72,7 @@ def _own_tasks(tasks: list[Entry], reading: TargetFile) -> list[tuple[int, Entry
             own.append((frame, task))
     if not own:
         raise reading.error(
-            None, f"holds {len(tasks)} tasks, and none has the reference's file name. Export its own task alone."
+            None, f"holds {len(tasks)} tasks, and none has the source's file name. Export its own task alone."
         )
     return own
 
@@ -105,8 +105,8 @@ def _track(region: Entry, number: int, where: str, reading: TargetFile) -> Itera
         if frame > count + _MISCOUNT:
             raise reading.error(
                 where,
-                f"its keyframe {quoted(key['frame'])} comes after the reference's {count:,} frames. Check that the "
-                "targets belong to this reference.",
+                f"its keyframe {quoted(key['frame'])} comes after the source's {count:,} frames. Check that the "
+                "targets belong to this source.",
             )
         place = np.array([reading.number(key.get(name, 0), name, where) for name in _PLACE], float)
         keys[min(max(frame, 1), count)] = place, key.get("enabled", True)

@@ -38,15 +38,15 @@ def load_targets(
     max_gap: int,
     format: TargetFormat | None = None,
     name: str | None = None,
-    reference_name: str | None = None,
+    source_name: str | None = None,
     frame_names: Sequence[str] = (),
     clock: Callable[[], Sequence[float | None]] | None = None,
     stride: int | None = None,
 ) -> TargetSet:
-    """Read targets from a path, a file's bytes, or rows with the CSV's columns, and validate them for a reference.
+    """Read targets from a path, a file's bytes, or rows with the CSV's columns, and validate them for a source.
 
     Up to `max_gap` missing frames in a row are interpolated. When `frame_count` is not known yet, call
-    `require_frames` on the result once it is. `name` is the file's name in messages, and `reference_name` picks a
+    `require_frames` on the result once it is. `name` is the file's name in messages, and `source_name` picks a
     still's own image out of a data set, as `frame_names` do for a folder of frames.
     `clock` gives the time of each of a video's frames, and `stride` is Ultralytics' `vid_stride`.
     """
@@ -56,7 +56,7 @@ def load_targets(
         raise VerificationError(Code.USAGE, f"the gap to interpolate is {max_gap} frames. Give 0 or more.")
     path = Path(targets) if isinstance(targets, str | os.PathLike) else None
     name = name or (str(targets) if path else "the list of targets")
-    reading = TargetFile(name, width, height, frame_count, reference_name, max_gap, frame_names, clock, stride)
+    reading = TargetFile(name, width, height, frame_count, source_name, max_gap, frame_names, clock, stride)
     if path and os.path.isdir(path) and format in {None, "yolo"}:  # noqa: PTH112 - never raises
         format, declarations = "yolo", yolo.read_folder(path, reading)
     elif isinstance(targets, str | os.PathLike | bytes):

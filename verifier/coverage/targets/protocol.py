@@ -50,16 +50,16 @@ class Declaration:
 
 @dataclass
 class TargetFile:
-    """The reference that a file is read against, and what its reader has to say beside the declarations."""
+    """The source that a file is read against, and what its reader has to say beside the declarations."""
 
     name: str
     width: int
     height: int
     frame_count: int | None
-    reference_name: str | None = None
+    source_name: str | None = None
     max_gap: int = 0
     frame_names: Sequence[str] = ()  # of a folder's files
-    clock: Callable[[], Sequence[float | None]] | None = None  # decodes the reference, for each frame's time
+    clock: Callable[[], Sequence[float | None]] | None = None  # decodes the source, for each frame's time
     stride: int | None = None  # frames from one numbered label file to the next, if the user said
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # why the frames may not be the ones that were meant
@@ -77,8 +77,8 @@ class TargetFile:
         return self.frame_count
 
     def frames_by_stem(self) -> dict[str, int]:
-        """The reference's own file names without their endings, each with its frame."""
-        return {stem(name): frame for frame, name in enumerate(self.frame_names or [self.reference_name or ""], 1)}
+        """The source's own file names without their endings, each with its frame."""
+        return {stem(name): frame for frame, name in enumerate(self.frame_names or [self.source_name or ""], 1)}
 
     def frames_by_name(self, images: Mapping[str, object]) -> dict[str, int]:
         """Of these keys and file names, the images that a folder of frames or a still holds. Empty if none."""
@@ -88,7 +88,7 @@ class TargetFile:
             name = PureWindowsPath(str(path)).name
             if frame := exact.get(name) or stems.get(stem(name)) or stems.get(original_stem(name)):
                 if frame in taken:
-                    raise self.error(None, f"lists two images named {quoted(name)}. Export the reference's own alone.")
+                    raise self.error(None, f"lists two images named {quoted(name)}. Export the source's own alone.")
                 frames[key] = frame
                 taken.add(frame)
         if frames and len(frames) < len(images) == len(self.frame_names):  # as when one counts from 0 and one from 1
@@ -141,8 +141,8 @@ class TargetFile:
         if (width, height) != (self.width, self.height):
             raise self.error(
                 where,
-                f"drawn on {width:g}x{height:g} frames, but the reference is {self.width}x{self.height} when upright. "
-                "Use the file that was annotated as the reference, or annotate this one.",
+                f"drawn on {width:g}x{height:g} frames, but the source is {self.width}x{self.height} when upright. "
+                "Use the file that was annotated as the source, or annotate this one.",
             )
 
 

@@ -1,4 +1,4 @@
-"""Validate declarations against the reference, and answer which targets a frame has."""
+"""Validate declarations against the source, and answer which targets a frame has."""
 
 from __future__ import annotations
 
@@ -120,15 +120,15 @@ class TargetSet:
         if listed not in {None, frame_count}:
             raise self._reading.error(
                 None,
-                f"lists {listed} images but the reference has {frame_count} frames, so their frames are unknown. "
+                f"lists {listed} images but the source has {frame_count} frames, so their frames are unknown. "
                 "List every frame, or give each image a `frame_number` counted from 1.",
             )
         if beyond := [frame for frame in self._frames if frame > frame_count]:
             item = self._frames[min(beyond)][0]
             raise self._reading.error(
                 item.where,
-                f"target {quoted(item.id)} is on frame {item.frame} (counted from 1), but the reference ends at frame "
-                f"{frame_count}. Check that the targets belong to this reference.",
+                f"target {quoted(item.id)} is on frame {item.frame} (counted from 1), but the source ends at frame "
+                f"{frame_count}. Check that the targets belong to this source.",
             )
 
     def _collect(self, declarations: Iterable[Declaration], clips: bool) -> dict[str, dict[int, Declaration]]:
@@ -167,9 +167,7 @@ class TargetSet:
         if right <= left or bottom <= top:
             problem = "has no area. Give it a width and a height."
         elif (passes_edge and not allowed) or self._box(item.extent) is None:
-            problem = (
-                f"reaches outside the {width}x{height} reference. Use the pixels of its upright, full-size frames."
-            )
+            problem = f"reaches outside the {width}x{height} source. Use the pixels of its upright, full-size frames."
         else:
             return passes_edge
         raise self._reading.error(

@@ -121,14 +121,14 @@ def _rows(text: str, prefix: str, frame: int, reading: TargetFile) -> Iterator[_
 
 
 def _frames(files: list[Path], reading: TargetFile) -> dict[Path, int]:
-    """By the names of the reference's own files, or else by the number that ends each name."""
+    """By the names of the source's own files, or else by the number that ends each name."""
     if reading.frame_names or reading.frame_count == 1:
         frames = reading.frames_by_stem()
         if named := {file: frames[file.stem] for file in files if file.stem in frames}:
             return named
         if reading.frame_count == 1:
             if len(files) > 1:
-                raise reading.error(None, "has no label file with the reference's name. Name the right file.")
+                raise reading.error(None, "has no label file with the source's name. Name the right file.")
             return {files[0]: 1}
     parts = {file: re.fullmatch(r"(.*?)(\d{1,12})", file.stem) for file in files}
     if odd := next((file for file, match in parts.items() if not match or int(match[2]) > MAX_FRAME), None):
@@ -136,7 +136,7 @@ def _frames(files: list[Path], reading: TargetFile) -> dict[Path, int]:
     clips = {match[1] for match in parts.values() if match}
     own = clips if len(clips) == 1 else {clip for clip in clips if clip.rstrip("_-") in reading.frames_by_stem()}
     if len(own) != 1:
-        raise reading.error(None, f"holds the labels of {len(clips)} videos. Keep the reference's own in a folder.")
+        raise reading.error(None, f"holds the labels of {len(clips)} videos. Keep the source's own in a folder.")
     digits = {file: match[2] for file, match in parts.items() if match and match[1] in own}
     first = _first_number(list(digits.values()), reading)
     reading.notes.append(f"Read as YOLO labels, with file names that count frames from {first}.")

@@ -34,7 +34,7 @@ from .search import searched, still_parts
 from .stills import TRAILER
 
 _SIDE = 1600  # pixels at which a picture is held; one that is larger shows its targets at this size too
-_BATCH_PIXELS, _BATCH_PICTURES = 160_000_000, 500  # held for one pass over the reference
+_BATCH_PIXELS, _BATCH_PICTURES = 160_000_000, 500  # held for one pass over the source
 _MAX_BATCHES = 8
 _SMALLEST, _BLANK = 12, 2  # pixels across and levels from darkest to brightest, within which a picture shows nothing
 _PLACED = 0.5  # likeness from which a whole frame is worth judging; a large fill takes much of it away
@@ -82,8 +82,8 @@ def check_whole_file(
 def sound_findings(pairing: Pairing, rules: Rules) -> Iterator[Finding]:
     """Sound that was kept matters only where something is to be hidden. Sound that was lost always does."""
     if not _has_sound(pairing.candidate):
-        if _has_sound(pairing.reference):
-            yield rules.finding(Code.SOUND_LOST, "the reference has sound, and the candidate has none")
+        if _has_sound(pairing.source):
+            yield rules.finding(Code.SOUND_LOST, "the source has sound, and the candidate has none")
     elif rules.contract.concealment:
         yield rules.finding(Code.SOUND_KEPT, "the candidate has sound, and voices in it were not checked")
 
@@ -104,7 +104,7 @@ def _parts(pairing: Pairing) -> Iterator[Part]:
         elif _is_video_file(candidate):
             yield from searched(movie_parts(file, candidate.name, count))
         else:
-            with suppress(KeyError):  # no picture: one that comes after the reference's end was never decoded
+            with suppress(KeyError):  # no picture: one that comes after the source's end was never decoded
                 for part in searched(still_parts(read_file(file, limit=MAX_IMAGE_BYTES))):
                     yield part if isinstance(part, LocationTag) else replace(part, where=f"{part.where} of {file.name}")
     first = max(pairing.offset, 0)
@@ -131,11 +131,11 @@ class _Audit:
         return where in self.items and self.items[where].state == "exposed"
 
     def judge_bytes(self, part: LooseBytes) -> None:
-        original = next(iter(self._pairing.reference.files), None)
+        original = next(iter(self._pairing.source.files), None)
         if part.where == TRAILER and isinstance(original, bytes) and (share := _png_share(original, part.data)):
-            row = share * self._pairing.reference.info.height
+            row = share * self._pairing.source.info.height
             if name := next((name for name, box in self._targets({1})[1] if box[3] > row), None):
-                self._note(part.where, "exposed", f"the reference's own rows from {row:.0f} down, with {name}", 1)
+                self._note(part.where, "exposed", f"the source's own rows from {row:.0f} down, with {name}", 1)
         self._note(part.where, "unexplained", f"{len(part.data):,} bytes that could hold a picture")
 
     def judge_pictures(self, extras: Iterable[ExtraPictures]) -> None:
@@ -164,9 +164,9 @@ class _Audit:
             self._note(extra.where, "unexplained", "it cannot be decoded")
 
     def _judge_batch(self, batch: list[_Held]) -> None:
-        reference, by_frame = self._pairing.reference, defaultdict(list)
-        with closing(reference.frames()) as frames:
-            placements = place_whole([luma for _, luma in batch], frames, reference.info.size)
+        source, by_frame = self._pairing.source, defaultdict(list)
+        with closing(source.frames()) as frames:
+            placements = place_whole([luma for _, luma in batch], frames, source.info.size)
         for held, placed in zip(batch, placements, strict=True):
             by_frame[placed.frame].append((held, placed))
         targets, seen = self._targets(set(by_frame)), set()
@@ -191,7 +191,7 @@ class _Audit:
             if part := place_part(luma, before, placed.frame):
                 yield part
             if extra.expected and placed.likeness < _PLACED:  # a map's tones may be nothing like the picture's
-                yield from (replace(placed, picture=one) for one in layouts(luma, self._pairing.reference.info.size))
+                yield from (replace(placed, picture=one) for one in layouts(luma, self._pairing.source.info.size))
 
         boxes, limit = [box for _, box in targets], self._rules.contract.max_visible_detail
         state, index = "unexplained", None
@@ -206,7 +206,7 @@ class _Audit:
             self._note(extra.where, "redacted", "no target can be seen")
         else:
             self._note(
-                extra.where, "unexplained", "it matches neither the reference nor the candidate well enough to judge"
+                extra.where, "unexplained", "it matches neither the source nor the candidate well enough to judge"
             )
 
     def _targets(self, numbers: set[int]) -> dict[int, list[tuple[str, Box]]]:
@@ -222,9 +222,9 @@ class _Audit:
         return named
 
     def _frames(self, numbers: set[int]) -> Iterator[tuple[int, np.ndarray, np.ndarray | None]]:
-        """Luma of the reference, and of the candidate where a frame is paired with it."""
+        """Luma of the source, and of the candidate where a frame is paired with it."""
         left = set(numbers)
-        with closing(Pairing(self._pairing.reference, self._pairing.candidate, self._rules.contract).frames()) as pairs:
+        with closing(Pairing(self._pairing.source, self._pairing.candidate, self._rules.contract).frames()) as pairs:
             for number, *both in pairs:
                 if number in left:
                     left.remove(number)
@@ -232,7 +232,7 @@ class _Audit:
                     yield number, before, resize(after, both[0].size)
                 if number >= max(left, default=0):
                     break
-        with closing(self._pairing.reference.frames()) as frames:
+        with closing(self._pairing.source.frames()) as frames:
             for number, frame in enumerate(islice(frames, max(left, default=0)), 1):
                 if number in left:
                     yield number, cv2.cvtColor(frame.rgb(), cv2.COLOR_RGB2GRAY), None

@@ -1,4 +1,4 @@
-"""Decide whether a placed picture shows a target. The reference and the candidate say how either answer would look."""
+"""Decide whether a placed picture shows a target. The source and the candidate say how either answer would look."""
 
 from __future__ import annotations
 
@@ -28,12 +28,12 @@ _DETAIL_LOST = 0.6
 
 
 def judge(
-    placed: Placement, reference: np.ndarray, candidate: np.ndarray | None, boxes: Sequence[Box], limit: float
+    placed: Placement, source: np.ndarray, candidate: np.ndarray | None, boxes: Sequence[Box], limit: float
 ) -> tuple[Showing, int | None]:
     """Also which of `boxes` shows. `limit` is the contract's on visible detail."""
-    size = min(placed.picture.shape[1], reference.shape[1]), min(len(placed.picture), len(reference))
-    scales = np.tile(np.divide(size, reference.shape[::-1]), 2)
-    shown, before = (resize(np.ascontiguousarray(one), size).astype(np.float32) for one in (placed.picture, reference))
+    size = min(placed.picture.shape[1], source.shape[1]), min(len(placed.picture), len(source))
+    scales = np.tile(np.divide(size, source.shape[::-1]), 2)
+    shown, before = (resize(np.ascontiguousarray(one), size).astype(np.float32) for one in (placed.picture, source))
     after = None if candidate is None else resize(candidate, size).astype(np.float32)
     valid = np.ones(size[::-1], bool) if placed.valid is None else resize(placed.valid.view(np.uint8), size) > 0
     places, free = [grown(box * scales, 0, size) for box in boxes], valid.copy()
@@ -58,7 +58,7 @@ def judge(
 
 
 def _toned(shown: np.ndarray, before: np.ndarray, sample: np.ndarray) -> np.ndarray:
-    """With the reference's brightness and contrast, and its sign: a map may be its negative."""
+    """With the source's brightness and contrast, and its sign: a map may be its negative."""
     own, wanted = shown[sample], before[sample]
     if not own.size or min(own.std(), wanted.std()) < _APART:
         return shown

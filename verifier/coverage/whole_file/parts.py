@@ -29,7 +29,7 @@ class ExtraPictures:
     read: Callable[[], Iterable[np.ndarray]]
     """8-bit luma, however it is turned. It raises if the pictures cannot be decoded."""
     expected: bool = False
-    """Whether it may be unlike the reference, as a depth map or a declared intro is."""
+    """Whether it may be unlike the source, as a depth map or a declared intro is."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Find which frame of the reference a picture shows, and where: turned, shrunk, letterboxed or cropped."""
+"""Find which frame of the source a picture shows, and where: turned, shrunk, letterboxed or cropped."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class Placement:
     frame: int
     likeness: float
     picture: np.ndarray
-    """Upright, and without its bars: the whole of the reference's frame at a size of its own."""
+    """Upright, and without its bars: the whole of the source's frame at a size of its own."""
     valid: np.ndarray | None = None
     """Which of its pixels the original picture had, if it was a crop."""
 
@@ -53,9 +53,9 @@ def place_whole(pictures: Sequence[np.ndarray], frames: Iterable[Frame], size: t
     return placements
 
 
-def place_part(picture: np.ndarray, reference: np.ndarray, number: int) -> Placement | None:
+def place_part(picture: np.ndarray, source: np.ndarray, number: int) -> Placement | None:
     """By features, for a crop, a wider view, or a camera that has moved a little."""
-    small, shown = reduced(reference, _FEATURE_SIDE), reduced(picture, _FEATURE_SIDE)
+    small, shown = reduced(source, _FEATURE_SIDE), reduced(picture, _FEATURE_SIDE)
     sift = cv2.SIFT.create(2000, contrastThreshold=0.02)
     (own, own_marks), (other, other_marks) = (sift.detectAndCompute(one, None) for one in (shown, small))
     if min(len(own), len(other)) < _MIN_MATCHES:
@@ -68,7 +68,7 @@ def place_part(picture: np.ndarray, reference: np.ndarray, number: int) -> Place
     move, kept = cv2.estimateAffinePartial2D(np.ascontiguousarray(start), np.ascontiguousarray(end))
     if move is None or kept.sum() < _MIN_MATCHES or not 1 / 64 < (step := np.hypot(*move[0, :2])) < 64:
         return None
-    zoom = min(1 / step, len(reference) / len(small))  # as fine as both of them are
+    zoom = min(1 / step, len(source) / len(small))  # as fine as both of them are
     size = max(round(small.shape[1] * zoom), 1), max(round(len(small) * zoom), 1)
     move = move * zoom
     move[:, 2] += (zoom - 1) / 2

@@ -72,7 +72,7 @@ export type Scene = {
 export type Pen = { color: string; onBox: (box: Box) => void; drop: () => void };
 
 /** In the queue, `link` tells it from another row of the same case, and `done` says what was decided there. */
-export type Row = Data.Row & { link?: Link; drifts?: Data.Finding[]; done?: string };
+export type Row = Data.Row & { link?: Link; out_of_range?: Data.Finding[]; done?: string };
 export type Overview = Omit<Data.Overview, "rows" | "statistics" | "changes"> & {
   rows: Row[];
   statistics?: Data.AttemptSummary;

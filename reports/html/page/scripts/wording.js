@@ -23,7 +23,7 @@ export function percent(value, digits = 3) {
 
 /** @param {string} name */
 export function words(name) {
-  return name.replaceAll("_", " ");
+  return name === "drifting" ? "out of range" : name.replaceAll("_", " ");
 }
 
 /** @param {string} time */

@@ -39,14 +39,14 @@ export class CaseTools {
   }
 
   /**
-   * Drift is found between releases, so only the queue or a comparison knows of it.
+   * A range is drawn across releases, so only the queue or a comparison knows of it.
    * @returns {Data.Finding[]}
    */
-  drifts() {
+  outOfRange() {
     const { row } = this.view;
     const change = state.overview?.changes?.cases.find(({ id, change }) => id === row.id && change === "drifting");
     if (this.attempt?.review) return [];
-    return change ? [{ code: "REGRESSION", gate: "review", message: change.detail }] : (row.drifts ?? []);
+    return change ? [{ code: "REGRESSION", gate: "review", message: change.detail }] : (row.out_of_range ?? []);
   }
 
   /** @returns {Data.Attempt | undefined} */
@@ -55,7 +55,7 @@ export class CaseTools {
   }
 
   notes() {
-    return this.trial.note() || findingList(this.drifts());
+    return this.trial.note() || findingList(this.outOfRange());
   }
 
   card() {
@@ -80,7 +80,7 @@ export class CaseTools {
       own.findLast(({ boundaries }) => boundaries.length > 0);
     if (view.page !== view.stored || attempt !== stands) return [];
     const shown = offers.filter(({ request }) => request === undefined || request === attempt?.request);
-    if (this.drifts().length > 0 && stored.status === "PASS")
+    if (this.outOfRange().length > 0 && stored.status === "PASS")
       shown.unshift({ action: "approve", request: attempt?.request });
     if (attempt?.review || stored.waiver)
       shown.push({ action: "withdraw", request: attempt?.review && attempt.request });

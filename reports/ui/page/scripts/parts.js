@@ -87,7 +87,7 @@ export function countsText({ counts, waived, out_of_range: outOfRange = [] }) {
   /** @param {string} one */
   const part = (one) => `${whole(counts[one])} ${one}${one === "FAIL" && waived ? ` (${whole(waived)} waived)` : ""}`;
   const parts = STATUSES.filter((one) => counts[one]).map(part);
-  return parts.join(", ") + (outOfRange.length > 0 ? ", but drifting" : "");
+  return parts.join(", ") + (outOfRange.length > 0 ? ", but out of range" : "");
 }
 
 /** @param {...Child} children */

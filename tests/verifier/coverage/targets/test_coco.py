@@ -43,9 +43,9 @@ def test_images_are_frames_in_the_order_of_their_names_when_all_are_listed():
     first, last = ({"image_id": key, "bbox": [key, 1, 4, 4], "attributes": {"track_id": 0}} for key in (3.0, 1))
     document = coco(first, last, images=images)
     assert list(boxes(load(document, frame_count=3)).values()) == [(3, 1, 7, 5), (2, 1, 6, 5), (1, 1, 5, 5)]
-    assert "lists 3 images but the reference has 4" in refusal(document, frame_count=4)
+    assert "lists 3 images but the source has 4" in refusal(document, frame_count=4)
     assert "no single one" in refusal(document, frame_count=1)
-    assert boxes(load(document, frame_count=1, reference_name="in/f8.jpg")) == {(1, "track-0"): (3, 1, 7, 5)}
+    assert boxes(load(document, frame_count=1, source_name="in/f8.jpg")) == {(1, "track-0"): (3, 1, 7, 5)}
 
 
 def test_a_folders_frames_are_matched_by_file_name():

@@ -66,17 +66,15 @@ def test_polygons_and_ellipses_keep_their_shape():
     assert areas == pytest.approx([240, 151], abs=6)
 
 
-def test_a_project_gives_the_task_with_the_references_name_in_either_export():
+def test_a_project_gives_the_task_with_the_sources_name_in_either_export():
     tasks = [task(PLACE, name="/data/upload/1/0a1b2c3d-mine.png"), task(PLACE | {"x": 50}, name="other.png")]
     short = [
         {"image": one["data"]["file"], "label": [one["annotations"][0]["result"][0]["value"] | {"rectanglelabels": []}]}
         for one in tasks
     ]
     for export in (tasks, short):
-        assert list(boxes(load(json.dumps(export), frame_count=1, reference_name="mine.png")).values()) == [
-            (4, 6, 14, 9)
-        ]
-    assert "none has the reference's file name" in refusal(json.dumps(tasks), reference_name="third.png")
+        assert list(boxes(load(json.dumps(export), frame_count=1, source_name="mine.png")).values()) == [(4, 6, 14, 9)]
+    assert "none has the source's file name" in refusal(json.dumps(tasks), source_name="third.png")
 
 
 def test_what_cannot_be_checked_is_refused():

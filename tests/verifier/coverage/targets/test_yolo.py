@@ -35,7 +35,7 @@ def test_names_that_may_count_from_either_number_are_refused(tmp_path):
 
 def test_a_still_or_a_folder_takes_the_files_of_its_own_names(tmp_path):
     folder(tmp_path, {"a.txt": ROW, "b.txt": "0 0.5 0.5 0.1 0.2"})
-    assert list(boxes(load(tmp_path, frame_count=1, reference_name="in/a.jpg")).values()) == [BOX]
+    assert list(boxes(load(tmp_path, frame_count=1, source_name="in/a.jpg")).values()) == [BOX]
     assert [frame for frame, _ in boxes(load(tmp_path, frame_names=["0.png", "1.png", "a.png"]))] == [3]
     assert list(boxes(load(tmp_path / "a.txt", frame_count=1)).values()) == [BOX]
     assert "Name the folder" in refusal(tmp_path / "a.txt")

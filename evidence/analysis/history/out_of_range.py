@@ -18,7 +18,7 @@ from .scale import offsets_of, scaled, unscaled
 from .timeline import Columns, Part, Release, parts_of, read_each, releases_in
 
 
-class Drift(Record):
+class OutOfRange(Record):
     boundary: str
     rule: str
     base: float  # what is usual in good releases
@@ -31,7 +31,7 @@ class Drift(Record):
         return f"{self.rule} at {self.boundary}: {figures}"
 
 
-Drifts = dict[str, list[Drift]]
+CasesOutOfRange = dict[str, list[OutOfRange]]
 """By case, and the furthest out first."""
 
 
@@ -43,7 +43,7 @@ class Watch:
         self._columns = Columns(_series_of)
         self._offsets, self._rules, self._rule_numbers = np.zeros(0), np.zeros(0, int), dict[tuple[str, str], int]()
 
-    def see(self, part: Part) -> Drifts:
+    def see(self, part: Part) -> CasesOutOfRange:
         series, owners, values, limits = self._columns.of(part)
         if new := self._columns.gauges[len(self._offsets) :]:
             numbers = [self._rule_numbers.setdefault((g.boundary, g.rule), len(self._rule_numbers)) for g in new]
@@ -54,7 +54,7 @@ class Watch:
         series, owners, values, limits = series[watched], owners[watched], values[watched], limits[watched]
         scores = scaled(values, self._offsets[series])
         breaches = self._ranges.breaches(series, scores, self._rules[series])
-        drifts: Drifts = {}
+        found: CasesOutOfRange = {}
         for position, usual, bound in sorted(breaches, key=lambda breach: breach.bound - scores[breach.position]):
             owner, number = owners[position], series[position]
             if standings[owner] == "approved":
@@ -62,8 +62,8 @@ class Watch:
                 continue
             good[owner] = False
             gauge, offset = self._columns.gauges[number], float(self._offsets[number])
-            drifts.setdefault(part.cases[owner].id, []).append(
-                Drift(
+            found.setdefault(part.cases[owner].id, []).append(
+                OutOfRange(
                     boundary=gauge.boundary,
                     rule=gauge.rule,
                     base=unscaled(usual, offset),
@@ -73,7 +73,7 @@ class Watch:
                 )
             )
         self._ranges.admit(series[good[owners]], scores[good[owners]])
-        return drifts
+        return found
 
     def _standing(self, case: CaseDigest) -> str:
         if (made := self._decisions.of(case.id)) and case.status is not Status.ERROR:
@@ -85,9 +85,9 @@ class Watch:
         return {Status.PASS: "passed", Status.REVIEW: "undecided"}.get(case.status, "bad")
 
 
-def drifts_until(
+def out_of_range_until(
     store: Store, run: RunInfo, decisions: Decisions, base: RunInfo | None = None, *, cache: bool = True
-) -> dict[str, Drifts]:
+) -> dict[str, CasesOutOfRange]:
     """By release name, for the releases before a run and last for the run itself.
 
     A `base` stands for its own release. If that is not an earlier one, the run is judged as if it came just after it.
@@ -111,23 +111,23 @@ def drifts_until(
     return dict(_watched(store, [*line, alone(run)], decisions, cache=cache))
 
 
-def drift_findings(drifts: Drifts, gate: Gate) -> list[Finding]:
-    if not drifts:
+def range_findings(found: CasesOutOfRange, gate: Gate) -> list[Finding]:
+    if not found:
         return []
-    first = next(iter(drifts))
+    first = next(iter(found))
     message = (
-        f"{counted(len(drifts), 'case')} left the range of good releases: {some(list(drifts))}. "
-        f"{f'In {first}, ' * (len(drifts) > 1)}{drifts[first][0]}"
+        f"{counted(len(found), 'case')} left the range of good releases: {some(list(found))}. "
+        f"{f'In {first}, ' * (len(found) > 1)}{found[first][0]}"
     )
     return [Finding(code=Code.REGRESSION, gate=gate, message=message)]
 
 
 def _watched(
     store: Store, line: Sequence[Release], decisions: Decisions, *, cache: bool
-) -> Iterator[tuple[str, Drifts]]:
+) -> Iterator[tuple[str, CasesOutOfRange]]:
     watch = Watch(decisions)
     for release, parts in zip(line, read_each(store, lambda r: parts_of(store, r, cache=cache), line), strict=True):
-        yield release.name, {case: drifts for part in parts for case, drifts in watch.see(part).items()}
+        yield release.name, {case: found for part in parts for case, found in watch.see(part).items()}
 
 
 def _series_of(run: RunInfo, case: CaseDigest, gauge: Gauge) -> tuple[str, ...] | None:
