@@ -1,7 +1,7 @@
 // One case: what happened, where, and the pixels that show it.
 
 import { histogramCard } from "./charts.js";
-import { clamp } from "./collections.js";
+import { clamp } from "./clamp.js";
 import { cropsCard, keptCard } from "./crops.js";
 import {
   comparisonCard,
@@ -39,7 +39,7 @@ function caseStepper() {
       iconButton(name, label, () => stepCase(direction)),
       { ariaDisabled: String(!rows[index + direction]) },
     );
-  const position = el("span.quiet", null, `${whole(index + 1)} of ${whole(rows.length)}`);
+  const position = el("span.quiet", `${whole(index + 1)} of ${whole(rows.length)}`);
   return (
     rows.length > 1 &&
     el(
@@ -93,10 +93,9 @@ export class CaseView {
           ({ request, disposition }) => request === link.get("request") && disposition === "delivered",
         );
     const attempt = attempts[asked]?.boundaries.length ? asked : (page.attempt ?? -1);
-    this.bench = el("div.bench", null, el("div.main", null, this.player.node, this.viewer.node, this.film), this.side);
+    this.bench = el("div.bench", el("div.main", this.player.node, this.viewer.node, this.film), this.side);
     this.node = el(
       "article.case",
-      null,
       this.top,
       this.story,
       state.grid && this.filmstrip,
@@ -152,11 +151,10 @@ export class CaseView {
     };
     return el(
       "header.heading",
-      null,
-      el("div.title", null, chip(status), el("h1", { title: id }, id)),
+      el("div.title", chip(status), el("h1", { title: id }, id)),
       this.stored.run_name &&
         el("span.quiet.release", { title: `Run ${this.stored.run_id}` }, `in ${this.stored.run_name}`),
-      tags.map((tag) => tag && el("span.tag", null, tag)),
+      tags.map((tag) => tag && el("span.tag", tag)),
       el("span.spacer"),
       this.tools?.buttons(),
       state.grid && [copyButton(link, "Copy link"), caseStepper()],
@@ -175,9 +173,9 @@ export class CaseView {
     const [lone] = tried?.origins.length === 0 && result?.status !== "PASS" ? (result?.hints ?? []) : [];
     replace(
       this.story,
-      instruction && el("p.birth.unchecked.card", null, el("b", null, "Instruction"), instruction),
+      instruction && el("p.birth.unchecked.card", el("b", "Instruction"), instruction),
       tried && originButtons(tried, (...where) => this.visitOrigin(...where)),
-      lone && el("p.birth.card", null, likelyCause(lone)),
+      lone && el("p.birth.card", likelyCause(lone)),
       result && notChecked(result, reading),
     );
     replace(
@@ -230,7 +228,7 @@ export class CaseView {
       histogramCard(page.exhibits[attempt][boundary].view.histogram, reading.tolerance),
       comparisonCard(reading, result, page.case.fixture.boundaries[boundary]),
     ];
-    replace(this.below, cards && el("div.cards", null, cards), commandCard(page.commands), filesCard(page.case, tried));
+    replace(this.below, cards && el("div.cards", cards), commandCard(page.commands), filesCard(page.case, tried));
   }
 
   /** @param {number} boundary @param {number} [frame] @param {Box} [box] */

@@ -21,14 +21,13 @@ export function histogramCard(histogram, tolerance) {
         height,
         class: delta > tolerance ? name : "within",
       };
-      return count > 0 && svg("rect", shape, svg("title", null, `delta ${delta}: ${counted(count, "pixel")}`));
+      return count > 0 && svg("rect", shape, svg("title", `delta ${delta}: ${counted(count, "pixel")}`));
     };
     const over = counts.slice(tolerance + 1).reduce((sum, count) => sum + count, 0);
     const summary = `${name}: ${counted(over, "pixel")} above ${tolerance}`;
     return el(
       "figure.histogram",
-      null,
-      el("figcaption", null, summary),
+      el("figcaption", summary),
       svg(
         "svg",
         {
@@ -40,10 +39,10 @@ export function histogramCard(histogram, tolerance) {
         counts.map(bar),
         svg("path", { d: `M${tolerance + 0.93} 0v48` }),
       ),
-      el("div.axis", null, el("span", null, "0"), el("span", null, String(span - 1))),
+      el("div.axis", el("span", "0"), el("span", String(span - 1))),
     );
   };
-  const note = el("p.quiet", null, "Pixels at each delta, on a log scale. The dashed line is the tolerance.");
+  const note = el("p.quiet", "Pixels at each delta, on a log scale. The dashed line is the tolerance.");
   return card("Delta histogram", plot("protected", histogram.protected), plot("requested", histogram.requested), note);
 }
 
@@ -59,17 +58,15 @@ function rateRow(label, { count, total, rate = 0, low, high, unscored, in_review
   const text = scored ? `${whole(count)}/${whole(total)} (${percent(low, 2)} to ${percent(high, 2)})` : "none scored";
   return el(
     "div.rate",
-    null,
     el("span.cut", { title: label }, label),
-    el("b", null, scored ? percent(rate) : ""),
+    el("b", scored ? percent(rate) : ""),
     el(
       "span.quiet",
-      null,
       text,
       waiting > 0 && `, ${whole(waiting)} in review`,
       unscored > 0 && `, ${whole(unscored)} unscored`,
     ),
-    el("span.track", null, marks),
+    el("span.track", marks),
   );
 }
 
@@ -92,18 +89,15 @@ export function ratesCard(statistics) {
   const axis = () =>
     el(
       "div.axis",
-      null,
-      [0, reach / 2, reach].map((share) => el("span", null, percent(share))),
+      [0, reach / 2, reach].map((share) => el("span", percent(share))),
     );
   return card(
     "Violation rates",
     plot(rows),
     axis(),
-    operations.length > 1 &&
-      el("details", null, el("summary", null, "First attempts by operation"), plot(operations), axis()),
+    operations.length > 1 && el("details", el("summary", "First attempts by operation"), plot(operations), axis()),
     el(
       "p.quiet",
-      null,
       "With 95% intervals.",
       statistics.sample.small &&
         ` ±${percent(statistics.sample.precision)} takes about ${whole(statistics.sample.requests_needed)} requests.`,
@@ -119,10 +113,9 @@ export function attemptsCard(statistics) {
   const bar = ([attempts, requests]) =>
     el(
       "div.bar",
-      null,
-      el("span", null, counted(Number(attempts), "attempt")),
-      el("span.track", null, el("i", { style: { width: `${(requests / most) * 100}%` } })),
-      el("b", null, whole(requests)),
+      el("span", counted(Number(attempts), "attempt")),
+      el("span.track", el("i", { style: { width: `${(requests / most) * 100}%` } })),
+      el("b", whole(requests)),
     );
   const facts = [
     `${counted(statistics.requests, "request")} took ${counted(statistics.attempts, "attempt")}.`,
@@ -130,5 +123,5 @@ export function attemptsCard(statistics) {
     statistics.retry_latency && `Retries took ${figure(statistics.retry_latency)} s.`,
     statistics.retry_cost && `Retries cost ${figure(statistics.retry_cost)}.`,
   ];
-  return card("Attempts for each request", counts.map(bar), el("p.quiet", null, facts.filter(Boolean).join(" ")));
+  return card("Attempts for each request", counts.map(bar), el("p.quiet", facts.filter(Boolean).join(" ")));
 }

@@ -60,12 +60,12 @@ export function cropsCard(changes, view, visit, tool) {
       el(
         "button.crops",
         { onclick: () => visit(change), title: `Zoom to [${bbox.join(", ")}]`, "data-focus": `crop ${number}` },
-        el("b.number", null, String(number)),
+        el("b.number", String(number)),
         view.candidate?.patches.length
           ? [crop("before", view.source), icon("right"), crop("after", view.candidate, view.lost)]
           : `[${bbox.join(", ")}]`,
       ),
-      el("span.quiet", null, placeDetail(change)),
+      el("span.quiet", placeDetail(change)),
       tool(change),
     );
   };
@@ -74,8 +74,8 @@ export function cropsCard(changes, view, visit, tool) {
     changes.length > 0 &&
     card(
       `${counted(changes.length, "change")}, before and after`,
-      el("div.changed", null, changes.slice(0, SHOWN_CROPS).map(item)),
-      more > 0 && el("p.quiet", null, `The ${whole(more)} least are listed only under Places.`),
+      el("div.changed", changes.slice(0, SHOWN_CROPS).map(item)),
+      more > 0 && el("p.quiet", `The ${whole(more)} least are listed only under Places.`),
     )
   );
 }
@@ -90,7 +90,6 @@ export function keptCard(things, visit) {
   const item = ({ status, text, bbox, pictures: [before, after] }) =>
     el(
       "div.kept",
-      null,
       before &&
         el(
           "button.crops",
@@ -99,7 +98,7 @@ export function keptCard(things, visit) {
           icon("right"),
           thumbnail(after),
         ),
-      el("p", null, chip(status), " ", text),
+      el("p", chip(status), " ", text),
     );
-  return things.length > 0 && card("Kept, before and after", el("div.changed", null, things.map(item)));
+  return things.length > 0 && card("Kept, before and after", el("div.changed", things.map(item)));
 }

@@ -52,9 +52,8 @@ function measureTable(measures) {
     measures.length > 0 &&
     el(
       "div.measures",
-      null,
       listed(many ? [...broken, ...held] : measures),
-      rest.length > 0 && el("details", null, el("summary", null, `${whole(rest.length)} more held`), listed(rest)),
+      rest.length > 0 && el("details", el("summary", `${whole(rest.length)} more held`), listed(rest)),
     )
   );
 }
@@ -66,10 +65,7 @@ function measureTable(measures) {
  */
 export function notChecked({ status }, reading) {
   const left = status === "PASS" ? (reading?.not_checked ?? []) : [];
-  return (
-    left.length > 0 &&
-    el("p.birth.card.unchecked", null, el("span", null, el("b", null, "Not checked: "), prose(left.join("; "))))
-  );
+  return left.length > 0 && el("p.birth.card.unchecked", el("span", el("b", "Not checked: "), prose(left.join("; "))));
 }
 
 /** @param {Data.Reading} reading */
@@ -77,7 +73,7 @@ export function measuresCard({ measures, notes }) {
   return card(
     "Measures",
     measureTable(measures),
-    notes.map((text) => el("p.quiet", null, text)),
+    notes.map((text) => el("p.quiet", text)),
   );
 }
 
@@ -87,11 +83,10 @@ export function listingCard({ title, items }, visit) {
   const item = ({ status, word, text, bbox }) =>
     el(
       "li",
-      null,
       chip(status, word),
-      el("span", null, bbox ? el("button.inline", { onclick: () => visit(bbox) }, prose(text)) : prose(text)),
+      el("span", bbox ? el("button.inline", { onclick: () => visit(bbox) }, prose(text)) : prose(text)),
     );
-  return card(title, el("ul.findings.listed", null, items.map(item)));
+  return card(title, el("ul.findings.listed", items.map(item)));
 }
 
 export const DECIDED = {
@@ -106,13 +101,11 @@ export function decisionNote({ decision, reviewer, note, decided, expires }, sub
   const [status, verb] = DECIDED[decision];
   return el(
     `p.birth.card.decision.${status}`,
-    null,
     el(
       "span",
-      null,
-      el("b", null, `${verb}${subject && ` (${subject})`} by ${reviewer}`),
-      el("span.quiet", null, ` on ${day(decided)}${expires ? `, until ${day(expires)}` : ""} `),
-      el("q", null, note),
+      el("b", `${verb}${subject && ` (${subject})`} by ${reviewer}`),
+      el("span.quiet", ` on ${day(decided)}${expires ? `, until ${day(expires)}` : ""} `),
+      el("q", note),
     ),
     more,
   );
@@ -124,11 +117,11 @@ export function decisionNote({ decision, reviewer, note, decided, expires }, sub
  */
 export function decisionNotes({ case: { attempts, waiver }, settled }) {
   const several = new Set(attempts.map(({ request }) => request)).size > 1;
-  const asked = () => settled.map((question) => el("span.quiet", null, "In question: ", prose(question)));
+  const asked = () => settled.map((question) => el("span.quiet", "In question: ", prose(question)));
   const effect = "It stays a FAIL, but that blocks nothing while the failure looks as it does here.";
   return [
     attempts.map(({ review, request }) => review && decisionNote(review, several ? `request ${request}` : "", asked())),
-    waiver && decisionNote(waiver, "", el("span.quiet", null, effect)),
+    waiver && decisionNote(waiver, "", el("span.quiet", effect)),
   ];
 }
 
@@ -138,11 +131,10 @@ export function hintsCard(hints) {
   const item = (hint) =>
     el(
       "div.hint",
-      null,
-      el("p", null, el("b", null, `${words(hint.cause)}:`), " ", prose(hint.message)),
-      el("p.quiet", null, prose(hint.next_step)),
+      el("p", el("b", `${words(hint.cause)}:`), " ", prose(hint.message)),
+      el("p.quiet", prose(hint.next_step)),
       Object.keys(hint.evidence).length > 0 &&
-        el("details", null, el("summary", null, "Evidence"), pairs(Object.entries(hint.evidence))),
+        el("details", el("summary", "Evidence"), pairs(Object.entries(hint.evidence))),
     );
   return hints.length > 0 && card("Hints", hints.map(item));
 }
@@ -159,13 +151,11 @@ export function placesCard(places, note, visit) {
     el(
       "button.place",
       { onclick: () => visit(place) },
-      el(place.failing ? "b" : "span", null, place.label),
-      el("span.quiet", null, `[${place.bbox?.join(", ")}]`),
-      el("span", null, placeDetail(place)),
+      el(place.failing ? "b" : "span", place.label),
+      el("span.quiet", `[${place.bbox?.join(", ")}]`),
+      el("span", placeDetail(place)),
     );
-  return (
-    places.length > 0 && card("Places", el("div.places", null, places.map(item)), note && el("p.quiet", null, note))
-  );
+  return places.length > 0 && card("Places", el("div.places", places.map(item)), note && el("p.quiet", note));
 }
 
 /** @param {Data.BoundaryResult} result */
@@ -174,13 +164,12 @@ export function oracleCards({ oracles }) {
   const one = (oracle) =>
     card(
       `Oracle: ${oracle.name}`,
-      el("p", null, chip(oracle.status), " ", prose(oracle.message)),
-      oracle.content.length > 0 && pairs(oracle.content.map(({ label, text }) => [label, el("q.read", null, text)])),
+      el("p", chip(oracle.status), " ", prose(oracle.message)),
+      oracle.content.length > 0 && pairs(oracle.content.map(({ label, text }) => [label, el("q.read", text)])),
       measureTable(oracle.measures),
       el(
         "details",
-        null,
-        el("summary", null, "Evidence and settings"),
+        el("summary", "Evidence and settings"),
         pairs([
           ["claim", oracle.claim],
           ["gate", oracle.gate],
@@ -201,7 +190,7 @@ export function comparisonCard({ facts, contract }, { step }, { gate }) {
   return card(
     "Comparison",
     pairs([["gate", gate], ...(since ? [since] : []), ...facts]),
-    el("details", null, el("summary", null, "The whole contract"), pairs(Object.entries(contract))),
+    el("details", el("summary", "The whole contract"), pairs(Object.entries(contract))),
   );
 }
 
@@ -213,14 +202,7 @@ export function filesCard({ fixture, hashes }, attempt) {
   /** @param {string} role @param {Pick<Data.File, "name" | "media" | "sha256">} [file] */
   const row = (role, file) =>
     file
-      ? [
-          [
-            role,
-            el("span.path", null, file.name),
-            file.media && form(file.media),
-            el("code.hash", null, file.sha256 ?? "none"),
-          ],
-        ]
+      ? [[role, el("span.path", file.name), file.media && form(file.media), el("code.hash", file.sha256 ?? "none")]]
       : [];
   const rows = [
     row("source", fixture.source),
@@ -235,5 +217,5 @@ export function filesCard({ fixture, hashes }, attempt) {
     ...Object.entries(attempt?.exchange ?? {}).map((entry) => row(...entry)),
     hashes.contract ? row("contract", { name: "", sha256: hashes.contract }) : [],
   ];
-  return card("Files", el("div.files", null, table(["Role", "Name", "Form", "SHA-256"], rows.flat())));
+  return card("Files", el("div.files", table(["Role", "Name", "Form", "SHA-256"], rows.flat())));
 }

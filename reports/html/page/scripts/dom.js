@@ -17,14 +17,15 @@ export function embedded(id) {
   return JSON.parse(byId(id).textContent);
 }
 
-/** @param {HTMLElement | SVGElement} node @param {object | null | undefined} attributes @param {Child[]} children */
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes ?? {})) {
+/** @param {HTMLElement | SVGElement} node @param {(object | Child)[]} parts */
+function fill(node, parts) {
+  const attributes = parts[0]?.constructor === Object && parts.shift();
+  for (const [name, value] of Object.entries(attributes || {})) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else if (name === "style") for (const [key, item] of Object.entries(value)) node.style.setProperty(key, `${item}`);
     else if (value !== undefined && value !== null) node.setAttribute(name, value);
   }
-  node.append(...present(children));
+  node.append(...present(/** @type {Child[]} */ (parts)));
 }
 
 /** @param {Child} child @returns {(Node | string)[]} */
@@ -33,24 +34,23 @@ function present(child) {
 }
 
 /**
- * `tag` may carry classes, as in "p.note". Children that are neither nodes nor text are dropped.
+ * `tag` may carry classes, as in "p.note", and attributes may come before the children. Empty children are dropped.
  * @template {string} Tag
  * @param {Tag} tag
- * @param {Attributes<ElementOf<Tag>> | null} [attributes]
- * @param {...Child} children
+ * @param {[(Attributes<ElementOf<Tag>> | Child)?, ...Child[]]} parts
  */
-export function el(tag, attributes, ...children) {
+export function el(tag, ...parts) {
   const [name, ...classes] = tag.split(".");
   const node = document.createElement(name);
-  fill(node, attributes, children);
+  fill(node, parts);
   node.classList.add(...classes);
   return /** @type {ElementOf<Tag>} */ (node);
 }
 
-/** @param {string} tag @param {object | null} attributes @param {...Child} children */
-export function svg(tag, attributes, ...children) {
+/** @param {string} tag @param {[object | Child, ...Child[]]} parts */
+export function svg(tag, ...parts) {
   const node = document.createElementNS(SVG, tag);
-  fill(node, attributes, children);
+  fill(node, parts);
   return node;
 }
 

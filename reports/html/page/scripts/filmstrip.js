@@ -12,9 +12,9 @@ function originTags(attempt, name, order) {
   const suspects = ({ range }) =>
     range && position > order.indexOf(range.after ?? "") && position <= order.indexOf(range.by);
   return [
-    attempt.origins.some((origin) => origin.boundary === name) && el("span.tag.origin", null, "origin"),
-    attempt.origins.some(suspects) && el("span.tag.suspect", null, "origin?"),
-    attempt.origins.some((origin) => origin.healed_at === name) && el("span.tag.healed", null, "healed"),
+    attempt.origins.some((origin) => origin.boundary === name) && el("span.tag.origin", "origin"),
+    attempt.origins.some(suspects) && el("span.tag.suspect", "origin?"),
+    attempt.origins.some((origin) => origin.healed_at === name) && el("span.tag.healed", "healed"),
   ];
 }
 
@@ -35,14 +35,12 @@ function attemptLabel(attempt, several) {
   ];
   return el(
     "div.attempt",
-    null,
     el(
       "b",
-      null,
       mark(attempt.status),
       several ? `${attempt.request}, attempt ${attempt.number}` : `Attempt ${attempt.number}`,
     ),
-    el("span.quiet", null, facts.filter(Boolean).join(" · ")),
+    el("span.quiet", facts.filter(Boolean).join(" · ")),
   );
 }
 
@@ -67,10 +65,9 @@ export function filmstrip(page, chosen, choose) {
     const tags = originTags(attempt, result.boundary, order);
     const caption = el(
       "span.caption",
-      null,
-      el("b", { title: result.boundary }, mark(result.status), el("span.cut", null, result.boundary)),
-      el("span.quiet.cut", null, page.readings[row][column]?.caption ?? unmeasured(result)),
-      tags.some(Boolean) && el("span.tags", null, tags),
+      el("b", { title: result.boundary }, mark(result.status), el("span.cut", result.boundary)),
+      el("span.quiet.cut", page.readings[row][column]?.caption ?? unmeasured(result)),
+      tags.some(Boolean) && el("span.tags", tags),
     );
     return el("button.still", attributes, thumbnail(page.exhibits[row][column].view.thumbnail), caption);
   };
@@ -82,7 +79,7 @@ export function filmstrip(page, chosen, choose) {
       attemptLabel(attempt, several),
       attempt.boundaries.length > 0
         ? attempt.boundaries.map((_, column) => [column > 0 && icon("right"), still(attempt, row, column)])
-        : el("p.quiet", null, attempt.note ?? "It returned nothing."),
+        : el("p.quiet", attempt.note ?? "It returned nothing."),
     );
   return attempts.map(strip);
 }

@@ -1,16 +1,16 @@
 // Cases by boundaries, worst first. Rows are made a page at a time, so thousands open at once.
 
-import { groupBy } from "./collections.js";
 import { all, el, focused, replace } from "./dom.js";
 import { thumbnailWatcher } from "./loading.js";
 import { addressOf, host, replaceAddress, state } from "./session.js";
-import { chip, mark, prose, STATUSES } from "./widgets.js";
+import { chip, choice, mark, prose, STATUSES } from "./widgets.js";
 import { counted, figure, whole, words } from "./wording.js";
 
 /** @import { Overview, Row } from "./types.js" */
 
 const ROWS_AT_ONCE = 100;
 export const FILTERS = ["search", "status", "operation", "group", "change", "only"];
+const UNFILTERED = Object.fromEntries(FILTERS.map((name) => [name, ""]));
 /** @type {Record<string, string>} */
 const MARKS = { origin: "origin", suspect: "origin?", healed: "healed" };
 /** @type {Record<string, (row: Row) => unknown>} */
@@ -38,9 +38,9 @@ export class Grid {
   /** @param {Overview} overview */
   constructor(overview) {
     this.overview = overview;
-    this.filters = Object.fromEntries(FILTERS.map((name) => [name, ""]));
+    this.filters = { ...UNFILTERED };
     this.rows = overview.rows;
-    const counts = groupBy(overview.rows, (row) => row.status);
+    const counts = Map.groupBy(overview.rows, (row) => row.status);
     const operations = [...new Set(overview.rows.map((row) => row.operation))].filter(Boolean).sort();
     /** @param {Data.Status} one */
     const status = (one) =>
@@ -50,13 +50,13 @@ export class Grid {
         { "data-status": one, onclick: () => this.filter({ status: this.filters.status === one ? "" : one }) },
         mark(one),
         one,
-        el("b", null, whole(counts.get(one)?.length ?? 0)),
+        el("b", whole(counts.get(one)?.length ?? 0)),
       );
     /** @param {[string, (row: Row) => unknown]} entry */
     const only = ([name, holds]) => {
       const count = overview.rows.filter(holds).length;
       const onclick = () => this.filter({ only: this.filters.only === name ? "" : name });
-      return count > 0 && el("button.filter", { "data-only": name, onclick }, name, el("b", null, whole(count)));
+      return count > 0 && el("button.filter", { "data-only": name, onclick }, name, el("b", whole(count)));
     };
     this.search = el("input", {
       type: "search",
@@ -65,32 +65,22 @@ export class Grid {
       "data-focus": "search",
       oninput: ({ currentTarget }) => this.filter({ search: currentTarget.value }),
     });
-    this.operation = el(
-      "select",
-      { "aria-label": "Operation", onchange: ({ currentTarget }) => this.filter({ operation: currentTarget.value }) },
-      el("option", { value: "" }, "All operations"),
-      operations.map((one) => el("option", { value: one }, one)),
-    );
+    const options = [["", "All operations"], ...operations.map((one = "") => [one, one])];
+    this.operation = choice("Operation", options, "", (operation) => this.filter({ operation }));
     this.useChanges();
-    this.clear = el(
-      "button",
-      { onclick: () => this.filter(Object.fromEntries(FILTERS.map((name) => [name, ""]))) },
-      "Clear filters",
-    );
+    this.clear = el("button", { onclick: () => this.filter(UNFILTERED) }, "Clear filters");
     this.more = el("button.more", { onclick: () => this.focus(this.body.childElementCount) }, "Show more");
     const head = el(
       "tr",
-      null,
-      el("th", null, "Case"),
+      el("th", "Case"),
       overview.boundaries.map((name) => el("th.boundary", { title: name }, name)),
-      el("th.why", null, "Why"),
+      el("th.why", "Why"),
     );
     this.node = el(
       "section.card.grid",
       { "aria-label": "Cases" },
       el(
         "div.filters",
-        null,
         this.search,
         STATUSES.map(status),
         Object.entries(ONLY).map(only),
@@ -100,7 +90,7 @@ export class Grid {
         this.clear,
       ),
       this.tools,
-      el("div.scrolls", null, el("table", null, el("thead", null, head), this.body)),
+      el("div.scrolls", el("table", el("thead", head), this.body)),
       this.more,
     );
   }
@@ -215,11 +205,11 @@ export class Grid {
         `a.cell.${status ?? "KEPT"}`,
         { href: addressOf({ case: row.id, boundary: name }), tabindex: -1 },
         mark(status),
-        amount && el("span.amount", null, amount),
-        kind && el(`span.tag.${kind}`, null, MARKS[kind]),
+        amount && el("span.amount", amount),
+        kind && el(`span.tag.${kind}`, MARKS[kind]),
       );
     };
-    return this.overview.boundaries.map((name) => el("td.boundary", null, cell(name)));
+    return this.overview.boundaries.map((name) => el("td.boundary", cell(name)));
   }
 
   /** @param {Row} row */
@@ -227,17 +217,14 @@ export class Grid {
     const facts = this.facts(row);
     return el(
       "tr",
-      null,
       el(
         "td",
-        null,
         el(
           "a.name",
           { href: addressOf({ case: row.id }), "data-focus": `case ${row.id}` },
           host.thumbnail(row),
           el(
             "span.text",
-            null,
             el("b", { title: row.id }, row.id),
             el("span.quiet.cut", { title: facts }, chip(row.status), facts),
           ),
@@ -246,8 +233,7 @@ export class Grid {
       this.cells(row),
       el(
         "td.why",
-        null,
-        (row.cause || row.status !== "PASS") && el("b", null, causeOf(row)),
+        (row.cause || row.status !== "PASS") && el("b", causeOf(row)),
         el("span.quiet", { title: row.reason }, prose(row.reason)),
       ),
     );

@@ -18,13 +18,13 @@ function sampleRow(name, role, layer, [x, y]) {
   const [red, green, blue, alpha] = values.map((value) => value / peak);
   const color = layer.inks ? "none" : `rgb(${red * 255} ${green * 255} ${blue * 255} / ${alpha})`;
   const form = [layer.inks && "CMYK", layer.depth === 16 && "16-bit"].filter(Boolean).join(" ");
-  const swatch = el("span.sample", null, el("i", { style: { background: color } }));
-  const heading = el("th", { title: name }, swatch, name, form && el("small", null, ` ${form}`));
+  const swatch = el("span.sample", el("i", { style: { background: color } }));
+  const heading = el("th", { title: name }, swatch, name, form && el("small", ` ${form}`));
   return el(
     "tr",
     { "data-samples": role },
     heading,
-    values.map((value) => el("td", null, String(value))),
+    values.map((value) => el("td", String(value))),
   );
 }
 
@@ -57,13 +57,13 @@ export function inspection(subject, loaded, rival, pixel) {
     drift: undefined,
   };
   const layers = { ...loaded, ...against };
-  const [name, sourceName] = [subject.name, rival?.name ?? subject.sourceName];
-  if (!layers.source && !layers.candidate) return el("p.quiet", null, "This report holds no samples of this artifact.");
-  if (!pixel) return el("p.quiet", null, "Point at the picture to read its samples, and click to hold one.");
+  const [name, sourceName] = [subject.name, rival?.name ?? "source"];
+  if (!layers.source && !layers.candidate) return el("p.quiet", "This report holds no samples of this artifact.");
+  if (!pixel) return el("p.quiet", "Point at the picture to read its samples, and click to hold one.");
   const [x, y] = pixel;
-  const position = el("b", null, `x ${x}, y ${y}`);
+  const position = el("b", `x ${x}, y ${y}`);
   const lacking = sampleAt(layers.lost, x, y)?.[0] ? name : sampleAt(rival?.layers.lost, x, y)?.[0] && sourceName;
-  if (lacking) return [el("p.position", null, position), el("p.quiet", null, `This pixel is missing from ${lacking}.`)];
+  if (lacking) return [el("p.position", position), el("p.quiet", `This pixel is missing from ${lacking}.`)];
   const [bits = 0] = sampleAt(layers.zones, x, y) ?? [];
   const zone = ["strict", "requested", "halo", "protected"].find((one) => bits & ZONES[one]);
   const delta = rival ? renderedDelta([layers.source, layers.candidate], pixel) : sampleAt(layers.delta, x, y)?.[0];
@@ -76,20 +76,19 @@ export function inspection(subject, loaded, rival, pixel) {
     !inks && layers.stored_candidate && sampleRow(`${name}, compared`, "compared candidate", layers.candidate, pixel),
   ].filter(Boolean);
   const form = layers.stored_candidate ? undefined : subject.reading?.samples;
-  const channels = [...(inks ? "CMYK" : "RGBA")].map((channel) => el("th", null, channel));
+  const channels = [...(inks ? "CMYK" : "RGBA")].map((channel) => el("th", channel));
   return [
     el(
       "p.position",
-      null,
       position,
-      zone && el("span.tag", null, zone === "strict" ? "strict region" : zone),
-      sampleAt(layers.failing, x, y)?.[0] === 1 && el("span.tag.origin", null, "failing"),
+      zone && el("span.tag", zone === "strict" ? "strict region" : zone),
+      sampleAt(layers.failing, x, y)?.[0] === 1 && el("span.tag.origin", "failing"),
       el("span.spacer"),
-      drift !== undefined && el("span", null, `drift ${figure(drift / 100)}`),
+      drift !== undefined && el("span", `drift ${figure(drift / 100)}`),
       delta !== undefined && el("b", { "data-delta": delta }, `delta ${delta}`),
     ),
     rows.length > 0
-      ? el("table.samples", null, el("tr", null, el("th.quiet", null, form ?? "As stored"), channels), rows)
-      : el("p.quiet", null, "This report holds no samples of this pixel."),
+      ? el("table.samples", el("tr", el("th.quiet", form ?? "As stored"), channels), rows)
+      : el("p.quiet", "This report holds no samples of this pixel."),
   ];
 }

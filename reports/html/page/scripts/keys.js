@@ -98,10 +98,9 @@ export function showKeys() {
   const item = ([keys, text]) => [
     el(
       "dt",
-      null,
-      keys.map((key) => el("kbd", null, key)),
+      keys.map((key) => el("kbd", key)),
     ),
-    el("dd", null, text),
+    el("dd", text),
   ];
-  openDialog("Keys", el("dl.pairs", null, entries.map(item)));
+  openDialog("Keys", el("dl.pairs", entries.map(item)));
 }

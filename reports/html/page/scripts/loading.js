@@ -52,10 +52,12 @@ export async function loadText([number, position]) {
   return (await texts)[position];
 }
 
-/** @param {string} text */
-async function inflate(text) {
-  const bytes = Uint8Array.fromBase64?.(text) ?? Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+/** @param {number[]} reference @param {string} [type] */
+export async function loadBlob(reference, type) {
+  const text = atob(await loadText(reference));
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return new Blob([bytes], { type });
 }
 
 /** @param {Data.Layer} layer @param {Data.Patch} patch @returns {Promise<Patch>} */
@@ -63,7 +65,8 @@ async function decodePatch(layer, { box, step, data, base }) {
   const [columns, rows] = [Math.ceil((box[2] - box[0]) / step), Math.ceil((box[3] - box[1]) / step)];
   const { channels, depth } = layer;
   const under = base && loadPatch(layer, { box, step, data: base });
-  const samples = new (depth === 16 ? Uint16Array : Uint8Array)(await inflate(await loadText(data)));
+  const inflated = new Response((await loadBlob(data)).stream().pipeThrough(new DecompressionStream("deflate")));
+  const samples = new (depth === 16 ? Uint16Array : Uint8Array)(await inflated.arrayBuffer());
   for (let row = 0, length = columns * channels; row < rows; row++) {
     for (let at = row * length + channels, end = (row + 1) * length; at < end; at++) {
       samples[at] += samples[at - channels];

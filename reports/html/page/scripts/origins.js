@@ -1,6 +1,5 @@
 // Where each fault of an attempt was born.
 
-import { groupBy } from "./collections.js";
 import { el } from "./dom.js";
 import { folded, prose, STATUSES } from "./widgets.js";
 import { counted, words } from "./wording.js";
@@ -16,7 +15,7 @@ function originPlace({ boundary, range }) {
 
 /** @param {Data.Hint} hint */
 export function likelyCause(hint) {
-  return el("span", null, el("b", null, `Likely cause: ${words(hint.cause)}. `), prose(hint.next_step));
+  return el("span", el("b", `Likely cause: ${words(hint.cause)}. `), prose(hint.next_step));
 }
 
 /** @param {Data.Attempt} attempt @param {Data.Origin} origin */
@@ -54,10 +53,9 @@ export function originButtons(attempt, visit) {
         onclick: () => visit(birthplace(attempt, origin), origin.frames[0], around),
         "data-focus": `origin ${attempt.origins.indexOf(origin)}`,
       },
-      el("b", null, `Born ${originPlace(origin)}`, origin.healed_at !== undefined && `, healed at ${origin.healed_at}`),
+      el("b", `Born ${originPlace(origin)}`, origin.healed_at !== undefined && `, healed at ${origin.healed_at}`),
       el(
         "span",
-        null,
         prose(origin.message.endsWith(".") ? origin.message.slice(0, -1) : origin.message),
         group.length > 1 && `, and ${counted(group.length - 1, "more place")}`,
         ". ",
@@ -65,7 +63,7 @@ export function originButtons(attempt, visit) {
       hint && likelyCause(hint),
     );
   };
-  const groups = groupBy(attempt.origins, (origin) =>
+  const groups = Map.groupBy(attempt.origins, (origin) =>
     JSON.stringify([originPlace(origin), origin.healed_at, origin.bbox ? origin.hints[0]?.cause : origin.message]),
   );
   const healedLast = [...groups.values()].sort(

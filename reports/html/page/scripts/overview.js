@@ -1,11 +1,22 @@
 // The run at a glance: the verdict, what failures have in common, and what changed since the base.
 
 import { attemptsCard, ratesCard } from "./charts.js";
-import { groupBy } from "./collections.js";
 import { el } from "./dom.js";
 import { causeOf, groupOf } from "./grid.js";
 import { addressOf, host } from "./session.js";
-import { card, chip, commandCard, findingList, folded, icon, mark, prose, STATUSES, table } from "./widgets.js";
+import {
+  card,
+  chip,
+  commandCard,
+  findingList,
+  folded,
+  icon,
+  mark,
+  prose,
+  STATUSES,
+  shareBar,
+  table,
+} from "./widgets.js";
 import { counted, figure, whole, words } from "./wording.js";
 
 /** @import { Grid } from "./grid.js" */
@@ -47,40 +58,26 @@ function verdictHeader(overview) {
   const { rows } = overview;
   const { title, status } = titleOf(overview);
   const phrases = { ERROR: "could not be evaluated", FAIL: "failed", REVIEW: "need a review", PASS: "passed" };
-  const counts = STATUSES.map((one) => ({ one, count: rows.filter((row) => row.status === one).length }));
-  const present = counts.filter(({ count }) => count > 0);
+  const counts = Object.fromEntries(STATUSES.map((one) => [one, rows.filter((row) => row.status === one).length]));
   const waived = rows.filter((row) => row.decided === "waived").length;
-  const said = present.map(
-    ({ one, count }) => `${whole(count)} ${phrases[one].replace("need", count === 1 ? "needs" : "need")}`,
+  const said = STATUSES.filter((one) => counts[one]).map(
+    (one) => `${whole(counts[one])} ${phrases[one].replace("need", counts[one] === 1 ? "needs" : "need")}`,
   );
   return el(
     "header.verdict",
-    null,
-    el(
-      "div.heading",
-      null,
-      el("div.title", null, chip(status), el("h1", null, title)),
-      el("span.spacer"),
-      host.runTools?.(),
-    ),
+    el("div.heading", el("div.title", chip(status), el("h1", title)), el("span.spacer"), host.runTools?.()),
     el(
       "p.tally",
-      null,
       `${counted(rows.length, "case")}: ${said.join(", ")}`,
       waived > 0 && `. ${whole(waived)} of the failures ${waived === 1 ? "is" : "are"} waived.`,
     ),
-    el(
-      "div.shares",
-      { "aria-hidden": true },
-      present.map(({ one, count }) => el(`i.${one}`, { style: { flex: count } })),
-    ),
+    shareBar(counts),
     el(
       "dl.facts",
-      null,
-      overview.facts.map(([name, value]) => el("div", null, el("dt", null, name), el("dd", null, value))),
+      overview.facts.map(([name, value]) => el("div", el("dt", name), el("dd", value))),
     ),
     findingList(overview.findings),
-    overview.notes.map((note) => el("p.quiet", null, note)),
+    overview.notes.map((note) => el("p.quiet", note)),
   );
 }
 
@@ -94,17 +91,16 @@ function groupsCard(grid) {
     return el(
       "button.group",
       { "data-group": key, onclick: () => grid.filter({ group: grid.filters.group === key ? "" : key }, true) },
-      el(`b.count.${rows[0].status}`, null, whole(rows.length)),
+      el(`b.count.${rows[0].status}`, whole(rows.length)),
       el(
         "span.text",
-        null,
-        el("b", null, causeOf(rows[0])),
+        el("b", causeOf(rows[0])),
         where,
         el("span.quiet.cut", { title: advice || reason }, prose(advice || reason)),
       ),
     );
   };
-  const groups = [...groupBy(troubled, groupOf)].sort((first, second) => second[1].length - first[1].length);
+  const groups = [...Map.groupBy(troubled, groupOf)].sort((first, second) => second[1].length - first[1].length);
   return groups.length > 0 && card("Failures by origin and hint", folded(groups.map(item), SHOWN_GROUPS, "group"));
 }
 
@@ -124,7 +120,7 @@ function changesCard(grid, changes) {
       },
       change in CHANGE_STATUS && mark(CHANGE_STATUS[change]),
       words(change),
-      el("b", null, whole(count)),
+      el("b", whole(count)),
     );
   const changed = cases.filter(({ change }) => change !== "unchanged" && change !== "still_failing");
   /** @param {Data.CaseChange} one */
@@ -133,12 +129,11 @@ function changesCard(grid, changes) {
     words(one.change) + (one.waived ? " (waived)" : ""),
     el(
       "span.rule",
-      null,
       one.base_status ? chip(one.base_status) : "absent",
       icon("right"),
       one.candidate_status ? chip(one.candidate_status) : "absent",
     ),
-    el("span.quiet", null, one.detail),
+    el("span.quiet", one.detail),
   ];
   const chance = `Of ${counted(test.pairs, "paired case")}, ${whole(test.newly_failing)} began to fail and ${whole(test.fixed)} stopped`;
   const listed =
@@ -148,12 +143,10 @@ function changesCard(grid, changes) {
     findingList(findings.filter(({ code }) => ["REGRESSION", "NOT_COMPARABLE"].includes(code))),
     el(
       "div.filters",
-      null,
       Object.entries(counts).map(kind),
       test.newly_failing + test.fixed > 0 &&
         el(
           "span.quiet",
-          null,
           `${chance}: McNemar's exact p ${chanceAlone < 0.0001 ? "< 0.0001" : `= ${figure(chanceAlone, 2)}`}.`,
         ),
     ),
@@ -161,7 +154,7 @@ function changesCard(grid, changes) {
       el(
         "details.changes",
         { open: host.scope.base && changed.length <= OPEN_CHANGES ? "" : null },
-        el("summary", null, listed),
+        el("summary", listed),
         table(["Case", "Change", "Status", "Detail"], changed.slice(0, SHOWN_CHANGES).map(row)),
       ),
   );
@@ -173,10 +166,9 @@ export function overviewPage(grid) {
   const cards = [groupsCard(grid), statistics?.attempts && [ratesCard(statistics), attemptsCard(statistics)]];
   return el(
     "div.overview",
-    null,
     verdictHeader(grid.overview),
     changes ? changesCard(grid, changes) : host.scope.base && card("Comparing the two runs…"),
-    el("div.cards", null, cards),
+    el("div.cards", cards),
     grid.node,
     commandCard(commands),
   );

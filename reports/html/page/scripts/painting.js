@@ -1,6 +1,6 @@
 // Turn patches of samples into canvases and outlines. Each is made once and kept with its patch.
 
-import { clamp } from "./collections.js";
+import { clamp } from "./clamp.js";
 
 /** @import { Palette, Patch, Samples } from "./types.js" */
 

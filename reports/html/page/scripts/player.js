@@ -1,19 +1,13 @@
 // A video edit's film: the source beside the candidate, with the places of each frame drawn over both.
 
-import { clamp } from "./collections.js";
+import { clamp } from "./clamp.js";
 import { all, el, replace } from "./dom.js";
-import { loadText } from "./loading.js";
-import { checkbox, iconButton } from "./widgets.js";
+import { loadBlob } from "./loading.js";
+import { checkbox, choice, iconButton } from "./widgets.js";
 import { whole } from "./wording.js";
 
-const SPEEDS = [1, 0.5, 0.25];
+const SPEEDS = ["1", "0.5", "0.25"].map((rate) => [rate, `×${rate}`]);
 const LABELLED_PLACES = 6; // more labels would hide the picture
-
-/** @param {Data.Film} film @param {number} reel */
-async function addressOf(film, reel) {
-  const bytes = Uint8Array.from(atob(await loadText(film.reels[reel])), (character) => character.charCodeAt(0));
-  return URL.createObjectURL(new Blob([bytes], { type: "video/webm" }));
-}
 
 /** @param {Data.Film} film @param {number} frame @param {boolean} labelled */
 function placesOn({ tracks, size }, frame, labelled) {
@@ -22,7 +16,7 @@ function placesOn({ tracks, size }, frame, labelled) {
     if (!box) return [];
     const [left, top, right, bottom] = box.map((edge, side) => (100 * edge) / size[side % 2]);
     const style = { left: `${left}%`, top: `${top}%`, width: `${right - left}%`, height: `${bottom - top}%` };
-    const text = labelled && rank < LABELLED_PLACES && el(top < 8 ? "b.inside" : "b", null, label);
+    const text = labelled && rank < LABELLED_PLACES && el(top < 8 ? "b.inside" : "b", label);
     return el(`i.${status}`, { style }, text);
   });
 }
@@ -54,14 +48,9 @@ export class Player {
     const { video } = this;
     video.muted = true;
     video.onended = () => this.nextReel();
-    const speed = el(
-      "select",
-      { "aria-label": "Speed" },
-      SPEEDS.map((one) => el("option", { value: one }, `×${one}`)),
-    );
-    speed.onchange = () => {
-      video.playbackRate = video.defaultPlaybackRate = Number(speed.value);
-    };
+    const speed = choice("Speed", SPEEDS, "1", (rate) => {
+      video.playbackRate = video.defaultPlaybackRate = Number(rate);
+    });
     const screen = el("div.screen", { tabindex: 0, onclick: () => this.toggle() }, video, this.halves);
     screen.onkeydown = (event) => this.key(event);
     const marks = checkbox("Places", true, (on) => {
@@ -70,7 +59,6 @@ export class Player {
     });
     const controls = el(
       "div.stepping",
-      null,
       this.button,
       iconButton("left", "One frame back", () => this.step(-1)),
       iconButton("right", "One frame on", () => this.step(1)),
@@ -80,7 +68,7 @@ export class Player {
       marks,
       speed,
     );
-    const names = el("div.names.quiet", null, el("span", null, "source"), el("span", null, "candidate"));
+    const names = el("div.names.quiet", el("span", "source"), el("span", "candidate"));
     this.node = el(
       "section.player.card",
       { "aria-label": "Player", hidden: "" },
@@ -130,7 +118,7 @@ export class Player {
       });
     const reel = Math.floor((frame - 1) / film.reel_frames);
     if (reel !== this.reel) {
-      const address = await addressOf(film, reel);
+      const address = URL.createObjectURL(await loadBlob(film.reels[reel], "video/webm"));
       URL.revokeObjectURL(video.src);
       video.src = address;
       await event("loadeddata");

@@ -55,7 +55,7 @@ export function showBar(title) {
   };
   replace(
     byId("bar"),
-    el("span.brand", null, logo, el("span", null, "pixelfence")),
+    el("span.brand", logo, el("span", "pixelfence")),
     host.navigation?.(),
     grid &&
       wantedRow &&
@@ -63,7 +63,7 @@ export function showBar(title) {
         "a.rule.back",
         { href: addressOf({ all: "cases" }), onclick: back },
         icon("left"),
-        el("span.cut", null, overview?.wayBack ?? `All cases of ${overview?.title}`),
+        el("span.cut", overview?.wayBack ?? `All cases of ${overview?.title}`),
       ),
     el("span.spacer"),
     el("button.keys", { onclick: showKeys }, "Keys"),
@@ -77,7 +77,7 @@ function showOverview(grid, link, from) {
   state.home ??= overviewPage(grid);
   const filters = Object.fromEntries(FILTERS.map((name) => [name, link.get(name) ?? ""]));
   const unchanged = grid.body.childElementCount > 0 && FILTERS.every((name) => filters[name] === grid.filters[name]);
-  const unknown = link.has("case") && el("p.notice", null, `There is no case ${link.get("case")} here.`);
+  const unknown = link.has("case") && el("p.notice", `There is no case ${link.get("case")} here.`);
   if (!unchanged) grid.filter(filters);
   if (unknown || main.firstChild !== state.home) replace(main, unknown, state.home);
   if (!from) return;
@@ -113,9 +113,9 @@ export async function routeRun() {
   if (typeof page === "string")
     return replace(
       main,
-      el("header.heading", null, chip(row.status), el("h1", null, row.id)),
-      el("p", null, row.reason),
-      el("p.notice", null, page),
+      el("header.heading", chip(row.status), el("h1", row.id)),
+      el("p", row.reason),
+      el("p.notice", page),
     );
   closeCase();
   state.openCase = new CaseView(page, row, link);

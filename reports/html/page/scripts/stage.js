@@ -1,6 +1,6 @@
 // The canvas: one camera for every view, moved by wheel, drag, pinch and keys.
 
-import { clamp } from "./collections.js";
+import { clamp } from "./clamp.js";
 import { el } from "./dom.js";
 import { contextOf, FAILING, INK, ZONES } from "./painting.js";
 import { Pane } from "./pane.js";

@@ -87,7 +87,6 @@ export function subjectOf(page, { attempt, boundary }, number, changes, loading)
     view,
     reading,
     name,
-    sourceName: "source",
     rivals,
     rings: [...drawn, ...placeRings(unnumbered, page.level), ...changeRings(changes)],
     ...firstSight(reading?.pixel, exhibit.places),

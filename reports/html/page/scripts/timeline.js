@@ -1,6 +1,6 @@
 // A video: a lane for the flagged frames, and one for each thing that is followed through them.
 
-import { clamp, groupBy } from "./collections.js";
+import { clamp } from "./clamp.js";
 import { el, svg } from "./dom.js";
 import { card, iconButton, mark, STATUSES } from "./widgets.js";
 import { whole } from "./wording.js";
@@ -54,7 +54,7 @@ function classesOf({ status, state }) {
 function spanPaths(spans, { first, last }) {
   /** @param {Data.Span[]} own */
   const order = ([{ status }]) => (status ? -STATUSES.indexOf(status) : -STATUSES.length);
-  const paths = [...groupBy(spans, classesOf).values()]
+  const paths = [...Map.groupBy(spans, classesOf).values()]
     .sort((one, other) => order(one) - order(other))
     .map((own) => {
       const [top, height] = own[0].status === "PASS" ? [6, 6] : [0, 18];
@@ -90,15 +90,14 @@ function timelineLanes(timeline, current, go) {
   const lane = ({ status, name, spans, failed, frames }) =>
     el(
       "div.lane",
-      null,
-      el("span.rule", { title: name }, mark(status), el("span.cut", null, name)),
+      el("span.rule", { title: name }, mark(status), el("span.cut", name)),
       el(
         "span.track",
         { onclick: seek },
         spanPaths(spans, timeline),
         el("i.cursor", { style: { left: `${((current - first + 0.5) / length) * 100}%` } }),
       ),
-      el("span.quiet", null, `${whole(failed)}/${whole(frames)}`),
+      el("span.quiet", `${whole(failed)}/${whole(frames)}`),
     );
   const slider = { role: "slider", "aria-valuemin": first, "aria-valuemax": last, "aria-valuenow": current };
   return el(
@@ -110,7 +109,7 @@ function timelineLanes(timeline, current, go) {
 
 /** @param {Data.Span} span */
 function secondsOf({ seconds }) {
-  return seconds && el("span.quiet", null, `${seconds.map((one) => one.toFixed(2)).join("–")} s`);
+  return seconds && el("span.quiet", `${seconds.map((one) => one.toFixed(2)).join("–")} s`);
 }
 
 /**
@@ -136,10 +135,9 @@ function rangeButtons(flagged, current, go) {
       secondsOf(range),
     );
   /** @param {number} count @param {string} where */
-  const rest = (count, where) => count > 0 && el("span.quiet", null, `${whole(count)} ${where}`);
+  const rest = (count, where) => count > 0 && el("span.quiet", `${whole(count)} ${where}`);
   return el(
     "div.ranges",
-    null,
     rest(from, "earlier"),
     flagged.slice(from, from + LISTED_RANGES).map(button),
     rest(flagged.length - from - LISTED_RANGES, "later"),
@@ -154,19 +152,18 @@ export function timelineCard(timeline, frames, current, go) {
   /** @param {number} direction */
   const step = (direction) => () => go(nextFrame(timeline, frames, current, direction));
   const named = timeline.lanes.flatMap(({ spans }) => spans).filter((span) => span.state);
-  const states = [...groupBy(named, classesOf).values()].map(([span]) => span);
+  const states = [...Map.groupBy(named, classesOf).values()].map(([span]) => span);
   return card(
     "Timeline",
     el(
       "div.stepping",
-      null,
       iconButton("left", "Previous flagged frame", step(-1)),
       iconButton("right", "Next flagged frame", step(1)),
       el("b", { "data-frame": current }, `Frame ${whole(current)} of ${whole(timeline.last)}`),
-      seconds === undefined ? here[0] && secondsOf(here[0]) : el("span.quiet", null, `${seconds.toFixed(2)} s`),
-      [...new Set(here.flatMap(({ codes }) => codes))].map((code) => el("span.tag", null, code)),
+      seconds === undefined ? here[0] && secondsOf(here[0]) : el("span.quiet", `${seconds.toFixed(2)} s`),
+      [...new Set(here.flatMap(({ codes }) => codes))].map((code) => el("span.tag", code)),
       el("span.spacer"),
-      states.map((span) => el("span.state", null, el("i", { class: classesOf(span) }), span.state)),
+      states.map((span) => el("span.state", el("i", { class: classesOf(span) }), span.state)),
     ),
     timelineLanes(timeline, current, go),
     flagged.length > 0 && rangeButtons(flagged, current, go),

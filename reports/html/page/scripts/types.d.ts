@@ -49,7 +49,6 @@ export type Subject = {
   view: Data.View;
   reading?: Data.Reading;
   name: string;
-  sourceName: string;
   rivals: Map<string, { view: Data.View; name: string }>;
   rings: Ring[];
   place?: Box;

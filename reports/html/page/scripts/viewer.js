@@ -1,13 +1,13 @@
 // The stage with its controls, its legend and its inspector.
 
-import { clamp, groupBy } from "./collections.js";
+import { clamp } from "./clamp.js";
 import { announce, el, replace } from "./dom.js";
 import { inspection } from "./inspector.js";
 import { loadLayers, sampleAt } from "./loading.js";
 import { ABOVE_LIMIT, BELOW_LIMIT, differencePalette, driftPalette, FAILING, HEAT, INK, ZONES } from "./painting.js";
 import { messageOf } from "./session.js";
 import { Stage, viewerSettings } from "./stage.js";
-import { checkbox, iconButton, prose } from "./widgets.js";
+import { checkbox, choice, iconButton, prose } from "./widgets.js";
 import { figure } from "./wording.js";
 
 /** @import { Box, Camera, Layers, Point, Rival, Scene, Subject } from "./types.js" */
@@ -76,13 +76,12 @@ export class Viewer {
     this.stage.canvas.addEventListener("keydown", (event) => this.arrow(event));
     const zooming = el(
       "div.zooming",
-      null,
       iconButton("minus", "Zoom out", () => this.stage.zoomBy(1 / 2)),
       this.zoomLabel,
       iconButton("plus", "Zoom in", () => this.stage.zoomBy(2)),
       el("button", { onclick: () => this.stage.fit() }, "Fit"),
     );
-    const stage = el("div.stage", null, this.stage.canvas, this.reason, zooming);
+    const stage = el("div.stage", this.stage.canvas, this.reason, zooming);
     this.node = el("section.viewer", { "aria-label": "Viewer" }, this.toolbar, this.message, stage, this.legend);
   }
 
@@ -174,7 +173,7 @@ export class Viewer {
       mode,
       layers,
       before: rival ? { picture: rival.layers.candidate, lost: rival.layers.lost } : { picture: layers.source },
-      names: [rival?.name ?? subject.sourceName, subject.name],
+      names: [rival?.name ?? "source", subject.name],
       size: [0, 1].map((axis) => Math.max(...sizes.map((size) => size[axis]))),
       key: String(sizes[0]),
       palette: mode === "difference" ? differencePalette(gain) : mode === "drift" ? driftPalette(limit) : FAILING,
@@ -238,16 +237,16 @@ export class Viewer {
   key({ mode, layers, before, outlines, rings }, gain, limit) {
     /** @param {string} color @param {string} label @param {boolean} [solid] */
     const entry = (color, label, solid) =>
-      el("span", null, el(solid ? "i.solid" : "i", { style: { "--ink": color } }), label);
+      el("span", el(solid ? "i.solid" : "i", { style: { "--ink": color } }), label);
     /** @param {number[][]} stops @param {string} low @param {string} high */
     const scale = (stops, low, high) => {
       const colors = stops.map((color) => `rgb(${color.join(" ")})`).join(",");
-      return el("span", null, low, el("i.scale", { style: { background: `linear-gradient(90deg,${colors})` } }), high);
+      return el("span", low, el("i.scale", { style: { background: `linear-gradient(90deg,${colors})` } }), high);
     };
-    const gains = GAINS.map((one) => el("option", { value: one, selected: one === gain ? "" : null }, `×${one}`));
-    /** @param {{ currentTarget: HTMLSelectElement }} event */
-    const setGain = ({ currentTarget }) => {
-      this.gain = Number(currentTarget.value);
+    const gains = GAINS.map((one) => [`${one}`, `×${one}`]);
+    /** @param {string} value */
+    const setGain = (value) => {
+      this.gain = Number(value);
       this.update();
     };
     const wipe = { type: "range", "aria-label": "Wipe position", value: this.stage.wipe * 100, "data-focus": "wipe" };
@@ -256,13 +255,13 @@ export class Viewer {
       layers.zones && entry(INK.mask, outlines.requested ?? "mask"),
       outlines.halo && entry(INK.halo, outlines.halo),
       outlines.strict && entry(INK.strict, outlines.strict),
-      (layers.lost || before.lost) && el("span", null, el("i.lost"), "missing"),
-      [...groupBy(rings, (ring) => ring.legend)].map(([legend, [ring]]) => legend && entry(ring.color, legend)),
+      (layers.lost || before.lost) && el("span", el("i.lost"), "missing"),
+      [...Map.groupBy(rings, (ring) => ring.legend)].map(([legend, [ring]]) => legend && entry(ring.color, legend)),
       el("span.spacer"),
       mode === "failing" && entry(INK.failing, "failing pixels", true),
       mode === "difference" && [
         scale(HEAT, "delta 1", `${Math.ceil(255 / gain)}+`),
-        el("select", { "aria-label": "Amplification", "data-focus": "gain", onchange: setGain }, gains),
+        choice("Amplification", gains, `${gain}`, setGain),
       ],
       mode === "drift" && [
         scale(BELOW_LIMIT, "0", `limit ${figure(limit)}`),

@@ -45,9 +45,25 @@ export function checkbox(label, checked, onchange, focus = label) {
   const attributes = { type: "checkbox", "data-focus": focus, checked: checked ? "" : null };
   return el(
     "label.rule",
-    null,
     el("input", { ...attributes, onchange: ({ currentTarget }) => onchange(currentTarget.checked) }),
     label,
+  );
+}
+
+/**
+ * `options` are pairs of a value and its label.
+ * @param {string} label
+ * @param {string[][]} options
+ * @param {string | undefined} value
+ * @param {(value: string) => unknown} onchange
+ */
+export function choice(label, options, value, onchange) {
+  /** @param {string[]} pair */
+  const option = ([one, text]) => el("option", { value: one, selected: one === (value ?? "") ? "" : null }, text);
+  return el(
+    "select",
+    { "aria-label": label, "data-focus": label, onchange: ({ currentTarget }) => onchange(currentTarget.value) },
+    options.map(option),
   );
 }
 
@@ -57,7 +73,7 @@ export function checkbox(label, checked, onchange, focus = label) {
  * @param {string} text
  */
 export function chip(status, text = status ?? "KEPT") {
-  return el(`span.chip.${status ?? "KEPT"}`, null, icon(status ?? "KEPT"), text);
+  return el(`span.chip.${status ?? "KEPT"}`, icon(status ?? "KEPT"), text);
 }
 
 /** @param {string} [status] */
@@ -66,17 +82,24 @@ export function mark(status) {
   return el(`span.mark.${name}`, { role: "img", "aria-label": name, title: name }, icon(name));
 }
 
+/** @param {Record<string, number>} counts */
+export function shareBar(counts) {
+  /** @param {string} one */
+  const share = (one) => counts[one] > 0 && el(`i.${one}`, { style: { flex: counts[one] } });
+  return el("span.shares", { "aria-hidden": true }, STATUSES.map(share));
+}
+
 /**
  * A message, with what it has in backticks set as code.
  * @param {string} text
  */
 export function prose(text) {
-  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", null, part) : part));
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? el("code", part) : part));
 }
 
 /** @param {string} title @param {...Child} children */
 export function card(title, ...children) {
-  return el("section.card", { "aria-label": title }, el("h2", null, title), children);
+  return el("section.card", { "aria-label": title }, el("h2", title), children);
 }
 
 /** @param {string[]} headings @param {Child[][]} rows */
@@ -85,20 +108,16 @@ export function table(headings, rows) {
   const cells = (tag, row) =>
     el(
       "tr",
-      null,
-      row.map((cell) => el(tag, null, cell)),
+      row.map((cell) => el(tag, cell)),
     );
-  const head = el("thead", null, cells("th", headings));
+  const head = el("thead", cells("th", headings));
   return el(
     "div.scrolls",
-    null,
     el(
       "table",
-      null,
       head,
       el(
         "tbody",
-        null,
         rows.map((row) => cells("td", row)),
       ),
     ),
@@ -111,8 +130,7 @@ export function pairs(entries) {
   const shown = (value) => (value instanceof Node || typeof value === "string" ? value : JSON.stringify(value));
   return el(
     "dl.pairs",
-    null,
-    entries.map(([name, value]) => [el("dt", null, String(name)), el("dd", null, shown(value))]),
+    entries.map(([name, value]) => [el("dt", String(name)), el("dd", shown(value))]),
   );
 }
 
@@ -122,9 +140,9 @@ export function findingList(findings) {
   const item = (finding) => {
     const status = TERMS.error_codes.includes(finding.code) ? "ERROR" : GATED[finding.gate];
     const suffix = status === "KEPT" ? " (reported only)" : "";
-    return el("li", null, chip(status, finding.code), el("span", null, prose(finding.message + suffix)));
+    return el("li", chip(status, finding.code), el("span", prose(finding.message + suffix)));
   };
-  return findings.length > 0 && el("ul.findings", null, findings.map(item));
+  return findings.length > 0 && el("ul.findings", findings.map(item));
 }
 
 /** @param {() => string} text @param {string} label */
@@ -134,7 +152,7 @@ export function copyButton(text, label) {
       await navigator.clipboard.writeText(text());
     } catch {
       // Served over plain HTTP there is no clipboard API.
-      const field = el("textarea.unseen", null, text());
+      const field = el("textarea.unseen", text());
       document.body.append(field);
       field.select();
       document.execCommand("copy");
@@ -155,9 +173,8 @@ export function commandCard(commands) {
   const item = ({ purpose, line }) =>
     el(
       "div.command",
-      null,
-      el("span.quiet", null, purpose),
-      el("code", null, line),
+      el("span.quiet", purpose),
+      el("code", line),
       copyButton(() => line, "Copy"),
     );
   return commands.length > 0 && card("Commands", commands.map(item));
@@ -167,7 +184,7 @@ export function commandCard(commands) {
 export function openDialog(title, ...children) {
   const dialog = el("dialog", { "aria-label": title, onclose: ({ currentTarget }) => currentTarget.remove() });
   const close = el("button", { onclick: () => dialog.close() }, "Close");
-  replace(dialog, el("div.heading", null, el("h2", null, title), el("span.spacer"), close), children);
+  replace(dialog, el("div.heading", el("h2", title), el("span.spacer"), close), children);
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
@@ -178,6 +195,6 @@ export function folded(items, shown, noun) {
   const rest = items.length > shown + 1 ? items.slice(shown) : [];
   return [
     items.slice(0, items.length - rest.length),
-    rest.length > 0 && el("details", null, el("summary", null, counted(rest.length, `more ${noun}`)), rest),
+    rest.length > 0 && el("details", el("summary", counted(rest.length, `more ${noun}`)), rest),
   ];
 }

@@ -1,6 +1,5 @@
 // Approve, reject, waive or withdraw: the buttons, the dialog, and the verdict that follows.
 
-import { groupBy } from "../../../html/page/scripts/collections.js";
 import { DECIDED, decisionNote } from "../../../html/page/scripts/details.js";
 import { all, el, replace } from "../../../html/page/scripts/dom.js";
 import { state } from "../../../html/page/scripts/session.js";
@@ -66,13 +65,12 @@ function inDays(days) {
 function objection(theirs) {
   const label = `I have read ${theirs.length > 1 ? "these, and overrule them" : "this, and overrule it"}`;
   return [
-    el("p", null, "Somebody else has decided otherwise."),
+    el("p", "Somebody else has decided otherwise."),
     el(
       "div.theirs",
-      null,
       theirs.map((one) => decisionNote(one, one.case)),
     ),
-    el("label.rule", null, el("input", { type: "checkbox", required: "" }), label),
+    el("label.rule", el("input", { type: "checkbox", required: "" }), label),
   ];
 }
 
@@ -80,7 +78,7 @@ function objection(theirs) {
 export function toastVerdict(verb, rows, release) {
   const status = STATUSES.find((one) => rows.some((row) => row.status === one));
   const what = rows.length > 1 ? counted(rows.length, "case") : rows[0].id;
-  toast(`${verb}: ${what} `, chip(status), el("span.whole", null, "The release: ", chip(release.status)));
+  toast(`${verb}: ${what} `, chip(status), el("span.whole", "The release: ", chip(release.status)));
 }
 
 /**
@@ -94,22 +92,20 @@ export async function decideOn(targets, action) {
   const objections = el("div.objections");
   const form = el(
     "form",
-    null,
     el(
       "p.names",
-      null,
       ids.slice(0, NAMED_CASES).join(", "),
       ids[NAMED_CASES] && ` and ${whole(ids.length - NAMED_CASES)} more`,
     ),
     signature(action, asks),
     action === "waive" && field("expires", "Last day", { type: "date", min: inDays(0), value: inDays(WAIVER_DAYS) }),
-    el("p.quiet", null, `${effect} The record is kept for good.`),
+    el("p.quiet", `${effect} The record is kept for good.`),
     objections,
-    el(`button.action.${DECIDED[action][0]}`, null, label),
+    el(`button.action.${DECIDED[action][0]}`, label),
   );
   const dialog = openDialog(`${label} ${counted(ids.length, "case")} of ${runName(targets[0].run_id)}`, form);
   focusForm(form);
-  const calls = [...groupBy(targets, ({ run_id: run, request }) => `${run} ${request}`).values()];
+  const calls = [...Map.groupBy(targets, ({ run_id: run, request }) => `${run} ${request}`).values()];
   /** @type {Map<string, Data.Row>} */
   const rows = new Map();
   /** @type {string[]} */

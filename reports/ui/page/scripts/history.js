@@ -3,10 +3,10 @@
 import { ruleOf } from "../../../html/page/scripts/details.js";
 import { all, el } from "../../../html/page/scripts/dom.js";
 import { addressOf, goTo, replaceAddress } from "../../../html/page/scripts/session.js";
-import { prose } from "../../../html/page/scripts/widgets.js";
+import { choice, prose, shareBar } from "../../../html/page/scripts/widgets.js";
 import { counted, figure, percent, whole } from "../../../html/page/scripts/wording.js";
 import { listing, listRuns, releaseOf } from "./listing.js";
-import { alarm, choice, countsText, pageHeading, shareBar } from "./parts.js";
+import { alarm, countsText, pageHeading } from "./parts.js";
 import { linePlot, plotFrame } from "./plots.js";
 import { ask } from "./server.js";
 
@@ -65,7 +65,6 @@ function measurePlot({ case: id, boundary, rule, at_least: atLeast, points, step
       { href: drawn.find((one) => one.run_id === run)?.href },
       el(
         "b",
-        null,
         `${gradual ? "Crept" : "Stepped"} ${after > before ? "up" : "down"}${gradual ? ", as of" : " in"} ${release}`,
       ),
       `: ${format(before)} to ${format(after)}`,
@@ -92,13 +91,8 @@ export async function historyPage(link) {
   if (!suites.includes(filters.suite))
     return el(
       "div.page",
-      null,
       pageHeading("History"),
-      el(
-        "p.nothing.card",
-        null,
-        prose("There is no history yet. It begins with the first `pixelfence run` of a suite."),
-      ),
+      el("p.nothing.card", prose("There is no history yet. It begins with the first `pixelfence run` of a suite.")),
     );
   const { releases, choices, ...first } = await ask("history", filters);
   const [plots, summary] = [el("div.plots"), el("span.quiet", { role: "status" })];
@@ -157,7 +151,6 @@ export async function historyPage(link) {
   show(first);
   return el(
     "div.page.history",
-    null,
     pageHeading(
       `History of ${filters.suite}`,
       suites.length > 1 &&
@@ -169,10 +162,9 @@ export async function historyPage(link) {
         ),
       choice("Releases", spans, filters.last, (last) => go({ last })),
     ),
-    !filters.case && el("div.plots.overall", null, releasePlots(releases)),
+    !filters.case && el("div.plots.overall", releasePlots(releases)),
     el(
       "div.filters",
-      null,
       search,
       filter("rule", "Measure", "All measures", (rule) => ruleOf(rule).label),
       filter("boundary", "Boundary", "Deciding boundaries"),

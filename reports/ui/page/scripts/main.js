@@ -83,7 +83,7 @@ function navigation() {
       label,
     ),
   );
-  return [el("nav.pages", { "aria-label": "Pages" }, links), SERVER.read_only && el("span.tag", null, "read-only")];
+  return [el("nav.pages", { "aria-label": "Pages" }, links), SERVER.read_only && el("span.tag", "read-only")];
 }
 
 /** @param {Row} row */

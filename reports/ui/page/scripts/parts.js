@@ -16,24 +16,7 @@ export function moment(time) {
 
 /** @param {string} title @param {...Child} tools */
 export function pageHeading(title, ...tools) {
-  return el("header.heading", null, el("h1", null, title), el("span.spacer"), tools);
-}
-
-/**
- * `options` are pairs of a value and its label.
- * @param {string} label
- * @param {string[][]} options
- * @param {string | undefined} value
- * @param {(value: string) => unknown} onchange
- */
-export function choice(label, options, value, onchange) {
-  /** @param {string[]} pair */
-  const option = ([one, text]) => el("option", { value: one, selected: one === (value ?? "") ? "" : null }, text);
-  return el(
-    "select",
-    { "aria-label": label, "data-focus": label, onchange: ({ currentTarget }) => onchange(currentTarget.value) },
-    options.map(option),
-  );
+  return el("header.heading", el("h1", title), el("span.spacer"), tools);
 }
 
 /** @param {string} page @param {string} current @param {string[][]} entries */
@@ -75,13 +58,6 @@ export function growing(container, items, count, draw, first = count) {
   return more;
 }
 
-/** @param {Record<string, number>} counts */
-export function shareBar(counts) {
-  /** @param {string} one */
-  const share = (one) => counts[one] > 0 && el(`i.${one}`, { style: { flex: counts[one] } });
-  return el("span.shares", { "aria-hidden": true }, STATUSES.map(share));
-}
-
 /** @param {Pick<Data.RunTally, "counts" | "waived"> & { out_of_range?: unknown[] }} tally */
 export function countsText({ counts, waived, out_of_range: outOfRange = [] }) {
   /** @param {string} one */
@@ -93,7 +69,7 @@ export function countsText({ counts, waived, out_of_range: outOfRange = [] }) {
 /** @param {...Child} children */
 export function toast(...children) {
   document.querySelector(".toast")?.remove();
-  const node = el("p.toast", null, children);
+  const node = el("p.toast", children);
   document.body.append(node);
   announce(node.innerText);
   setTimeout(() => node.remove(), TOAST_MILLISECONDS);
@@ -108,6 +84,6 @@ export function alarm(error, opening = "") {
   document.querySelector(".alarm")?.remove();
   const dismiss = el("button", { onclick: ({ currentTarget }) => currentTarget.parentElement?.remove() }, "Dismiss");
   document.body.append(
-    el("p.alarm", { role: "alert" }, el("span", null, el("b", null, opening), prose(messageOf(error))), dismiss),
+    el("p.alarm", { role: "alert" }, el("span", el("b", opening), prose(messageOf(error))), dismiss),
   );
 }

@@ -1,6 +1,6 @@
 // One figure from release to release. Each point is a link.
 
-import { clamp } from "../../../html/page/scripts/collections.js";
+import { clamp } from "../../../html/page/scripts/clamp.js";
 import { el, focused, replace, svg } from "../../../html/page/scripts/dom.js";
 import { mark } from "../../../html/page/scripts/widgets.js";
 
@@ -34,8 +34,7 @@ function stepPoint(event) {
 export function plotFrame({ title, subtitle, tags = [], releases }, columns, scale = [], under) {
   const readout = el("p.readout");
   /** @param {Column} column */
-  const read = ({ release, text }) =>
-    replace(readout, el("b", null, text), el("span.quiet.cut", null, releases[release].name));
+  const read = ({ release, text }) => replace(readout, el("b", text), el("span.quiet.cut", releases[release].name));
   const rest = () => read(columns[columns.length - 1]);
   const width = 100 / releases.length;
   /** @param {Column} one */
@@ -56,13 +55,7 @@ export function plotFrame({ title, subtitle, tags = [], releases }, columns, sca
   rest();
   return el(
     "figure.card.plot",
-    null,
-    el(
-      "figcaption",
-      null,
-      el("h2.cut", { title }, title),
-      subtitle && el("span.quiet.cut", { title: subtitle }, subtitle),
-    ),
+    el("figcaption", el("h2.cut", { title }, title), subtitle && el("span.quiet.cut", { title: subtitle }, subtitle)),
     readout,
     el(
       "div.graph",
@@ -73,10 +66,9 @@ export function plotFrame({ title, subtitle, tags = [], releases }, columns, sca
     ),
     el(
       "div.axis",
-      null,
-      [...new Set([releases[0], releases[releases.length - 1]])].map(({ name }) => el("span.cut", null, name)),
+      [...new Set([releases[0], releases[releases.length - 1]])].map(({ name }) => el("span.cut", name)),
     ),
-    tags.length > 0 && el("div.steps", null, tags),
+    tags.length > 0 && el("div.steps", tags),
   );
 }
 
@@ -118,7 +110,7 @@ export function linePlot(frame, points, format, limitSign) {
         release,
         href,
         text: `${status}, not measured`,
-        marks: el(`span.unmeasured.${status}`, null, mark(status)),
+        marks: el(`span.unmeasured.${status}`, mark(status)),
       };
     const verdict = status && status !== "PASS" && !broken ? `; the case: ${status}` : "";
     if (orMore) return { release, href, text: `at least ${format(value)}${verdict}`, marks: el("i.dot.beyond") };

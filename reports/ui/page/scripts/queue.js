@@ -62,7 +62,7 @@ function queueGroup(group, actions, onDecided, last) {
       buttons,
       open.length > 0
         ? actions.map((action) => actionButton(action, () => decide(some, action), suffix))
-        : el("span.quiet", null, "All decided"),
+        : el("span.quiet", "All decided"),
     );
     for (const [entry, node] of verdicts) {
       const severity = entry.severity !== undefined && `severity ${figure(entry.severity, 2)}`;
@@ -100,7 +100,7 @@ function queueGroup(group, actions, onDecided, last) {
         Object.is(entry, last) ? "a.last" : "a",
         { href: addressOf({ page: "queue", ...entry.link, case: id }, {}), "data-focus": keyOf(entry) },
         servedThumbnail(entry),
-        el("b.cut", null, id),
+        el("b.cut", id),
         verdict,
       ),
       !SERVER.read_only && actions.length > 0 && entries.length > 1 && tick,
@@ -119,12 +119,10 @@ function queueGroup(group, actions, onDecided, last) {
     { "aria-label": cause, style: { "--tiles": entries.length } },
     el(
       "div.heading",
-      null,
-      el(`b.count.${status}`, null, whole(entries.length)),
+      el(`b.count.${status}`, whole(entries.length)),
       el(
         "div.text",
-        null,
-        el("h2", null, cause, " ", runLink(releaseOf(run), {}, runName(run))),
+        el("h2", cause, " ", runLink(releaseOf(run), {}, runName(run))),
         el(
           "span.quiet.cut",
           { title: entries[0].reason },
@@ -147,20 +145,19 @@ async function decisionTable() {
     runLink(run, { case: name }, name),
     [
       chip(DECIDED[decision][0], DECIDED[decision][1]),
-      el("span.quiet", null, expires && ` until ${day(expires)}`, replaced.has(id) && " (replaced)"),
+      el("span.quiet", expires && ` until ${day(expires)}`, replaced.has(id) && " (replaced)"),
     ],
     reviewer,
-    el("q", null, note),
-    el("span.quiet", null, runName(run), !listed(run) && " (removed)"),
-    el("span.quiet", null, moment(decided)),
+    el("q", note),
+    el("span.quiet", runName(run), !listed(run) && " (removed)"),
+    el("span.quiet", moment(decided)),
   ];
-  if (count === 0) return el("p.nothing.card", null, "No decisions are recorded.");
+  if (count === 0) return el("p.nothing.card", "No decisions are recorded.");
   return el(
     "section.card.log",
-    null,
     table(["Case", "Decision", "By", "Note", "Seen in", "When"], decisions.map(row)),
     count > decisions.length &&
-      el("p.quiet", null, prose(`The latest of ${whole(count)}. \`pixelfence review log\` has all.`)),
+      el("p.quiet", prose(`The latest of ${whole(count)}. \`pixelfence review log\` has all.`)),
   );
 }
 
@@ -168,11 +165,10 @@ async function decisionTable() {
 function keyHints(actions) {
   return el(
     "span.quiet.keys",
-    null,
-    el("kbd", null, "j"),
-    el("kbd", null, "k"),
+    el("kbd", "j"),
+    el("kbd", "k"),
     "move ",
-    actions.map((action) => [el("kbd", null, ACTIONS[action].key), `${action}s `]),
+    actions.map((action) => [el("kbd", ACTIONS[action].key), `${action}s `]),
     "(with Shift, the group)",
   );
 }
@@ -211,8 +207,7 @@ export async function queuePage(link) {
   const broken = tab !== "errors" && left("errors") > 0 && `${counted(left("errors"), "case")} could not be evaluated`;
   replace(
     elsewhere,
-    broken &&
-      el("p.rule", null, chip("ERROR"), el("a", { href: addressOf({ page: "queue", tab: "errors" }, {}) }, broken)),
+    broken && el("p.rule", chip("ERROR"), el("a", { href: addressOf({ page: "queue", tab: "errors" }, {}) }, broken)),
     findingList(work.findings),
   );
   const content = !nothing
@@ -228,6 +223,6 @@ export async function queuePage(link) {
             Math.max(GROUPS_AT_ONCE, all(main, ".bunch").length),
           ),
         ]
-      : el("p.nothing.card", null, nothing);
+      : el("p.nothing.card", nothing);
   return el("div.page.queue", { "data-tab": tab }, pageHeading("Review"), bar, elsewhere, content);
 }

@@ -2,49 +2,43 @@
 
 import { el, replace } from "../../../html/page/scripts/dom.js";
 import { addressOf, currentLink, goTo, host, replaceAddress } from "../../../html/page/scripts/session.js";
-import { chip, findingList, icon, prose } from "../../../html/page/scripts/widgets.js";
+import { chip, choice, findingList, icon, prose, shareBar } from "../../../html/page/scripts/widgets.js";
 import { whole } from "../../../html/page/scripts/wording.js";
 import { listed, listing, listRuns, runName } from "./listing.js";
-import { alarm, choice, countsText, growing, moment, pageHeading, shareBar, tabs } from "./parts.js";
+import { alarm, countsText, growing, moment, pageHeading, tabs } from "./parts.js";
 import { askFor, SERVER } from "./server.js";
 
 const RUNS_AT_ONCE = 25;
 
 /** @param {Data.ListedRun} entry */
 function runRow({ run_id: run, suite, release, started, finished, tags, previous }) {
-  const [verdict, tally] = [el("td.standing", null, !finished && chip("KEPT", "unfinished")), el("td.tallied")];
+  const [verdict, tally] = [el("td.standing", !finished && chip("KEPT", "unfinished")), el("td.tallied")];
   if (finished)
     askFor(tally, "tally", { run }).then(
       (now) => {
         replace(verdict, chip(now.status));
-        replace(tally, shareBar(now.counts), el("span.quiet", null, countsText(now)));
+        replace(tally, shareBar(now.counts), el("span.quiet", countsText(now)));
       },
       (error) => {
         replace(verdict, chip("ERROR"));
-        replace(tally, el("span.quiet", null, prose(error.message)));
+        replace(tally, el("span.quiet", prose(error.message)));
       },
     );
   const newest = listing.runs.find((one) => one.part_of === run && one.finished)?.run_id ?? run;
-  const name = [el("b", null, release ?? run), el("span.quiet", null, ` ${suite} `)];
+  const name = [el("b", release ?? run), el("span.quiet", ` ${suite} `)];
   const before = listed(previous);
   return el(
     "tr",
-    null,
     verdict,
     el(
       "td.named",
-      null,
       finished ? el("a", { href: addressOf({ run }, {}), "data-focus": run }, name) : name,
-      tags.map((tag) => el("span.tag", null, tag)),
+      tags.map((tag) => el("span.tag", tag)),
     ),
     tally,
-    el("td.quiet", null, moment(started)),
-    el("td.quiet.wide", null, el("code", null, newest)),
-    el(
-      "td",
-      null,
-      before && el("a", { href: addressOf({ run, base: previous }, {}) }, `Compare with ${before.release}`),
-    ),
+    el("td.quiet", moment(started)),
+    el("td.quiet.wide", el("code", newest)),
+    el("td", before && el("a", { href: addressOf({ run, base: previous }, {}) }, `Compare with ${before.release}`)),
   );
 }
 
@@ -65,26 +59,22 @@ export async function runsPage(link) {
     const body = el("tbody");
     const more = growing(body, runs, RUNS_AT_ONCE, runRow);
     const head = ["Verdict", "Release", "Cases", "Started", "Run", ""].map((name) =>
-      el(name === "Run" ? "th.wide" : "th", null, name),
+      el(name === "Run" ? "th.wide" : "th", name),
     );
     const none =
       listing.runs.length > 0 ? "No run matches." : "This store holds no runs yet. `pixelfence run` adds one.";
     replace(
       list,
-      runs.length > 0
-        ? [el("table.runs", null, el("thead", null, el("tr", null, head)), body), more]
-        : el("p.nothing", null, prose(none)),
+      runs.length > 0 ? [el("table.runs", el("thead", el("tr", head)), body), more] : el("p.nothing", prose(none)),
     );
   };
   show(link.get("search") ?? "");
   const search = { type: "search", placeholder: "Search suites and releases", "aria-label": "Search" };
   return el(
     "div.page.listing",
-    null,
-    pageHeading("Runs", el("span.quiet.cut", null, SERVER.store)),
+    pageHeading("Runs", el("span.quiet.cut", SERVER.store)),
     el(
       "div.filters",
-      null,
       tabs("runs", tab, [
         ["releases", `Releases ${whole(releases.length)}`],
         ["all", `All runs ${whole(listing.runs.length)}`],
@@ -110,12 +100,7 @@ export async function comparePage() {
   const finished = listing.runs.filter((run) => run.finished).map((run) => run.run_id);
   const [run, base] = latest ? [latest.run_id, latest.previous] : finished;
   if (!base)
-    return el(
-      "div.page",
-      null,
-      pageHeading("Compare"),
-      el("p.nothing.card", null, "A comparison needs two finished runs."),
-    );
+    return el("div.page", pageHeading("Compare"), el("p.nothing.card", "A comparison needs two finished runs."));
   if (currentLink().get("page") === "compare") location.replace(addressOf({ run, base }, {}));
 }
 
@@ -143,7 +128,6 @@ export function runTools() {
   const others = options.filter(([id]) => id !== run || id === base);
   const tools = el(
     "div.filters.choices",
-    null,
     choice("Base", [["", base ? "No base" : "Compare with…"], ...others], base, (id) => goTo({ base: id })),
     base && [icon("right"), choice("Run", options, run, (id) => goTo({ run: id }))],
   );

@@ -14,8 +14,7 @@ function diffLines(diff) {
   const kinds = { "+": ".PASS", "-": ".FAIL", "@": ".quiet" };
   return el(
     "code.lines.diff",
-    null,
-    diff.map((line) => el(`span${kinds[line[0]] ?? ""}`, null, line)),
+    diff.map((line) => el(`span${kinds[line[0]] ?? ""}`, line)),
   );
 }
 
@@ -26,10 +25,7 @@ function diffLines(diff) {
  * @param {Promise<Data.Status | undefined>} foreseen
  */
 export async function saveAmendment({ id, run_id: run }, amendment, foreseen) {
-  const [query, form] = [
-    { run, case: id },
-    el("form.wide", null, el("p.quiet", { role: "status" }, "Reading the suite…")),
-  ];
+  const [query, form] = [{ run, case: id }, el("form.wide", el("p.quiet", { role: "status" }, "Reading the suite…"))];
   const dialog = openDialog(`Save the mask of ${id}`, form);
   dialog.tabIndex = -1;
   dialog.focus(); // not on Close, which an early Enter would press
@@ -37,18 +33,18 @@ export async function saveAmendment({ id, run_id: run }, amendment, foreseen) {
   if (typeof draft === "string")
     return replace(form, el("p.complaint", { role: "alert" }, "It cannot be saved: ", prose(draft)));
   if (!dialog.open) return;
-  const outlook = el("p.quiet", null, "Judging it again…");
+  const outlook = el("p.quiet", "Judging it again…");
   foreseen.then((status) => replace(outlook, status && ["With this, the case is ", chip(status)]));
   replace(
     form,
-    el("p.names", null, draft.suite),
+    el("p.names", draft.suite),
     diffLines(draft.diff),
     outlook,
     draft.locked && [
-      el("p.quiet", null, "The suite is locked. Its lock gets a new version of this case."),
+      el("p.quiet", "The suite is locked. Its lock gets a new version of this case."),
       signature("save", "Why"),
     ],
-    el("button.action.PASS", null, "Save"),
+    el("button.action.PASS", "Save"),
   );
   focusForm(form);
   /** @type {Data.Amended | undefined} */

@@ -23,7 +23,7 @@ function reviewerName(name) {
 
 /** @param {string} name @param {string} text @param {object} attributes */
 export function field(name, text, attributes) {
-  return el("label.field", null, text, el("input", { name, required: "", autocomplete: "off", ...attributes }));
+  return el("label.field", text, el("input", { name, required: "", autocomplete: "off", ...attributes }));
 }
 
 /** @param {string} doing @param {string} question */

@@ -1,6 +1,5 @@
 // Draw permitted boxes and strict regions on a case, and see it judged again.
 
-import { groupBy } from "../../../html/page/scripts/collections.js";
 import { all, announce, el, replace } from "../../../html/page/scripts/dom.js";
 import { bundles } from "../../../html/page/scripts/loading.js";
 import { INK } from "../../../html/page/scripts/painting.js";
@@ -22,8 +21,8 @@ const SIDES = ["left", "top", "right", "bottom"];
 const TICKING_MILLISECONDS = 250; // so that several ticks in a row are judged once
 
 function keyHint() {
-  const saving = !SERVER.read_only && [el("kbd", null, "v"), "saves"];
-  return el("p.quiet.keys", null, el("kbd", null, "c"), "ticks a change ", el("kbd", null, "C"), "all ", saving);
+  const saving = !SERVER.read_only && [el("kbd", "v"), "saves"];
+  return el("p.quiet.keys", el("kbd", "c"), "ticks a change ", el("kbd", "C"), "all ", saving);
 }
 
 export class Trial {
@@ -60,7 +59,7 @@ export class Trial {
   }
 
   get amendment() {
-    const { box = [], strict = [] } = Object.fromEntries(groupBy(this.shapes, ({ kind }) => kind));
+    const { box = [], strict = [] } = Object.groupBy(this.shapes, ({ kind }) => kind);
     return {
       size: this.reading?.size,
       meant: [...this.ticked.values()],
@@ -78,7 +77,7 @@ export class Trial {
     const { page, stored } = this.view;
     if (page === stored) return undefined;
     const text = `With what you drew, the case is ${page.case.status}. In the run it is ${stored.case.status}, until you save.`;
-    return el("p.birth.card.trying", null, el("span", null, el("b", null, "A trial. "), text));
+    return el("p.birth.card.trying", el("span", el("b", "A trial. "), text));
   }
 
   /** @param {Data.Place} change */
@@ -235,19 +234,17 @@ export class Trial {
     return el(
       "div.shape",
       { style: { "--ink": color } },
-      el("b", null, name),
+      el("b", name),
       SIDES.map((side, at) => input(side, shape.box[at], (value) => shape.box.splice(at, 1, Number(value)))),
       iconButton("FAIL", `Remove shape ${index + 1}`, () => this.remove(shape)),
       shape.kind === "strict" && [
         el(
           "label",
-          null,
           "Name",
           input("name", shape.name, (value) => Object.assign(shape, { name: value })),
         ),
         el(
           "label",
-          null,
           limit,
           input(limit.toLowerCase(), shape.limit, (value) => Object.assign(shape, { limit: Number(value) })),
         ),
@@ -280,8 +277,7 @@ export class Trial {
       this.node,
       el(
         "div.filters",
-        null,
-        el("h2", null, "What if"),
+        el("h2", "What if"),
         button("box"),
         button("strict"),
         el("span.spacer"),
@@ -291,14 +287,12 @@ export class Trial {
       pen &&
         el(
           "p.quiet",
-          null,
           "Drag on the picture, or ",
           el("button", { onclick: () => this.add(pen, middle) }, "type its edges"),
         ),
       !this.isEmpty &&
         el(
           "div.filters",
-          null,
           lines && chip(view.page.case.status),
           el("span.quiet", { role: "status" }, busy && "Judging it again…", lines && "with these lines"),
           el("span.spacer"),
@@ -307,8 +301,8 @@ export class Trial {
             el("button.action.PASS", { onclick: this.save, title: "Key v", "data-focus": "save" }, "Save…"),
         ),
       problem && el("p.complaint", { role: "alert" }, prose(problem)),
-      lines && el("code.lines", null, lines),
-      caveat && el("p.quiet.caveat", null, prose(caveat)),
+      lines && el("code.lines", lines),
+      caveat && el("p.quiet.caveat", prose(caveat)),
       shapes.map((shape, index) => this.shapeRow(shape, index)),
     );
     return this.node;
