@@ -4,7 +4,7 @@
 # Catches: a protected object that was redrawn, moved or removed; a recomposed, stretched or cropped scene; a visible
 #   change to the colour, sharpness or compression of the whole frame; and a no-op, however it was resized.
 # Accepts: any content inside the boxes; redrawn fine texture; detail finer than the smaller picture shows; and a
-#   border of a few percent that was added, or was cut off with nothing in it. For small print, add `keep: text`.
+#   border of a few percent that was added or cut off, with nothing in it. For small print, add `keep: text`.
 reframe: true
 max_local_change: 8.5 # these editors move edges by a pixel or two, which scores up to twice the limit of `drift`
 least_failing_severity: 2 # a slighter place may be the editor's own trace, so a person is asked

@@ -28,6 +28,6 @@ def not_checked(survey: Survey, contract: Contract) -> tuple[str, ...]:
         ),
         "small changes in the halo round the mask": survey.halo and survey.halo.pixels,
         "detail finer than {}x{} shows".format(*survey.source.size): reduced,
-        "the border that was added": survey.framing.get("added"),
+        "the border that was added, but for bold things in it": survey.framing.get("added"),
     }
     return *(spot for spot, applies in spots.items() if applies), *identity

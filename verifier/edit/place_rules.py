@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+import cv2
 import numpy as np
 
 from ..change.frame import FrameFit
-from ..change.lost import lost_places
 from ..change.network import EDGE, steep
 from ..change.places import MapPlace, find_places
 from ..change.planes import CELL, touched
-from ..imaging.shapes import bounding_box
+from ..change.unmatched import unmatched_places
+from ..imaging.shapes import bounding_box, grow
 from ..measures import DOUBT
 from .areas import LocalChange
 from .halo import SLACK
@@ -80,9 +81,21 @@ def thin_parts(survey: Survey, asked: Asked) -> Observation | None:
 def lost_things(survey: Survey, asked: Asked) -> Observation | None:
     if survey.seen is None:
         return None
-    places = lost_places(survey.source, survey.seen | survey.zones.requested).found
+    places = unmatched_places(survey.source, survey.seen | survey.zones.requested).found
     message = f"the border that was cut off held something{_where(survey, places)}"
     return Observation(len(places), message, _listed(places), limit=0, unsure=True)
+
+
+def added_things(survey: Survey, asked: Asked) -> Observation | None:
+    """Such as a banner. They lie outside the source, so only the message can say where."""
+    if not (survey.framing["added"] and survey.delivered):
+        return None
+    candidate = survey.delivered[1]
+    shown = np.ones(survey.source_size[::-1], np.uint8)
+    shown = cv2.warpAffine(shown, np.array(survey.framing["matrix"]), candidate.size, flags=cv2.INTER_NEAREST)
+    places = unmatched_places(candidate, grow(shown.view(bool), CELL)).found  # plain padding has a bold edge
+    message = f"the border that was added holds something, at {list(places[0].bbox) if places else ''} of the candidate"
+    return Observation(len(places), message, limit=0, unsure=True)
 
 
 def _of_the_whole(frame: FrameFit, survey: Survey) -> Iterator[tuple[float, str]]:

@@ -89,6 +89,14 @@ RULES = (
         follows="reframe.max_lost",
     ),
     Rule("reframe.max_added", Code.FRAME_CHANGED, "Added canvas", "fraction", frame.added, tightest=0.01),
+    Rule(
+        "added_things",
+        Code.FRAME_CHANGED,
+        "Things in the added canvas",
+        "count",
+        _later("place_rules", "added_things"),
+        follows="reframe.max_added",
+    ),
     Rule("scene_moved", Code.FRAME_CHANGED, "Scene moved", "fraction", frame.moved, follows="reframe.max_added"),
     Rule(
         "reframe.min_resolution",

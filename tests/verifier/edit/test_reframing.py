@@ -73,6 +73,14 @@ def test_a_border_that_was_cut_off_is_held_if_something_was_in_it(marked, status
     assert check(redrawn(source, BOX, inset=10)[20:], source=source).status == status
 
 
+@pytest.mark.parametrize("zoom", [1, 2])
+@pytest.mark.parametrize(("words", "status"), [("", Status.PASS), ("Made with the free plan", Status.REVIEW)])
+def test_a_border_that_was_added_is_held_if_something_is_in_it(words, status, zoom):
+    candidate = np.pad(edited(), ((0, 20), (0, 0), (0, 0)))
+    cv2.putText(candidate, words, (100, 376), cv2.FONT_HERSHEY_SIMPLEX, 0.4, (255, 255, 255))
+    assert check(cv2.resize(candidate, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LANCZOS4)).status == status
+
+
 @pytest.mark.parametrize("boxes", [(BOX,), ()])
 @pytest.mark.parametrize(
     "candidate",

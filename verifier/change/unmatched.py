@@ -1,4 +1,4 @@
-"""What the candidate no longer shows is change too."""
+"""What only one of the two pictures shows is change too."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ _BOLDER = 2  # times the contrast of the frame's busier places
 _DEEPEST_TRIM = 3  # cells; rounding a size to a multiple of 16 takes up to 8 px from a side
 
 
-def lost_places(source: Picture, seen: np.ndarray) -> Places:
-    """The things in the lost border. One that only carries the picture's own texture on held nothing."""
+def unmatched_places(picture: Picture, seen: np.ndarray) -> Places:
+    """The things in the border beyond `seen`. One that only carries the picture's own texture on held nothing."""
     square = np.ones((_DEEPEST_TRIM,) * 2, np.uint8)
     lost = cv2.morphologyEx((~touched(seen)).view(np.uint8), cv2.MORPH_OPEN, square, borderValue=0)
     contrast = np.zeros(lost.shape, np.float32)
     if lost.any():
-        spread = cv2.morphologyEx(cv2.blur(rendered(source), (2, 2)), cv2.MORPH_GRADIENT, np.ones((CELL + 1,) * 2))
+        spread = cv2.morphologyEx(cv2.blur(rendered(picture), (2, 2)), cv2.MORPH_GRADIENT, np.ones((CELL + 1,) * 2))
         contrast += cv2.resize(spread, lost.shape[::-1], interpolation=cv2.INTER_AREA).max(axis=2)
     bound = max(_FAINT, _BOLDER * float(np.quantile(contrast, 0.75)))
-    return find_places(EDGE * contrast * lost / bound, contrast, EDGE, source.size)
+    return find_places(EDGE * contrast * lost / bound, contrast, EDGE, picture.size)
