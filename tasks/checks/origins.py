@@ -93,7 +93,7 @@ class PixelTrail:
         self._open = still_open
         if failing is not None and (places := self._new_places(comparison, failing, moved)):
             if hints is None and previous is not None:
-                hints = _explain_step(previous, comparison)
+                hints = _explain_step(previous, comparison, moved)
             for box, pixels in places:
                 origin = self._add(boundary, comparison, box, int(pixels.sum()), hints or ())
                 if not moved[window(box)][pixels].any():
@@ -167,14 +167,14 @@ def _difference(previous: Comparison, now: Comparison) -> np.ndarray:
     return np.maximum(previous.delta, now.delta) - np.minimum(previous.delta, now.delta)
 
 
-def _explain_step(previous: Comparison, now: Comparison) -> tuple[Hint, ...]:
-    from ...verifier.hints import explain
+def _explain_step(previous: Comparison, now: Comparison, moved: np.ndarray) -> tuple[Hint, ...]:
+    from ...verifier.hints import Known, explain
 
     if previous.source is not now.source:
         return now.result.hints
     tolerance = now.result.contract.channel_tolerance
     codes = {Code.PROTECTED_CHANGED}
-    return explain(previous.candidate, now.candidate, now.zones, tolerance=tolerance, codes=codes)
+    return explain(previous.candidate, now.candidate, now.zones, tolerance=tolerance, codes=codes, known=Known(moved))
 
 
 def _rule_at(comparison: Comparison, box: Box | None) -> Code:

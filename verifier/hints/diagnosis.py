@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..change.sides import Sides
-from ..imaging.shapes import resized_box
+from ..imaging.shapes import bounding_box, resized_box
 from ..media import Picture
 from ..outcomes import Box, Code, Hint
 from .alpha import alpha_dropped, alpha_premultiplied, opaque_only
@@ -17,7 +17,7 @@ from .changes import Changes, changes_above_drift, exact_changes
 from .masking import edge_band, mask_inverted, mask_offset, no_op, pasted_at_corner
 from .pair import AskedPair
 from .profile import conversion, lost_profile, profile_dropped, samples_converted
-from .redraw import local_redraw, redrawn_places, unexplained
+from .redraw import area, local_redraw, redrawn_places, unexplained
 from .samples import channels_swapped, depth_reduced, quantized, rounding
 
 if TYPE_CHECKING:
@@ -59,42 +59,35 @@ class Diagnosis:
     # What was found, by rank. Kept as the work goes, so that a step that fails loses only its own hints.
     profile: list[Hint] = field(default_factory=list)
     structural: list[Hint] = field(default_factory=list)
-    missing_edit: list[Hint] = field(default_factory=list)
     frame_wide: list[Hint] = field(default_factory=list)
     local: list[Hint] = field(default_factory=list)
     local_first: bool = False
     profile_shows: bool = False
 
+    @property
+    def edit_missing(self) -> bool:
+        return Code.REQUESTED_UNCHANGED in self.codes
+
     def hints(self) -> tuple[Hint, ...]:
-        only_places = self.codes and set(self.codes) <= _OF_PLACES and not self.profile_shows
-        if only_places and (self.missing_edit or self.local):  # so the contract allows what the frame went through
-            return (*self.structural, *self.missing_edit, *self.local)
         broken = {cause for code in self.codes for cause in _NAMED_BY.get(code, ())}
         frame_wide = sorted(self.frame_wide, key=lambda hint: hint.cause not in broken)
         rest = self.local + frame_wide if self.local_first and not broken else frame_wide + self.local
-        hints = self.structural + self.missing_edit + rest
+        hints = self.structural + rest
         shows = self.profile_shows or Code.COLOR_MISMATCH in self.codes
         shows |= Code.COLOR_CHANGED in self.codes and not any(map(_recolors, frame_wide))
         return tuple(self.profile + hints if shows else hints + self.profile)
 
     def run(self, pair: AskedPair) -> None:
         source, candidate = pair.source, pair.candidate
-        if lost_profile(source, candidate, strict=Code.COLOR_MISMATCH in self.codes):
+        if lost_profile(source, candidate, strict=Code.COLOR_MISMATCH in self.codes) and not self._frame_allowed(pair):
             self.profile = [profile_dropped(source, candidate)]
-        if dropped := alpha_dropped(pair):
-            self.structural.append(dropped)
-        same_size, matrix, inverted = source.size == candidate.size, self.known.misframing, None
+        dropped, same_size = alpha_dropped(pair), source.size == candidate.size
+        self.structural += [dropped] if dropped else []
+        matrix, inverted = self.known.misframing, None
         if not same_size or pair.squares.exact_share < _MOST_EXACT:
-            from .movement import find_movement, in_place, moved
-
-            missing = Code.REQUESTED_UNCHANGED in self.codes
-            inverted = mask_inverted(pair, self.tolerance, edit_missing=missing) if same_size else None
-            kept = pair.undone(zones=Sides(pair.zones.protected, pair.zones.requested)) if inverted else pair
-            if not (self.known.reframed or (same_size and in_place(kept))):
-                matrix = find_movement(pair)
-            if matrix is None and not same_size:
+            pair, matrix, inverted = self._ask_the_aligner(pair)
+            if pair.source.size != candidate.size:
                 return
-            pair, inverted = (kept, inverted) if matrix is None or self.known.reframed else (moved(pair, matrix), None)
         if fringe := alpha_premultiplied(pair):
             self.structural.append(fringe)
         pair = opaque_only(pair) if dropped or fringe else pair
@@ -102,28 +95,47 @@ class Diagnosis:
             from .geometry import geometric_hints
 
             self.structural[:0] = geometric_hints(matrix, *self.stored, pair.squares.remainder(self.tolerance))
-        self.structural += [inverted] if inverted else []
-        if swapped := channels_swapped(pair, self.tolerance):
-            self.structural.append(swapped[0])
-            pair = swapped[1]
+        swapped, pair = channels_swapped(pair, self.tolerance) or (None, pair)
+        self.structural += filter(None, (inverted, swapped))
         if self.profile and len(pair.squares):
             self.profile = [profile_dropped(source, candidate, stored_mean_delta=pair.squares.mean_delta)]
         changes = self._ask_the_frame(pair)
-        if same_size and matrix is not None and not self.known.reframed and pair.interpolated:
+        if matrix is not None and pair.unmoved and pair.interpolated and len(pair.squares):
             self._ask_whether_redrawn(pair, matrix)
         # Without a mask, the edit itself would pass for a redrawn place.
         if changes and not inverted and (same_size or changes.requested.any()):
             self._ask_the_places(changes)
 
+    def _frame_allowed(self, pair: AskedPair) -> bool:
+        """Whether only places failed, so that the contract allows whatever the whole frame went through."""
+        if self.profile_shows or not (self.codes and set(self.codes) <= _OF_PLACES):
+            return False
+        # Where it is the frame that changed beyond drift, the check lists the protected area as a place.
+        whole = area(bounding_box(pair.zones.protected) or (0, 0, *pair.source.size))
+        return all(area(box) < 0.75 * whole for box in self.known.places)
+
+    def _ask_the_aligner(self, pair: AskedPair) -> tuple[AskedPair, np.ndarray | None, Hint | None]:
+        """The pair with any movement undone, and that movement. Of an inverted mask, the side that was kept."""
+        from .movement import find_movement, in_place, moved
+
+        same_size = pair.source.size == pair.candidate.size
+        inverted = mask_inverted(pair, self.tolerance, edit_missing=self.edit_missing) if same_size else None
+        kept = pair.undone(zones=Sides(pair.zones.protected, pair.zones.requested)) if inverted else pair
+        if self.known.reframed or (same_size and in_place(kept)) or (matrix := find_movement(pair)) is None:
+            return kept, self.known.misframing, inverted
+        return moved(pair, matrix), matrix, None
+
     def _ask_the_frame(self, pair: AskedPair) -> Changes | None:
         """Names the faults of colour and texture, and returns what changed beyond them, if that can be told."""
-        squares = toned = pair.squares
+        squares = pair.squares
         means = squares.delta.mean(axis=(1, 2))
         resaved = np.count_nonzero((means > 0) & (means < 1)) >= 4  # a JPEG saved again keeps most blocks exact
         if squares.exact_share >= _MOST_EXACT and not (resaved or (pair.interpolated and len(squares))):
-            if not self.tolerance and (rounded := depth_reduced(pair)):
+            if not (self.tolerance or self._frame_allowed(pair)) and (rounded := depth_reduced(pair)):
                 self.frame_wide, self.local_first = [rounded], True
             return exact_changes(pair, 1 if self.frame_wide else self.tolerance)
+        if self._frame_allowed(pair):
+            return changes_above_drift(pair, self.tolerance)
         from .color import color_shift
         from .texture import texture_hints
 
@@ -145,7 +157,7 @@ class Diagnosis:
             tint = not _recolors(color) and ("regenerated" in causes or toned.mean_delta > 0.8 * squares.mean_delta)
             self.frame_wide.insert(len(causes) if tint else 0, color)
         failing = (squares.delta > self.tolerance).sum(axis=(1, 2)) > 2
-        accepted = not any(code is Code.PROTECTED_CHANGED or code.is_error for code in self.codes)
+        accepted = not any(code in {Code.PROTECTED_CHANGED, Code.LOCAL_CHANGE} or code.is_error for code in self.codes)
         self.local_first = accepted or bool(failing.mean() < (0.25 if everywhere else 0.03))
         if not (self.frame_wide or pair.interpolated) and (means == 0).mean() > _FEW_EXACT:
             return exact_changes(pair, self.tolerance)
@@ -160,23 +172,22 @@ class Diagnosis:
 
         others = [hint for hint in self.frame_wide if hint.cause != "regenerated"]
         slight = distance(matrix, np.eye(2, 3), pair.source.size) <= _SLIGHT * max(pair.source.size)
-        if slight and len(pair.squares) and (others != self.frame_wide or is_warped(pair)):
+        if slight and (others != self.frame_wide or is_warped(pair)):
             self.structural.insert(0, regenerated(pair.squares, self.tolerance))
             self.frame_wide = others
 
     def _ask_the_places(self, before: Changes) -> None:
+        # Of a picture that moved or lost its alpha, the check's own places are mere consequences.
+        listed = () if self.structural else self.known.places
         offset, changes = pasted_at_corner(before) or mask_offset(before) or (None, before)
-        missing = Code.REQUESTED_UNCHANGED in self.codes
         if offset:
             self.local.append(offset)
-        elif missing or self.edit_expected:
-            found = no_op(changes, edit_missing=missing, part_scores=self.known.part_scores)
-            self.missing_edit = [found] if found else []
+        elif self.edit_missing or self.edit_expected:
+            found = no_op(changes, edit_missing=self.edit_missing, part_scores=self.known.part_scores)
+            self.structural += [found] if found else []
         band, changes = edge_band(changes, halo_counts=Code.HALO_CHANGED in self.codes)
         self.local += [band] if band and not offset else []
-        # Of a picture that moved or lost its alpha, the check's own places are mere consequences.
-        places = [] if self.structural else [box for box in self.known.places if unexplained(box, before, changes)]
-        if places := places or redrawn_places(changes):
+        if places := [box for box in listed if unexplained(box, before, changes)] or redrawn_places(changes):
             if self.known.reframed and self.known.delta is not None:
                 places = [resized_box(box, self.known.delta.shape[::-1], self.stored[0].size) for box in places]
             # Under drift, some spill round the mask is usual and a redrawn place is the news.

@@ -44,12 +44,16 @@ def redrawn_places(changes: Changes) -> list[Box]:
     return [edges for _, edges in found[:_MOST_PLACES]]
 
 
+def area(box: Box) -> int:
+    return (box[2] - box[0]) * (box[3] - box[1])
+
+
 def unexplained(box: Box, before: Changes, after: Changes) -> bool:
     """Whether a place that the check found is still one of its own once the mask's faults are undone."""
     left, top, right, bottom = (math.ceil(edge / before.stride) for edge in box)
     part = window((left, top, right, bottom))
     had, has = (np.count_nonzero(changes.changed[part] & changes.protected[part]) for changes in (before, after))
-    return bool(has >= had / 2) and (right - left) * (bottom - top) < before.changed.size / 4
+    return bool(has >= had / 2) and area(box) < before.changed.size * before.stride**2 / 2
 
 
 def local_redraw(places: Sequence[Box], *, above_drift: bool) -> Hint:

@@ -40,8 +40,9 @@ def texture_hints(pair: AskedPair, toned: Squares, tolerance: int, *, everywhere
     bias = float(np.median(np.abs(moves).max(axis=1)))
     leftover = 0 if toned is pair.squares else 0.4 + 0.03 * pair.squares.mean_delta + bias / 2
     # A resize and back leaves the picture where it was, and its mean colours as they were.
-    stays = pair.frame.optics.shift < 0.2 and (leftover or bias <= max(0.9, 0.15 * detail.error))
-    filtered = detail.explained > _FILTERED and stays and not detail.grainy and (blurred or not pair.interpolated)
+    stays = pair.frame.optics.shift < 0.2 and (leftover > 0 or bias <= max(0.9, 0.15 * detail.error))
+    filtered = detail.explained > _FILTERED and stays and not detail.grainy and abs(detail.kept - 1) > 0.01
+    filtered &= blurred or not pair.interpolated
     plainly = detail.blocky or (filtered and detail.explained > _PLAINLY_FILTERED)
     drift = [_resampled(detail) if filtered or plainly else regenerated(toned, tolerance)]
     if toned.mean_delta >= leftover / 2 and (jpeg := find_jpeg(pair.squares, toned)):

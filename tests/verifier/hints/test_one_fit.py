@@ -1,0 +1,91 @@
+from collections import Counter
+
+import cv2
+import numpy as np
+import pytest
+
+from pixelfence.verifier.change import frame
+from pixelfence.verifier.edit.check import check_edit
+from pixelfence.verifier.edit.contract import Contract
+from pixelfence.verifier.imaging.alignment import Aligner
+from tests.verifier.hints.pictures import (
+    EDITED,
+    EXACT,
+    HEIGHT,
+    MASK,
+    SOURCE,
+    WIDTH,
+    box,
+    compressed,
+    hints_of,
+    noisy,
+    painted,
+    quantized,
+    resized,
+)
+
+DAMAGED = painted(box(20, 30, 50, 50), EDITED)
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """Checks a candidate, and gives its causes and how often each costly step ran."""
+    calls = Counter()
+
+    def count(owner, name):
+        step = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *args, **kwargs: calls.update([name]) or step(*args, **kwargs))
+
+    for owner, name in ((frame, "fit_tone"), (frame, "read_cells"), (Aligner, "align")):
+        count(owner, name)
+
+    def run(candidate, contract, hints=True):
+        calls.clear()
+        return [hint.cause for hint in check_edit(SOURCE, candidate, MASK, contract, hints=hints).hints], dict(calls)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("contract", "candidate", "cause"),
+    [
+        ("drift", compressed(DAMAGED), "local_redraw"),
+        ("drift", noisy(quantized(EDITED * 0.8)), "color_shift"),
+        ("drift", cv2.GaussianBlur(EDITED, (0, 0), 1.5), "resampled"),
+        ("drift", compressed(SOURCE), "no_op"),
+        ("instruction", resized(DAMAGED, (650, 486)), "local_redraw"),
+        ("instruction", EDITED[40:], "crop"),
+    ],
+    ids=["place", "color", "blur", "no-op", "resized", "cropped"],
+)
+def test_hints_repeat_no_fit_map_or_alignment_of_the_check(work, contract, candidate, cause):
+    _, bare = work(candidate, Contract.from_file(contract), hints=False)
+    causes, calls = work(candidate, Contract.from_file(contract))
+    assert causes[0] == cause
+    assert calls.pop("align", 0) <= 1
+    assert calls == {step: count for step, count in bare.items() if step != "align"}
+
+
+@pytest.mark.parametrize(
+    ("candidate", "calls"),
+    [
+        (EDITED, {}),
+        (DAMAGED, {}),
+        (compressed(EDITED), {"fit_tone": 1}),
+        (compressed(DAMAGED), {"fit_tone": 1, "read_cells": 1}),
+    ],
+    ids=["passing", "exact", "compressed", "a place under drift"],
+)
+def test_the_plain_pixel_rule_fits_and_maps_once_and_only_where_a_hint_needs_it(work, candidate, calls):
+    assert work(candidate, Contract(**EXACT))[1] == calls
+
+
+def test_drift_that_the_contract_allows_is_not_blamed_for_a_large_place(work):
+    causes, _ = work(noisy(painted(box(0, 0, 95, HEIGHT), EDITED)), Contract.from_file("drift"))
+    assert causes == ["local_redraw"]
+
+
+def test_a_frame_that_was_redrawn_slightly_warped_is_regenerated_first():
+    y, x = np.indices((HEIGHT, WIDTH), np.float32)
+    warped = cv2.remap(EDITED, x * 0.99 + np.sin(y / 50), y * 0.99 + np.sin(x / 60), cv2.INTER_CUBIC)
+    assert next(iter(hints_of(noisy(warped)))) == "regenerated"
