@@ -36,6 +36,9 @@ inputs:
   extras:
     description: Extras to install, such as ocr,heic.
     default: ""
+  models:
+    description: Models to download from Hugging Face, such as judge,faces.
+    default: ""
   arguments:
     description: More options of `pixelfence run`, one on each line. No shell reads them, so quote nothing.
     default: ""
@@ -70,6 +73,7 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         EXTRAS: ${{ inputs.extras }}
+        MODELS: ${{ inputs.models }}
       run: bash "$GITHUB_ACTION_PATH/install.sh"
 
     - id: evaluate

@@ -3,9 +3,9 @@
 set -euo pipefail
 
 extras=${EXTRAS//[[:space:]]/}
-known='(dask|heic|ocr|openai)'
+known='(dask|heic|judge|ocr|openai)'
 if ! [[ $extras =~ ^($known(,$known)*)?$ ]]; then # pip would only warn
-  echo "::error title=pixelfence::The input \`extras\` takes dask, heic, ocr and openai, with commas between them."
+  echo "::error title=pixelfence::The input \`extras\` takes dask, heic, judge, ocr and openai, with commas between them."
   exit 2
 fi
 
@@ -25,3 +25,8 @@ mkdir -p "$venv/command"
 } >"$venv/command/pixelfence"
 chmod +x "$venv/command/pixelfence"
 echo "$venv/command" >>"$GITHUB_PATH"
+
+IFS=', ' read -ra models <<<"${MODELS:-}"
+for model in "${models[@]}"; do
+  "$venv/command/pixelfence" models download -- "$model"
+done

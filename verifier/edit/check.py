@@ -214,7 +214,7 @@ class _Boxes(Settings):
 
 
 def written_boxes(boxes: Sequence[Box]) -> Sequence[Box]:
-    return validate(_Boxes, {"boxes": boxes}, name="the boxes", code=Code.USAGE).boxes if len(boxes) else ()
+    return validate(_Boxes, {"boxes": boxes}, name="the case", code=Code.USAGE).boxes if len(boxes) else ()
 
 
 def _require_contract(contract: object) -> None:

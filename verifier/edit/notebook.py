@@ -14,7 +14,8 @@ from .overlay import draw_overlay
 from .results import EditResult
 
 _LONGEST_SIDE = 1000  # about a notebook's width; the picture is saved inside the notebook's file
-_NOT_PIXELS = {"hints", "oracles", "status", "findings", "violations", "not_checked"}
+_NOT_PIXELS = {"hints", "status", "findings", "violations", "not_checked"}
+_NOT_PIXELS |= {"oracles", "instruction", "opinion", "judgment", "changes"}  # which are not asked again
 
 
 def overlay_png(repeat: Callable[[], Comparison | None], result: EditResult) -> bytes | None:

@@ -17,7 +17,7 @@ MaskConvention = Literal["white", "black", "transparent", "opaque", "nonzero"]
 MaskFit = Literal["scale", "letterbox"]
 
 CUT = 128
-SHAPES_NAME = "the mask's shapes"
+SHAPES_NAME = "the drawn mask"
 _LUMA_WEIGHTS = (19595, 38470, 7471)  # ITU-R BT.601 in 16-bit fixed point, as editors' convert("L") has it
 
 
