@@ -4,7 +4,7 @@ import weakref
 
 import pytest
 
-from pixelfence.verifier import Code, EditResult, Status, check_edit
+from pixelfence.verifier import Code, Contract, EditResult, Status, check_edit
 from pixelfence.verifier.edit import check
 from pixelfence.verifier.edit.check import check_edits
 from pixelfence.verifier.media import loading
