@@ -6,36 +6,30 @@ from pathlib import Path
 
 from ..verifier.edit.areas import Change, LocalChange
 from ..verifier.edit.results import EditResult
-from ..verifier.edit.rules import rule_of
+from ..verifier.edit.rules import Rule, rule_of
 from ..verifier.measures import Measure, share
-from ..verifier.outcomes import Code, Status
+from ..verifier.outcomes import Code
 from . import terminal
 from .judge_view import opinion_rows
 
 _SHOWN_PLACES = 3
 _SHOWN_CHANGES = 9
+# The measures that no other line gives.
 _SCORED = {Code.LOCAL_CHANGE, Code.COLOR_CHANGED, Code.DETAIL_LOST, Code.COMPRESSION_DAMAGE}
 
 
 def show_edit(result: EditResult, name: str, written: list[Path]) -> None:
-    terminal.say_status(result.status, f"{name} ({result.width}x{result.height})")
-    terminal.say_findings(result.findings)
-    for label, text in _figures(result):
-        terminal.say_labelled(f"  {label:<9}", text)
+    terminal.say_check(result, f"{name} ({result.width}x{result.height})", _figures(result))
     terminal.say_hints(result.hints)
-    if result.status is Status.PASS and result.not_checked:
-        terminal.say_labelled("Not checked:", "; ".join(result.not_checked) + ".")
-    if result.status is Status.REVIEW and result.changes and not result.contract.keep:
-        first = ",".join(map(str, result.changes[0].bbox))
-        terminal.say(f"Name the changes that were meant, and the rest is judged without you: add --box {first}")
-    if written:
-        terminal.say(f"Wrote {', '.join(file.name for file in written)} to {written[0].parent}")
+    unnamed = result.changes[0].bbox if result.changes and not result.contract.keep else None
+    terminal.say_closing(result, result.not_checked, written, unnamed)
 
 
 def _figures(result: EditResult) -> list[tuple[str, str]]:
     free = result.contract.keep and not any(measure.rule == "max_protected_fraction" for measure in result.measures)
     rows = _kept_figures(result) + ([] if free else (_change_figures if result.changes else _pixel_figures)(result))
-    if scored := [_measure(measure) for measure in result.measures if _is_scored(measure)]:
+    ruled = ((measure, rule_of(measure.rule)) for measure in result.measures)
+    if scored := [_measure(measure, rule) for measure, rule in ruled if rule and rule.code in _SCORED]:
         rows.append(("measures", "; ".join(scored)))
     if result.local_changes:
         rows.append(("where", ", ".join(map(_place, result.local_changes[:_SHOWN_PLACES]))))
@@ -107,15 +101,7 @@ def _pixel_figures(result: EditResult) -> list[tuple[str, str]]:
     return rows
 
 
-def _is_scored(measure: Measure) -> bool:
-    """The measures that the lines above do not already give."""
-    rule = rule_of(measure.rule)
-    return bool(rule and rule.code in _SCORED)
-
-
-def _measure(measure: Measure) -> str:
-    rule = rule_of(measure.rule)
-    assert rule
+def _measure(measure: Measure, rule: Rule) -> str:
     value, limit = (
         f"{number:.1%}" if rule.unit == "fraction" else f"{number:.3g}" for number in (measure.value, measure.limit)
     )

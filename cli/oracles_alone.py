@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..evidence.records.evidence_level import EvidenceLevel
-from ..reports.output_folder import OutputFolder
+from ..reports.output_folder import InputNames, OutputFolder
 from ..verifier.edit.oracle_calls import oracle_specs
 from ..verifier.media.loading import Encoded
 from ..verifier.oracles.alone import OraclesResult, judge_alone
-from ..verifier.outcomes import Status
 from . import terminal
 from .edit_options import oracles_of
 
@@ -24,7 +23,7 @@ def check_by_oracles(
     as_json: bool,
 ) -> NoReturn:
     result, given = judge_alone(source, candidate, oracle_specs(oracles_of(oracles)))
-    names = [file.name if isinstance(file, Encoded) else file for file in (source, candidate)]
+    names = InputNames(*(file.name if isinstance(file, Encoded) else file for file in (source, candidate)))
     written = []
     if folder:
         from ..reports.html.single_report import write_oracles_report
@@ -33,20 +32,17 @@ def check_by_oracles(
         if level == "none":
             unread = tuple(oracle.model_copy(update={"content": ()}) for oracle in result.oracles)
             kept = result.model_copy(update={"oracles": unread})
-        report = write_oracles_report(kept, given, folder, level=level, source=names[0], candidate=names[1])
+        report = write_oracles_report(kept, given, folder, names, level or "full")
         written = [folder.write_result(kept), report]
-    terminal.finish(result, as_json, lambda: _show(result, names[1], written))
+    terminal.finish(result, as_json, lambda: _show(result, names.candidate, written))
 
 
 def _show(result: OraclesResult, name: str, written: list[Path]) -> None:
-    terminal.say_status(result.status, name)
-    terminal.say_findings(result.findings)
+    rows = []
     for oracle in result.oracles:
         if not oracle.findings:
-            terminal.say_labelled("  oracle", f"{oracle.name}: {oracle.status}. {oracle.message}")
+            rows.append(("oracle", f"{oracle.name}: {oracle.status}. {oracle.message}"))
         if oracle.boxes:
-            terminal.say_labelled("  where ", ", ".join(f"{box.label} {list(box.bbox)}" for box in oracle.boxes))
-    if result.status is Status.PASS:
-        terminal.say_labelled("Not checked:", "; ".join(result.not_checked) + ".")
-    if written:
-        terminal.say(f"Wrote {', '.join(file.name for file in written)} to {written[0].parent}")
+            rows.append(("where", ", ".join(f"{box.label} {list(box.bbox)}" for box in oracle.boxes)))
+    terminal.say_check(result, name, rows)
+    terminal.say_closing(result, result.not_checked, written)

@@ -104,7 +104,7 @@ def _show_attempt(case: Case, attempt: Attempt) -> None:
             [
                 result.boundary,
                 result.status or "kept",
-                VIEWS[case.fixture.kind].summary(result),
+                (reading := VIEWS[case.fixture.kind].reading(result)) and reading.summary,
                 result.step and f"{result.step.changed:,} protected px",
                 ", ".join(dict.fromkeys(finding.code for finding in result.all_findings)) or None,
             ]

@@ -8,18 +8,22 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
+from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from ..flows.runtime.execution import Runner, progress_listener
+from ..flows.runtime.execution import Runner, progress_listener, ready_plan
 from ..reports.output_folder import OutputFolder
 from ..verifier.outcomes import VerificationError
 from .terminal import say
+
+if TYPE_CHECKING:
+    from ..evidence.suites.plan import Plan
 
 SuiteArgument = Annotated[str, typer.Argument(help="The suite's YAML file, or its URL.")]
 RunArgument = Annotated[str, typer.Argument(help="A run id, a release name, or `latest`.")]
@@ -28,6 +32,7 @@ TierOption = Annotated[str | None, typer.Option(metavar="T", help="Only the case
 CasesOption = Annotated[
     list[str] | None, typer.Option("--case", metavar="ID", help="Only this case; repeatable. ID@N is locked version N.")
 ]
+LockedOption = Annotated[bool, typer.Option("--locked", help="Refuse to run without a lock file.")]
 ReportOnlyOption = Annotated[
     bool, typer.Option("--report-only", help="Keep the verdicts, but exit 0 for FAIL and REVIEW.")
 ]
@@ -39,7 +44,7 @@ _PATIENCE_SECONDS = 4  # after Ctrl-C, for tasks to reach the end of a case and 
 
 
 @contextmanager
-def flow_session() -> Iterator[None]:
+def flow_session(plan: Plan | None = None) -> Iterator[None]:
     """A Prefect API for the block, no Prefect noise, and nothing on standard output, which belongs to the result."""
     from ..flows.runtime.server import prefect_api
 
@@ -49,7 +54,9 @@ def flow_session() -> Iterator[None]:
         with (
             _stdout_kept_aside() as stdout,
             _impatient_interrupts(stdout),
-            _progress_bar(),
+            _progress() as listener,
+            _holding(progress_listener, listener),
+            _holding(ready_plan, plan),
             prefect_api(meanwhile=_import_what_a_run_needs, bare=True),
         ):
             yield
@@ -94,7 +101,17 @@ def _stdout_kept_aside() -> Iterator[TextIO]:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[None]:
+def _holding(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar on a terminal, and otherwise a line for each quarter of a long run."""
     if not sys.stderr.isatty():
         shown = set()
 
@@ -103,11 +120,7 @@ def _progress_bar() -> Iterator[None]:
                 shown.add(step)
                 say(f"{doing}: {done / total:.0%}", err=True)
 
-        token = progress_listener.set(log)
-        try:
-            yield
-        finally:
-            progress_listener.reset(token)
+        yield log
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -116,13 +129,7 @@ def _progress_bar() -> Iterator[None]:
     columns = (SpinnerColumn(), text, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("starting Prefect", total=None)
-        token = progress_listener.set(
-            lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)
-        )
-        try:
-            yield
-        finally:
-            progress_listener.reset(token)
+        yield lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from ..evidence.records.evidence_level import EvidenceLevel
-from ..verifier.outcomes import Finding, Hint, Outcome, Status
+from ..verifier.outcomes import Box, Finding, Hint, Outcome, Status
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document instead of text.")]
 OutOption = Annotated[Path | None, typer.Option("--out", metavar="DIR", help="Write the evidence to this folder.")]
@@ -38,6 +38,14 @@ def finish(outcome: Outcome, as_json: bool, show: Callable[[], None], *, report_
     else:
         show()
     raise typer.Exit(0 if report_only and outcome.status is not Status.ERROR else outcome.status.exit_code)
+
+
+def begin_serving(outcome: Outcome, as_json: bool, *lines: str) -> None:
+    """For a command that stays up. Its JSON is one line, so that a script can read it without waiting for the end."""
+    if as_json:
+        typer.echo(outcome.model_dump_json())
+    else:
+        say("\n".join(lines))
 
 
 def plain(text: object) -> str:
@@ -80,6 +88,28 @@ def say_findings(findings: Iterable[Finding], *, err: bool = False) -> None:
 def say_hints(hints: Iterable[Hint], *, err: bool = False) -> None:
     for hint in hints:
         say_labelled(f"hint: {hint.cause}", f"{hint.message} {hint.next_step}", color="cyan", err=err)
+
+
+def say_check(result: Outcome, title: str, rows: Iterable[tuple[str, str]]) -> None:
+    """How the result of any one check begins."""
+    say_status(result.status, title)
+    say_findings(result.findings)
+    for label, text in rows:
+        say_labelled(f"  {label:<9}", text)
+
+
+def say_closing(
+    result: Outcome, not_checked: Sequence[str], written: Sequence[Path], change: Box | None = None
+) -> None:
+    """And how it ends. `change` is the first of those that nobody has said were meant."""
+    if result.status is Status.PASS and not_checked:
+        say_labelled("Not checked:", "; ".join(not_checked) + ".")
+    if result.status is Status.REVIEW and change:
+        box = ",".join(map(str, change))
+        say(f"Name the changes that were meant, and the rest is judged without you: add --box {box}")
+    if written:
+        folder = written[0].parent
+        say(f"Wrote {', '.join(dict.fromkeys(file.relative_to(folder).parts[0] for file in written))} to {folder}")
 
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

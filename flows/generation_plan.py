@@ -30,9 +30,7 @@ class Order:
         """The size that an artifact is held to there, if any. The fixture must have been validated."""
         fixture = self.case.fixture
         media = fixture.source_and_mask(boundary)[0].media
-        pixel_for_pixel = boundary.contract and not boundary.contract.reframe
-        frame_for_frame = fixture.coverage and not fixture.coverage.allow_scaling
-        return media.size if media and boundary.compare and (pixel_for_pixel or frame_for_frame) else None
+        return media.size if media and fixture.holds_size(boundary) else None
 
 
 class GenerationPlan:

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ..verifier.inputs.files import StrPath
 from ..verifier.outcomes import Code, Outcome, VerificationError
@@ -17,6 +18,15 @@ RUN_JSON = "run.json"
 _COMPANIONS = {RESULT: ("report.html",), RUN_JSON: ("report.html", "junit.xml", "summary.md", "results.parquet")}
 # Verdicts and their tables go whatever has happened to them. Any other file goes only if it is as we wrote it.
 _VERDICT_SUFFIXES = {".csv", ".html", ".js", ".json", ".md", ".parquet", ".xml"}
+
+
+class InputNames(NamedTuple):
+    """Of the files of one check, as the user gave them."""
+
+    source: str
+    candidate: str
+    mask: str | None = None
+    targets: str | None = None
 
 
 class OutputFolder:
@@ -43,7 +53,7 @@ class OutputFolder:
         for name, digest in listed.items():
             file = Path(os.path.realpath(root / name))
             needed = name != RESULT and not inputs.isdisjoint([file, *file.parents[: len(Path(name).parts) - 1]])
-            if file == root / name and file.is_file() and not needed and digest in {None, digest and _digest(file)}:
+            if file == root / name and file.is_file() and not needed and digest in {None, digest and file_sha256(file)}:
                 file.unlink()
                 with suppress(OSError):  # the folders that this has emptied
                     for parent in file.parents[: len(Path(name).parts) - 1]:
@@ -62,6 +72,7 @@ class OutputFolder:
         return file
 
     def write_result(self, result: Outcome) -> Path:
+        """Call it last, so that a result is never found beside half of its evidence."""
         return self.write(RESULT, result.model_dump_json(indent=2) + "\n")
 
     @contextmanager
@@ -78,7 +89,7 @@ class OutputFolder:
             file.parent.mkdir(parents=True, exist_ok=True)
             yield file
             if file.is_file() and (self._kind != "result" or file.suffix not in _VERDICT_SUFFIXES):
-                self._list(name, _digest(file))
+                self._list(name, file_sha256(file))
 
     def _list(self, name: str, digest: str | None) -> None:
         self._names.add(name)
@@ -114,6 +125,6 @@ def _is_outcome(file: Path) -> bool:
         return False
 
 
-def _digest(file: Path) -> str:
+def file_sha256(file: Path) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

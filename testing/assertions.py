@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from ..evidence.records.evidence_level import EvidenceLevel
-from ..reports.output_folder import OutputFolder
+from ..reports.output_folder import InputNames, OutputFolder
 from ..verifier.coverage.contract import CoverageContract
 from ..verifier.coverage.results import CoverageResult
 from ..verifier.edit.check import compare_inputs
@@ -66,16 +66,12 @@ def assert_contained(
     """
     __tracebackhide__ = True
     _require_level(evidence)
+    names = _names(source, candidate, mask=mask)
     with _explained_errors():
         limits = Contract.from_file(contract) if isinstance(contract, str | os.PathLike) else contract
         limits = limits.keeping(keep) if keep else limits
         if is_clip(source):
-            names = (
-                _name(source, "source"),
-                _name(candidate, "candidate"),
-                None if mask is None else _name(mask, "mask"),
-            )
-            clips = VideoInputs(source, candidate, mask, boxes, mask_convention, mask_fit, names=names)
+            clips = VideoInputs(source, candidate, mask, boxes, mask_convention, mask_fit, names=names[:3])
             return _assert_clips_contained(clips, limits, oracles, out, evidence)
         comparison, converted = compare_inputs(
             source,
@@ -90,22 +86,10 @@ def assert_contained(
     result = comparison.result
     if result.status is Status.PASS:
         return result
+    from ..reports.exports.check_files import export_check
 
-    def write(folder: OutputFolder) -> Path:
-        from ..reports.exports.check_files import write_check_evidence
-        from ..reports.html import write_check_report
-
-        write_check_evidence(folder, comparison, converted, evidence or "full")
-        return write_check_report(
-            comparison,
-            folder,
-            level=evidence,
-            source=_name(source, "source"),
-            candidate=_name(candidate, "candidate"),
-            mask=None if mask is None else _name(mask, "mask"),
-        )
-
-    raise _failure(result, candidate, [*_where(result), *_hint_lines(result.hints), _keep(result, out, write)])
+    kept = _keep(out, lambda folder: export_check(comparison, converted, folder, names, evidence or "full")[-1])
+    raise _failure(result, candidate, [*_where(result), *_hint_lines(result.hints), kept])
 
 
 def _assert_clips_contained(
@@ -122,8 +106,13 @@ def _assert_clips_contained(
     result = measure_video_edit(clips, limits, oracles=oracles)
     if result.status is Status.PASS:
         return result
-    kept = _keep(result, out, lambda folder: write_video_edit_report(result, clips, folder, level=level))
-    raise _failure(result, clips.candidate, [kept])
+
+    def write(folder: OutputFolder) -> Path:
+        report = write_video_edit_report(result, clips, folder, level=level)
+        folder.write_result(result)
+        return report
+
+    raise _failure(result, clips.candidate, [_keep(out, write)])
 
 
 def assert_covered(
@@ -142,7 +131,7 @@ def assert_covered(
     returns and raises like. The evidence of an anonymization shows no pixels unless `evidence` says so.
 
     Example:
-        >>> assert_covered("original.mp4", "blurred.mp4", "faces.csv")
+        >>> assert_covered("source.mp4", "blurred.mp4", "faces.csv")
     """
     __tracebackhide__ = True
     from ..verifier.coverage.check import measure_coverage
@@ -154,23 +143,11 @@ def assert_covered(
     result = coverage.result
     if result.status is Status.PASS:
         return result
+    from ..reports.exports.coverage_files import export_coverage
 
-    def write(folder: OutputFolder) -> Path:
-        from ..reports.exports.coverage_files import write_coverage_evidence
-        from ..reports.html import write_cover_report
-
-        write_coverage_evidence(folder, coverage, source, candidate, level=evidence)
-        return write_cover_report(
-            coverage,
-            folder,
-            level=evidence,
-            source=_name(source, "source"),
-            candidate=_name(candidate, "candidate"),
-            targets=None if targets is None else _name(targets, "targets"),
-            media=(source, candidate),
-        )
-
-    raise _failure(result, candidate, [_keep(result, out, write)])
+    names = _names(source, candidate, targets=targets)
+    kept = _keep(out, lambda folder: export_coverage(coverage, (source, candidate), folder, names, evidence)[-1])
+    raise _failure(result, candidate, [kept])
 
 
 def _where(result: EditResult) -> list[str]:
@@ -203,16 +180,14 @@ def _explained_errors() -> Iterator[None]:
         raise
 
 
-def _keep(result: Outcome, out: StrPath | None, write: Callable[[OutputFolder], Path]) -> str:
+def _keep(out: StrPath | None, write: Callable[[OutputFolder], Path]) -> str:
     """A folder for each failure, so that tests in parallel never share one. A full disk must not hide the findings."""
     test = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" (")[0].partition("::")[2]
     name = re.sub(r"[^\w.]+", "-", f"pixelfence-{test[:_LONGEST_NAME]}-", flags=re.ASCII)
     try:
         if out is not None:
             Path(out).mkdir(parents=True, exist_ok=True)
-        folder = OutputFolder(Path(tempfile.mkdtemp(prefix=name, dir=out)).absolute())
-        report = write(folder)
-        folder.write_result(result)
+        report = write(OutputFolder(Path(tempfile.mkdtemp(prefix=name, dir=out)).absolute()))
     except (OSError, VerificationError) as error:
         return f"evidence: none could be written ({error})"
     return f"evidence: {report}"
@@ -226,6 +201,11 @@ def _require_level(level: object) -> None:
 
 def _hint_lines(hints: Sequence[Hint]) -> list[str]:
     return [f"hint: {hint.cause}: {hint.message} {hint.next_step}" for hint in hints]
+
+
+def _names(source: object, candidate: object, **others: object) -> InputNames:
+    given = {"source": source, "candidate": candidate} | others
+    return InputNames(**{role: _name(one, role) for role, one in given.items() if one is not None})
 
 
 def _name(given: object, role: str) -> str:

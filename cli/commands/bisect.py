@@ -19,17 +19,7 @@ from ...verifier.edit.contract import Contract
 from ...verifier.edit.oracle_calls import oracle_specs
 from ...verifier.judge.spec import judge_for
 from ...verifier.outcomes import Code, Outcome, VerificationError
-from .. import running, terminal
-from ..edit_options import (
-    SHIPPED,
-    BoxOption,
-    KeepOption,
-    MaskConventionOption,
-    MaskFitOption,
-    OracleOption,
-    boxes_of,
-    oracles_of,
-)
+from .. import edit_options, running, terminal
 from ..judge_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
 from ..run_view import show_case, show_report_path
 
@@ -51,18 +41,19 @@ def command(
     contract: Annotated[
         list[str],
         typer.Option(
-            metavar="[NAME=]FILE", help=f"A contract file, or {SHIPPED}. With NAME=, for that boundary; repeatable."
+            metavar="[NAME=]FILE",
+            help=f"A contract file, or {edit_options.SHIPPED}. With NAME=, for that boundary; repeatable.",
         ),
     ],
-    box: BoxOption = None,
-    keep: KeepOption = None,
+    box: edit_options.BoxOption = None,
+    keep: edit_options.KeepOption = None,
     instruction: InstructionOption = None,
     judge: JudgeOption = None,
     judge_model: JudgeModelOption = None,
     judge_trust: JudgeTrustOption = None,
-    oracle: OracleOption = None,
-    mask_convention: MaskConventionOption = None,
-    mask_fit: MaskFitOption = None,
+    oracle: edit_options.OracleOption = None,
+    mask_convention: edit_options.MaskConventionOption = None,
+    mask_fit: edit_options.MaskFitOption = None,
     store: terminal.StoreOption = DEFAULT_STORE,
     out: terminal.OutOption = None,
     evidence: terminal.EvidenceOption = None,
@@ -71,7 +62,7 @@ def command(
     """Find the boundary where each change to one image was born, and where it healed."""
     mask = artifacts.pop(0) if not _is_pair(artifacts[0]) or os.path.lexists(artifacts[0]) else None
     with running.run_output(out, [source, mask or "", *(pair.partition("=")[2] for pair in artifacts)]) as folder:
-        named, boxes, oracles = _named(artifacts), boxes_of(box), oracles_of(oracle)
+        named, boxes, oracles = _named(artifacts), edit_options.boxes_of(box), edit_options.oracles_of(oracle)
         contracts = {name: one.keeping(keep) for name, one in _contracts(contract).items()}
         oracle_specs(oracles)  # a mistake is reported without waiting for Prefect
         judge_for(instruction, judging := judge_of(judge, judge_model, judge_trust))

@@ -2,39 +2,22 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from ...evidence.records.evidence_level import EvidenceLevel
 from ...evidence.store.locations import read_location
 from ...evidence.store.urls import is_url, redact
 from ...evidence.suites.contract_files import load_contract
-from ...reports.exports.check_files import write_check_evidence
-from ...reports.output_folder import OutputFolder
+from ...reports.output_folder import InputNames, OutputFolder
 from ...verifier.edit.check import compare_inputs
-from ...verifier.edit.comparison import Comparison
 from ...verifier.edit.contract import Contract
-from ...verifier.imaging.masks import Mask
 from ...verifier.media import MAX_IMAGE_BYTES
 from ...verifier.media.loading import Encoded
 from ...verifier.outcomes import Code, VerificationError
 from ...verifier.video_edit.inputs import VideoInputs
-from .. import terminal
-from ..edit_options import (
-    SHIPPED,
-    BoxOption,
-    ColorOption,
-    KeepOption,
-    MaskConventionOption,
-    MaskFitOption,
-    OracleOption,
-    boxes_of,
-    oracles_of,
-)
+from .. import edit_options, terminal
 from ..edit_view import show_edit
 from ..judge_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
 from ..oracles_alone import check_by_oracles
@@ -51,7 +34,7 @@ def command(
     ] = None,
     contract: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help=f"A contract file, or {SHIPPED}. Flags override its values."),
+        typer.Option(metavar="FILE", help=f"A contract file, or {edit_options.SHIPPED}. Flags override its values."),
     ] = None,
     channel_tolerance: Annotated[
         int | None, typer.Option(metavar="N", help="A pixel has changed when its delta is above this (0 to 255).")
@@ -62,19 +45,19 @@ def command(
     min_requested_fraction: Annotated[
         float | None, typer.Option(metavar="F", help="The share of requested pixels that must change (0 to 1).")
     ] = None,
-    box: BoxOption = None,
+    box: edit_options.BoxOption = None,
     instruction: InstructionOption = None,
     judge: JudgeOption = None,
     judge_model: JudgeModelOption = None,
     judge_trust: JudgeTrustOption = None,
-    keep: KeepOption = None,
-    oracle: OracleOption = None,
+    keep: edit_options.KeepOption = None,
+    oracle: edit_options.OracleOption = None,
     reframe: Annotated[
         bool, typer.Option("--reframe", help="Permit another size, and a slight zoom or shift.")
     ] = False,
-    mask_convention: MaskConventionOption = None,
-    mask_fit: MaskFitOption = None,
-    color: ColorOption = None,
+    mask_convention: edit_options.MaskConventionOption = None,
+    mask_fit: edit_options.MaskFitOption = None,
+    color: edit_options.ColorOption = None,
     metrics: Annotated[bool, typer.Option("--metrics", help="Also report MSE, PSNR and SSIM.")] = False,
     sound: SoundOption = None,
     max_lost_frames: MaxLostFramesOption = None,
@@ -84,7 +67,7 @@ def command(
 ) -> None:
     """Check that an edit changed the masked area, and nothing else."""
     folder = OutputFolder(out, inputs=filter(None, (source, candidate, mask))) if out else None
-    names: dict[str, Any] = {"source": redact(source), "candidate": redact(candidate), "mask": mask and redact(mask)}
+    names = InputNames(redact(source), redact(candidate), mask and redact(mask))
     flags = {
         "channel_tolerance": channel_tolerance,
         "max_protected_fraction": max_protected_fraction,
@@ -105,32 +88,34 @@ def command(
         if names_clip(source):
             if judging:
                 raise VerificationError(Code.USAGE, "--judge is for stills, and these are clips. Give a mask or a box.")
-            clips = VideoInputs(source, candidate, mask, boxes_of(box), mask_convention, mask_fit)
-            check_clips(clips, limits, oracles_of(oracle), folder, evidence, as_json)
+            clips = VideoInputs(source, candidate, mask, edit_options.boxes_of(box), mask_convention, mask_fit)
+            check_clips(clips, limits, edit_options.oracles_of(oracle), folder, evidence, as_json)
         comparison, converted = compare_inputs(
             _opened(source),
             _opened(candidate),
             None if mask is None else _opened(mask),
             limits,
-            boxes=boxes_of(box),
+            boxes=edit_options.boxes_of(box),
             mask_convention=mask_convention,
             mask_fit=mask_fit,
-            oracles=oracles_of(oracle),
+            oracles=edit_options.oracles_of(oracle),
             instruction=instruction,
             judge=judging,
         )
         if evidence == "none":
             comparison = replace(comparison, result=comparison.result.wordless())
-        written = _write_evidence(folder, comparison, converted, evidence or "full", names) if folder else []
+        written = []
+        if folder:
+            from ...reports.exports.check_files import export_check
+
+            written = export_check(comparison, converted, folder, names, evidence or "full")
     except VerificationError as error:
         if folder:
-            from ...reports.html import write_check_error_report
+            from ...reports.html.single_report import export_check_error
 
-            with suppress(VerificationError):
-                write_check_error_report(error, folder, level=evidence, **names)
-            _write_error(folder, error)
+            export_check_error(error, folder, names, evidence or "full")
         raise
-    terminal.finish(comparison.result, as_json, lambda: show_edit(comparison.result, names["candidate"], written))
+    terminal.finish(comparison.result, as_json, lambda: show_edit(comparison.result, names.candidate, written))
 
 
 def _opened(location: str) -> str | Encoded:
@@ -144,22 +129,6 @@ def _contract(file: str | None, flags: dict[str, object]) -> Contract:
         raise VerificationError(
             Code.USAGE,
             f"The limits are policy, so they have no defaults. Give {', '.join(missing)}; "
-            f"or --contract with a file, or with {SHIPPED}.",
+            f"or --contract with a file, or with {edit_options.SHIPPED}.",
         )
     return Contract.from_values(flags)
-
-
-def _write_evidence(
-    folder: OutputFolder, comparison: Comparison, mask: Mask, level: EvidenceLevel, names: dict[str, Any]
-) -> list[Path]:
-    """The result goes last, so that one is never found beside half of its evidence."""
-    from ...reports.html import write_check_report
-
-    written = write_check_evidence(folder, comparison, mask, level)
-    written.append(write_check_report(comparison, folder, level=level, **names))
-    return [folder.write_result(comparison.result), *written]
-
-
-def _write_error(folder: OutputFolder, error: VerificationError) -> None:
-    with suppress(VerificationError):  # the first error is the one to report
-        folder.write_result(error.result)

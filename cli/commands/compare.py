@@ -8,7 +8,7 @@ import typer
 
 from ...evidence.analysis.releases.run_comparison import ComparedRun, RunComparison, compare_runs
 from ...evidence.analysis.reviews.newest import open_release
-from ...evidence.analysis.wording import counted
+from ...evidence.analysis.wording import change_words, counted, counted_changes
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
@@ -43,7 +43,7 @@ def _show(comparison: RunComparison) -> None:
             ["change", "case", "base", "candidate", "earliest boundary", "detail"],
             (
                 [
-                    _words(case.change) + ", waived" * case.waived,
+                    change_words(case.change) + ", waived" * case.waived,
                     case.id,
                     case.base_status,
                     case.candidate_status,
@@ -64,12 +64,8 @@ def _show(comparison: RunComparison) -> None:
             f"{test.newly_failing:,} newly failing against {test.fixed:,} fixed in {counted(test.pairs, 'pair')}: "
             f"p = {test.p_value:.3g} (McNemar, exact, two-sided).",
         )
-    counts = ", ".join(f"{count:,} {_words(change)}" for change, count in comparison.counts.items() if count)
+    counts = counted_changes(comparison.counts)
     terminal.say_status(comparison.status, f"{_name(comparison.base)} to {_name(comparison.candidate)}: {counts}")
-
-
-def _words(change: str) -> str:
-    return "out of range" if change == "drifting" else change.replace("_", " ")
 
 
 def _name(run: ComparedRun) -> str:

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import shutil
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path, PurePosixPath
+from contextlib import nullcontext
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ...evidence.records.evidence_level import level_in_force
-from ...evidence.store.urls import is_url, local_path, redact
-from ...reports.output_folder import OutputFolder
+from ...evidence.store.locations import local_copy
+from ...evidence.store.urls import redact
+from ...reports.output_folder import InputNames, OutputFolder
 from ...verifier.coverage.contract import CoverageContract, PairBy, Requirement
 from ...verifier.coverage.results import CoverageResult, Exposure, FoundCount
 from ...verifier.coverage.targets import TargetFormat
-from ...verifier.outcomes import Code, Status, VerificationError
+from ...verifier.inputs.documents import validate
+from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
 
 _SHOWN_ROWS = 8
@@ -86,10 +86,10 @@ def command(
     """Check that an anonymizer, redactor or overlay reached every frame and every target."""
     import cv2
 
-    from ...reports.exports.coverage_files import require_video_allowed, write_coverage_evidence
     from ...verifier.coverage.check import measure_coverage
 
-    folder = OutputFolder(out, inputs=[name for name in (source, candidate, targets) if name]) if out else None
+    folder = OutputFolder(out, inputs=filter(None, (source, candidate, targets))) if out else None
+    names = InputNames(redact(source), redact(candidate), targets=targets and redact(targets))
     cv2.setNumThreads(1)  # frames are already measured side by side, and OpenCV's idle threads spin
     flags = {
         "require": require,
@@ -111,57 +111,34 @@ def command(
         limits = _contract(contract, {key: value for key, value in flags.items() if value is not None})
         if video and not folder:
             raise VerificationError(Code.USAGE, "--video needs a folder to write to. Add --out DIR.")
-        if video:
-            require_video_allowed(level_in_force(evidence, conceals=limits.concealment))
-        with ExitStack() as stack:
-            media = stack.enter_context(_local(source)), stack.enter_context(_local(candidate))
-            declared = None if targets is None else stack.enter_context(_local(targets))
-            names = redact(source), redact(candidate), targets and redact(targets)
-            coverage = measure_coverage(*media, declared, limits, targets_format=targets_format, names=names)
-            if folder:  # the result goes last, so that one is never found beside half of its evidence
-                from ...reports.html import write_cover_report
+        if video and level_in_force(evidence, conceals=limits.concealment) != "full":
+            raise VerificationError(
+                Code.USAGE, "The annotated video shows whole frames, exposed ones too. Add --evidence full to write it."
+            )
+        with (
+            local_copy(source) as before,
+            local_copy(candidate) as after,
+            nullcontext() if targets is None else local_copy(targets) as declared,
+        ):
+            named = names.source, names.candidate, names.targets
+            coverage = measure_coverage(before, after, declared, limits, targets_format=targets_format, names=named)
+            if folder:
+                from ...reports.exports.coverage_files import export_coverage
 
-                written = write_coverage_evidence(folder, coverage, *media, level=evidence, video=video)
-                paths = {"source": source, "candidate": candidate, "targets": targets}
-                written.append(write_cover_report(coverage, folder, level=evidence, media=media, **paths))
-                written.insert(0, folder.write_result(coverage.result))
+                written = export_coverage(coverage, (before, after), folder, names, evidence, video=video)
     except VerificationError as error:
         if folder:
-            from ...reports.html import write_cover_error_report
+            from ...reports.html.single_report import export_check_error
 
-            with suppress(VerificationError):
-                write_cover_error_report(error, folder, source=source, candidate=candidate, targets=targets)
-            with suppress(VerificationError):  # the first error is the one to report
-                folder.write_result(error.result)
+            export_check_error(error, folder, names, "none")
         raise
-    terminal.finish(coverage.result, as_json, lambda: _show(coverage.result, redact(candidate), written))
-
-
-@contextmanager
-def _local(location: str) -> Iterator[str | Path]:
-    """A path as it is, or a copy of the file or folder behind a URL, since a video is read more than once."""
-    if not is_url(location):
-        yield local_path(location) if location.startswith("file:") else location
-        return
-    from ...evidence.store.locations import list_folder, reading
-    from ...evidence.store.scratch import remove_abandoned_scratch, scratch_folder
-
-    remove_abandoned_scratch()
-    files = list_folder(location)
-    with scratch_folder() as scratch:
-        for url in [location] if files is None else files:
-            path = Path(scratch, "download" if files is None else PurePosixPath(url).name)
-            with reading(url, redact(url)) as stream, path.open("wb") as copy:
-                shutil.copyfileobj(stream, copy)
-        yield Path(scratch, "download" if files is None else "")
+    terminal.finish(coverage.result, as_json, lambda: _show(coverage.result, names.candidate, written))
 
 
 def _contract(file: str | None, flags: dict[str, object]) -> CoverageContract:
     base = CoverageContract() if file is None else CoverageContract.from_file(file)
     if not flags:
         return base
-    from ...verifier.inputs.documents import validate
-
     return validate(CoverageContract, base.model_dump() | flags, name="the flags", code=Code.INVALID_CONTRACT)
 
 
@@ -170,8 +147,6 @@ def _show(result: CoverageResult, name: str, written: list[Path]) -> None:
 
     still = result.kind == "image"
     length = "" if still else f", {result.frame_count:,} frames"
-    terminal.say_status(result.status, f"{name} ({result.width}x{result.height}{length})")
-    terminal.say_findings(result.findings)
     processed = f"{result.processed_frames:,} of {result.frame_count:,} frames"
     rows = [("regions", f"{len(result.tracks)} accepted") if still else ("processed", processed)]
     rows += [("found", _found(count, result)) for count in result.found]
@@ -181,12 +156,8 @@ def _show(result: CoverageResult, name: str, written: list[Path]) -> None:
         frames = "" if still else f"fails on {target.failed_frames:,} of {target.frames:,} frames; at worst "
         detail = "" if target.max_visible_detail is None else f", visible detail {target.max_visible_detail:.2f}"
         optional = "" if target.required else " (not required)"
-        rows.append(
-            (
-                "target",
-                f"{labelled(target.id, target.type)}{optional}: {frames}covered {target.min_covered_ratio:.2f}{detail}",
-            )
-        )
+        covered = f"covered {target.min_covered_ratio:.2f}{detail}"
+        rows.append(("target", f"{labelled(target.id, target.type)}{optional}: {frames}{covered}"))
     if len(result.targets) > _SHOWN_ROWS or len(result.exposures) > _SHOWN_ROWS:
         rows.append(("more", "--json and --out list the rest"))
     if result.policy == "generic_change_every_frame":
@@ -195,14 +166,9 @@ def _show(result: CoverageResult, name: str, written: list[Path]) -> None:
         ("in file", f"{item.where}: redacted") for item in result.carried[:_SHOWN_ROWS] if item.state == "redacted"
     ]
     rows += [("applied", transform.message) for transform in result.transforms]
-    for label, text in rows + [("note", note) for note in result.notes]:
-        terminal.say_labelled(f"  {label:<9}", text)
-    if result.status is Status.PASS:
-        terminal.say(f"Not checked: {'; '.join(result.not_checked)}")
-    if written:
-        folder = written[0].parent
-        names = dict.fromkeys(file.relative_to(folder).parts[0] for file in written)
-        terminal.say(f"Wrote {', '.join(names)} to {folder}")
+    rows += [("note", note) for note in result.notes]
+    terminal.say_check(result, f"{name} ({result.width}x{result.height}{length})", rows)
+    terminal.say_closing(result, result.not_checked, written)
 
 
 def _found(count: FoundCount, result: CoverageResult) -> str:

@@ -24,7 +24,7 @@ def command(
     repeats: Annotated[int, typer.Option(metavar="N", min=1, help="Independent requests for each case.")] = 1,
     tier: running.TierOption = None,
     cases: running.CasesOption = None,
-    locked: Annotated[bool, typer.Option("--locked", help="Refuse to run without a lock file.")] = False,
+    locked: running.LockedOption = False,
     max_calls: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="The most calls to the editor, in place of the suite's.")
     ] = None,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import shutil
 from collections.abc import Callable
@@ -12,6 +11,9 @@ from typing import Annotated
 
 import typer
 
+from ...evidence.store.locations import reading
+from ...evidence.store.urls import redact
+from ...reports.output_folder import file_sha256
 from ...verifier.coverage.detectors import face_model
 from ...verifier.inputs.hub_model import HubModel
 from ...verifier.judge import embedded
@@ -47,15 +49,13 @@ def download(
     as_json: terminal.JsonOption = False,
 ) -> None:
     """Download a model at its pinned revision, and check its hashes."""
-    from ...evidence.store.urls import redact
-
     model = _known(name)[0]
     try:
         model.folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=model.folder) as scratch:
             for file, expected in model.files.items():
                 path = _from_copy(model, file, source, scratch) if source else _from_hub(model, file, scratch)
-                if (found := _sha256(path)) != expected:
+                if (found := file_sha256(path)) != expected:
                     raise VerificationError(
                         Code.MISSING_MODEL,
                         f"{file} from {redact(source or model.repository)} has the hash {found}, not {expected}, and "
@@ -85,8 +85,6 @@ def _known(name: str) -> tuple[HubModel, Callable[[], Path]]:
 
 
 def _from_copy(model: HubModel, file: str, source: str, scratch: str) -> Path:
-    from ...evidence.store.locations import reading
-    from ...evidence.store.urls import redact
 
     location = f"{source.rstrip('/')}/{file}" if len(model.files) > 1 or Path(source).is_dir() else source
     (path := Path(scratch, file)).parent.mkdir(parents=True, exist_ok=True)
@@ -99,8 +97,6 @@ def _from_hub(model: HubModel, file: str, scratch: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import constants, hf_hub_download
     from huggingface_hub.errors import HfHubHTTPError
-
-    from ...evidence.store.urls import redact
 
     endpoint = (os.environ.get("HF_ENDPOINT") or constants.ENDPOINT).rstrip("/")
     try:
@@ -128,11 +124,6 @@ def _hub_problem(model: HubModel, status: int | None, offline: bool) -> tuple[Co
     return Code.ENDPOINT_UNREACHABLE, f"failed ({status})" if status else unanswered
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _finish(name: str, path: Path, as_json: bool) -> None:
-    model = ModelFile(status=Status.PASS, path=str(path), sha256=_sha256(path))
+    model = ModelFile(status=Status.PASS, path=str(path), sha256=file_sha256(path))
     terminal.finish(model, as_json, lambda: terminal.say(f"{name}  {path}  sha256 {model.sha256}"))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -14,7 +13,7 @@ from ...evidence.store.runs import open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.contract_files import load_contract
 from ...evidence.suites.edit_table import NO_JUDGE, plan_ranking
-from ...flows.runtime.execution import Execution, ready_plan
+from ...flows.runtime.execution import Execution
 from ...flows.runtime.runners import require_runnable
 from ...reports.output_folder import OutputFolder
 from ...reports.ranking.page import export_ranking
@@ -49,8 +48,7 @@ def command(
     judging = NO_JUDGE if judge == NO_JUDGE else judge_of(judge, judge_model, None)
     plan = plan_ranking(table, limits := load_contract(contract), judging)
     opened = Store.open(store, create=True)
-    with running.flow_session(), ExitStack() as stack:
-        stack.callback(ready_plan.reset, ready_plan.set(plan))
+    with running.flow_session(plan):
         ranking = flows.rank(
             table,
             limits,

@@ -12,7 +12,7 @@ from ...evidence.analysis.reviews.newest import open_release
 from ...evidence.analysis.wording import counted_cases, decisions_note
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...reports.exports.run_files import export_run
-from ...reports.html import REPORT
+from ...reports.html.page import REPORT
 from ...reports.output_folder import OutputFolder
 from ...verifier.outcomes import Outcome
 from .. import running, terminal

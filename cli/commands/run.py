@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -11,7 +10,7 @@ from ... import flows
 from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.plan import Choice, plan_suite
-from ...flows.runtime.execution import Execution, ready_plan
+from ...flows.runtime.execution import Execution
 from ...flows.runtime.runners import require_runnable
 from ...reports.exports.run_files import export_run
 from ...verifier.outcomes import Code, VerificationError
@@ -32,7 +31,7 @@ def command(
         int | None, typer.Option(metavar="K", help="Which of those runs, such as a build number. Default: the next.")
     ] = None,
     seed: Annotated[int, typer.Option(metavar="S", help="Seeds the rotation.")] = 0,
-    locked: Annotated[bool, typer.Option("--locked", help="Refuse to run without a lock file.")] = False,
+    locked: running.LockedOption = False,
     resume: Annotated[bool, typer.Option("--resume", help="Finish an interrupted run of the same command.")] = False,
     runner: running.RunnerOption = "threads",
     workers: running.WorkersOption = None,
@@ -52,8 +51,7 @@ def command(
         choice = Choice(tier=tier, cases=cases or [], rotate=rotate, turn=turn, seed=seed, locked=locked)
         plan = plan_suite(suite, Store.open(store), release=release, choice=choice)
         opened = Store.open(store, create=True)
-        with running.flow_session(), ExitStack() as stack:
-            stack.callback(ready_plan.reset, ready_plan.set(plan))
+        with running.flow_session(plan):
             summary = flows.evaluate(
                 suite,
                 release,

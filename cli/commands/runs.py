@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from ...evidence.analysis.wording import counted_statuses
 from ...evidence.records.runs import Lane, RunSummary
 from ...evidence.store.runs import list_runs, summary_key
 from ...evidence.store.store import DEFAULT_STORE, DamagedRecordError, Store
@@ -63,8 +64,7 @@ def command(
                     run.suite,
                     run.release,
                     run.lane + (", replay" if run.replay_of else ""),
-                    run.counts
-                    and ", ".join(f"{n:,} {what}" for what, n in [*run.counts.items(), ("waived", run.waived)] if n),
+                    run.counts and counted_statuses(run.counts, run.waived),
                 ]
                 for run in runs
             ),

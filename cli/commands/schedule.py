@@ -9,6 +9,7 @@ import typer
 
 from ...evidence.analysis.releases.discovery import SETTLE_SECONDS, WAIT_SECONDS, find_releases, look_at
 from ...evidence.analysis.releases.results import ReleasesResult
+from ...evidence.analysis.wording import counted_changes
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.store.urls import absolute
 from ...evidence.suites.suite_file import SuiteFile
@@ -35,7 +36,7 @@ def command(
         float, typer.Option(metavar="SECONDS", min=0, help="A release's files must stay unchanged this long.")
     ] = SETTLE_SECONDS,
     tier: running.TierOption = None,
-    locked: Annotated[bool, typer.Option("--locked", help="Refuse to run without a lock file.")] = False,
+    locked: running.LockedOption = False,
     runner: running.RunnerOption = "threads",
     workers: running.WorkersOption = None,
     scheduler: running.SchedulerOption = None,
@@ -50,14 +51,9 @@ def command(
     # A mistake shows now, not at two in the morning.
     suite_file = SuiteFile(suite)
     look_at(suite, Store.open(store), (find_releases(suite_file) or ["first"])[-1], tier)
-    parameters: dict[str, Any] = {
-        "suite": suite,
-        "store": absolute(store),
-        "tier": tier,
-        "wait": wait,
-        "settle": settle,
-    }
-    parameters |= {"locked": locked} | execution.model_dump(exclude={"resume"})
+    waiting = {"wait": wait, "settle": settle}
+    parameters: dict[str, Any] = {"suite": suite, "store": absolute(store), "tier": tier, "locked": locked}
+    parameters |= waiting | execution.model_dump(exclude={"resume"})
     if cron is not None:
         _serve(suite_file.suite.name, cron, timezone, parameters | {"suite": absolute(suite)}, as_json)
         return
@@ -78,11 +74,9 @@ def _serve(suite: str, cron: str, timezone: str, parameters: dict[str, Any], as_
     Store.open(parameters["store"], create=True)
     with scheduling_api() as api, suppress(KeyboardInterrupt):
         name = f"{deployment.flow_name}/{deployment.name}"
-        if as_json:
-            scheduled = Scheduled(status=Status.PASS, deployment=name, cron=cron, timezone=timezone, prefect_api=api)
-            typer.echo(scheduled.model_dump_json())
-        else:
-            terminal.say(f'Serving {name} at "{cron}" ({timezone}) through {api}. Ctrl-C stops it.')
+        scheduled = Scheduled(status=Status.PASS, deployment=name, cron=cron, timezone=timezone, prefect_api=api)
+        line = f'Serving {name} at "{cron}" ({timezone}) through {api}. Ctrl-C stops it.'
+        terminal.begin_serving(scheduled, as_json, line)
         serve_until_stopped(deployment)
 
 
@@ -93,7 +87,7 @@ def _show(result: ReleasesResult) -> None:
     terminal.say_table(
         ["status", "release", "run", "last good", "since then"],
         (
-            [each.status, each.release, each.run_id, each.base_release, each.change_counts or None]
+            [each.status, each.release, each.run_id, each.base_release, counted_changes(each.changes) or None]
             for each in result.releases
         ),
     )

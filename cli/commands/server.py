@@ -24,11 +24,10 @@ def command(
     """Keep a Prefect server and its UI up, so that runs start sooner and can be watched."""
     with keep_server(port) as (server, process), suppress(KeyboardInterrupt):
         serving = Serving(status=Status.PASS, url=server.url, credentials_file=str(state_folder() / "server.json"))
-        if as_json:
-            typer.echo(serving.model_dump_json())
-        else:
-            terminal.say(f"Prefect UI: {serving.url} (its password is `auth` in {serving.credentials_file})")
-            terminal.say("Your other pixelfence commands now use this server. Ctrl-C stops it.")
+        where = f"Prefect UI: {serving.url} (its password is `auth` in {serving.credentials_file})"
+        terminal.begin_serving(
+            serving, as_json, where, "Your other pixelfence commands now use this server. Ctrl-C stops it."
+        )
         process.wait()
         problem = VerificationError(
             Code.PREFECT_ERROR, f"the server stopped. See {state_folder() / 'server/server.log'}."

@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import re
 from datetime import timedelta
-from typing import Annotated
+from io import BufferedReader
+from typing import Annotated, cast
 
 import typer
 
@@ -119,10 +120,7 @@ def purge(
         raise VerificationError(Code.USAGE, "Give either --case ID or --file FILE.")
     if file and not SHA256.fullmatch(file):
         with reading(file, redact(file)) as stream:
-            digest = hashlib.sha256()
-            while chunk := stream.read(2**20):
-                digest.update(chunk)
-        file = digest.hexdigest()
+            file = hashlib.file_digest(cast(BufferedReader, stream), "sha256").hexdigest()
     result = purge_pixels(
         Store.existing(store), case_id=case, sha256=file, suite=suite, shared=shared, reason=reason, dry_run=dry_run
     )

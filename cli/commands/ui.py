@@ -41,13 +41,10 @@ def command(
     server = server_of(review_app(opened, token, judge, evaluate))
     with listen(port) as listener, suppress(KeyboardInterrupt):
         url = address_of(listener, token)
-        if as_json:
-            typer.echo(UiAddress(status=Status.PASS, url=url, read_only=read_only).model_dump_json())
-        else:
-            terminal.say(f"Open {url}")
-            terminal.say(
-                f"Serving {opened.store.name}{', read-only' * read_only}, to this machine alone. Ctrl-C stops it."
-            )
+        serving = f"Serving {opened.store.name}{', read-only' * read_only}, to this machine alone. Ctrl-C stops it."
+        terminal.begin_serving(
+            UiAddress(status=Status.PASS, url=url, read_only=read_only), as_json, f"Open {url}", serving
+        )
         server.run([listener])
 
 

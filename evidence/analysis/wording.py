@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from ...verifier.outcomes import Status
 from ..records.cases import CaseSummary, Origin, Verdict, telling_origins
@@ -24,6 +25,14 @@ def counted_statuses(counts: Mapping[Status, int], waived: int) -> str:
 
 def counted_cases(summary: RunSummary) -> str:
     return f"{counted(len(summary.cases), 'case')}: {counted_statuses(summary.counts, summary.waived)}"
+
+
+def change_words(change: str) -> str:
+    return "out of range" if change == "drifting" else change.replace("_", " ")
+
+
+def counted_changes(counts: Mapping[Any, int]) -> str:
+    return ", ".join(f"{count:,} {change_words(change)}" for change, count in counts.items() if count)
 
 
 def not_checked(cases: Iterable[CaseSummary]) -> str:

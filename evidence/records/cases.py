@@ -15,6 +15,7 @@ from ...verifier.edit.results import EditResult
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.imaging.masks import MaskConvention, MaskFit
 from ...verifier.imaging.shapes import Polygon
+from ...verifier.inputs.documents import validate
 from ...verifier.judge.results import Opinion
 from ...verifier.judge.spec import JudgeSpec
 from ...verifier.kept.things import Keep
@@ -91,8 +92,15 @@ class OracleUse(Draft):
     files: dict[str, File] = {}
 
 
+def _with_rules(contract: Contract, case_id: str, regions: tuple[StrictRegion, ...], keep: Keep) -> Contract:
+    if not (regions or keep):
+        return contract
+    own = {"strict_regions": contract.strict_regions + regions, "keep": contract.keep + keep}
+    return validate(Contract, {**dict(contract), **own}, name=f"case `{case_id}`", code=Code.INVALID_SUITE)
+
+
 class Fixture(Draft):
-    """All that a case holds its artifacts to. This is what a lock pins."""
+    """All that a case holds its artifacts to. This is what a lock pins. Only it knows which kind has which fields."""
 
     kind: CaseKind
     source: File
@@ -116,6 +124,33 @@ class Fixture(Draft):
     def conceals(self) -> bool:
         """Whether the job is to hide something, which evidence must then not show."""
         return self.kind == "coverage" and (self.coverage is None or self.coverage.concealment)
+
+    @property
+    def uses_a_detector(self) -> bool:
+        """Its model or its code can change without any hash of the fixture changing."""
+        kept = (thing for boundary in self.boundaries if boundary.contract for thing in boundary.contract.keep)
+        return bool(self.coverage and self.coverage.find) or "faces" in kept
+
+    def holds_size(self, boundary: Boundary) -> bool:
+        """Whether an artifact there must have the size of its source."""
+        resizable = self.coverage.allow_scaling if self.coverage else not boundary.contract or boundary.contract.reframe
+        return boundary.compare and not resizable
+
+    def add_rules(self, case_id: str, regions: tuple[StrictRegion, ...], keep: Keep = ()) -> None:
+        """The case's own, at every boundary that is compared with its source."""
+        self.strict_regions, self.keep = self.strict_regions + regions, self.keep + keep
+        for boundary in self.boundaries:
+            if boundary.contract and not boundary.source:
+                boundary.contract = _with_rules(boundary.contract, case_id, regions, keep)
+
+    def replace_contract(self, case_id: str, contract: Contract | CoverageContract) -> None:
+        """Wherever the one that gave the verdict is used, if it is of that sort. The case's own rules stay."""
+        if isinstance(contract, CoverageContract):
+            self.coverage = self.coverage and contract
+        elif deciding := self.boundaries[self.last_boundary].contract:
+            for boundary in (boundary for boundary in self.boundaries if boundary.contract == deciding):
+                own = ((), ()) if boundary.source else (self.strict_regions, self.keep)
+                boundary.contract = _with_rules(contract, case_id, *own)
 
     def weighs(self, boundary: Boundary) -> bool:
         """Whether its findings are the attempt's own. The last boundary's are, even where they are only reported."""

@@ -8,15 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from ...verifier.inputs.values import Fraction
-from ...verifier.outcomes import (
-    SCHEMA_VERSION,
-    Finding,
-    Gate,
-    Outcome,
-    Record,
-    Settings,
-    Status,
-)
+from ...verifier.outcomes import SCHEMA_VERSION, Finding, Gate, Outcome, Record, Settings, Status
 from .cases import CaseSummary
 from .evidence_level import EvidenceLevel
 

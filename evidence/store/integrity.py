@@ -9,14 +9,7 @@ from functools import partial
 
 from ...verifier.outcomes import Code, Finding, Outcome, VerificationError, verdict
 from ..records.cases import Case
-from .blob_references import (
-    Holding,
-    all_files,
-    cases_so_far,
-    derived_blobs,
-    generation_holdings,
-    locked_holdings,
-)
+from .blob_references import Holding, all_files, cases_so_far, derived_blobs, generation_holdings, locked_holdings
 from .purge import purged_blobs
 from .reviews import all_decisions
 from .runs import is_complete, open_run, run_ids, run_info, start_key

@@ -9,6 +9,7 @@ from ...verifier.judge.results import Answer, Exchange
 from ...verifier.outcomes import Record, VerificationError
 from ..records.cases import Attempt, BoundaryResult, Case, File
 from .folders import StoreError
+from .picture_text import pictures_of
 from .store import DamagedRecordError, Store, sha256_of
 
 
@@ -49,7 +50,7 @@ def known_answers(store: Store, case: Case, result: BoundaryResult) -> JudgeAnsw
     with suppress(DamagedRecordError):
         if found := store.read(_answers_key(case, result), JudgeAnswers):
             return found
-    return JudgeAnswers(read_from=_pictures(case, result))
+    return JudgeAnswers(read_from=pictures_of(case, result))
 
 
 def keep_answers(store: Store, case: Case, result: BoundaryResult, answers: JudgeAnswers) -> None:
@@ -83,18 +84,14 @@ def with_words(store: Store, case: Case, attempt: Attempt, result: BoundaryResul
     return edit.model_copy(update=update)
 
 
-def _pictures(case: Case, result: BoundaryResult) -> tuple[str | None, ...]:
-    return case.fixture.source.sha256, result.artifact.sha256
-
-
 def _read_from(case: Case, attempt: Attempt, result: BoundaryResult) -> tuple[str | None, ...]:
     instruction = case.instruction_of(attempt)
-    return *_pictures(case, result), instruction and instruction.sha256
+    return *pictures_of(case, result), instruction and instruction.sha256
 
 
 def _answers_key(case: Case, result: BoundaryResult) -> str:
     assert case.fixture.judge
-    return f"texts/{sha256_of([_pictures(case, result), case.fixture.judge.identity])}.json"
+    return f"texts/{sha256_of([pictures_of(case, result), case.fixture.judge.identity])}.json"
 
 
 def _text_key(case: Case, attempt: Attempt, result: BoundaryResult, wordless: EditResult) -> str:

@@ -1,17 +1,20 @@
-"""Where users' files are: local paths and fsspec URLs. Nothing here writes."""
+"""Where users' files are: local paths and fsspec URLs. Nothing here writes to them."""
 
 from __future__ import annotations
 
 import glob
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from ...verifier.inputs.files import require_size
 from ...verifier.outcomes import Code, VerificationError
-from .urls import changed_while_read, is_url, local_path, redact
+from .scratch import remove_abandoned_scratch, scratch_folder
+from .urls import is_url, local_path, redact
 
 
 def read_location(location: str, *, limit: int) -> bytes:
@@ -49,7 +52,26 @@ def reading(location: str, name: str, *, limit: int | None = None) -> Iterator[B
         yield file
         after = os.fstat(file.fileno())
     if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
-        raise changed_while_read(name)
+        raise VerificationError(
+            Code.ARTIFACT_CHANGED, f"{name} changed while it was being read. Run again once its writer has finished."
+        )
+
+
+@contextmanager
+def local_copy(location: str) -> Iterator[str | Path]:
+    """A path as it is, or a copy of the file or folder behind a URL, since a video is read more than once."""
+    if not is_url(location):
+        yield local_path(location) if location.startswith("file:") else location
+        return
+
+    remove_abandoned_scratch()
+    files = list_folder(location)
+    with scratch_folder() as scratch:
+        for url in [location] if files is None else files:
+            path = Path(scratch, "download" if files is None else PurePosixPath(url).name)
+            with reading(url, redact(url)) as stream, path.open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+        yield Path(scratch, "download" if files is None else "")
 
 
 def list_folder(location: str) -> list[str] | None:

@@ -20,7 +20,9 @@ class PictureText(Record):
 def set_text_apart(store: Store, case: Case, result: BoundaryResult, oracle: OracleResult) -> OracleResult:
     """The oracle's result, without what it read."""
     if oracle.content:
-        store.write(_key(case, result, oracle), PictureText(read_from=_pictures(case, result), content=oracle.content))
+        store.write(
+            _key(case, result, oracle), PictureText(read_from=pictures_of(case, result), content=oracle.content)
+        )
     return oracle.model_copy(update={"content": ()})
 
 
@@ -53,10 +55,10 @@ def stored_text(store: Store, case: Case, result: BoundaryResult, oracle: Oracle
     return found.content if found else ()
 
 
-def _pictures(case: Case, result: BoundaryResult) -> tuple[str | None, ...]:
+def pictures_of(case: Case, result: BoundaryResult) -> tuple[str | None, ...]:
     return case.fixture.source.sha256, result.artifact.sha256
 
 
 def _key(case: Case, result: BoundaryResult, oracle: OracleResult) -> str:
     """Not a hash of the text: a short one, such as an account number, could be found again by trying them all."""
-    return f"texts/{sha256_of([_pictures(case, result), oracle.name, oracle.settings, oracle.message])}.json"
+    return f"texts/{sha256_of([pictures_of(case, result), oracle.name, oracle.settings, oracle.message])}.json"

@@ -41,13 +41,13 @@ def verifier_version() -> str:
 def remember(store: Store, case: Case) -> None:
     """Errors are not remembered: they name files, and some pass with time."""
     failed = any(finding.code.is_error for _, result in case.results() for finding in result.findings)
-    if not (failed or uses_a_detector(case)):
+    if not (failed or case.fixture.uses_a_detector):
         store.write(_key(case), case)
 
 
 def recall(store: Store, case: Case) -> bool:
     """Copy what validate, normalize and compare found for the same bytes, if all that it refers to is still there."""
-    if uses_a_detector(case) or any(file.error for file in case.files()):
+    if case.fixture.uses_a_detector or any(file.error for file in case.files()):
         return False
     try:
         earlier = Case.model_validate_json(store.folder.read(_key(case)))
@@ -70,8 +70,7 @@ def recall(store: Store, case: Case) -> bool:
 
 
 def uses_a_detector(case: Case) -> bool:
-    """Its model or its code can change without any hash in the key changing."""
-    return bool(case.fixture.coverage and case.fixture.coverage.find)
+    return case.fixture.uses_a_detector
 
 
 def _key(case: Case) -> str:

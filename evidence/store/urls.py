@@ -11,8 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from ...verifier.outcomes import Code, VerificationError
-
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+(://|::)")
 _URL_IN_TEXT = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://[^\s'\"<>]+")
 
@@ -64,9 +62,3 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         with suppress(KeyError, ValueError):
             return wait if (wait := seconds(headers[header])) >= 0 else None
     return None
-
-
-def changed_while_read(name: str) -> VerificationError:
-    return VerificationError(
-        Code.ARTIFACT_CHANGED, f"{name} changed while it was being read. Run again once its writer has finished."
-    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...verifier.coverage.boxes import area, shared_area
 from ...verifier.measured import Place
 from ...verifier.outcomes import Box
 
@@ -15,20 +16,12 @@ def permitted_boxes(meant: Sequence[Place], unmeant: Sequence[Place], size: tupl
     barred = [box for change in unmeant for box in _close_boxes(change)]
     boxes: list[Box] = []
     for whole, close in ((change.bbox, _close_boxes(change)) for change in meant if change.bbox):
-        sprawls = _area(whole) - sum(map(_area, close)) > _SPARE * size[0] * size[1]
-        boxes += close if sprawls or any(_shared(whole, box) for box in barred) else [whole]
+        sprawls = area(whole) - sum(map(area, close)) > _SPARE * size[0] * size[1]
+        boxes += close if sprawls or any(shared_area(whole, box) for box in barred) else [whole]
     boxes = list(dict.fromkeys(boxes))
-    return [box for box in boxes if not any(other != box and _shared(box, other) == _area(box) for other in boxes)]
+    return [box for box in boxes if not any(other != box and shared_area(box, other) == area(box) for other in boxes)]
 
 
 def _close_boxes(change: Place) -> list[Box]:
     """A stored result may have only the one."""
     return list(change.boxes or filter(None, [change.bbox]))
-
-
-def _area(box: Box) -> int:
-    return max(box[2] - box[0], 0) * max(box[3] - box[1], 0)
-
-
-def _shared(box: Box, other: Box) -> int:
-    return _area((max(box[0], other[0]), max(box[1], other[1]), min(box[2], other[2]), min(box[3], other[3])))

@@ -24,7 +24,7 @@ from ..store.urls import redact
 from .attempt_log import MAX_LOG_BYTES, read_attempt_log
 from .lock import pin, suite_changes
 from .lock_file import lock_location, read_lock
-from .suite_file import SuiteFile, with_case_rules
+from .suite_file import SuiteFile
 
 # A task costs milliseconds on threads and 150 ms on Dask, so large suites are cut into at least this many batches,
 # which keeps workers evenly busy, of at most this many cases, which bounds memory and the work that a crash loses.
@@ -135,25 +135,13 @@ def plan_replay(run: StoredRun, contract: Contract | CoverageContract | None = N
             for attempt in case.attempts:
                 attempt.stages = []
             if contract is not None:
-                _replace_contract(case, contract)
+                held_to_lock = case.locked == fixture_hashes(case.fixture)
+                case.fixture.replace_contract(case.id, contract)
+                if held_to_lock and case.locked != fixture_hashes(case.fixture):
+                    case.locked = case.version = None
             yield case
 
     return Plan(subject, cases(), len(summary.cases), reuse=False)
-
-
-def _replace_contract(case: Case, contract: Contract | CoverageContract) -> None:
-    """Wherever the contract that gave the verdict was used. The case's own strict regions and kept things stay."""
-    fixture = case.fixture
-    held_to_lock = case.locked == fixture_hashes(fixture)
-    if isinstance(contract, CoverageContract):
-        fixture.coverage = fixture.coverage and contract
-    elif deciding := fixture.boundaries[fixture.last_boundary].contract:
-        for boundary in fixture.boundaries:
-            if boundary.contract == deciding:
-                own = ((), ()) if boundary.source else (fixture.strict_regions, fixture.keep)
-                boundary.contract = with_case_rules(contract, case.id, *own)
-    if held_to_lock and case.locked != fixture_hashes(fixture):
-        case.locked = case.version = None
 
 
 def _select(suite: SuiteFile, store: Store, choice: Choice) -> tuple[dict[str, int | None], Selection]:
@@ -192,11 +180,8 @@ def _next_turn(store: Store, suite: str, choice: Choice) -> int:
     """The turn after the newest finished run of the same rotation."""
     for info in list_runs(store):
         earlier = info.selection.rotation
-        same = earlier and (earlier.runs, earlier.seed, info.selection.tier) == (
-            choice.rotate,
-            choice.seed,
-            choice.tier,
-        )
-        if earlier and same and info.suite == suite and not info.replay_of and is_complete(store, info.run_id):
+        asked = suite, choice.tier, choice.rotate, choice.seed
+        same = earlier and (info.suite, info.selection.tier, earlier.runs, earlier.seed) == asked
+        if earlier and same and not info.replay_of and is_complete(store, info.run_id):
             return earlier.turn + 1
     return 1

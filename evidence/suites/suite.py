@@ -27,6 +27,10 @@ Name = Annotated[str, Field(min_length=1, max_length=300)]
 Location = Annotated[str, Field(min_length=1)]
 EVERY_BOUNDARY = "*"
 AUTO, NONE = "auto", "none"  # in place of a mask: list the changes, or check no containment
+KEYS_OF_KIND: dict[StatedKind, tuple[str, ...]] = {
+    "edit": ("mask", "contract", "strict_regions", "keep", "judge"),
+    "coverage": ("targets", "coverage"),
+}
 
 
 def _short_for(key: str) -> Callable[[object], object]:
@@ -115,6 +119,10 @@ class CaseDefaults(Settings):
     prompt: str | None = Field(default=None, description="What the editor is asked. A `judge` reads it.")
     judge: JudgeSpec | None = Field(default=None, description="Holds each edit to its `prompt`.")
     parameters: dict[str, JsonValue] = Field(default={}, description="For `pixelfence generate`.")
+
+    @property
+    def evident_kind(self) -> StatedKind | None:
+        return self.kind or ("coverage" if self.targets or self.coverage else "edit" if self.mask else None)
 
 
 class CaseEntry(CaseDefaults):

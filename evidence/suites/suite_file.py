@@ -8,21 +8,31 @@ from functools import partial
 
 from ...verifier.coverage.contract import CoverageContract
 from ...verifier.edit.contract import Contract, shipped_contract
-from ...verifier.edit.sections import StrictRegion
-from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document, Location, suggest, validate
+from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document, Location, suggest
 from ...verifier.judge.spec import JudgeSpec
 from ...verifier.kept.things import Keep, kept_things, listed, reading_masks
 from ...verifier.media import MAX_IMAGE_BYTES
 from ...verifier.oracles import OracleSpec
 from ...verifier.outcomes import Code, Finding, VerificationError
-from ..records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, OracleUse
+from ..records.cases import Attempt, Boundary, BoundaryResult, Case, File, Fixture, MaskFile, OracleUse, StatedKind
 from ..store.fetching import file_at
 from ..store.judge_text import instruction_file
 from ..store.locations import find_matching, read_location
 from ..store.urls import absolute, beside, redact
 from .attempt_joining import join_attempts
 from .contract_files import load_contract, reading_beside
-from .suite import AUTO, EVERY_BOUNDARY, NONE, ArtifactEntry, AttemptEntry, CaseDefaults, CaseEntry, MaskEntry, Suite
+from .suite import (
+    AUTO,
+    EVERY_BOUNDARY,
+    KEYS_OF_KIND,
+    NONE,
+    ArtifactEntry,
+    AttemptEntry,
+    CaseDefaults,
+    CaseEntry,
+    MaskEntry,
+    Suite,
+)
 
 _PLACEHOLDER = re.compile(r"\{\{|\{([a-z_]+)\}")  # {{ is a literal {
 _PLACEHOLDERS = ("release", "case", "boundary", "request", "attempt")
@@ -37,6 +47,10 @@ def _opts_out(mask: MaskEntry | None) -> bool:
     return mask is not None and mask.path == NONE
 
 
+def _foreign_keys(kind: StatedKind) -> list[str]:
+    return [key for other, keys in KEYS_OF_KIND.items() if other != kind for key in keys]
+
+
 def mask_file(entry: MaskEntry, locate: Callable[[str], File]) -> MaskFile:
     if entry.path == AUTO:
         return MaskFile(auto=True)
@@ -47,13 +61,6 @@ def mask_file(entry: MaskEntry, locate: Callable[[str], File]) -> MaskFile:
 def oracle_use(spec: OracleSpec, locate: Callable[[str], File]) -> OracleUse:
     unsigned = spec.model_copy(update={key: redact(path) for key, path in spec.files().items()})
     return OracleUse(spec=unsigned, files={key: locate(path) for key, path in spec.files().items()})
-
-
-def with_case_rules(contract: Contract, case_id: str, regions: tuple[StrictRegion, ...], keep: Keep = ()) -> Contract:
-    if not (regions or keep):
-        return contract
-    own = {"strict_regions": contract.strict_regions + regions, "keep": contract.keep + keep}
-    return validate(Contract, {**dict(contract), **own}, name=f"case `{case_id}`", code=Code.INVALID_SUITE)
 
 
 class SuiteFile:
@@ -86,10 +93,8 @@ class SuiteFile:
         # A key left blank states nothing, so it cannot switch a check off.
         stated = {key for key in entry.model_fields_set if getattr(entry, key) is not None}
         inherited = (self.suite.model_fields_set & set(CaseDefaults.model_fields)) - stated
-        if entry.kind == "coverage" or entry.targets or entry.coverage:
-            inherited -= {"mask", "contract", "strict_regions", "keep", "kind", "judge"}
-        elif entry.kind == "edit" or entry.mask:
-            inherited -= {"targets", "coverage", "kind"}
+        if entry.evident_kind:
+            inherited -= {"kind", *_foreign_keys(entry.evident_kind)}
         update = {key: getattr(self.suite, key) for key in inherited}
         if entry.strict_regions:  # protecting one more place must not unprotect the others
             update["strict_regions"] = self.suite.strict_regions + entry.strict_regions
@@ -169,11 +174,10 @@ class SuiteFile:
         return mask and mask_file(mask, partial(self._file, entry, "mask", **values))
 
     def _fixture(self, entry: CaseEntry) -> Fixture:
-        kind = entry.kind or ("coverage" if entry.targets or entry.coverage else "edit")
+        kind = entry.evident_kind or "edit"
         if entry.source is None:
             raise self._error(entry, "id", "`source` is missing. Name the image or video that was edited.")
-        foreign = ("mask", "contract", "strict_regions", "keep") if kind == "coverage" else ("targets", "coverage")
-        if key := next((key for key in foreign if getattr(entry, key)), None):
+        if key := next((key for key in _foreign_keys(kind) if getattr(entry, key)), None):
             raise self._error(entry, key, f"`{key}` would be ignored in a case of kind `{kind}`. Remove it.")
         if kind == "edit" and entry.mask is None:
             own = self.suite.cases[self._index[entry.id]]
@@ -214,16 +218,12 @@ class SuiteFile:
             targets=entry.targets and self._file(entry, "targets", entry.targets.path),
             targets_format=entry.targets and entry.targets.format,
             coverage=self._coverage(entry) if kind == "coverage" else None,
-            strict_regions=entry.strict_regions,
-            keep=self._keep(entry),
             oracles=oracles,
             instruction=instruction_file(entry.prompt),
             judge=self._judge(entry),
             boundaries=self._boundaries(entry),
         )
-        for boundary in fixture.boundaries:
-            if boundary.contract and not boundary.source:
-                boundary.contract = with_case_rules(boundary.contract, entry.id, fixture.strict_regions, fixture.keep)
+        fixture.add_rules(entry.id, entry.strict_regions, self._keep(entry))
         return fixture
 
     def _keep(self, entry: CaseEntry) -> Keep:

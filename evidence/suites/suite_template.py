@@ -120,13 +120,5 @@ def _mask_advice(case: FoundCase) -> list[str]:
 
 
 def _scalar(text: str) -> str:
-    bare = re.fullmatch(r"[A-Za-z_.][\w./-]*", text) and text.lower() not in {
-        "true",
-        "false",
-        "null",
-        "yes",
-        "no",
-        "on",
-        "off",
-    }
+    bare = re.fullmatch(r"[A-Za-z_.][\w./-]*", text) and not re.fullmatch("true|false|null|yes|no|on|off", text.lower())
     return text if bare else json.dumps(text, ensure_ascii=not text.isprintable())

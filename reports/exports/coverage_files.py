@@ -15,8 +15,9 @@ from ...verifier.coverage.pairing import read_pairs
 from ...verifier.coverage.results import CoverageResult, FrameMeasurement
 from ...verifier.coverage.tables import TABLE_NAMES
 from ...verifier.media import ImageInput, encode_png
-from ...verifier.outcomes import Box, Code, VerificationError
-from ..output_folder import OutputFolder
+from ...verifier.outcomes import Box
+from ..html.single_report import write_cover_report
+from ..output_folder import InputNames, OutputFolder
 
 # From Okabe and Ito's palette, whose colours stay apart for colour-blind readers.
 _GOOD, _BAD, _REGION, _OPTIONAL = (0, 158, 115), (213, 94, 0), (86, 180, 233), (240, 228, 66)
@@ -29,27 +30,18 @@ _UNTIMED_RATE = 10  # frames a second for stills and folders: slow enough to ste
 _TIME_BASE = Fraction(1, 90000)  # MPEG's clock
 
 
-def require_video_allowed(level: EvidenceLevel) -> None:
-    if level != "full":
-        raise VerificationError(
-            Code.USAGE, "The annotated video shows whole frames, exposed ones too. Add --evidence full to write it."
-        )
-
-
-def write_coverage_evidence(
-    out: OutputFolder,
+def export_coverage(
     coverage: Coverage,
-    source: ImageInput,
-    candidate: ImageInput,
+    media: tuple[ImageInput, ImageInput],
+    out: OutputFolder,
+    names: InputNames,
+    level: EvidenceLevel | None,
     *,
-    level: EvidenceLevel | None = None,
     video: bool = False,
 ) -> list[Path]:
-    """Tables and found targets always; crops from level `crops`; whole frames, and any video, at `full`."""
+    """The result, tables, found targets and the report always; crops from level `crops`; whole frames at `full`."""
     result = coverage.result
     level = level_in_force(level, conceals=result.contract.concealment)
-    if video:
-        require_video_allowed(level)
     written = []
     for table in TABLE_NAMES:
         with out.creating(f"per-{table.removesuffix('s')}.csv") as path, path.open("wb") as file:
@@ -59,28 +51,29 @@ def write_coverage_evidence(
         with out.creating(out.free_name("found-targets.csv")) as path, path.open("wb") as file:
             file.writelines(coverage.found.csv_chunks())
         written.append(path)
-    for _, name, picture in worst_frame_pictures(result, source, candidate, level):
+    for name, picture in _worst_pictures(result, media, level):
         written.append(out.write(f"worst/{name}.png", encode_png(picture)))
     if video:
         with out.creating("annotated.mp4") as path:
-            _write_video(path, coverage, source, candidate)
+            _write_video(path, coverage, media)
         written.append(path)
-    return written
+    written.append(write_cover_report(coverage, media, out, names, level))
+    return [out.write_result(result), *written]
 
 
-def worst_frame_pictures(
-    result: CoverageResult, source: ImageInput, candidate: ImageInput, level: EvidenceLevel
-) -> Iterator[tuple[FrameMeasurement, str, np.ndarray]]:
+def _worst_pictures(
+    result: CoverageResult, media: tuple[ImageInput, ImageInput], level: EvidenceLevel
+) -> Iterator[tuple[str, np.ndarray]]:
     """What `level` permits of each worst frame, with a name fit for a file. A crop has the source on its left."""
     worst = {frame.frame: frame for frame in result.worst_frames}
     if level == "none" or not worst:
         return
-    for number, before, after in read_pairs(source, candidate, result.contract, worst):
+    for number, before, after in read_pairs(*media, result.contract, worst):
         frame = worst[number]
         for index, box in enumerate(_places(frame, result), 1):
-            yield frame, f"frame-{number:06}-crop-{index}", _side_by_side(before, after, box)
+            yield f"frame-{number:06}-crop-{index}", _side_by_side(before, after, box)
         if level == "full":
-            yield frame, f"frame-{number:06}", annotate(after, frame)
+            yield f"frame-{number:06}", annotate(after, frame)
 
 
 def annotate(rgb: np.ndarray, frame: FrameMeasurement) -> np.ndarray:
@@ -147,7 +140,7 @@ def _label(canvas: np.ndarray, text: str, x: int, y: int, color: tuple[int, int,
     cv2.putText(canvas, text, (x + pad, y + height + pad), font, size, (0, 0, 0), 1, cv2.LINE_AA)
 
 
-def _write_video(path: Path, coverage: Coverage, source: ImageInput, candidate: ImageInput) -> None:
+def _write_video(path: Path, coverage: Coverage, media: tuple[ImageInput, ImageInput]) -> None:
     """What every browser plays: H.264 in 4:2:0 with even sides and its index first, on the source's clock."""
     import av
 
@@ -163,7 +156,7 @@ def _write_video(path: Path, coverage: Coverage, source: ImageInput, candidate: 
         stream.codec_context.time_base = _TIME_BASE
         stream.codec_context.colorspace = 6  # BT.601, which PyAV converts RGB with; untagged HD would play as BT.709
         tick = -1
-        pairs = read_pairs(source, candidate, result.contract)
+        pairs = read_pairs(*media, result.contract)
         for frame, (number, _, rgb) in zip(coverage.tables, pairs, strict=True):
             picture = av.VideoFrame.from_ndarray(np.pad(annotate(rgb, frame), padding, "edge"), format="rgb24")
             seconds = frame.seconds if frame.seconds is not None and result.reference_rate else (number - 1) / rate

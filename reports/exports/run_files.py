@@ -8,7 +8,7 @@ from ...evidence.records.cases import BoundaryResult
 from ...evidence.records.evidence_level import EvidenceLevel
 from ...evidence.store.runs import StoredRun
 from ...verifier.outcomes import ErrorResult
-from ..html import write_run_report
+from ..html.run_report import write_run_report
 from ..output_folder import RUN_JSON, OutputFolder
 from .junit import error_junit_xml, junit_xml
 from .markdown import error_markdown, summary_markdown

@@ -17,7 +17,7 @@ from ...verifier.outcomes import Record
 from ..output_folder import OutputFolder
 from .bundles import Bundles
 from .linking import linked
-from .page_data import CasePage, Overview, Reference, Terms
+from .page_data import CasePage, Overview, Terms
 
 REPORT = "report.html"
 
@@ -32,16 +32,11 @@ _UNSHOWN: dict[str, Any] = {
 
 
 def case_json(page: CasePage) -> str:
-    text = page.model_dump_json(exclude=_UNSHOWN, exclude_none=True)
-    return _without_secrets(text)
+    return _without_secrets(page.model_dump_json(exclude=_UNSHOWN, exclude_none=True))
 
 
 def page_json(record: Record) -> str:
     return _without_secrets(record.model_dump_json(exclude_none=True))
-
-
-def add_case(bundles: Bundles, page: CasePage) -> Reference:
-    return bundles.add(case_json(page))
 
 
 def write_page(folder: OutputFolder, overview: Overview, bundles: Bundles, name: str = REPORT) -> Path:

@@ -139,6 +139,8 @@ class Reading(Record):
 
     size: tuple[int, int]
     caption: str  # under its thumbnail
+    figure: str = Field(exclude=True)  # how much went wrong, short enough for a cell of the overview
+    summary: str | None = Field(exclude=True)  # a line for the terminal
     measures: list[SerializeAsAny[Measure]]
     notes: list[str]  # under the measures
     facts: list[tuple[str, str]]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ...evidence.records.cases import BoundaryResult
 from ...evidence.records.evidence_level import EvidenceLevel
+from ...verifier.coverage.boxes import shared_area
 from ...verifier.imaging.shapes import padded
 from ...verifier.measured import Place
 from ...verifier.outcomes import Box, Status
@@ -73,9 +74,7 @@ def _boxes(
     boxes: list[Box] = []
     room = share * size[0] * size[1]
     for place in sorted(places, key=is_large):
-        if is_large(place) and any(
-            o[0] < place[2] and place[0] < o[2] and o[1] < place[3] and place[1] < o[3] for o in boxes
-        ):
+        if is_large(place) and any(shared_area(place, other) for other in boxes):
             continue
         if any(o[0] <= place[0] and o[1] <= place[1] and o[2] >= place[2] and o[3] >= place[3] for o in boxes):
             continue

@@ -8,9 +8,7 @@ from ...evidence.analysis.history.figures import telling_attempts, worst_attempt
 from ...evidence.analysis.wording import case_reason
 from ...evidence.records.cases import Attempt, Case, CaseSummary, telling_origins
 from ...verifier.outcomes import Hint, Status
-from .page_data import CasePage, Cell, Reference, Row
-from .views.protocol import CheckView
-from .views.table import VIEWS
+from .page_data import CasePage, Cell, Reading, Reference, Row
 
 BAD_STATUSES = (Status.FAIL, Status.ERROR)
 """Of an attempt that is not clean. One that waits for a review may yet be."""
@@ -68,7 +66,7 @@ def row_of(page: CasePage, reference: Reference | None = None) -> Row:
     hints = [hint for attempt in case.attempts for one in (*attempt.origins, *attempt.boundaries) for hint in one.hints]
     return brief.model_copy(
         update={
-            "cells": {} if index is None or case.halted else _cells(VIEWS[case.fixture.kind], case.attempts[index]),
+            "cells": {} if index is None or case.halted else _cells(case.attempts[index], page.readings[index]),
             "decided": brief.decided or (review and ("approved" if review.decision == "approve" else "rejected")),
             "reason": brief.reason or (f"approved by {review.signature}" if review else ""),
             "hints": _said(hints),
@@ -95,7 +93,7 @@ def _said(hints: Iterable[Hint]) -> str:
     return " ".join(dict.fromkeys(text for hint in hints for text in (hint.cause, hint.message, hint.next_step)))
 
 
-def _cells(view: type[CheckView], attempt: Attempt) -> dict[str, Cell]:
+def _cells(attempt: Attempt, readings: list[Reading | None]) -> dict[str, Cell]:
     born = {origin.boundary for origin in attempt.origins}
     healed = {origin.healed_at for origin in attempt.origins}
     order = [result.boundary for result in attempt.boundaries]
@@ -108,7 +106,7 @@ def _cells(view: type[CheckView], attempt: Attempt) -> dict[str, Cell]:
         name: Cell(
             status=result.status,
             mark="origin" if name in born else "suspect" if name in suspects else "healed" if name in healed else None,
-            figure="" if result.status is Status.PASS else view.figure(result),
+            figure=reading.figure if reading and result.status is not Status.PASS else "",
         )
-        for name, result in zip(order, attempt.boundaries, strict=True)
+        for name, result, reading in zip(order, attempt.boundaries, readings, strict=True)
     }

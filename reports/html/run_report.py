@@ -17,7 +17,7 @@ from ..output_folder import OutputFolder
 from .bundles import Bundles
 from .case_page import case_page, in_run
 from .commands import run_commands
-from .page import add_case, write_page
+from .page import case_json, write_page
 from .page_data import Exhibit, Overview, Row, View
 from .places import FEW_WHOLE_PIXELS, MANY_WHOLE_PIXELS, pictured_count, places_of
 from .rows import bad_attempts, row_of, worst_first
@@ -53,7 +53,7 @@ def write_run_report(
         case_level = level_in_force(level, conceals=case.fixture.conceals)
         exhibits = views[case.fixture.kind].exhibits(case, case_level) if case.id in costs else _unpictured(case)
         page = in_run(case_page(run.store, case, case_level, exhibits), run, pictured=case.id in costs)
-        rows.append(row_of(page, add_case(bundles, page)))
+        rows.append(row_of(page, bundles.add(case_json(page))))
         boundaries |= dict.fromkeys(boundary.name for boundary in case.fixture.boundaries)
     overview = run_overview(run, ended, rows, list(boundaries))
     if unpictured := len(rows) - len(costs):

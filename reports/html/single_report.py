@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import os
 from collections.abc import Iterator
@@ -11,17 +10,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case, CaseKind, File, Fixture, MaskFile, Media
-from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
+from ...evidence.records.evidence_level import EvidenceLevel
 from ...evidence.store.urls import redact
 from ...verifier.coverage.tables import TableName
 from ...verifier.edit.comparison import Comparison
+from ...verifier.inputs.files import display_name
 from ...verifier.media import ImageInput, Picture, load_picture
 from ...verifier.outcomes import Code, VerificationError
-from ..output_folder import OutputFolder
+from ..output_folder import InputNames, OutputFolder, file_sha256
 from .bundles import Bundles
 from .case_page import readings_of
 from .layers import Framing, Layers
-from .page import REPORT, add_case, write_page
+from .page import REPORT, case_json, write_page
 from .page_data import CasePage, Exhibit, Overview, View
 from .places import FEW_WHOLE_PIXELS, boxes_of, framing_for, places_of
 from .rows import row_of
@@ -38,23 +38,14 @@ BOUNDARY = "candidate"
 _HASHED_BYTES = 256 * 2**20  # a longer video is not read again just for its hash
 
 
-def write_check_report(
-    comparison: Comparison,
-    folder: OutputFolder,
-    *,
-    level: EvidenceLevel | None,
-    source: str,
-    candidate: str,
-    mask: str | None,
-) -> Path:
-    """The three names are the paths as the user gave them."""
-    level, edit = level or "full", comparison.result
+def write_check_report(comparison: Comparison, folder: OutputFolder, names: InputNames, level: EvidenceLevel) -> Path:
+    edit = comparison.result
     before, after = comparison.source, comparison.candidate
     if any(transform.kind in {"color", "registration", "reframe"} for transform in edit.transforms):
-        before, after = _reread(source) or comparison.enlarged().source, _reread(candidate) or after
+        before, after = _reread(names.source) or comparison.enlarged().source, _reread(names.candidate) or after
     result = BoundaryResult(
         boundary=BOUNDARY,
-        artifact=named_file(candidate, after),
+        artifact=named_file(names.candidate, after),
         status=edit.status,
         findings=[f for f in edit.findings if not any(f in oracle.findings for oracle in edit.oracles)],
         oracles=list(edit.oracles),
@@ -65,68 +56,54 @@ def write_check_report(
     bundles = Bundles(folder)
     layers = Layers(bundles, framing_for(level, boxes, before.size, FEW_WHOLE_PIXELS))
     exhibit = Exhibit(view=EditPictures(layers, before).measured(comparison, after), places=places)
-    fixture = single_fixture("edit", named_file(source, before), mask=mask)
+    fixture = single_fixture("edit", names, before)
     fixture.mask = fixture.mask or MaskFile(auto=bool(edit.changes))
-    return write_single(folder, bundles, fixture, result, exhibit, level)
+    return write_single(folder, bundles, fixture, result, exhibit, level, edit.instruction)
 
 
 def write_oracles_report(
-    judged: OraclesResult,
-    given: OracleInput,
-    folder: OutputFolder,
-    *,
-    level: EvidenceLevel | None,
-    source: str,
-    candidate: str,
+    judged: OraclesResult, given: OracleInput, folder: OutputFolder, names: InputNames, level: EvidenceLevel
 ) -> Path:
     """Of a check with no contract."""
-    level, bundles, before, after, view = level or "full", Bundles(folder), None, None, View()
+    bundles, before, after, view = Bundles(folder), None, None, View()
     with suppress(VerificationError):  # `exact_bytes` takes files that are no pictures
         before, after = given.source, given.candidate
     result = BoundaryResult(
-        boundary=BOUNDARY, artifact=named_file(candidate, after), status=judged.status, oracles=list(judged.oracles)
+        boundary=BOUNDARY,
+        artifact=named_file(names.candidate, after),
+        status=judged.status,
+        oracles=list(judged.oracles),
     )
     if before and after:
         framing = framing_for(level, boxes_of(result, level), after.size, FEW_WHOLE_PIXELS)
         view = EditPictures(Layers(bundles, framing), before).unmeasured(after)
     exhibit = Exhibit(view=view, places=places_of(result))
-    return write_single(folder, bundles, single_fixture("edit", named_file(source, before)), result, exhibit, level)
+    return write_single(folder, bundles, single_fixture("edit", names, before), result, exhibit, level)
 
 
-def write_check_error_report(
-    error: VerificationError,
-    folder: OutputFolder,
-    *,
-    level: EvidenceLevel | None,
-    source: str,
-    candidate: str,
-    mask: str | None,
-) -> Path:
+def export_check_error(error: VerificationError, folder: OutputFolder, names: InputNames, level: EvidenceLevel) -> None:
     """With both pictures where they can be read, since a wrong size or colour space is best seen."""
-    level, bundles, view = level or "full", Bundles(folder), View()
+    bundles, view = Bundles(folder), View()
     shown = level == "full" and error.code not in {Code.USAGE, Code.INVALID_CONTRACT, Code.LIMIT_EXCEEDED}
-    before, after = (_reread(name) if shown else None for name in (source, candidate))
-    if before:
-        view = EditPictures(Layers(bundles, Framing(FEW_WHOLE_PIXELS)), before).unmeasured(after)
-    fixture = single_fixture("edit", named_file(source, before), mask=mask)
-    return write_single(
-        folder, bundles, fixture, _errored(error, named_file(candidate, after)), Exhibit(view=view), level
-    )
+    before, after = (_reread(name) if shown else None for name in (names.source, names.candidate))
+    artifact = named_file(names.candidate, after)
+    result = BoundaryResult(boundary=BOUNDARY, artifact=artifact, findings=[error.finding], hints=error.hints)
+    with suppress(VerificationError):  # the first error is the one to report
+        if before:
+            view = EditPictures(Layers(bundles, Framing(FEW_WHOLE_PIXELS)), before).unmeasured(after)
+        write_single(folder, bundles, single_fixture("edit", names, before), result, Exhibit(view=view), level)
+    with suppress(VerificationError):
+        folder.write_result(error.result)
 
 
 def write_cover_report(
     coverage: Coverage,
+    media: tuple[ImageInput, ImageInput],
     folder: OutputFolder,
-    *,
-    level: EvidenceLevel | None,
-    source: str,
-    candidate: str,
-    targets: str | None,
-    media: tuple[ImageInput, ImageInput] | None = None,
+    names: InputNames,
+    level: EvidenceLevel,
 ) -> Path:
-    """The three names are paths. Where the source and the candidate are in memory instead, `media` holds them."""
     found = coverage.result
-    level = level_in_force(level, conceals=found.contract.concealment)
 
     def lines(table: TableName) -> Iterator[str]:
         for chunk in coverage.tables.csv_chunks(table):
@@ -137,38 +114,24 @@ def write_cover_report(
     frames = coverage_frames.describe_frames(found, numbers, lines)
     framings = coverage_frames.frame_framings([frames], numbers, level, (found.width, found.height), FEW_WHOLE_PIXELS)
     with noting(notes):
-        coverage_frames.picture_frames(bundles, frames, framings, found, media or (source, candidate))
+        coverage_frames.picture_frames(bundles, frames, framings, found, media)
     result = BoundaryResult(
         boundary=BOUNDARY,
-        artifact=named_file(candidate),
+        artifact=named_file(names.candidate),
         status=found.status,
         findings=list(found.findings),
         coverage=found,
     )
     exhibit = coverage_frames.exhibit_of(frames, numbers, " ".join(notes) or None, [])
-    return write_single(
-        folder, bundles, single_fixture("coverage", named_file(source), targets=targets), result, exhibit, level
-    )
+    return write_single(folder, bundles, single_fixture("coverage", names), result, exhibit, level)
 
 
-def write_cover_error_report(
-    error: VerificationError, folder: OutputFolder, *, source: str, candidate: str, targets: str | None
-) -> Path:
-    fixture = single_fixture("coverage", named_file(source), targets=targets)
-    return write_single(folder, Bundles(folder), fixture, _errored(error, named_file(candidate)), Exhibit(), "none")
-
-
-def _errored(error: VerificationError, artifact: File) -> BoundaryResult:
-    finding = error.finding.model_copy(update={"message": _text(error.message)})
-    return BoundaryResult(boundary=BOUNDARY, artifact=artifact, findings=[finding], hints=error.hints)
-
-
-def single_fixture(kind: CaseKind, source: File, *, mask: str | None = None, targets: str | None = None) -> Fixture:
+def single_fixture(kind: CaseKind, names: InputNames, source: Picture | None = None) -> Fixture:
     return Fixture(
         kind=kind,
-        source=source,
-        mask=MaskFile(file=named_file(mask)) if mask else None,
-        targets=named_file(targets) if targets else None,
+        source=named_file(names.source, source),
+        mask=MaskFile(file=named_file(names.mask)) if names.mask else None,
+        targets=named_file(names.targets) if names.targets else None,
         boundaries=[Boundary(name=BOUNDARY, gate="block")],
     )
 
@@ -180,20 +143,19 @@ def write_single(
     result: BoundaryResult,
     exhibit: Exhibit,
     level: EvidenceLevel,
+    instruction: str | None = None,
 ) -> Path:
     assert result.status
     attempt = Attempt(request="r1", number=1, disposition="delivered", status=result.status, boundaries=[result])
     case = Case(
         id=result.artifact.name, status=result.status, findings=result.all_findings, fixture=fixture, attempts=[attempt]
     )
-    page = CasePage(case=case, level=level, attempt=0, exhibits=[[exhibit]], readings=readings_of(case))
-    page = page.model_copy(update={"instructions": [result.edit and result.edit.instruction]})
-    overview = Overview(
-        kind="single",
-        title=case.id,
-        status=case.status,
-        rows=[row_of(page, add_case(bundles, page))],
+    readings = readings_of(case)
+    page = CasePage(
+        case=case, level=level, attempt=0, exhibits=[[exhibit]], readings=readings, instructions=[instruction]
     )
+    row = row_of(page, bundles.add(case_json(page)))
+    overview = Overview(kind="single", title=case.id, status=case.status, rows=[row])
     return write_page(folder, overview, bundles, folder.free_name(REPORT))
 
 
@@ -205,11 +167,10 @@ def _reread(name: str) -> Picture | None:
 
 
 def named_file(name: str, picture: Picture | None = None) -> File:
-    file = File(name=_text(redact(name)))
+    file = File(name=display_name(redact(name)))
     with suppress(OSError, ValueError):
         if Path(name).is_file() and (size := Path(name).stat().st_size) <= _HASHED_BYTES:
-            with Path(name).open("rb") as stream:
-                file.sha256, file.size = hashlib.file_digest(stream, "sha256").hexdigest(), size
+            file.sha256, file.size = file_sha256(Path(name)), size
     if picture:
         header = picture.header
         file.media = Media(
@@ -221,8 +182,3 @@ def named_file(name: str, picture: Picture | None = None) -> File:
             color=str(header.color),
         )
     return file
-
-
-def _text(name: str) -> str:
-    """A file name may hold bytes that are no text."""
-    return name.encode(errors="replace").decode()

@@ -9,7 +9,7 @@ from ...evidence.records.cases import BoundaryResult, MaskFile
 from ...evidence.records.evidence_level import EvidenceLevel
 from ...verifier.video_edit.inputs import VideoInputs
 from ...verifier.video_edit.results import VideoEditResult
-from ..output_folder import OutputFolder
+from ..output_folder import InputNames, OutputFolder
 from .bundles import Bundles
 from .places import FEW_WHOLE_PIXELS
 from .single_report import BOUNDARY, named_file, single_fixture, write_single
@@ -26,15 +26,16 @@ def write_video_edit_report(
 ) -> Path:
     level, bundles = level or "full", Bundles(folder)
     source, candidate, mask = inputs.names
+    names = InputNames(source or "source", candidate or "candidate", mask)
     result = BoundaryResult(
         boundary=BOUNDARY,
-        artifact=named_file(candidate or "candidate"),
+        artifact=named_file(names.candidate),
         status=found.status,
         findings=list(found.findings),
         video_edit=found,
     )
     pictures = ClipPictures(bundles, result, framings_of([found], found.pictures(), level, FEW_WHOLE_PIXELS))
     pictures.draw(inputs, filmed=level == "full", progress=progress)
-    fixture = single_fixture("video_edit", named_file(source or "source"), mask=mask)
+    fixture = single_fixture("video_edit", names)
     fixture.mask = fixture.mask or MaskFile(boxes=tuple(inputs.boxes), auto=not inputs.masked)
     return write_single(folder, bundles, fixture, result, pictures.exhibit(), level)

@@ -12,7 +12,6 @@ from ...evidence.records.cases import Case
 from ...evidence.store.folders import Folder, LocalFolder
 from ...evidence.store.store import Store
 from ...evidence.suites.suite_editing import case_lines
-from ...evidence.suites.suite_file import with_case_rules
 from ...verifier.outcomes import Code, VerificationError
 from ..html.case_page import case_page, in_run
 from .amendments import Amendment, require_unchanged, suite_of
@@ -78,8 +77,5 @@ def _amended(case: Case, amendment: Amendment) -> Case:
     case.locked = case.version = None
     if amendment.permitted:
         fixture.mask.boxes, fixture.mask.auto = fixture.mask.boxes + amendment.permitted, False
-    fixture.strict_regions += amendment.strict_regions
-    for boundary in fixture.boundaries:
-        if boundary.contract and not boundary.source:
-            boundary.contract = with_case_rules(boundary.contract, case.id, amendment.strict_regions)
+    fixture.add_rules(case.id, amendment.strict_regions)
     return case

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pixelfence.evidence.analysis.reviews.deciding import decide
-from pixelfence.reports.html import write_run_report
+from pixelfence.reports.html.run_report import write_run_report
 from pixelfence.reports.output_folder import OutputFolder
 from pixelfence.verifier.oracles import OracleContent, OracleVerdict
 from pixelfence.verifier.oracles.human import Human

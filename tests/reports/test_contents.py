@@ -13,9 +13,9 @@ from PIL import Image
 
 from pixelfence.evidence.store.runs import open_run
 from pixelfence.evidence.store.store import Store, blob_key
-from pixelfence.reports.html import run_report, single_report, write_check_error_report
+from pixelfence.reports.html import run_report, single_report
 from pixelfence.reports.html.places import framing_for
-from pixelfence.reports.output_folder import OutputFolder
+from pixelfence.reports.output_folder import InputNames, OutputFolder
 from pixelfence.verifier.outcomes import Code, VerificationError
 from tests import footage
 from tests.pipelines import LOGO, edited, mask, painted, save, source
@@ -119,7 +119,7 @@ def test_no_metadata_and_no_signed_url_reaches_a_report(cli, tmp_path):
     assert found.blobs() and not any(b"Exif" in blob or b"Secret" in blob for blob in found.blobs())
     url = "https://user:hunter2@files.invalid/a.png?X-Amz-Signature=hunter2"
     error = VerificationError(Code.MISSING_ARTIFACT, f'"{url}" does not exist.')
-    write_check_error_report(error, OutputFolder(tmp_path / "out"), level=None, source=url, candidate=url, mask=url)
+    single_report.export_check_error(error, OutputFolder(tmp_path / "out"), InputNames(url, url, url), "full")
     text = Contents(tmp_path / "out").everything
     assert "files.invalid/a.png" in text and "hunter2" not in text
 

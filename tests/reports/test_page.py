@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from pixelfence.reports.html import bundles, write_run_report
+from pixelfence.reports.html import bundles
+from pixelfence.reports.html.run_report import write_run_report
 from pixelfence.reports.output_folder import OutputFolder
 from pixelfence.verifier.media import encode_png
 from tests.pipelines import LOGO, PRICE, edited, mask, painted, save, source

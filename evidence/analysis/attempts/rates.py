@@ -100,10 +100,10 @@ class AttemptSummary(AttemptFigures):
     cases: tuple[CaseFigures, ...]
 
 
-def summarize_attempts(attempts: pd.DataFrame, *, precision: float = DEFAULT_PRECISION) -> AttemptSummary:
+def summarize_attempts(attempts: pd.DataFrame) -> AttemptSummary:
     """Over the `attempts` table of one run, or those of several, oldest first."""
     requests, repeated = requests_of(attempts)
-    return summarize_requests(requests, repeated, runs=len(attempts["run_id"].unique()), precision=precision)
+    return summarize_requests(requests, repeated, runs=len(attempts["run_id"].unique()), precision=DEFAULT_PRECISION)
 
 
 def summarize_requests(requests: Sequence[Request], repeated: int, *, runs: int, precision: float) -> AttemptSummary:

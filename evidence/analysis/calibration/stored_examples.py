@@ -11,7 +11,7 @@ from ....verifier.edit.contract import Contract
 from ....verifier.edit.results import EditResult
 from ....verifier.inputs.documents import suggest
 from ....verifier.outcomes import Code, Outcome, Status, VerificationError
-from ...records.cases import Attempt, BoundaryResult, Case, File, MaskFile
+from ...records.cases import Attempt, Case, File, MaskFile
 from ...store.reviews import Decisions
 from ...store.runs import StoredRun
 from ...store.store import Store
@@ -33,15 +33,15 @@ class StoredExample:
     store: Store
     source: File
     mask: MaskFile
-    stored: BoundaryResult
+    artifact: File
+    stored: EditResult
 
     def compare(self, contract: Contract) -> Comparison:
-        source, candidate = (stored_picture(self.store, file) for file in (self.source, self.stored.artifact))
+        source, candidate = (stored_picture(self.store, file) for file in (self.source, self.artifact))
         return compare_pictures(source, candidate, stored_mask(self.store, self.mask), contract, hints=False)
 
     def result(self, contract: Contract) -> EditResult:
-        edit = self.stored.edit
-        return edit if edit and edit.contract == contract else self.compare(contract).result
+        return self.stored if self.stored.contract == contract else self.compare(contract).result
 
 
 class BoundaryCalibration(Calibration):
@@ -152,7 +152,9 @@ def _add(
             kept = tuple(thing for thing in boundary.contract.keep if thing not in fixture.keep)
             contract = boundary.contract.model_copy(update={"strict_regions": shared, "keep": kept})
             group = groups.setdefault((boundary.name, contract), _Group())
-            example = StoredExample(f"{case.id} in {run.summary.name}", run.store, source, mask, result)
+            example = StoredExample(
+                f"{case.id} in {run.summary.name}", run.store, source, mask, result.artifact, result.edit
+            )
             group.examples[label][source.sha256, mask.converted, result.artifact.sha256] = example
             group.cases[case.id] = None
             added = set[object]([(case.id, result.artifact.sha256)])
@@ -165,7 +167,7 @@ def _fit(
     good = [example for key, example in group.examples["good"].items() if key not in group.examples["bad"]]
     if not good:
         raise VerificationError(Code.USAGE, f"none of {', '.join(group.cases)} counts as good.")
-    drifted = any(e.stored.edit and e.stored.edit.protected_changed_fraction > _DRIFTED for e in good)
+    drifted = any(example.stored.protected_changed_fraction > _DRIFTED for example in good)
     given = base is not None or not drifted or own.max_local_change is not None
     probe = (base or own).with_values(values) if given else own_probe(good, values, own)
     return calibrate(good, list(group.examples["bad"].values()), probe, margin, given=given)

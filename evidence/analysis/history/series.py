@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -77,13 +77,6 @@ class History:
     def readings_of(self, case: str, release: int) -> Readings:
         first = bisect_left(self.readings, release, key=lambda readings: readings.release)
         return next(readings for readings in self.readings[first:] if case in readings.fixtures)
-
-    def rows(self) -> Iterator[dict[str, Any]]:
-        """In release order."""
-        for found in self.readings:
-            where = {"release": self.releases[found.release].release, "run_id": found.run_id}
-            for index, value, limit in zip(found.series, found.values.tolist(), found.limits.tolist(), strict=True):
-                yield self.series[index]._asdict() | where | {"value": value, "limit": limit}
 
 
 def load_history(

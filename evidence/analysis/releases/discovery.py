@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from ....verifier.outcomes import Code, VerificationError
 from ...store import remote
+from ...store.locations import list_names
 from ...store.store import Store, sha256_of
 from ...store.urls import absolute, is_url, redact
 from ...suites.plan import Choice, plan_suite, unpack
@@ -49,7 +49,7 @@ def release_patterns(suite: SuiteFile) -> set[str]:
 
 def find_releases(suite: SuiteFile) -> list[str]:
     """Oldest first. Only the folders on the way to the release names are listed, not what is in the releases."""
-    names_in = cache(_names_in)
+    names_in = cache(list_names)
     found = {release for pattern in release_patterns(suite) for release in _releases_at(pattern, names_in)}
     return sorted(found, key=release_order)
 
@@ -64,20 +64,6 @@ def _releases_at(pattern: str, names_in: Callable[[str], list[str]]) -> Iterator
         # Hidden names are the store, or what an uploader writes before it renames.
         if not name.startswith(".") and (match := re.fullmatch(expression.replace(_ANY, "[^/]+"), name)):
             yield from _releases_at(folder + name + rest, names_in) if rest else [match["release"]]
-
-
-def _names_in(folder: str) -> list[str]:
-    if is_url(folder):
-        return remote.list_names(folder)
-    try:
-        with os.scandir(folder) as entries:
-            return [entry.name + "/" * entry.is_dir() for entry in entries]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise VerificationError(
-            Code.ACCESS_DENIED, f"{folder} cannot be listed: {error.strerror}. Check its permissions."
-        ) from None
 
 
 @dataclass(frozen=True)

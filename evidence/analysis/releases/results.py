@@ -8,7 +8,7 @@ from ....verifier.outcomes import Code, Finding, Outcome, Record, Status, verdic
 from ...store.reviews import Decisions
 from ...store.runs import StoredRun
 from ..history.out_of_range import CasesOutOfRange, out_of_range_until, range_findings
-from ..wording import counted, some
+from ..wording import counted, counted_changes, some
 from .ledger import Ledger
 from .run_comparison import Change, compare_runs
 
@@ -28,12 +28,8 @@ class ReleaseResult(Record):
     gave_up_waiting: bool = False
 
     @property
-    def change_counts(self) -> str:
-        return ", ".join(f"{count:,} {change.replace('_', ' ')}" for change, count in self.changes.items())
-
-    @property
     def sentence(self) -> str:
-        against = f" (against {self.base_release}: {self.change_counts})" if self.base_release else ""
+        against = f" (against {self.base_release}: {counted_changes(self.changes)})" if self.base_release else ""
         reason = f" {self.findings[0].code}: {self.findings[0].message.rstrip('.')}." if self.findings else ""
         return f"{self.release}: {self.status}{against}.{reason}"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ....verifier.coverage.boxes import shared_area
 from ....verifier.outcomes import Code, Status
 from ...records.cases import Case
 from ...records.decisions import Extent, FaultPlace
@@ -98,8 +99,7 @@ def _gist(fault: str) -> list[str]:
 def _meet(place: FaultPlace, other: FaultPlace) -> bool:
     if place.code is not other.code or (place.frames and set(place.frames).isdisjoint(other.frames)):
         return False
-    a, b = place.bbox, other.bbox
-    return not (a and b) or (a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3])
+    return not (place.bbox and other.bbox) or shared_area(place.bbox, other.bbox) > 0
 
 
 def _area(extent: Extent) -> int:

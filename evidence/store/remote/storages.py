@@ -50,9 +50,10 @@ class Storage:
             if not getattr(filesystem, "fs", filesystem).async_impl:
                 filesystem.makedirs(folder, exist_ok=True)
                 path = f"{folder}/.{secrets.token_hex(12)}"
-            filesystem.put_file(str(content), path) if isinstance(content, Path) else filesystem.pipe_file(
-                path, content
-            )
+            if isinstance(content, Path):
+                filesystem.put_file(str(content), path)
+            else:
+                filesystem.pipe_file(path, content)
             if path != target:
                 filesystem.mv(path, target)
 

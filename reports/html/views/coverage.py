@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ....evidence.analysis.wording import counted
 from ....evidence.records.cases import Attempt, BoundaryResult, Case
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
@@ -31,19 +30,6 @@ class CoverageView:
         return [self._exhibits(case, attempt, level, [*frames, *matched], matched) for attempt in case.attempts]
 
     reading = staticmethod(coverage_reading)
-
-    @staticmethod
-    def figure(result: BoundaryResult) -> str:
-        found = result.coverage
-        return (
-            counted(len(found.failed_frames), "frame")
-            if found and found.failed_frames and found.kind != "image"
-            else ""
-        )
-
-    @staticmethod
-    def summary(result: BoundaryResult) -> str | None:
-        return result.coverage and coverage_frames.frames_failed(result.coverage)
 
     def _exhibits(
         self, case: Case, attempt: Attempt, level: EvidenceLevel, numbers: list[int], matched: dict[int, Framing]

@@ -6,15 +6,15 @@ import csv
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, takewhile, zip_longest
 
-from ....evidence.analysis.wording import counted
+import numpy as np
+
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....verifier.coverage.results import CoverageResult, FrameMeasurement, TargetMeasurement
 from ....verifier.coverage.tables import TableName, box_of, read_targets
 from ....verifier.imaging.delta import pixel_delta
 from ....verifier.measured import Measured, Place
 from ....verifier.media import ImageInput
-from ....verifier.outcomes import Box, Status
-from ....verifier.video_edit.results import VideoEditResult
+from ....verifier.outcomes import Box
 from ..bundles import Bundles
 from ..layers import Framing, Layers
 from ..page_data import Exhibit, FrameView, Ring, View
@@ -137,15 +137,20 @@ def picture_frames(
 
     wanted = framings.keys() & frames.keys()
     for number, before, after in read_pairs(*media, result.contract, wanted) if wanted else ():
-        layers = Layers(bundles, framings[number])
-        source = layers.picture(before)
-        view = View(
-            source=source,
-            candidate=layers.picture(after, (before, source)),
-            delta=layers.map(pixel_delta(before, after), (source.width, source.height)),
-            thumbnail=layers.thumbnail(after),
-        )
+        view = frame_pictures(Layers(bundles, framings[number]), before, after)
         frames[number] = frames[number].model_copy(update={"view": view})
+
+
+def frame_pictures(layers: Layers, before: np.ndarray, after: np.ndarray, zones: np.ndarray | None = None) -> View:
+    source = layers.picture(before)
+    size = source.width, source.height
+    return View(
+        source=source,
+        candidate=layers.picture(after, (before, source)),
+        zones=None if zones is None else layers.map(zones, size),
+        delta=layers.map(pixel_delta(before, after), size),
+        thumbnail=layers.thumbnail(after),
+    )
 
 
 def exhibit_of(frames: dict[int, FrameView], numbers: list[int], note: str | None, places: list[Place]) -> Exhibit:
@@ -163,9 +168,3 @@ def frame_framings_like(like: Sequence[Exhibit], level: EvidenceLevel, whole_pix
         for one in exhibit.frames
         if one.view
     }
-
-
-def frames_failed(found: CoverageResult | VideoEditResult) -> str | None:
-    if not found.failed_frames and found.status is not Status.PASS:
-        return None  # its findings say more than a count of none
-    return f"{len(found.failed_frames):,} of {counted(found.frame_count, 'frame')} failed"

@@ -10,7 +10,7 @@ from ....verifier.coverage.results import CoverageResult, FoundCount, TargetStat
 from ....verifier.measures import Measure
 from ....verifier.outcomes import Code, Gate, Status, worst
 from ..page_data import Item, LabelledMeasure, Lane, Listing, Reading, Span, Timeline
-from .protocol import first_finding
+from .protocol import first_finding, frames_failed
 
 _DECISIVE: dict[TargetState, Status] = {"covered": Status.PASS, "uncovered": Status.FAIL, "visible": Status.FAIL}
 _CARRIED = {"exposed": Status.FAIL, "redacted": Status.PASS, "unexplained": Status.REVIEW}
@@ -35,6 +35,8 @@ def coverage_reading(result: BoundaryResult) -> Reading | None:
     return Reading(
         size=(found.width, found.height),
         caption=caption if found.failed_frames or found.status is Status.PASS else first_finding(result),
+        figure=counted(len(found.failed_frames), "frame") if found.failed_frames and not still else "",
+        summary=frames_failed(found),
         measures=_measures(found),
         notes=[processed, *map(_found, found.found)],
         facts=[

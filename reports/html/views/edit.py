@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....evidence.analysis.wording import counted
 from ....evidence.records.cases import Boundary, BoundaryResult, Case, File
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
@@ -49,24 +48,6 @@ class EditView:
         ]
 
     reading = staticmethod(edit_reading)
-
-    @staticmethod
-    def figure(result: BoundaryResult) -> str:
-        edit = result.edit
-        if edit and edit.changes:
-            return counted(len(edit.changes), "change")
-        if edit and edit.contract.max_local_change is not None:  # changed pixels are then mostly drift
-            return next(
-                (f"score {m.value:.3g}" for m in edit.measures if m.rule == "max_local_change" and not m.held), ""
-            )
-        return f"{edit.protected_changed:,} px" if edit and edit.protected_changed else ""
-
-    @staticmethod
-    def summary(result: BoundaryResult) -> str | None:
-        edit = result.edit
-        if edit and edit.changes:
-            return counted(len(edit.changes), "change")
-        return edit and f"{edit.protected_changed:,} protected px, {edit.requested_changed_fraction:.0%} of requested"
 
     def _framings(self, case: Case, level: EvidenceLevel) -> dict[str | None, Framing]:
         """By source. Every boundary shows the same places, so a fault is seen to be absent before its birth."""

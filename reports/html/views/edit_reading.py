@@ -16,9 +16,13 @@ def edit_reading(result: BoundaryResult) -> Reading | None:
     if (edit := result.edit) is None:
         return None
     contract, worst = edit.contract, edit.worst_pixel
+    changes = counted(len(edit.changes), "change") if edit.changes else ""
     reading = Reading(
         size=(edit.width, edit.height),
         caption=_caption(edit, result),
+        figure=changes or _figure(edit),
+        summary=changes
+        or f"{edit.protected_changed:,} protected px, {edit.requested_changed_fraction:.0%} of requested",
         measures=list(edit.measures),
         notes=[f"A pixel has changed when its delta is above {contract.channel_tolerance}."],
         facts=_facts(edit),
@@ -82,6 +86,12 @@ def _caption(edit: EditResult, result: BoundaryResult) -> str:
         return first_finding(result) or "only drift outside"
     halo = edit.halo.changed if edit.halo and Code.HALO_CHANGED in codes else 0
     return f"{edit.protected_changed + halo:,} px outside"
+
+
+def _figure(edit: EditResult) -> str:
+    if edit.contract.max_local_change is not None:  # changed pixels are then mostly drift
+        return next((f"score {m.value:.3g}" for m in edit.measures if m.rule == "max_local_change" and not m.held), "")
+    return f"{edit.protected_changed:,} px" if edit.protected_changed else ""
 
 
 def _facts(edit: EditResult) -> list[tuple[str, str]]:

@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
+from ....evidence.analysis.wording import counted
 from ....evidence.records.cases import BoundaryResult, Case, File
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
-from ....verifier.outcomes import Code, VerificationError
+from ....verifier.coverage.results import CoverageResult
+from ....verifier.outcomes import Code, Status, VerificationError
+from ....verifier.video_edit.results import VideoEditResult
 from ..bundles import Bundles
 from ..page_data import Exhibit, Reading
 
@@ -30,16 +33,6 @@ class CheckView(Protocol):
         """None where nothing was measured."""
         ...
 
-    @staticmethod
-    def figure(result: BoundaryResult) -> str:
-        """How much went wrong, short enough for a cell of the overview."""
-        ...
-
-    @staticmethod
-    def summary(result: BoundaryResult) -> str | None:
-        """What was measured, in a line for the terminal."""
-        ...
-
 
 @contextmanager
 def noting(notes: list[str]) -> Iterator[None]:
@@ -56,6 +49,12 @@ def noting(notes: list[str]) -> Iterator[None]:
 
 def first_finding(result: BoundaryResult) -> str:
     return result.findings[0].code.lower().replace("_", " ") if result.findings else ""
+
+
+def frames_failed(found: CoverageResult | VideoEditResult) -> str | None:
+    if not found.failed_frames and found.status is not Status.PASS:
+        return None  # its findings say more than a count of none
+    return f"{len(found.failed_frames):,} of {counted(found.frame_count, 'frame')} failed"
 
 
 def size_of(file: File) -> tuple[int, int]:

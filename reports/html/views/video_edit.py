@@ -7,12 +7,12 @@ from contextlib import closing
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from ....evidence.analysis.wording import counted
+import numpy as np
+
 from ....evidence.records.cases import Attempt, BoundaryResult, Case
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
 from ....evidence.store.stored_clips import stored_clips
-from ....verifier.imaging.delta import pixel_delta
 from ....verifier.measured import Place
 from ....verifier.outcomes import Status
 from ....verifier.video_edit.inputs import VideoInputs
@@ -21,7 +21,7 @@ from ..bundles import Bundles
 from ..layers import Framing, Layers
 from ..page_data import Exhibit, FrameView, Ring, View
 from ..places import framing_for, pictured_count, places_of
-from .coverage_frames import exhibit_of, frame_framings_like, frames_failed, telling_frames
+from .coverage_frames import exhibit_of, frame_framings_like, frame_pictures, telling_frames
 from .protocol import noting
 from .video_edit_film import Filming
 from .video_edit_reading import video_edit_reading
@@ -44,15 +44,6 @@ class VideoEditView:
         return [self._exhibits(case, attempt, level, [*frames], matched) for attempt in case.attempts]
 
     reading = staticmethod(video_edit_reading)
-
-    @staticmethod
-    def figure(result: BoundaryResult) -> str:
-        found = result.video_edit
-        return counted(len(found.failed_frames), "frame") if found and found.failed_frames else ""
-
-    @staticmethod
-    def summary(result: BoundaryResult) -> str | None:
-        return result.video_edit and frames_failed(result.video_edit)
 
     def _exhibits(
         self, case: Case, attempt: Attempt, level: EvidenceLevel, asked: list[int], matched: dict[int, Framing]
@@ -125,15 +116,8 @@ class ClipPictures:
 
         layers, mask = Layers(self._bundles, self._framings[shot.number]), shot.layout.mask
         before, after = (picture.rgb8() for picture in aligned_scene(*shot.pictures(), mask))
-        source = layers.picture(before)
-        size, zones = (source.width, source.height), mask.requested.view("u1")
-        return View(
-            source=source,
-            candidate=layers.picture(after, (before, source)),
-            zones=layers.map(zones * _REQUESTED + (1 - zones) * _PROTECTED, size) if mask.stated else None,
-            delta=layers.map(pixel_delta(before, after), size),
-            thumbnail=layers.thumbnail(after),
-        )
+        zones = np.where(mask.requested, _REQUESTED, _PROTECTED).astype(np.uint8) if mask.stated else None
+        return frame_pictures(layers, before, after, zones)
 
 
 def _described(found: VideoEditResult, number: int) -> FrameView:

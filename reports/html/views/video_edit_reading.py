@@ -9,7 +9,7 @@ from ....evidence.records.cases import BoundaryResult
 from ....verifier.outcomes import Status, worst
 from ....verifier.video_edit.results import VideoEditResult
 from ..page_data import LabelledMeasure, Lane, Reading, Span, Timeline
-from .protocol import first_finding
+from .protocol import first_finding, frames_failed
 
 _LABELS = {
     "lasting_change": "Weight of a changed place",
@@ -23,7 +23,6 @@ _LABELS = {
 def video_edit_reading(result: BoundaryResult) -> Reading | None:
     if (found := result.video_edit) is None:
         return None
-    caption = f"{len(found.failed_frames):,} of {counted(found.frame_count, 'frame')} fail"
     facts = [
         ("frames", f"{found.source_frame_count:,} → {found.frame_count:,}"),
         ("frame rate", f"{found.source_rate:g} → {found.rate:g}" if found.rate and found.source_rate else ""),
@@ -32,7 +31,9 @@ def video_edit_reading(result: BoundaryResult) -> Reading | None:
     ]
     return Reading(
         size=(found.width, found.height),
-        caption=caption if found.failed_frames or found.status is Status.PASS else first_finding(result),
+        caption=frames_failed(found) or first_finding(result),
+        figure=counted(len(found.failed_frames), "frame") if found.failed_frames else "",
+        summary=frames_failed(found),
         measures=[LabelledMeasure(**dict(one), label=_LABELS.get(one.rule)) for one in found.measures],
         notes=["Each measure is the worst of any frame. Frames are numbered as the candidate has them."],
         facts=[fact for fact in facts if fact[1]],
