@@ -7,13 +7,17 @@ import gc
 import sys
 from typing import Any
 
+_CALLED = {"/flows", "/flow_runs", "/logs", "/artifacts", "/csrf-token", "/events", "/admin"}
+
 
 def main(host: str, port: str, lifespan: Any) -> None:
     gc.disable()  # the imports make millions of objects and no garbage
     import uvicorn
-    from prefect.server.api.server import create_app
+    from prefect.server.api import server
 
-    app = create_app(webserver_only=True)
+    # FastAPI prepares each router when a request first reaches it, so those that a flow calls go first.
+    server.API_ROUTERS = tuple(sorted(server.API_ROUTERS, key=lambda router: router.prefix not in _CALLED))
+    app = server.create_app(webserver_only=True)
     gc.freeze()
     gc.enable()
     uvicorn.run(app, host=host, port=int(port), log_level="warning", lifespan=lifespan)

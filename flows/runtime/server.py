@@ -180,30 +180,13 @@ def _running(
     if temporary:
         environment["PREFECT_SERVER_UI_ENABLED"] = "false"
         lifespan = "off" if bare and migrated else "on"  # it migrates the database, and starts the background queue
-        start = [
-            sys.executable,
-            "-P",
-            str(Path(__file__).with_name("private_server.py")),
-            _HOST,
-            str(server.port),
-            lifespan,
-        ]
+        start = ["-P", str(Path(__file__).with_name("private_server.py")), _HOST, str(server.port), lifespan]
     else:
-        start = [
-            sys.executable,
-            "-m",
-            "prefect",
-            "server",
-            "start",
-            "--host",
-            _HOST,
-            "--port",
-            str(server.port),
-            "--ui",
-        ]
+        start = ["-m", "prefect", "server", "start", "--host", _HOST, "--port", str(server.port), "--ui"]
+    guarded = [sys.executable, "-I", str(Path(__file__).with_name("server_guard.py")), str(home) * temporary]
     with (home / "server.log").open("wb") as log:
         guard = subprocess.Popen(
-            [sys.executable, "-I", str(Path(__file__).with_name("server_guard.py")), str(home) * temporary, *start],
+            [*guarded, sys.executable, *start],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

@@ -62,23 +62,19 @@ def _as_stored(data: bytes, size: int) -> np.ndarray | None:
     tail = data[pieces[-1][1] + 4 :]
     end = len(head) - 2 + length
     file = np.empty(end + 4 + len(tail), np.uint8)
-    scanlines = file[end - 4 - size : end - 4]
+    memory = file.data  # NumPy would give up the GIL for each block, and wait for it again behind a busy thread
+    scanlines = memory[end - 4 - size : end - 4]
     try:
-        if len(_CODECS.deflate_decode(stream, out=scanlines.data)) != size:  # verifies the Adler-32
+        if len(_CODECS.deflate_decode(stream, out=scanlines)) != size:  # verifies the Adler-32
             return None
     except imagecodecs.DeflateError:
         return None
-
-    def put(at: int, content: bytes) -> None:
-        file[at : at + len(content)] = np.frombuffer(content, np.uint8)
-
-    put(0, head)
-    put(end - 4, _CODECS.deflate_adler32(scanlines.data).to_bytes(4))
+    memory[: len(head)], memory[end - 4 : end] = head, _CODECS.deflate_adler32(scanlines).to_bytes(4)
     for number, start in enumerate(blocks):  # each moves forward in place, to make room for the headers
         at, block = len(head) + 5 * number + start, scanlines[start : start + _BLOCK]
-        file[at + 5 : at + 5 + block.size] = block
-        put(at, struct.pack("<?HH", start == blocks[-1], block.size, block.size ^ 0xFFFF))
-    put(end, _CODECS.deflate_crc32(file[len(head) - 6 : end].data).to_bytes(4) + tail)
+        memory[at + 5 : at + 5 + len(block)] = block
+        struct.pack_into("<?HH", memory, at, start == blocks[-1], len(block), len(block) ^ 0xFFFF)
+    memory[end:] = _CODECS.deflate_crc32(memory[len(head) - 6 : end]).to_bytes(4) + tail
     return file
 
 

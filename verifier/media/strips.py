@@ -9,7 +9,7 @@ from typing import TypeVar
 
 STRIP_PIXELS = 2**17  # measured: whole 12 MP frames are 15 times slower
 _MOST_THREADS = 4  # beyond this, memory bandwidth and the GIL are the limit
-_STRIPS_A_THREAD = 4  # for fewer, starting a thread costs more than it saves
+_STRIPS_A_THREAD = 8  # for fewer, starting a thread costs more than it saves
 
 Result = TypeVar("Result")
 
