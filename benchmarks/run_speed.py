@@ -1,8 +1,8 @@
-"""Time and memory of whole runs: against a loop of odiff calls, against a rerun, at 10,000 cases, and cold.
+"""Time and memory of whole runs: against a loop of odiff calls, against importing Prefect, and at 10,000 cases.
 
-    python -m benchmarks.run_speed [--inputs DIR] [--only whole|scale|start] [--earlier PIXELFENCE]
+    python -m benchmarks.run_speed whole|start|scale --inputs DIR
 
-Needs odiff (npm `odiff-bin`) on the PATH, and Linux for the memory figures. Inputs take 3 GB, and the store 2 GB.
+Needs odiff (npm `odiff-bin`) on the PATH, and Linux for the memory figures. Inputs take 2 GB, and the stores as much.
 """
 
 from __future__ import annotations
@@ -18,16 +18,20 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import imagecodecs
 import numpy as np
 from PIL import Image
 
-from .check_speed import PHOTO, find_odiff
+from pixelfence.tasks import QUIET
 
-COMMAND = [sys.executable, "-m", "pixelfence.cli"]
+from .check_speed import PHOTO, odiff
+from .turns import COMMAND, race, run, use_bytecode
+
+TURNS = 3
+RECORDING_SECONDS = 2  # for which a server still works on the run before
 BOUNDARIES = ("service", "composite", "export")
 FAULTY_ONE_IN = 10
 SUITE = f"""\
@@ -41,15 +45,7 @@ cases:
 """
 
 
-@dataclass(frozen=True)
-class Timed:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    reused: int
-
-
-def write_cases(folder: Path, count: int, side: int) -> None:
+def write_cases(folder: Path, count: int, side: int) -> Path:
     """Distinct crops of a photograph. Every file differs, and one case in ten has a spill from `composite` on."""
     photo = np.asarray(Image.open(PHOTO))
 
@@ -75,13 +71,13 @@ def write_cases(folder: Path, count: int, side: int) -> None:
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(write, range(count)))
+    (suite := folder / f"suite-{count}.yaml").write_text(SUITE + "".join(f"  - id: c{n}\n" for n in range(count)))
+    return suite
 
 
 @contextmanager
-def server(home: Path) -> Iterator[None]:
-    os.environ["PIXELFENCE_HOME"] = str(home)
-    with subprocess.Popen([*COMMAND, "server", "--port", "0", "--json"], stdout=subprocess.PIPE) as process:
-        assert process.stdout
+def server() -> Iterator[None]:
+    with subprocess.Popen([COMMAND, "server", "--port", "0", "--json"], stdout=subprocess.PIPE) as process:
         try:
             json.loads(process.stdout.readline())["url"]
             yield
@@ -89,92 +85,61 @@ def server(home: Path) -> Iterator[None]:
             process.send_signal(signal.SIGINT)
 
 
-def timed_run(folder: Path, count: int, store: Path) -> Timed:
-    suite = folder / f"suite-{count}.yaml"
-    suite.write_text(SUITE + "".join(f"  - id: c{number}\n" for number in range(count)))
-    os.sync()
-    time.sleep(3)  # the server is still recording the run before
-    with tempfile.TemporaryFile() as out:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [*COMMAND, "run", suite, "--store", store, "--json"], stdout=out, stderr=subprocess.DEVNULL
-        )
-        _, _, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        out.seek(0)
-        result = json.load(out)
-    faulty = len(range(0, count, FAULTY_ONE_IN))
-    if result.get("counts") != {"PASS": count - faulty, "REVIEW": 0, "FAIL": faulty, "ERROR": 0}:
-        sys.exit(f"the run gave wrong verdicts: {result['findings']}")
-    return Timed(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, result["reused_cases"])
+def run_suite(suite: Path, scratch: Path, store: str | None = None) -> float:
+    """Into a new store unless one is named. Gives the peak memory."""
+    ended = run(COMMAND, "run", suite, "--store", store or tempfile.mkdtemp(dir=scratch), "--json", exits=[1])
+    counts = json.loads(ended.output)["counts"]
+    faulty = len(range(0, total := sum(counts.values()), FAULTY_ONE_IN))
+    if (counts["PASS"], counts["FAIL"]) != (total - faulty, faulty):
+        sys.exit(f"the run gave wrong verdicts: {counts}")
+    return ended.megabytes
 
 
-def whole_run(inputs: Path, scratch: Path, count: int = 300) -> None:
-    folder, odiff = inputs / "1mp", find_odiff()
-    write_cases(folder, count, 1024)
-    for file in folder.glob("*/*.png"):  # both sides read from the page cache
+def whole(inputs: Path, scratch: Path, count: int = 100) -> None:
+    suite = write_cases(inputs / "1mp", count, 1024)
+    cases = [suite.with_name(f"c{number}") for number in range(count)]
+    calls = [odiff(case / "source.png", case / f"{boundary}.png") for case in cases for boundary in BOUNDARIES]
+    for file in suite.parent.glob("*/*.png"):  # both sides read from the page cache
         file.read_bytes()
-    start = time.perf_counter()
-    for case in (folder / f"c{number}" for number in range(count)):
-        for boundary in BOUNDARIES:
-            subprocess.run([odiff, case / "source.png", case / f"{boundary}.png"], capture_output=True)
-    peer = time.perf_counter() - start
-    first, again = (timed_run(folder, count, scratch / "whole") for _ in range(2))
-    print(f"{count} cases by {len(BOUNDARIES)} boundaries at 1 MP")
-    print(f"  loop of odiff calls  {peer:6.1f} s")
-    print(f"  run                  {first.seconds:6.1f} s  {first.seconds / peer:.2f} times the loop (target: 0.8)")
-    print(
-        f"  unchanged rerun      {again.seconds:6.1f} s  {first.seconds / again.seconds:.1f} times faster (target: 5)"
+    with server():
+        run_suite(write_cases(inputs / "1mp", 1, 1024), scratch)
+        label, ours = f"{count} cases by {len(BOUNDARIES)} boundaries", partial(run_suite, suite, scratch)
+        race(f"{label} / a loop of odiff", ours, lambda: [call() for call in calls], TURNS, RECORDING_SECONDS)
+        again = partial(ours, tempfile.mkdtemp(dir=scratch))
+        race("a run / an unchanged rerun", again, again, 1, RECORDING_SECONDS)
+
+
+def start(inputs: Path, scratch: Path) -> None:
+    ours = partial(run_suite, write_cases(inputs / "small", 1, 128), scratch)
+    peer = partial(run, sys.executable, "-c", "import prefect")
+    floor = partial(
+        run, sys.executable, "-c", "import gc; gc.disable(); import os, prefect.server.api.server; os._exit(0)"
     )
-    print(f"  by CPU time          {first.cpu_seconds:6.1f} s, and {again.cpu_seconds:.1f} s for the rerun")
-    print(f"  peak memory {first.megabytes:.0f} MB; {again.reused} cases reused")
+    ours()  # the very first start makes Prefect's blank database
+    race("one case with no server up / import prefect", ours, peer, TURNS)
+    race("importing Prefect's server / import prefect", floor, peer, TURNS)
 
 
-def scale(inputs: Path, scratch: Path, counts: tuple[int, int] = (1_000, 10_000)) -> None:
-    write_cases(inputs / "small", max(counts), 128)
-    print(f"cases by {len(BOUNDARIES)} boundaries at 128x128, where our own overhead is all there is to see")
-    for count in counts:
-        run = timed_run(inputs / "small", count, scratch / f"scale-{count}")
-        print(f"  {count:6,} cases  {1000 * run.seconds / count:5.1f} ms a case  peak memory {run.megabytes:.0f} MB")
-
-
-def start_up(inputs: Path, scratch: Path, earlier: str | None, rounds: int = 3) -> None:
-    """With no server up. `earlier` is another installation's command, which takes turns with ours."""
-    write_cases(folder := inputs / "small", 3, 128)
-    (folder / "few.yaml").write_text(SUITE + "".join(f"  - id: c{number}\n" for number in range(3)))
-    programs = {"this": COMMAND} | ({"earlier": [earlier]} if earlier else {})
-    environment = os.environ | {"PIXELFENCE_HOME": str(scratch / "no-server")}
-    times: dict[str, list[float]] = {name: [] for name in programs}
-    for turn in range(rounds + 1):
-        for name, program in programs.items():
-            start = time.perf_counter()
-            words = [*program, "run", "few.yaml", "--store", scratch / f"start-{name}-{turn}"]
-            if subprocess.run(words, cwd=folder, env=environment, capture_output=True).returncode != 1:
-                sys.exit(f"{name} run did not find the planted fault")
-            if turn:  # the very first start makes Prefect's blank database
-                times[name].append(time.perf_counter() - start)
-    print("3 small cases with no server up")
-    for name, seconds in times.items():
-        print(f"  {name:8} {min(seconds):5.1f} s at best, of {', '.join(f'{each:.1f}' for each in seconds)}")
-    if earlier:
-        print(f"  {min(times['this']) / min(times['earlier']):.2f} times the earlier one (target: 0.6)")
+def scale(inputs: Path, scratch: Path) -> None:
+    with server():
+        for count in (1_000, 10_000):
+            suite = write_cases(inputs / "small", count, 128)
+            time.sleep(RECORDING_SECONDS)
+            started, peak = time.perf_counter(), run_suite(suite, scratch)
+            print(f"{count:,} cases: {1000 * (time.perf_counter() - started) / count:.1f} ms a case, {peak:.0f} MB")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--inputs", type=Path, help="keep the generated inputs here, for the next time")
-    parser.add_argument("--only", choices=["whole", "scale", "start"])
-    parser.add_argument("--earlier", help="the pixelfence command of an installation to compare the start with")
+    parts = {part.__name__: part for part in (whole, start, scale)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("part", choices=list(parts))
+    parser.add_argument("--inputs", type=Path, required=True, help="where the generated cases are kept")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        inputs, scratch = options.inputs or Path(name), Path(name)
-        if options.only in (None, "start"):
-            start_up(inputs, scratch, options.earlier)
-        if options.only != "start":
-            with server(scratch / "home"):
-                for part_name, part in (("whole", whole_run), ("scale", scale)):
-                    if options.only in (None, part_name):
-                        part(inputs, scratch)
+    use_bytecode(options.inputs)
+    home = options.inputs.absolute() / "home"
+    os.environ.update(QUIET, PIXELFENCE_HOME=str(home), PREFECT_HOME=str(home / "prefect"))
+    with tempfile.TemporaryDirectory() as scratch:
+        parts[options.part](options.inputs, Path(scratch))
 
 
 if __name__ == "__main__":
