@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,23 +36,23 @@ def run(*command: object, exits: Sequence[int] = (0,)) -> Ended:
     return Ended(output, usage.ru_maxrss * 1024 / 1e6)
 
 
-def race(label: str, first: Callable[[], object], second: Callable[[], object], turns: int, pause: float = 0) -> None:
-    """Prints the first's median time over the second's. Warm both up before."""
-    wall, cpu = np.median([[_timed(first, pause), _timed(second, pause)] for _ in range(turns)], axis=0).T
+def race(label: str, first: Callable[[], Any], second: Callable[[], Any], turns: int, pause: float = 0) -> list[Any]:
+    """Prints the first's median time over the second's, and gives what each last returned. Warm both up before."""
+    times, answers = [], []
+    for work in (first, second) * turns:
+        time.sleep(pause)
+        start = _now()
+        answers.append(work())
+        times.append(_now() - start)
+    wall, cpu = np.median(np.reshape(times, (turns, 2, 2)), axis=0).T
     print(
         f"{label}: {wall[0] / wall[1]:.2f} ({wall[0]:.2f} s against {wall[1]:.2f} s); "
         f"in CPU time {cpu[0] / cpu[1]:.2f} ({cpu[0]:.2f} s against {cpu[1]:.2f} s); load {os.getloadavg()[0]:.1f}",
         flush=True,
     )
+    return answers[-2:]
 
 
-def _timed(work: Callable[[], object], pause: float) -> np.ndarray:
+def _now() -> np.ndarray:
     """Wall time, and the CPU time of this process and its children."""
-
-    def now() -> np.ndarray:
-        return np.array([time.perf_counter(), time.process_time() + sum(os.times()[2:4])])
-
-    time.sleep(pause)
-    start = now()
-    work()
-    return now() - start
+    return np.array([time.perf_counter(), time.process_time() + sum(os.times()[2:4])])

@@ -15,11 +15,7 @@ from typing import TYPE_CHECKING
 from ...verifier.inputs.documents import suggest
 from ...verifier.outcomes import Code, VerificationError
 from ..records.cases import Case, CaseBatch, Stage
-from ..records.runs import (
-    RunInfo,
-    RunSummary,
-    Table,
-)
+from ..records.runs import RunInfo, RunSummary, Table
 from .folders import StoreError
 from .store import DamagedRecordError, Store
 

@@ -24,6 +24,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ...evidence.store.urls import redact
+from ...verifier.inputs.files import state_folder
 from ...verifier.outcomes import Code, VerificationError
 
 _HOST = "127.0.0.1"
@@ -60,11 +61,6 @@ class Server:
             link.request("GET", "/api/admin/version", headers=header)
             return link.getresponse().status
         return None
-
-
-def state_folder() -> Path:
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pixelfence"
-    return Path(os.environ.get("PIXELFENCE_HOME") or default)
 
 
 def standing_server() -> Server | None:

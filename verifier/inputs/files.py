@@ -16,6 +16,12 @@ _WRITER_SECONDS = 2  # for a pipe's writer to open it; once it has, it may take 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251")
 
 
+def state_folder() -> Path:
+    """For models, and for what a Prefect server keeps."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pixelfence"
+    return Path(os.environ.get("PIXELFENCE_HOME") or default)
+
+
 def display_name(path: StrPath) -> str:
     """A name that is not UTF-8 reaches Python with lone surrogates, which JSON cannot hold."""
     return str(path).encode(errors="backslashreplace").decode()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..outcomes import Code, VerificationError
+from .files import state_folder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,8 +26,7 @@ class HubModel:
 
     @property
     def folder(self) -> Path:
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pixelfence"
-        return Path(os.environ.get("PIXELFENCE_HOME") or cache) / "models" / self.subfolder
+        return state_folder() / "models" / self.subfolder
 
     @property
     def weights(self) -> Path:
