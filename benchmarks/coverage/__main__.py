@@ -18,7 +18,8 @@ from tests.support import DATA
 from . import tools
 from .anonymized import TAKES, anonymized_clips
 
-_FIND = CoverageContract(find=("faces",), face_model=str(DATA / "models/yunet_n_dynamic.onnx"))
+_MODEL = str(DATA / "models/yunet_n_dynamic.onnx")
+_READ_BACK, _FIND = CoverageContract(face_model=_MODEL), CoverageContract(find=("faces",), face_model=_MODEL)
 _OURS = ("targets", "--find faces", "neither")
 _PEERS = ("peer with targets", "peer without")
 
@@ -39,7 +40,7 @@ def main() -> None:
             media = clip.source, clip.candidate
             searched = measure_coverage(*media, None, _FIND, found=found.get(clip.source))
             found[clip.source] = searched.found
-            runs = measure_coverage(*media, clip.targets), searched, measure_coverage(*media)
+            runs = measure_coverage(*media, clip.targets, _READ_BACK), searched, measure_coverage(*media)
             answers = {way: tools.verdict(run.result) for way, run in zip(_OURS, runs, strict=True)}
             for way, targets in zip(_PEERS, (clip.targets, None), strict=True):
                 answers[way] = peer(*media, targets)

@@ -19,6 +19,8 @@ _THUMBNAIL_SIDE = 320  # a car's movement in one frame still shows, and comparin
 _LUMA_GAIN, _CHROMA_GAIN = 255 / 219, 255 / 224
 
 Window = tuple[slice, slice]
+Halves = dict[tuple[str, int], np.ndarray]
+"""Reduced planes by name and step, which every copy of a frame shares."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ class Planes:
     """Pixels across one cell of the grid on which change is mapped: `STEP`, or twice that."""
     shift: int = 0
     """Stored levels that are added to luma when it is read."""
-    _reduced: dict[int, np.ndarray] = field(default_factory=dict, repr=False)  # by step; copies share it
+    halves: Halves = field(default_factory=dict, repr=False)
 
     @classmethod
     def from_rgb(cls, rgb: np.ndarray) -> Planes:
@@ -55,18 +57,21 @@ class Planes:
     @cached_property
     def grid(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Y, Cr and Cb of each cell, in stored levels."""
-        red, blue = (plane if self.step == STEP else halve(plane) for plane in (self.red, self.blue))
-        return self._shifted(self._luma_by(self.step)), red, blue
+        luma, red, blue = (self._by(name, self.step) for name in ("luma", "red", "blue"))
+        return self._shifted(luma), red, blue
 
     @property
     def finer(self) -> np.ndarray:
         """Luma with two samples across each cell, in stored levels."""
-        return self._shifted(self._luma_by(self.step // 2))
+        return self._shifted(self._by("luma", self.step // 2))
 
     @cached_property
     def thumbnail(self) -> np.ndarray:
         """Luma in full range."""
-        return self._full_luma(self._shifted(thumbnail_of(self._luma_by(self.step))))
+        step = self.step
+        while max(self.size) > _THUMBNAIL_SIDE * step:
+            step *= 2
+        return self._full_luma(self._shifted(self._by("luma", step)))
 
     def cells(self, box: Box) -> Window:
         left, top, right, bottom = box
@@ -116,10 +121,12 @@ class Planes:
         half = np.s_[y : y + (bottom - top + 1) // STEP, x : x + (right - left + 1) // STEP]
         return Planes(self.luma[top:bottom, left:right], self.red[half], self.blue[half], self.limited)
 
-    def _luma_by(self, step: int) -> np.ndarray:
-        if step > 1 and step not in self._reduced:
-            self._reduced[step] = halve(self._luma_by(step // 2))
-        return self._reduced.get(step, self.luma)
+    def _by(self, name: str, step: int) -> np.ndarray:
+        if step == (1 if name == "luma" else STEP):
+            return getattr(self, name)
+        if (name, step) not in self.halves:
+            self.halves[name, step] = halve(self._by(name, step // 2))
+        return self.halves[name, step]
 
     def _shifted(self, samples: np.ndarray) -> np.ndarray:
         return cv2.add(samples, np.full((4, 1), self.shift, float)) if self.shift else samples

@@ -20,6 +20,7 @@ from .letterbox import Letterboxed, picture_box
 from .sources import Source, open_source
 from .timing import Match, find_start, matches, timed
 from .transparency import backdrops_for, over, shown
+from .video import VideoFrame
 
 _MAX_REACH = 12  # frames either way in which a slipped frame is recognised: half a second of most video
 _MIN_REACH = 2
@@ -87,7 +88,8 @@ class Pairing:
     def frames(self) -> Generator[Match]:
         """By time, a source frame may come twice or not at all."""
         start = self._start() if self.by_time else 0
-        with closing(decoded_ahead(self.source)) as first, closing(decoded_ahead(self.candidate)) as second:
+        first, second = (decoded_ahead(one, reduced=True) for one in (self.source, self.candidate))
+        with closing(first), closing(second):
             sources = self.source_clock.watch(first)
             candidates = self._pictures(self.candidate_clock.watch(second))
             if self.by_time:
@@ -238,12 +240,18 @@ def _only_relabelled(before: Frame, after: Frame) -> bool:
     return errors[0] < errors[1]
 
 
-def decoded_ahead(source: Source) -> Generator[Frame]:
-    """Decoded in a thread of its own, a few frames before they are wanted."""
+def decoded_ahead(source: Source, *, reduced: bool = False) -> Generator[Frame]:
+    """Decoded in a thread of its own, a few frames before they are wanted. That thread also has time to reduce them."""
+
+    def following() -> Frame | None:
+        if isinstance(frame := next(frames, None), VideoFrame) and reduced:
+            frame.reduce()
+        return frame
+
     with closing(source.frames()) as frames, ThreadPoolExecutor(1) as decoder:
-        coming = deque(decoder.submit(next, frames, None) for _ in range(_AHEAD))
+        coming = deque(decoder.submit(following) for _ in range(_AHEAD))
         while (frame := coming.popleft().result()) is not None:
-            coming.append(decoder.submit(next, frames, None))
+            coming.append(decoder.submit(following))
             yield frame
 
 

@@ -7,7 +7,7 @@ import os
 import struct
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -25,7 +25,7 @@ from ..media.header import require_pixels
 from ..media.loading import upright
 from ..media.strips import usable_cores
 from ..outcomes import Code, VerificationError
-from .frames import BT601, YCGCO, Planes
+from .frames import BT601, YCGCO, Halves, Planes
 
 # Containers that hold their own frames. Playlists, concat scripts and manifests name other files, and are refused.
 _DEMUXERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,ogg,asf,mxf,ivf,obu,nut,dv,yuv4mpegpipe,h264,hevc,m4v"
@@ -35,6 +35,7 @@ _LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.
 _MATRICES = {1: "bt709", 5: BT601, 6: BT601, 8: YCGCO, 9: "bt2020"}  # ITU-T H.273
 _CONVERTIBLE = {0, 1, 2, 4, 5, 6, 7, 9}  # by FFmpeg. The others are shown as BT.709, and compared as they are stored
 _FROM_YCGCO = np.array([[1, 1, -1, 0], [1, 0, 1, -128], [1, -1, -1, 256]], np.float32)  # Y, Co and Cg to RGB
+_AS_MEASURED = {"yuv420p", "yuvj420p"}
 _WITH_ALPHA = ("yuva", "gbrap", "rgba", "bgra", "argb", "abgr", "ya")  # how such pixel formats' names begin
 _LONGEST_STEP = 10  # seconds between frames of a transport stream, past which FFmpeg too takes it for a join
 # The signs of a display matrix's a, b, c and d, and the EXIF orientation that does the same.
@@ -55,6 +56,7 @@ class VideoFrame:
     seconds: float | None
     orientation: int
     reformatter: VideoReformatter
+    _halves: Halves = field(default_factory=dict, repr=False)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -88,11 +90,17 @@ class VideoFrame:
             return Planes.from_rgb(self.rgb())
         frame = self.decoded
         full = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
-        if frame.format.name not in {"yuv420p", "yuvj420p"}:
+        if frame.format.name not in _AS_MEASURED:
             kept = ColorRange.JPEG if full else ColorRange.MPEG
             frame = self._converted("yuv420p", src_color_range=kept, dst_color_range=kept)
         luma, blue, red = (upright(_samples(plane), self.orientation) for plane in frame.planes)
-        return Planes(luma, red, blue, limited=not full)
+        return Planes(luma, red, blue, limited=not full, halves=self._halves)
+
+    def reduce(self) -> None:
+        """For the thread that has just decoded it. The reformatter is not that thread's, so nothing is converted."""
+        if self.decoded.format.name in _AS_MEASURED:
+            coarse = self.planes().coarser()
+            _ = coarse.grid, coarse.thumbnail
 
     def _converted(self, format: str, **settings: Any) -> av.VideoFrame:
         if self.decoded.colorspace not in _CONVERTIBLE:

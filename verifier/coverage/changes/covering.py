@@ -37,10 +37,11 @@ def covered_ratio(change: FrameChange, accepted: np.ndarray, box: Box, shape: np
     if not covered.any():
         return 0.0
     before, after = (one.grid_in(inner) for one in frames)
-    covered = np.pad(_treated(before, after, change.noise_in(inner), covered), rims, "edge")
+    treated = _treated(before, after, change.noise_in(inner), covered).view(np.uint8)
+    covered = cv2.copyMakeBorder(treated, *rims[0], *rims[1], borderType=cv2.BORDER_REPLICATE)
     limit = _full_size(change.noise_in(cells) * np.float32(_FLAT / UNIT), box, step)
     before, after = (one.luma_in(window(box)) for one in frames)
-    pixels = _full_size(covered.view(np.uint8), box, step).view(bool) & ~_intact(before, after, limit)
+    pixels = _full_size(covered, box, step).view(bool) & ~_intact(before, after, limit)
     return float(pixels.mean() if shape is None else pixels[shape].mean())
 
 

@@ -52,8 +52,9 @@ def measure_legibility(pair: FramePair, box: Box, shape: np.ndarray | None) -> L
 def print_in(pair: FramePair, box: Box, shape: np.ndarray | None) -> tuple[np.ndarray, np.ndarray, list[PrintedLine]]:
     """The target in both frames, turned level, and its lines of print from the longest."""
     before, after = (frame.luma_round(box, _RIM, _RIM) for frame in (pair.source, pair.candidate))
-    inside = np.pad(np.ones_like(before[_RIM:-_RIM, _RIM:-_RIM], bool) if shape is None else shape, _RIM)
-    layers = [before, after, inside.view(np.uint8)]
+    inside = np.zeros_like(before)
+    inside[_RIM:-_RIM, _RIM:-_RIM] = 1 if shape is None else shape
+    layers = [before, after, inside]
     if (scale := _LARGEST / min(before.shape)) < 1:
         layers = [cv2.resize(layer, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for layer in layers]
     lines, degrees = printed_lines(layers[0], None if shape is None else layers[2])
