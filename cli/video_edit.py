@@ -116,6 +116,8 @@ def _show(result: VideoEditResult, name: str, written: list[Path]) -> None:
     for track in result.tracks[:_SHOWN_TRACKS] if result.track_count > 1 else ():
         rows.append((f"change {numbers[id(track)]}" if id(track) in numbers else "where", _track(track)))
     rows += [("", f"and {result.track_count - _SHOWN_TRACKS:,} more")] * (result.track_count > _SHOWN_TRACKS)
+    passed = sum(thing.status is Status.PASS for thing in result.kept)
+    rows += [("kept", f"{passed} of {len(result.kept)} intact on frame {result.kept_frame:,}")] if result.kept else []
     rows += [("sound", result.sound.described)] if result.sound.described else []
     rows += [("oracle", f"{oracle.name}: {oracle.status}. {oracle.message}") for oracle in result.oracles]
     for label, text in [*rows, *(("applied", transform.message) for transform in result.transforms)]:

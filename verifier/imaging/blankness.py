@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ..outcomes import Box
-from .filters import blur, fraction, resized
+from .filters import blur, distance_to, fitted_size, fraction, resized
 from .shapes import bounding_box, padded, resized_box, window
 
 BLANK_SHARE = 0.4
@@ -45,6 +45,22 @@ def blankness(candidate: np.ndarray, source: np.ndarray, area: np.ndarray) -> Bl
     boxes = [(x * step, y * step, (x + width) * step, (y + height) * step) for x, y, width, height, _ in largest]
     found = (_in_box(candidate, source, area, box) for box in boxes)
     return max(found, key=lambda part: part.share, default=Blankness())
+
+
+def is_cut_out(source: np.ndarray, cleared: np.ndarray) -> bool:
+    """Whether what became transparent is a background: it takes most of the frame's rim, and ends on an outline.
+
+    A rectangle is no such outline, since padding ends on one too.
+    """
+    size = fitted_size((0, 0, *cleared.shape[::-1]), _SIDE)
+    rgb, gone = resized(source, size), resized(cleared, size)
+    box, rim = bounding_box(~gone), np.concatenate([gone[0], gone[-1], gone[:, 0], gone[:, -1]])
+    if box is None or rim.mean() < 0.5 or gone[window(box)].mean() < 0.01:
+        return False
+    depth = distance_to(gone) - distance_to(~gone)
+    far, near, within, deep = (blur(rgb, 3, np.abs(depth - middle) < 1.5) for middle in (-6, -2, 2, 6))
+    beside = np.minimum(_distance(far, near), _distance(within, deep))
+    return fraction(_distance(near, within) > 3 * beside + _SAME_COLOR, np.abs(depth) < 1.5) > _CARRIED_ON
 
 
 def _in_box(candidate: np.ndarray, source: np.ndarray, area: np.ndarray, box: Box) -> Blankness:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, product
 from typing import NamedTuple
@@ -79,6 +79,9 @@ class Finder:
     source: np.ndarray
     candidate: np.ndarray
     frame: np.ndarray  # where things lie that did not move
+    restyled: bool = False  # a thing may have been painted anew, so only its edges tell
+    earlier: Sequence[np.ndarray] = ()  # where things lay on an earlier frame
+    noise: float = 1  # times what the map of change expects of a still
 
     @property
     def sizes(self) -> tuple[tuple[int, int], tuple[int, int]]:
@@ -87,7 +90,7 @@ class Finder:
     def find(self, box: Box, inside: np.ndarray, guesses: Iterable[np.ndarray] = ()) -> Landing | None:
         """`inside` marks the thing within its box. The nearest explanation wins, so a twin cannot stand in for it."""
         best = None
-        for guess in chain([self.frame], guesses, self._by_features(box), self._by_sweep(box, inside)):
+        for guess in chain([self.frame], guesses, self.earlier, self._by_features(box), self._by_sweep(box, inside)):
             seen = self.refined(box, inside, guess)
             if seen.likeness > (best.likeness + 0.05 if best else _BARELY) and not self._is_twin(box, inside, seen):
                 best = seen
@@ -102,6 +105,8 @@ class Finder:
 
         def look(matrix: np.ndarray, side: int) -> tuple[Crops, np.ndarray]:
             pair = crops(self.source, self.candidate, near, matrix, side)
+            if self.restyled:
+                pair = Crops(*(np.dstack([_edges(rgb)] * 3) for rgb in pair[:2]), *pair[2:])
             return pair, resized(marked, (pair.shown.shape[1], pair.shown.shape[0])) & pair.shown
 
         def rated(matrix: np.ndarray) -> Landing:
@@ -135,7 +140,7 @@ class Finder:
         middle = np.reshape(box, (2, 2)).mean(axis=0)
         if (np.abs(within @ [*middle, 1] - middle) < np.array(inside.shape[::-1]) / 2).all():
             return False
-        return Finder(self.source, self.source, within).refined(box, inside, within).likeness >= 0.8 * seen.likeness
+        return replace(self, candidate=self.source).refined(box, inside, within).likeness >= 0.8 * seen.likeness
 
     @cached_property
     def _matches(self) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 import cv2
@@ -68,7 +69,12 @@ def judge_object(
     spine = body & (depth >= cv2.dilate(depth, np.ones((2 * _RIM + 1,) * 2))) & (depth > 1)
     before, gain, color = _relit(pair, core)
     renderings = views(load_picture(before), load_picture(pair.after))
-    change = map_change(renderings, (core | spine) & pair.shown)
+
+    def mapped(zone: np.ndarray, fitted: np.ndarray | None = None) -> ChangeMap:
+        found = map_change(renderings, zone, fitted)
+        return replace(found, scores=found.scores / finder.noise)
+
+    change = mapped((core | spine) & pair.shown)
     optics = change.fits[0][0].optics
     whole, how = max(
         (fraction(~pair.shown, body) / 0.01, "is partly out of the frame"),
@@ -80,7 +86,7 @@ def judge_object(
     places, score = find_places(change.scores, change.contrast, EDGE / DOUBT, size).found, float(change.scores.max())
     sure = change.scores * touched(core)
     if boxed:
-        around = map_change(renderings, pair.shown, core)
+        around = mapped(pair.shown, core)
         beside, apart, kept_backdrop = _beside(around, marked, core)
         # Against clutter, the cut may have taken in some backdrop, so only a place apart from that is surely harm.
         sure = np.maximum(sure * (apart | certain), around.scores * apart * kept_backdrop)

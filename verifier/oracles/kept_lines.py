@@ -17,14 +17,16 @@ from ..kept.locating import Finder, Landing, carried, crops
 from ..kept.objects import sighted
 from ..kept.things import Kept
 from ..measures import DOUBT
-from ..media import Picture, load_picture
+from ..media import load_picture
 from ..outcomes import Box, Status
 from .ocr import Line, find_lines, overlaps, read_as_line
+from .phrases import closest, holds_exactly, is_near, lacks_a_number
 
 CONFIDENT = 0.8  # clean print and real signs are read at 0.93 or more
 _LONGEST = 4000  # pixels
 _SMALLEST = 10  # pixels across a line, whose capitals are then 7
 _BLOB = 96  # pixels
+_FURTHER = 0.7
 _GARBLED = 2  # times the limit: strokes that differ so much fail however they read
 
 
@@ -34,15 +36,17 @@ def is_print(line: Line) -> bool:
     return marks > 1 or (marks == 1 and line.confidence >= CONFIDENT and line.height <= _BLOB)
 
 
-def printed_lines(picture: Picture) -> list[Line]:
-    """The detector may take a large round thing for one glyph, and then misses the print within its box."""
-    found = find_lines(picture, (0, 0, *picture.size))
-    lines = [line for line in found if is_print(line)]
+def printed_lines(rgb: np.ndarray, box: Box | None = None) -> list[Line]:
+    """The detector misses print on busy texture unless that is reduced, and print within what it took for one glyph."""
+    picture = load_picture(rgb)
+    found = find_lines(picture, box := box or (0, 0, *picture.size))
+    lines, looks = [line for line in found if is_print(line)], [(box, _FURTHER)]
     for left, top, right, bottom in (line.box for line in found if not is_print(line) and line.height > _BLOB):
         across, down = 3 * (right - left) // 5, 3 * (bottom - top) // 5
-        for x, y in product((left, right - across), (top, bottom - down)):
-            inner = filter(is_print, find_lines(picture, (x, y, x + across, y + down)))
-            lines += [line for line in inner if not any(overlaps(line.box, known.box) for known in lines)]
+        looks += [((x, y, x + across, y + down), 1) for x, y in product((left, right - across), (top, bottom - down))]
+    for part, zoom in looks:
+        inner = filter(is_print, find_lines(picture, part, zoom=zoom))
+        lines += [line for line in inner if not any(overlaps(line.box, known.box) for known in lines)]
     return lines
 
 
@@ -54,8 +58,9 @@ def judge_lines(
     moves = list(guesses)
     for line in sorted(lines, key=lambda line: -len(line.text)):  # a long line is found surely, and shows the way
         inside = np.ones(finder.source[window(line.box)].shape[:2], bool)
-        seen = finder.find(line.box, inside, [*moves[:-4:-1], *_by_reading(line, after)])
-        kept = seen and _judged(finder, line, seen, free)
+        tries = [*moves[:-4:-1], *_by_reading(line, after)]
+        seen = Landing(finder.frame, 1) if finder.restyled else finder.find(line.box, inside, tries)
+        kept = seen and _judged(finder, line, seen, free, after)
         if kept and any(_same_place(kept, other) for other in judged):
             kept = None
         if seen and kept and seen.matrix is not finder.frame:
@@ -85,7 +90,7 @@ def invented_lines(finder: Finder, after: Sequence[Line], kept: Sequence[Kept], 
             yield Kept(kind="new text", bbox=box, found=line.box, status=Status.REVIEW, message=message)
 
 
-def _judged(finder: Finder, line: Line, seen: Landing, free: np.ndarray | None = None) -> Kept:
+def _judged(finder: Finder, line: Line, seen: Landing, free: np.ndarray | None = None, after: Sequence[Line] = ()) -> Kept:
     box = padded(line.box, round(line.height / 12), finder.sizes[0])
     pair = crops(finder.source, finder.candidate, box, seen.matrix, _LONGEST)
     if free is not None:
@@ -95,7 +100,12 @@ def _judged(finder: Finder, line: Line, seen: Landing, free: np.ndarray | None =
     if score > EDGE / 3 and legible:  # strokes that are closer than this cannot spell anything else
         was, now = (read_as_line(load_picture(side), (0, 0, *side.shape[1::-1])) for side in pair[:2])
         differs = _marks(now) not in {_marks(was), _marks(line)}
-    if score > _GARBLED * EDGE or (differs and score > EDGE / DOUBT):
+        if finder.restyled:  # another font may fill another box
+            there = [other for other in after if overlaps(other.box, carried(box, seen.matrix, finder.sizes[1]))]
+            score, differs, glyph = *_misread(line, there or [now], now), line.box
+    if score > _GARBLED * EDGE and finder.restyled and not legible:
+        status, what = Status.REVIEW, "was repainted"
+    elif score > _GARBLED * EDGE or (differs and score > EDGE / DOUBT):
         status, what = Status.FAIL, f"{'reads otherwise' if differs else 'has a malformed glyph'} at {list(glyph)}"
     elif differs or score > EDGE / DOUBT:
         status, what = Status.REVIEW, f"may have changed at {list(glyph)}"
@@ -106,6 +116,15 @@ def _judged(finder: Finder, line: Line, seen: Landing, free: np.ndarray | None =
     how = "" if legible else " (it was never legible, so it was compared as a picture)"
     places = [glyph] * (status is not Status.PASS)
     return sighted("text", line.box, seen, finder, status, f"the text at {list(line.box)} {what}{how}", score, places)
+
+
+def _misread(line: Line, there: Sequence[Line], again: Line) -> tuple[float, bool]:
+    """In place of the strokes' score: only a plainly other text, or a wrong number that is read twice, is sure."""
+    clear = min(other.confidence for other in there) >= CONFIDENT
+    if holds_exactly(line.text, there):
+        return 0 if clear else EDGE, False
+    wrong = clear and all(lacks_a_number(line.text, lines) for lines in (there, [again]))
+    return EDGE * (wrong or not is_near(line.text, closest(line.text, there)[0])), True
 
 
 def _marks(line: Line) -> str:

@@ -42,10 +42,10 @@ def is_installed() -> bool:
     return all(find_spec(name) for name in ("rapidocr", "onnxruntime"))
 
 
-def find_lines(picture: Picture, box: Box, *, characters: bool = False) -> list[Line]:
-    """The lines of text in a part of a picture, in reading order."""
-    lines = _lines_at_once(picture, box, characters)
-    if max(box[2] - box[0], box[3] - box[1]) > _LONGEST_SIDE:
+def find_lines(picture: Picture, box: Box, *, characters: bool = False, zoom: float = 1) -> list[Line]:
+    """The lines of text in a part of a picture, in reading order. A `zoom` below 1 looks from further away."""
+    lines = _lines_at_once(picture, box, characters, zoom)
+    if zoom == 1 and max(box[2] - box[0], box[3] - box[1]) > _LONGEST_SIDE:
         step = _LONGEST_SIDE - _TILE_OVERLAP
         for top in range(box[1], max(box[3] - _TILE_OVERLAP, box[1] + 1), step):
             for left in range(box[0], max(box[2] - _TILE_OVERLAP, box[0] + 1), step):
@@ -89,10 +89,10 @@ def _repeats(new: Line, old: Line) -> bool:
     return overlaps(new.box, old.box) and old.height < 2 * new.height and old.confidence > new.confidence - 0.1
 
 
-def _lines_at_once(picture: Picture, box: Box, characters: bool = False) -> list[Line]:
+def _lines_at_once(picture: Picture, box: Box, characters: bool = False, zoom: float = 1) -> list[Line]:
     width, height = box[2] - box[0], box[3] - box[1]
     wanted = max(1, _SHORTEST_SIDE / min(width, height), min(2, _ENLARGED_SIDE / max(width, height)))
-    scale = min(wanted, (_LONGEST_SIDE - 2 * _PADDING) / max(width, height))
+    scale = zoom * min(wanted, (_LONGEST_SIDE - 2 * _PADDING) / max(width, height))
     rgb = resized(seen(picture, box), (max(1, round(width * scale)), max(1, round(height * scale))))
     border = np.median(np.concatenate([rgb[0], rgb[-1], rgb[:, 0], rgb[:, -1]]), axis=0).tolist()
     padded = cv2.copyMakeBorder(rgb, _PADDING, _PADDING, _PADDING, _PADDING, cv2.BORDER_CONSTANT, value=border)

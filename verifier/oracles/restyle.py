@@ -9,13 +9,14 @@ import numpy as np
 from pydantic import Field
 
 from ..imaging.filters import correlation, distance_to, fitted_size, resized, seen
-from ..imaging.shapes import WrittenBox, padded, resized_box
+from ..imaging.shapes import WrittenBox, resized_box
 from ..inputs.values import Fraction
+from ..kept.locating import Finder, crops, scale_of
 from ..outcomes import Box
 from .judging import Judging, cannot_run, require_inside
 from .likeness import contrast, edges, layout_match, restyled_fraction
 from .protocol import Oracle, OracleInput, OracleVerdict
-from .text import Text
+from .text import Text, restyled
 
 _ALPHA_TOLERANCE = 16  # matting models and lossy formats leave alpha a few levels off
 _OUTLINE_BAND = 2  # pixels by which a resampled outline moves
@@ -101,10 +102,10 @@ class Restyle(Oracle):
 
     def _judge_logo(self, given: OracleInput, name: str, box: Box, judging: Judging) -> None:
         require_inside(box, given.source.size, f"logos.{name}")
-        match = _logo_match(given, box, self.max_logo_shift)
-        if match is None:
+        logo = edges(resized(seen(given.source, box), fitted_size(box, _LOGO_SIDE)))
+        if min(logo.shape[:2]) < 4 or logo.std() < _LOGO_EDGES:
             raise cannot_run(f"`logos.{name}` {list(box)} holds no mark in the source. Draw the box round the logo.")
-        judging.evidence[f"logo_match.{name}"] = match
+        judging.evidence[f"logo_match.{name}"] = match = _logo_match(restyled(given), box, self.max_logo_shift)
         if self.min_logo_match - _LOGO_DOUBT <= match < self.min_logo_match:
             judging.doubt(f"logo `{name}` matches only at {match:.2f}, a little below {self.min_logo_match:g}")
         else:
@@ -113,24 +114,19 @@ class Restyle(Oracle):
             judging.point(f"logo {name}", resized_box(box, given.source.size, given.candidate.size))
 
 
-def _logo_match(given: OracleInput, box: Box, shift: int) -> float | None:
-    """How well the logo's edges agree, whatever their colours: the worst quarter, at the best shift."""
-    size = given.source.size
-    search = padded(box, shift, size)
-    factor = fitted_size(box, _LOGO_SIDE)[0] / (box[2] - box[0])
-    view = (max(1, round((search[2] - search[0]) * factor)), max(1, round((search[3] - search[1]) * factor)))
-    source = edges(resized(seen(given.source, search), view))
-    candidate = edges(resized(seen(given.candidate, resized_box(search, size, given.candidate.size)), view))
-    left, top, right, bottom = (
-        round((edge - origin) * factor) for edge, origin in zip(box, search[:2] * 2, strict=True)
-    )
-    logo = source[top:bottom, left:right]
-    if min(logo.shape[:2]) < 4 or logo.std() < _LOGO_EDGES:
-        return None
-    *_, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(candidate, logo, cv2.TM_CCOEFF_NORMED))
-    found = candidate[y : y + logo.shape[0], x : x + logo.shape[1]]
-    quarters = [
-        [part for half in np.array_split(field, 2) for part in np.array_split(half, 2, 1)] for field in (logo, found)
-    ]
-    parts = [(logo, found), *((a, b) for a, b in zip(*quarters, strict=True) if a.std() > logo.std() / 3)]
-    return round(min(correlation(a, b) for a, b in parts), 4)
+def _logo_match(finder: Finder, box: Box, shift: int) -> float:
+    """How well the logo's edges agree in its worst quarter: in its place, or where it was found if that is near."""
+    matrices, corners = [finder.frame], np.array([(*box[:2], 1), (*box[2:], 1)]).T
+    found = finder.find(box, np.ones((box[3] - box[1], box[2] - box[0]), bool))
+    if found and np.abs((found.matrix - finder.frame) @ corners).max() <= (shift + 0.5) * scale_of(finder.frame):
+        matrices.append(found.matrix)
+
+    def match(matrix: np.ndarray) -> float:
+        logo, there = map(edges, crops(finder.source, finder.candidate, box, matrix, _LOGO_SIDE)[:2])
+        quarters = (
+            [part for half in np.array_split(of, 2) for part in np.array_split(half, 2, 1)] for of in (logo, there)
+        )
+        marked = ((a, b) for a, b in zip(*quarters, strict=True) if a.std() > logo.std() / 3)
+        return round(min(correlation(a, b) for a, b in ((logo, there), *marked)), 4)
+
+    return max(map(match, matrices))

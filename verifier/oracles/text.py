@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints, TypeAdapter, field_validator
 
-from ..imaging.delta import pixel_delta
+from ..imaging.alignment.matrices import stretched
+from ..imaging.filters import seen
 from ..imaging.shapes import WrittenBox, resized_box, window
+from ..kept.locating import Finder
 from ..media import Picture
-from ..outcomes import Box
+from ..outcomes import Box, Status
 from .judging import Judging, cannot_run, require_inside, require_same_size
+from .kept_lines import CONFIDENT, judge_lines, printed_lines
 from .ocr import Line, find_lines, find_slanted_lines, overlaps, read_as_line
 from .phrases import NEAR, closest, holds_exactly, is_near, joined, lacks_a_number, shares_fragment, skeleton
 from .protocol import Oracle, OracleInput, OracleTarget, OracleVerdict
 
-_CONFIDENT = 0.8  # clean print and real signs are read at 0.93 or more
 _LEGIBLE = 0.5  # RapidOCR's own cut: below it, texture is being read as text
 _PARTLY = 0.5
 
@@ -61,40 +64,31 @@ class Text(Oracle):
             raise cannot_run("there is no text to check. Set `required`, `forbidden` or `protected`, or give targets.")
         region = self.region or (0, 0, *given.source.size)
         require_inside(region, given.source.size, "region")
-        before = after = []
-        if self.required or self.forbidden or self.protected == "all":
-            after = find_lines(given.candidate, _in_candidate(region, given))
-        if self.forbidden or self.protected == "all":
-            before = find_lines(given.source, region)
+        after = find_lines(given.candidate, _in_candidate(region, given)) if self.required or self.forbidden else []
         missed = {phrase for phrase in self.required if not is_near(phrase, closest(phrase, after)[0])}
         slanted = find_slanted_lines(given.candidate, _in_candidate(region, given)) if missed else []
         for phrase in self.required:
             lines = slanted if phrase in missed and is_near(phrase, closest(phrase, slanted)[0]) else after
-            self._judge_reading(phrase, lines, f"required text {phrase!r}", given, judging)
+            self._judge_required(phrase, lines, given, judging)
         if self.forbidden:
-            found = [("", given.candidate, after)]
+            before, found = find_lines(given.source, region), [("", given.candidate, after)]
             if hidden := _under_transparency(given.candidate):
                 found.append((" under transparency", hidden, find_lines(hidden, _in_candidate(region, given))))
             for phrase in self.forbidden:
                 self._judge_forbidden(phrase, before, found, given, judging)
-        if self.protected == "all":
-            self._judge_all_protected(before, after, given, judging)
-        else:
-            for box in self.protected:
-                self._judge_protected(box, given, judging)
+        for box in [region] if self.protected == "all" else self.protected:
+            self._judge_protected(box, given, judging)
         for target in targets:
             self._judge_target(target, given, judging)
 
     def _clear(self, lines: Sequence[Line]) -> bool:
-        return all(line.confidence >= _CONFIDENT and line.height >= self.min_height for line in lines)
+        return all(line.confidence >= CONFIDENT and line.height >= self.min_height for line in lines)
 
-    def _judge_reading(
-        self, phrase: str, lines: Sequence[Line], subject: str, given: OracleInput, judging: Judging
-    ) -> bool:
-        """Whether the lines hold the phrase clearly, as whole words, in its own letter case."""
-        likeness, holding = closest(phrase, lines)
+    def _judge_required(self, phrase: str, lines: Sequence[Line], given: OracleInput, judging: Judging) -> None:
+        """The lines must hold the phrase clearly, as whole words, in its own letter case."""
+        subject, (likeness, holding) = f"required text {phrase!r}", closest(phrase, lines)
         if holds_exactly(phrase, holding) and self._clear(holding):
-            return True
+            return
         if holds_exactly(phrase, holding):
             judging.doubt(f"{subject} is too small or too faint to be sure of")
         elif likeness >= _PARTLY and self._has_wrong_number(phrase, holding, given.candidate):
@@ -108,7 +102,6 @@ class Text(Oracle):
         for line in holding if likeness >= _PARTLY else ():
             judging.point("text", line.box)
             judging.quote("read in the candidate", line.text, line.box)
-        return False
 
     def _has_wrong_number(self, phrase: str, lines: Sequence[Line], candidate: Picture) -> bool:
         """A line's confidence is a mean over its characters, so a second reading, cut otherwise, must agree."""
@@ -143,47 +136,32 @@ class Text(Oracle):
             )
         elif not self._clear(originals):
             judging.doubt(f"{subject} is too small or too faint in the source to be sure that it is gone")
-        elif any(line.height < self.min_height and line.confidence < _CONFIDENT for line in found[0][2]):
+        elif any(line.height < self.min_height and line.confidence < CONFIDENT for line in found[0][2]):
             judging.doubt(f"{subject} was not found, but some text is too small to read")
 
-    def _judge_all_protected(
-        self, before: Sequence[Line], after: Sequence[Line], given: OracleInput, judging: Judging
-    ) -> None:
-        lines = [line for line in _legible(before) if not (given.mask and given.mask.requested[window(line.box)].any())]
-        judging.evidence["protected_lines"] = len(lines)
-        if not lines:
-            judging.doubt("no protected text can be read in the source")
-        for line in [line for line in lines if not _untouched(line.box, given)]:
-            box, subject = _in_candidate(line.box, given), f"the protected text at {list(line.box)}"
-            there = [found for found in after if overlaps(found.box, box)] or [read_as_line(given.candidate, box)]
-            if not self._clear([line]):
-                judging.doubt(f"{subject} was repainted, and is too small or too faint in the source to compare")
-            elif self._judge_reading(line.text, there, subject, given, judging):
-                continue
-            judging.quote("read in the source", line.text, box)
-            judging.point("protected text", box)
-
     def _judge_protected(self, box: Box, given: OracleInput, judging: Judging) -> None:
+        """As `keep: text` does, but a line stays in its place and its glyphs may be restyled."""
         require_inside(box, given.source.size, "protected")
-        place = _in_candidate(box, given)
-        before = _legible(find_lines(given.source, box)) or _legible([read_as_line(given.source, box)])
+        finder, place = restyled(given), _in_candidate(box, given)
+        before, after = _legible(printed_lines(finder.source, box)), printed_lines(finder.candidate, place)
+        if self.protected == "all":
+            before = [line for line in before if not (given.mask and given.mask.requested[window(line.box)].any())]
+            judging.evidence["protected_lines"] = len(before)
+        elif not (before := before or _legible([read_as_line(given.source, box)])):
+            judging.point("protected text", place)
+        elif len(skeleton(joined(_legible(after)))) > len(skeleton(joined(before))):
+            judging.doubt(f"the protected text at {list(box)} has gained characters")
+            judging.point("protected text", place)
         if not before:
             judging.doubt(f"no protected text can be read in the source at {list(box)}")
-        elif _untouched(box, given):
-            return
-        else:
-            after = _legible(find_lines(given.candidate, place)) or [read_as_line(given.candidate, place)]
-            was, now = joined(before), joined(after)
-            subject = f"the protected text at {list(box)}"
-            if not self._clear(before):
-                judging.doubt(f"{subject} was repainted, and is too small or too faint in the source to compare")
-            elif self._judge_reading(was, after, subject, given, judging):
-                if len(skeleton(now)) <= len(skeleton(was)):
-                    return
-                judging.doubt(f"{subject} has gained characters")
-                judging.quote("read in the candidate", now, place)
-            judging.quote("read in the source", was, place)
-        judging.point("protected text", place)
+        lines = {line.box: line if self._clear([line]) else replace(line, confidence=0) for line in before}
+        for kept in judge_lines(finder, list(lines.values()), after, np.zeros(finder.source.shape[:2], bool)):
+            if kept.status is not Status.PASS:
+                (judging.fail if kept.status is Status.FAIL else judging.doubt)(kept.message)
+                judging.point("protected text", at := _in_candidate(kept.bbox, given))
+                judging.quote("read in the source", lines[kept.bbox].text, at)
+                for line in (line for line in after if overlaps(line.box, at)):
+                    judging.quote("read in the candidate", line.text, line.box)
 
     def _judge_target(self, target: OracleTarget, given: OracleInput, judging: Judging) -> None:
         require_same_size(given)
@@ -224,7 +202,6 @@ def _lies_on(line: Line, originals: Sequence[Line], given: OracleInput) -> bool:
     return any(overlaps(line.box, _in_candidate(original.box, given)) for original in originals)
 
 
-def _untouched(box: Box, given: OracleInput) -> bool:
-    if given.source.size != given.candidate.size:
-        return False
-    return not pixel_delta(given.source.pixels[window(box)], given.candidate.pixels[window(box)]).any()
+def restyled(given: OracleInput) -> Finder:
+    frame = stretched(given.source.size, given.candidate.size)
+    return Finder(seen(given.source), seen(given.candidate), frame, restyled=True)

@@ -46,6 +46,7 @@ def check_video_edit(
     mask_convention: MaskConvention | None = None,
     mask_fit: MaskFit | None = None,
     oracles: Iterable[OracleChoice] = (),
+    keep: Sequence[Box | ImageInput] = (),
     progress: Progress | None = None,
 ) -> VideoEditResult:
     """Check that a video edit changed what it was asked to change on every frame, and nothing else.
@@ -60,6 +61,7 @@ def check_video_edit(
         mask_convention: What marks the edit, as for `check_edit`. A moving mask may be of any gray or colour.
         mask_fit: `scale` or `letterbox`, for a mask of another size.
         oracles: What is to judge the new content on sampled frames, such as `["blend"]`.
+        keep: What must survive wherever it lands, as for `check_edit`. Objects are marked on the first frame.
         progress: A function that is told how many frames are done, and of about how many.
 
     Returns:
@@ -72,8 +74,11 @@ def check_video_edit(
         >>> result = check_video_edit("clip.mp4", "removed.mp4", "mask.mp4", Contract.from_file("drift"))
         >>> result.status, result.failed_frames
     """
+    if not isinstance(contract, Contract):
+        kind = type(contract).__name__
+        raise VerificationError(Code.USAGE, f"The contract is a {kind}. Pass Contract.from_file(path).")
     inputs = VideoInputs(source, candidate, mask, boxes, mask_convention, mask_fit)
-    return measure_video_edit(inputs, contract, oracles=oracles, progress=progress)
+    return measure_video_edit(inputs, contract.keeping(keep), oracles=oracles, progress=progress)
 
 
 def measure_video_edit(
@@ -85,7 +90,7 @@ def measure_video_edit(
     progress: Progress | None = None,
 ) -> VideoEditResult:
     """`later` are the oracles that the caller will ask itself, about the result's `samples`."""
-    _require_honoured(contract, masked=inputs.masked)
+    _require_honoured(contract)
     if inputs.mask is None and (inputs.mask_convention or inputs.mask_fit):
         raise VerificationError(Code.USAGE, "A mask's convention or fit is given, and no mask. Name the mask too.")
     inputs = replace(inputs, boxes=written_boxes(inputs.boxes))
@@ -98,7 +103,8 @@ def measure_video_edit(
     with telling_lengths(inputs), closing(Clip(inputs, contract)) as clip:
         log = TrackLog(clip.framing.size, clip.source.info.size)
         judges = Oracles(specs, files, log, blends=any(spec.name == "blend" for spec in (*specs, *later)))
-        order, watch = FrameOrder(log), ClipWatch(clip.contract, clip.masks, log, judges)
+        watch = ClipWatch(clip.contract, clip.masks, log, judges)
+        order = FrameOrder(log, redrawn=watch.free)
         shots = _watched(clip, log, progress)
         shots = order.in_place(shots) if contract.max_local_change is not None else shots
         length = min(max(_BATCH_PIXELS // (log.source_size[0] * log.source_size[1]), 2), _LONGEST_BATCH)
@@ -113,17 +119,12 @@ def measure_video_edit(
     return _result(clip, contract, log, watch, judges)
 
 
-def _require_honoured(contract: Contract, *, masked: bool) -> None:
+def _require_honoured(contract: Contract) -> None:
     """A key that video does not honour is refused, since passing over it would be no check."""
-    if not isinstance(contract, Contract):
-        raise VerificationError(
-            Code.USAGE, f"The contract is a {type(contract).__name__}. Pass Contract.from_file(path)."
-        )
     refused = {
         "`registration`": (contract.registration, "Use `reframe: true`, which finds one shift and zoom for the clip."),
         "`metrics`": (contract.metrics, "Leave it out."),
         f"`color: {contract.color}`": (contract.color in {"identical", "convert"}, "Use `match` or `ignore`."),
-        "`keep` without a mask": (contract.keep and not masked, "Give a mask or a box too."),
     }
     for key, (stated, way_out) in refused.items():
         if stated:
@@ -172,7 +173,7 @@ def _hold_length(clip: Clip, log: TrackLog) -> Ruling:
     if timeline.tail and timeline.tail[0] == "held" and timeline.extra > max(_MAY_BE_LOST * has, 1):
         message = "the picture stands still on the source's last frame"
         log.add(log.everywhere(has - timeline.extra + 1, has, Code.FRAMES_OUT_OF_ORDER, "review", message))
-    for first, last in spans_of(clip.busy_bars):
+    for first, last in spans_of(clip.busy_bars) if clip.masks.stated or not clip.contract.keep else ():
         log.add(
             log.everywhere(first, last, Code.FRAME_CHANGED, "block", "something is drawn on the bars round the picture")
         )
@@ -192,6 +193,7 @@ def _result(clip: Clip, contract: Contract, log: TrackLog, watch: ClipWatch, jud
     failed = frames_of([track for track in tracks if track.status in {Status.FAIL, Status.ERROR}])
     doubtful = set(frames_of([track for track in tracks if track.status is Status.REVIEW])).difference(failed)
     rates = [length.rate and round(length.rate, 3) for length in timeline.lengths]
+    kept_frame, kept = watch.keeping.worst if watch.keeping else (None, [])
     return VideoEditResult(
         status=verdict(findings),
         findings=tuple(findings),
@@ -208,6 +210,8 @@ def _result(clip: Clip, contract: Contract, log: TrackLog, watch: ClipWatch, jud
         track_count=len(tracks),
         sound=heard.result,
         measures=(*log.measures.values(), *length.measures),
+        kept=tuple(kept),
+        kept_frame=kept_frame,
         oracles=judges.results,
         samples=tuple(watch.samples.spans),
         transforms=(*clip.masks.transforms, *timeline.transforms(), *clip.framing.transforms, *watch.transforms()),
@@ -218,17 +222,20 @@ def _result(clip: Clip, contract: Contract, log: TrackLog, watch: ClipWatch, jud
 
 def _not_checked(clip: Clip, log: TrackLog, limit: float, *, judged: bool) -> Iterator[str]:
     contract = clip.contract
-    drifts = contract.max_local_change is not None
+    free = contract.keep and not clip.masks.stated
+    drifts = contract.max_local_change is not None and not free
     spots = {
         WITHOUT_ORACLE: not judged,
         "whether anything was edited at all": not contract.min_requested_fraction,
-        "whether the changes are in the right places": not clip.masks.stated,
+        "whether the changes are in the right places": not (free or clip.masks.stated),
+        "all but what is kept": free,
         "changes too faint, small or brief to stand out from a codec's noise": drifts,
         f"changes that score under {limit:.1f}, in a clip this noisy": limit > (contract.max_local_change or 0) * DOUBT,
-        f"changes of up to {contract.channel_tolerance} levels": contract.channel_tolerance and not drifts,
+        f"changes of up to {contract.channel_tolerance} levels": contract.channel_tolerance and not (drifts or free),
         "small changes in the halo round the mask": contract.halo and clip.masks.stated,
         "detail finer than {}x{} shows".format(*log.size): log.size != log.source_size,
-        "what is to be kept, between the sampled frames": contract.keep,
+        "faint changes to what is kept, between the sampled frames": contract.keep,
+        "who is shown: a kept face was not redrawn, which is no claim about identity": "faces" in contract.keep,
         "the frames that were lost": any(clip.timeline.lost),
         "the sound": contract.sound == "ignore",
         "what the new sound says, and whether the lips match it": contract.sound == "replaced",

@@ -104,6 +104,11 @@ class Shot:
             self.after.cropped(box), self.reading.after
         )
 
+    def delivered(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each at its own size, and not aligned."""
+        before, after = map(rgb_of, map(_planes, self.pair[2:]), self.reading)
+        return before, after
+
     def pictures(self) -> tuple[Picture, Picture]:
         """With every sample as it was decoded, where that is possible, since the plain pixel rule is exact."""
         if self.untouched:
@@ -154,14 +159,15 @@ class ClipFraming:
         return self._layout
 
     def _align(self, probes: Sequence[Paired], limits: Reframe) -> None:
-        found = []
+        found, contract = [], self._contract
+        free = contract.keep and not (self._masks.stated or contract.strict_regions or contract.changes)
+        # A frame that is free is only resized, or it would be aligned by the very thing that may move.
+        limits = limits.model_copy(update={"max_warp": 0} | ({"min_matched": np.inf} if free else {}))
         for pair in probes:
             mask = self._masks.on(pair.source_number)
             mask = mask if mask.requested.mean() < _MOSTLY else no_mask(self.source_size)
             pictures = picture_of(pair.before.rgb()), picture_of(pair.after.rgb())
-            before, after, seen, transform = reframe(
-                *pictures, ~mask.requested, limits.model_copy(update={"max_warp": 0})
-            )
+            before, after, seen, transform = reframe(*pictures, ~mask.requested, limits)
             found.append(
                 (np.array(transform.parameters["matrix"]), NormalizedPair(before, after, (transform,), seen), mask)
             )

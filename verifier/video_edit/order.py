@@ -41,8 +41,9 @@ class _Glanced:
 
 
 class FrameOrder:
-    def __init__(self, log: TrackLog) -> None:
-        self._log, self._size = log, glance_size(log.size)
+    def __init__(self, log: TrackLog, *, redrawn: bool) -> None:
+        """Frames that may be wholly `redrawn` have no order, unless they stand still on one of the source's."""
+        self._log, self._size, self._redrawn = log, glance_size(log.size), redrawn
         self._reach = min(max(_HELD_PIXELS // (log.size[0] * log.size[1]), 2), _REACH)
         self._since: _Glanced | None = None  # the frame since which the candidate has not moved
         self._frozen = False
@@ -67,8 +68,8 @@ class FrameOrder:
         free, free_glance = self._free(shot.layout, small.shape[::-1])
         before, after = (glance(side, self._size) for side in (shot.before, shot.after))
         seen = _Glanced(shot.number, own, before, after, free_glance, misfit(before, after, free_glance))
-        if self._is_frozen(seen):
-            return False
+        if (frozen := self._is_frozen(seen)) or self._redrawn:
+            return not frozen
         neighbors = {one.pair.source_number - own: one.before for one in window if one.pair.source_number != own}
         cast = rank(cv2.subtract(shot.after.thumbnail, small, dtype=cv2.CV_16S)[::5, ::5].ravel(), 0.5)
         graded = cv2.addWeighted(small, 1, small, 0, cast)
@@ -92,7 +93,8 @@ class FrameOrder:
             free = seen.free & since.free
             own, source = misfit(since.after, seen.after, free), misfit(since.before, seen.before, free)
             if own <= max(_STILL * source, _MOVES / 2) or (self._frozen and own < source / 2):
-                self._frozen = source > _MOVES and seen.misfit > misfit(since.before, seen.after, free) + _MOVES / 3
+                stale = misfit(since.before, seen.after, free) * (_PLAINLY if self._redrawn else 1)
+                self._frozen = source > _MOVES and seen.misfit > stale + _MOVES / 3
                 if self._frozen:
                     message = f"the picture stands still on frame {since.number:,} while the source moves on"
                     track = self._log.everywhere(

@@ -95,8 +95,9 @@ def _in_motion(contract: Contract, frame: Residual) -> Contract:
 
 
 class Protected:
-    def __init__(self, contract: Contract, log: TrackLog, sightings: Sightings) -> None:
-        self._contract, self._log, self._sightings = contract, log, sightings
+    def __init__(self, contract: Contract, log: TrackLog, sightings: Sightings, *, whole: bool) -> None:
+        """Unless the frame is judged as a `whole`, places are only listed."""
+        self._contract, self._log, self._sightings, self._whole = contract, log, sightings, whole
         self._keys = {limit.key for limit in contract.limits()}
         self.highest_limit = 0.0
 
@@ -112,10 +113,10 @@ class Protected:
         survey = self.survey(NormalizedPair(before, after), shot.layout.mask, zones)
         limit, first, last = self._contract.max_local_change, run[0].number, run[-1].number
         places = hold(survey, self._contract, {LOCAL})[1]
-        as_a_whole = bool(places) and places[0].area is None
+        as_a_whole = self._whole and bool(places) and places[0].area is None
         if as_a_whole and len(parts := _parted(run)) > 1:
             return [self.judge_run(part) for part in parts][-1]
-        found = self._judge_whole(run, survey)
+        found = self._judge_whole(run, survey) if self._whole else set()
         if as_a_whole:
             calm = replace(survey, change=lambda: replace(survey.change(), scores=0 * survey.change().scores))
             found |= self.note(calm, {LOCAL}, first, last)

@@ -8,6 +8,7 @@ from typing import Literal, Self
 from ..edit.blind_spots import WITHOUT_ORACLE
 from ..edit.contract import Contract, SoundMode
 from ..edit.rules import rule_of
+from ..kept.things import Kept
 from ..measured import Figure, Place
 from ..measures import Measure
 from ..oracles import OracleResult
@@ -91,6 +92,8 @@ class VideoEditResult(Outcome):
     track_count: int = 0  # `tracks` lists the most harmful
     sound: SoundResult
     measures: tuple[Measure, ...] = ()  # each rule's worst
+    kept: tuple[Kept, ...] = ()  # on `kept_frame`, the sampled frame where they fared worst
+    kept_frame: int | None = None
     oracles: tuple[OracleResult, ...] = ()  # each oracle's worst
     samples: tuple[FrameSpan, ...] = ()  # the edit looks alike over each, and oracles see its first frame
     transforms: tuple[Transform, ...] = ()
@@ -131,7 +134,7 @@ class VideoEditResult(Outcome):
         """Each track's worst frame, then its ends, then frames from all over the clip."""
         spread = range(1, self.frame_count + 1, max(self.frame_count // 6, 1))
         ends = ((track.first_frame, track.last_frame) for track in self.tracks)
-        numbers = chain((track.worst_frame for track in self.tracks), *ends, spread)
+        numbers = chain((track.worst_frame for track in self.tracks), filter(None, [self.kept_frame]), *ends, spread)
         return list(islice(dict.fromkeys(numbers), _TELLING_FRAMES))
 
     def redacted(self) -> Self:

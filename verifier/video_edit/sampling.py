@@ -1,4 +1,4 @@
-"""Choose the frames on which the costly judges look at the edit: oracles, `keep` and the rule on blank fills."""
+"""Choose the frames on which the costly judges look at the edit: oracles, and the rule on blank fills."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from .residual import Residual
 from .results import FrameSpan
 from .tracks import OpenTrack, TrackLog
 
-_LONGEST = 24  # frames that one sample stands for
+LONGEST = 24  # frames that one sample stands for
 _SETTLING = 2  # frames; a codec carries some of the old look into the first of a new one
 _SAME_LOOK = np.array([12, 4, 4, 4, 0.35])  # Y, Cr, Cb and saturation in levels, and the logarithm of fine contrast
 _MOST_LACKING = 0.49  # a codec evens out detail: the tuning clips' own fills lack up to 0.3, and blurred ones 0.54
@@ -31,7 +31,7 @@ class Samples:
 
     def __init__(self) -> None:
         self.spans: list[FrameSpan] = []
-        self._look, self._longest = np.zeros(len(_SAME_LOOK)), _LONGEST
+        self._look, self._longest = np.zeros(len(_SAME_LOOK)), LONGEST
 
     def begins_span(self, frame: Residual) -> bool:
         number, look = frame.number, _look(frame)
@@ -41,7 +41,7 @@ class Samples:
             self.spans[-1] = FrameSpan(first_frame=span.first_frame, last_frame=number)
             return False
         self.spans.append(FrameSpan(first_frame=number, last_frame=number))
-        self._look, self._longest = look, _LONGEST if alike or not span else _SETTLING
+        self._look, self._longest = look, LONGEST if alike or not span else _SETTLING
         return True
 
 

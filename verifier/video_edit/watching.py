@@ -8,15 +8,15 @@ from dataclasses import replace
 
 from ..edit.contract import Contract
 from ..edit.normalization import NormalizedPair
-from ..edit.oracle_calls import aligned_scene
 from ..edit.rules import RULES
 from ..edit.surveying import survey_pair
 from ..edit.zones import divide
 from ..measures import Measure
-from ..outcomes import Code, Gate, Transform
+from ..outcomes import Code, Transform
 from .dilation import Dilation
 from .fills import Fills
 from .framing import ClipFraming, Shot
+from .keeping import Keeping
 from .masks import Masks
 from .presence import REQUESTED, Presence
 from .protected import HALO, LOCAL, WHOLE, Protected, runs_of
@@ -26,13 +26,8 @@ from .sightings import Sighting, Sightings
 from .steadiness import note_tone_jumps, note_unsteadiness
 from .tracks import OpenTrack, TrackLog
 
-SAMPLED = {"max_blank_fraction", "kept_changed"}
-_ELSEWHERE = {
-    "nothing_to_keep",
-    "unchanged_fraction",
-    "changes.max_count",
-    "changes.max_fraction",
-}
+SAMPLED = {"max_blank_fraction"}
+_ELSEWHERE = {"kept_changed", "nothing_to_keep", "unchanged_fraction", "changes.max_count", "changes.max_fraction"}
 _NO_LIMIT = {"max_protected_fraction", "halo.max_fraction"}  # where they are 1
 _ALL_OVER = 0.85  # of a frame, as for a still
 
@@ -40,8 +35,9 @@ _ALL_OVER = 0.85  # of a frame, as for a still
 class ClipWatch:
     def __init__(self, contract: Contract, masks: Masks, log: TrackLog, oracles: Oracles) -> None:
         self._contract, self._masks, self._log, self._oracles = contract, masks, log, oracles
+        self.free = bool(contract.keep) and not masks.stated  # all but what is kept, and strict regions
         self.sightings = Sightings(contract, log, stated=masks.stated)
-        self.protected = Protected(contract, log, self.sightings)
+        self.protected = Protected(contract, log, self.sightings, whole=not self.free)
         self._presence = Presence(contract, log, self.protected, moving=masks.moving)
         self._fills, self.samples, self._dilation = Fills(speech=contract.sound == "replaced"), Samples(), Dilation()
         framing = {rule.key for rule in RULES if (rule.follows or rule.key).startswith("reframe.")}
@@ -52,7 +48,10 @@ class ClipWatch:
         self._jumps = array("f", [0])
         self._previous: Residual | None = None
         self._standing: list[tuple[str, OpenTrack]] = []  # what the latest sample showed
-        self._nothing_kept: list[tuple[str, OpenTrack]] | None = None
+        self.keeping = Keeping(contract, log, masked=masks.stated) if contract.keep else None
+        self._maps = not self.free or contract.changes is not None
+        if self.free:
+            self._each = {key for key in self._each if key.startswith("strict_regions.")}
         self.saw_protected = self.saw_requested = False
 
     def add(self, shots: Iterable[Shot]) -> bool:
@@ -67,9 +66,10 @@ class ClipWatch:
         for run in runs_of(frames):
             for frame in run:
                 self._add_frame(frame)
-            survey = self.protected.judge_run(run)
-            self.protected.judge_halo(run)
-            self._presence.score(self._fills.touched(), survey)
+            if self._maps:
+                survey = self.protected.judge_run(run)
+                self.protected.judge_halo(run)
+                self._presence.score(self._fills.touched(), survey)
         return bool(frames)
 
     def transforms(self) -> Iterator[Transform]:
@@ -79,13 +79,14 @@ class ClipWatch:
         if framing.aligned:
             pair, mask = framing.aligned
             survey = self.protected.survey(pair, mask, divide(mask, self._contract))
-            self.protected.note(survey, self._framing, 1, count)
+            self.protected.note(survey, {"reframe.min_resolution"} if self.free else self._framing, 1, count)
 
     def finish(self, count: int, rate: float) -> None:
         self.sightings.close()
-        note_tone_jumps(self._jumps, self._log)
-        for key, track in self._nothing_kept or ():
-            self._log.add(replace(track, first=1, last=count), key)
+        if self.keeping:
+            self.keeping.finish(count)
+        if not self.free:
+            note_tone_jumps(self._jumps, self._log)
         if not self._masks.stated:
             return self._judge_changes(count)
         if self._contract.min_requested_fraction:
@@ -98,7 +99,9 @@ class ClipWatch:
         self.saw_protected = self.saw_protected or bool(zones.protected.any())
         self.saw_requested = self.saw_requested or bool(zones.requested.any())
         self._fills.add(frame)
-        if not self._masks.stated and self._contract.max_local_change is None:
+        if self.keeping:
+            self.keeping.add(frame.shot)
+        if self._maps and not self._masks.stated and self._contract.max_local_change is None:
             self._list_changes(frame)
         elif self._each and zones.protected.any():
             self.protected.note(self.protected.survey_of(frame), self._each, number, number)
@@ -111,12 +114,7 @@ class ClipWatch:
     def _judge_sample(self, frame: Residual) -> list[tuple[str, OpenTrack]]:
         shot, number, found = frame.shot, frame.number, []
         if self._sampled and self._masks.stated:
-            survey = self.protected.survey_of(frame)
-            if self._contract.keep:
-                survey.delivered = aligned_scene(survey.source, survey.candidate, frame.layout.mask)
-            found += self.protected.broken(survey, self._sampled, number, number)
-            if self._contract.keep and self._nothing_kept != []:  # it is enough that one frame has something
-                self._nothing_kept = list(self.protected.broken(survey, {"nothing_to_keep"}, number, number))
+            found += self.protected.broken(self.protected.survey_of(frame), self._sampled, number, number)
         if frame.layout.mask.stated or not self._masks.stated:
             found += [(track.message.partition(":")[0], track) for track in self._oracles.judge(shot)]
         return found
@@ -134,32 +132,15 @@ class ClipWatch:
         contract, log, share = self._contract, self._log, round(min(self.sightings.largest_share, 1), 4)
         changes = sum(track.code is Code.UNEXPLAINED_CHANGES for track in log.tracks)
 
-        def note(code: Code, gate: Gate, message: str) -> None:
-            log.tracks.append(log.everywhere(1, count, code, gate, message))
-
-        if not changes and contract.min_requested_fraction:
-            note(
-                Code.REQUESTED_UNCHANGED,
-                contract.gates.min_requested_fraction,
-                "no place changed, so nothing was edited",
-            )
-        if share > _ALL_OVER:
-            note(
-                Code.RECOMPOSED,
-                contract.gates.max_protected_fraction,
-                f"the picture changed all over: up to {share:.0%} of a frame",
-            )
+        if not (self.free or changes) and contract.min_requested_fraction:
+            gate, message = contract.gates.min_requested_fraction, "no place changed, so nothing was edited"
+            log.add(log.everywhere(1, count, Code.REQUESTED_UNCHANGED, gate, message))
+        if not self.free and share > _ALL_OVER:
+            message = f"the picture changed all over: up to {share:.0%} of a frame"
+            log.add(log.everywhere(1, count, Code.RECOMPOSED, contract.gates.max_protected_fraction, message))
         if limits := contract.changes:
-            for key, value, limit in (
-                ("max_count", changes, limits.max_count),
-                ("max_fraction", share, limits.max_fraction),
-            ):
-                log.measure(
-                    Measure(rule=f"changes.{key}", value=value, limit=limit, held=value <= limit, gate=limits.gate)
-                )
-                for track in log.tracks if value > limit else ():
-                    if track.code is Code.UNEXPLAINED_CHANGES:
-                        track.gate, track.message = (
-                            limits.gate,
-                            f"{track.message}; {value:g} exceeds `changes.{key}` {limit:g}",
-                        )
+            for key, value in (("max_count", changes), ("max_fraction", share)):
+                limit, rule = getattr(limits, key), f"changes.{key}"
+                log.measure(Measure(rule=rule, value=value, limit=limit, held=value <= limit, gate=limits.gate))
+                for track in (one for one in log.tracks if value > limit and one.code is Code.UNEXPLAINED_CHANGES):
+                    track.gate, track.message = limits.gate, f"{track.message}; {value:g} exceeds `{rule}` {limit:g}"

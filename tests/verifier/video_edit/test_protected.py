@@ -85,10 +85,7 @@ def test_what_is_to_be_kept_is_judged_even_inside_the_mask(check):
     assert "KEPT_CHANGED" in codes(check(background(), keep=[[28, 66, 70, 110]]))
 
 
-@pytest.mark.parametrize(
-    "values",
-    [{"registration": {"max_shift": 2}}, {"metrics": True}, {"color": "convert"}, {"keep": "text", "boxes": []}],
-)
+@pytest.mark.parametrize("values", [{"registration": {"max_shift": 2}}, {"metrics": True}, {"color": "convert"}])
 def test_a_key_that_video_does_not_honour_is_refused(check, source, values):
     with pytest.raises(VerificationError, match="is for stills"):
         check(source, **values)
