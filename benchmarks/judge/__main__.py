@@ -26,9 +26,9 @@ from pixelfence.verifier.judge.spec import JudgeSpec, judge_spec
 from pixelfence.verifier.judge.trust import Trial, standings
 from pixelfence.verifier.outcomes import Status
 
-from .pairs import Pair, other_instructions, real_pairs, strangers, with_second_edit
+from .pairs import other_instruction, real_pairs, strangers, with_second_edit
 
-_GROUPS = ("clean", "real fault", "another instruction", "second edit, apart", "second edit, touching")
+_GROUPS = ("clean", "did more", "not done", "another instruction", "second edit, apart", "second edit, touching")
 
 
 class Case(NamedTuple):
@@ -40,22 +40,22 @@ class Case(NamedTuple):
 
 def cases(*, tuning: bool) -> Iterator[Case]:
     contract, pairs = Contract.from_file("instruction"), real_pairs(tuning=tuning)
+    by_name = {pair.name: pair for pair in pairs}
 
     def compared(source: object, candidate: object) -> Comparison:
         return compare_inputs(source, candidate, None, contract, hints=False)[0]
 
     @cache
-    def real(pair: Pair) -> Comparison:
-        return compared(*pair.files)
+    def real(name: str) -> Comparison:
+        return compared(*by_name[name].pictures())
 
     for pair in pairs:
-        name, comparison = pair.folder.name, real(pair)
-        yield Case(name, "clean" if pair.good else "real fault", pair.instruction, comparison)
-        if pair.good and comparison.result.status is Status.REVIEW:
-            for instruction in other_instructions(pair, pairs):
-                yield Case(name, "another instruction", instruction, comparison)
-            donor = next(real(p) for p in strangers(pair, pairs) if p.good and real(p).result.changes)
-            for where, *pictures in with_second_edit(comparison, donor):
+        name, comparison = pair.name, real(pair.name)
+        yield Case(name, pair.group, pair.instruction, comparison)
+        if pair.group == "clean" and comparison.result.status is Status.REVIEW:
+            yield Case(name, "another instruction", other_instruction(pair, pairs), comparison)
+            donors = (real(other.name) for other in strangers(pair, pairs) if other.group == "clean")
+            for where, *pictures in with_second_edit(comparison, next(d for d in donors if d.result.changes)):
                 yield Case(name, f"second edit, {where}", pair.instruction, compared(*pictures))
 
 
@@ -88,7 +88,7 @@ def main() -> None:
         opinion, reason = "collateral", "the pixel rules fail it"
         if result.status is not Status.FAIL:
             judged = with_judge(case.comparison, case.instruction, spec, answers)
-            if case.group in _GROUPS[:2] and len(answers) > known:
+            if case.group in _GROUPS[:3] and len(answers) > known:
                 seconds.append((time.perf_counter() - started[0], time.process_time() - started[1]))
             opinion, reason = judged.opinion, judged.judgment.reason
             verdicts = {

@@ -7,8 +7,10 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
@@ -22,18 +24,24 @@ DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 _SHARED_SOURCE = re.compile(r"unknown-parrot1|.*-catsign|fibo-fist|uniworld-robin|.*-book|gpt-mooncake")
 # instruction/ has no `done` column. In the first two the bird is gone, and in the others the bottom text is not redone.
 _NOT_DONE = {"nano-robin", "qwen-robin", "nano-mooncake", "qwen-mooncake"}
+_FRAMES = {"sttn_drift": 26}  # its first frame hides the car in smoke
 _FILLERS = {"the", "with", "into", "from", "and", "add", "remove", "replace", "change", "make", "turn"}
 
 
 @dataclass(frozen=True)
 class Pair:
     folder: Path
+    reverse: bool  # a real removal is a real addition backwards
+    group: str
     instruction: str
-    good: bool
 
     @property
-    def files(self) -> tuple[Path, Path]:
-        return next(self.folder.glob("source.*")), next(self.folder.glob("candidate.*"))
+    def name(self) -> str:
+        return self.folder.name + " reversed" * self.reverse
+
+    def pictures(self) -> list[Path | np.ndarray]:
+        files = [next(self.folder.glob(f"{role}.*")) for role in ("source", "candidate")]
+        return [_frame(file) if file.suffix == ".mp4" else file for file in files][:: -1 if self.reverse else 1]
 
 
 def real_pairs(*, tuning: bool) -> list[Pair]:
@@ -41,12 +49,13 @@ def real_pairs(*, tuning: bool) -> list[Pair]:
     pairs = []
     for folder in ("instruction", "requests"):
         for row in _rows(DATA / folder / "pairs.tsv"):
-            bad = row["collateral"] != "none" or row.get("done") == "partly" or row["name"] in _NOT_DONE
+            undone = row.get("done") == "partly" or row["name"] in _NOT_DONE
+            group = "did more" if row["collateral"] != "none" else "not done" if undone else "clean"
             tunes = folder == "instruction" or bool(_SHARED_SOURCE.fullmatch(row["name"]))
-            if tunes == tuning and (bad or not row["borderline"]):
-                pairs.append(Pair(DATA / folder / row["name"], row["instruction"], not bad))
-    written = _rows(Path(__file__).with_name("tuning.tsv")) if tuning else []
-    return pairs + [Pair(DATA / row["folder"], row["instruction"], row["verdict"] == "good") for row in written]
+            if tunes == tuning and (group != "clean" or not row["borderline"]):
+                pairs.append(Pair(DATA / folder / row["name"], False, group, row["instruction"]))
+    written = (row for row in _rows(Path(__file__).with_name("written.tsv")) if (row["set"] == "tuning") == tuning)
+    return pairs + [Pair(DATA / r["folder"], r["order"] == "reversed", r["group"], r["instruction"]) for r in written]
 
 
 def strangers(pair: Pair, pairs: list[Pair]) -> list[Pair]:
@@ -56,12 +65,11 @@ def strangers(pair: Pair, pairs: list[Pair]) -> list[Pair]:
         return set(re.findall(r"\w{3,}", other.instruction.lower())) - _FILLERS
 
     others = [other for other in pairs if other.folder != pair.folder and not words(other) & words(pair)]
-    return sorted(others, key=lambda other: hashlib.sha256(f"{pair.folder.name}{other.folder.name}".encode()).digest())
+    return sorted(others, key=lambda other: hashlib.sha256(f"{pair.name}{other.name}".encode()).digest())
 
 
-def other_instructions(pair: Pair, pairs: list[Pair]) -> list[str]:
-    understood = (p.instruction for p in strangers(pair, pairs) if all(r.kind for r in read_requests(p.instruction)))
-    return list(dict.fromkeys(understood))[:2]
+def other_instruction(pair: Pair, pairs: list[Pair]) -> str:
+    return next(p.instruction for p in strangers(pair, pairs) if all(r.kind for r in read_requests(p.instruction)))
 
 
 def with_second_edit(host: Comparison, donor: Comparison) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
@@ -79,6 +87,12 @@ def with_second_edit(host: Comparison, donor: Comparison) -> Iterator[tuple[str,
             for picture, piece in zip(pictures, pieces, strict=True):
                 picture[window((left, top, left + side, top + side))] = piece
             yield name, *pictures
+
+
+def _frame(clip: Path) -> np.ndarray:
+    with av.open(clip) as container:
+        frames = islice(container.decode(video=0), _FRAMES.get(clip.parent.name, 0), None)
+        return next(frames).to_ndarray(format="rgb24")
 
 
 def _rows(path: Path) -> list[dict[str, str]]:
