@@ -39,12 +39,17 @@ def command(
 ) -> None:
     """Plant faults in a small pipeline, find them, and write a report. Start here."""
     from ..demo.planted import BASE, CANDIDATE, DRIFTING_CASE, NIGHTS, RELEASES, differences, write_demo
+    from ..demo.tour import instruction_edit, ranking_of_editors, video_edit
 
     folder, opened = OutputFolder(out), Store.open(store, create=True)
+    where = "" if store == DEFAULT_STORE else f" --store {shlex.quote(opened.name)}"
     terminal.say("Drawing a scene, and editing it with several releases of a small pipeline...", err=True)
-    suite, nightly = map(str, write_demo(OutputFolder(out, kind="demo")))
+    files = OutputFolder(out, kind="demo")
+    suite, nightly = map(str, write_demo(files))
+    stops = [instruction_edit(files), video_edit(files)]
     terminal.say("Evaluating them through Prefect...\n", err=True)
     with running.flow_session():
+        stops.append(ranking_of_editors(files, opened.url, where))  # first, so that `latest` is the pipeline's run
         nights = [flows.evaluate(nightly, name, store=opened.url) for name in NIGHTS]
         runs = {name: StoredRun(opened, flows.evaluate(suite, name, store=opened.url)) for name in RELEASES}
     run = runs[CANDIDATE]
@@ -53,6 +58,7 @@ def command(
     drifts = drifts_until(opened, nights[-1], Decisions(opened))[NIGHTS[-1]]
     if list(drifts) != [DRIFTING_CASE] or any(night.status is not Status.PASS for night in nights):
         problems.append(f"every night should pass and {DRIFTING_CASE} drift, but in {NIGHTS[-1]} these do: {drifts}")
+    problems += [f"{stop.title}: {stop.problem}" for stop in stops if stop.problem]
     findings = tuple(Finding(code=Code.INTERNAL_ERROR, message=problem) for problem in problems)
     result = DemoResult(
         status=verdict(findings),
@@ -64,22 +70,18 @@ def command(
     )
 
     def show() -> None:
+        terminal.say("== A pipeline of three steps")
         show_run(run.summary)
-        terminal.say()
         for case, (drift, *_) in drifts.items():
-            terminal.say(f"{len(nights)} nightly releases passed, but `{case}` has drifted. {drift}\n")
+            terminal.say(f"{len(nights)} nightly releases passed, but `{case}` has drifted. {drift}")
+        terminal.say(f"Open   {result.report}")
+        views = (f"compare {BASE} {CANDIDATE}", f"attempts {CANDIDATE}", "history --suite nightly", "ui")
+        terminal.say("Try    " + "\n       ".join(f"pixelfence {words}{where}" for words in views))
+        for stop in stops:
+            terminal.say("\n".join(("", f"== {stop.title}", *stop.lines)))
+        terminal.say()
         terminal.say_findings(findings)
         outcome = "did not find what it planted" if findings else "found exactly the faults that it planted"
         terminal.say_status(result.status, f"The demo {outcome}.")
-        terminal.say(f"Open the report: {result.report}\nThen try:")
-        where = "" if store == DEFAULT_STORE else f" --store {shlex.quote(opened.name)}"
-        for words in (
-            f"show {CANDIDATE} --case healed-then-broken",
-            f"compare {BASE} {CANDIDATE}",
-            f"attempts {CANDIDATE}",
-            "history --suite nightly",
-            "ui",
-        ):
-            terminal.say(f"  pixelfence {words}{where}")
 
     terminal.finish(result, as_json, show)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Collection, Iterable
+from functools import cache
 from typing import Any, Literal
 
 import av
@@ -13,15 +14,17 @@ from PIL import Image
 
 from ...verifier.imaging.shapes import window
 from ...verifier.outcomes import Box
-from .scene import VIDEO_SIZE, product_shot
+from .scene import GREEN, RED, VIDEO_FRAMES, VIDEO_SIZE, cup_mask, empty_street, product_shot
 
 Fault = Literal["redraw logo", "return input", "drift", "skip paste-back", "drop alpha", "recompress", "lose blur"]
+Cup = Literal["red", "green", "none"]
 EXPOSED_FRAMES = (14, 15)
+WINDOWS, WINDOWLESS_FRAMES = (304, 44, 350, 86), tuple(range(9, 15))
 
 
 def remove_cup(source: Image.Image, mask: Image.Image, faults: Collection[Fault]) -> dict[str, bytes]:
     """A PNG for each boundary."""
-    pixels = np.array(product_shot(logo="N0RIH") if "redraw logo" in faults else source)
+    pixels = np.array(product_shot("N0RIH", RED) if "redraw logo" in faults else source)
     if "return input" not in faults:
         pixels[..., :3] = _inpaint(pixels[..., :3], np.asarray(mask) > 0)
     if "drift" in faults:
@@ -41,11 +44,29 @@ def remove_cup_warmly(source: Image.Image, mask: Image.Image, warmth: float) -> 
     return png(Image.fromarray(_regenerated(filled, curve=1, cast=(warmth, 0, -warmth))))
 
 
-def recolor_cup(faults: Collection[Fault]) -> dict[str, bytes]:
+def table_with(cup: Cup, faults: Collection[Fault] = ()) -> Image.Image:
+    logo = "S0UTH" if "redraw logo" in faults else "NORTH"
+    shot = product_shot(logo, RED if cup == "red" else GREEN).convert("RGB")
+    return Image.fromarray(_inpaint(np.asarray(shot), np.asarray(cup_mask()) > 0)) if cup == "none" else shot
+
+
+@cache
+def by_instruction(cup: Cup, faults: tuple[Fault, ...]) -> bytes:
     """An instruction editor, which returns a slightly cropped picture at its own size. Nothing is pasted back."""
-    shot = product_shot("S0UTH" if "redraw logo" in faults else "NORTH", cup=(58, 150, 84)).convert("RGB")
-    reframed = shot.resize((624, 416), Image.Resampling.LANCZOS, box=(6, 3, 717, 477))
-    return dict.fromkeys(("service", "composite", "export"), png(Image.fromarray(_regenerated(np.asarray(reframed)))))
+    reframed = table_with(cup, faults).resize((624, 416), Image.Resampling.LANCZOS, box=(6, 3, 717, 477))
+    return png(Image.fromarray(_regenerated(np.asarray(reframed))))
+
+
+def recolor_cup(faults: tuple[Fault, ...]) -> dict[str, bytes]:
+    return dict.fromkeys(("service", "composite", "export"), by_instruction("green", faults))
+
+
+def remove_van() -> bytes:
+    """A video editor, which for half a second also paints over some windows."""
+    street = empty_street()
+    spoilt = street.copy()
+    spoilt.paste(street.getpixel(WINDOWS[:2]), WINDOWS)
+    return h264((np.asarray(spoilt if n + 1 in WINDOWLESS_FRAMES else street) for n in range(VIDEO_FRAMES)), 20)
 
 
 def cover_plates(frames: list[tuple[np.ndarray, Box]], faults: Collection[Fault]) -> dict[str, bytes]:

@@ -10,7 +10,7 @@ from ...evidence.records.cases import Case
 from ...reports.output_folder import OutputFolder
 from ...verifier.outcomes import Code, Status
 from .pipeline import EXPOSED_FRAMES, Fault, cover_plates, h264, png, recolor_cup, remove_cup, remove_cup_warmly
-from .scene import cup_mask, product_shot, street_frames
+from .scene import RED, cup_mask, product_shot, street_frames
 
 BASE, CANDIDATE = "demo-1", "demo-2"
 VIDEO_CASE, INSTRUCTION_CASE, DRIFTING_CASE = "blur-plate", "make-cup-green", "slow-tint"
@@ -63,7 +63,7 @@ RELEASES: dict[str, dict[str, list[Planted]]] = {
 
 def write_demo(folder: OutputFolder) -> tuple[Path, Path]:
     """Run the pipeline for every release. Returns the suite of the two releases, and that of the nights."""
-    source, mask, frames = product_shot(), cup_mask(), list(street_frames())
+    source, mask, frames = product_shot("NORTH", RED), cup_mask(), list(street_frames())
     folder.write("scene/source.png", png(source))
     folder.write("scene/photo.png", png(photo := source.convert("RGB")))
     folder.write("scene/mask.png", png(mask))

@@ -12,6 +12,8 @@ from ...verifier.outcomes import Box
 
 SIZE = (720, 480)
 CUP: Box = (96, 216, 300, 400)
+LOGO: Box = (444, 300, 552, 336)
+RED, GREEN = (204, 66, 54), (58, 150, 84)
 VIDEO_SIZE = (480, 270)
 VIDEO_FRAMES = 24
 _SMOOTHING = 3  # drawn this much larger, then reduced
@@ -19,7 +21,7 @@ _HORIZON = 250
 
 
 @cache
-def product_shot(logo: str = "NORTH", cup: tuple[int, int, int] = (204, 66, 54)) -> Image.Image:
+def product_shot(logo: str, cup: tuple[int, int, int]) -> Image.Image:
     """A cup to remove and a mug with a logo, on a card whose round corners are transparent."""
     picture = _room().resize((SIZE[0] * _SMOOTHING, SIZE[1] * _SMOOTHING))
     shadows = Image.new("L", picture.size)
@@ -54,8 +56,7 @@ def cup_mask() -> Image.Image:
     return mask
 
 
-def street_frames() -> Iterator[tuple[np.ndarray, Box]]:
-    """A van drives past. Each frame comes with the box of its number plate."""
+def empty_street() -> Image.Image:
     random = np.random.default_rng(2)
     street = Image.new("RGB", VIDEO_SIZE, (176, 204, 226))
     draw = ImageDraw.Draw(street)
@@ -65,6 +66,12 @@ def street_frames() -> Iterator[tuple[np.ndarray, Box]]:
         for x, y in ((x, y) for x in range(left + 8, left + 48, 15) for y in range(top + 10, 155, 22)):
             draw.rectangle((x, y, x + 8, y + 12), fill=(54, 66, 84))
     draw.rectangle((0, 170, *VIDEO_SIZE), fill=(84, 86, 92))
+    return street
+
+
+def street_frames() -> Iterator[tuple[np.ndarray, Box]]:
+    """A van drives past. Each frame comes with the box of its number plate."""
+    street = empty_street()
     for number in range(VIDEO_FRAMES):
         frame, x = street.copy(), 40 + 10 * number
         draw = ImageDraw.Draw(frame)
