@@ -1,0 +1,12 @@
+"""Take judged.jpg again, after `pixelfence models download judge`: python -m docs.images.judged"""
+
+from tests.reports.browser import settle
+
+from .screenshots import DATA, report_of, save
+
+INSTRUCTION = "remove the earrings; replace the mug with a glass of cola"
+COMMAND = f"check source.png candidate.png --contract instruction --instruction '{INSTRUCTION}'"
+
+with report_of(COMMAND, folder=DATA / "instruction/omnigen-mug", height=800) as page:
+    settle(page)
+    save(page, "judged.jpg")
