@@ -16,6 +16,12 @@ _WRITER_SECONDS = 2  # for a pipe's writer to open it; once it has, it may take 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251")
 
 
+def state_folder() -> Path:
+    """For models, and for what a Prefect server keeps."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pixelfence"
+    return Path(os.environ.get("PIXELFENCE_HOME") or default)
+
+
 def display_name(path: StrPath) -> str:
     """A name that is not UTF-8 reaches Python with lone surrogates, which JSON cannot hold."""
     return str(path).encode(errors="backslashreplace").decode()
@@ -74,6 +80,8 @@ def _read_stream(file: BinaryIO, limit: int) -> bytes:
 
 def decode_text(data: bytes, name: str, code: Code) -> str:
     """Text as editors and spreadsheets save it: UTF-8, UTF-16 with its BOM, Windows-1252 or Windows-1251."""
+    if data.isascii() and b"\0" not in data:  # nearly every file, and the detector takes a tenth of a second to load
+        return data.decode()
     import chardet
 
     # A file's English keys would outvote its few other words. This little English only tips a close call to the West.
