@@ -198,7 +198,7 @@ class BoundaryResult(Draft):
     step: Step | None = None
     transforms: tuple[Transform, ...] = ()  # what normalize did to this artifact and its source
     failing_delta: int | None = None  # the sum over the `failing` pixels
-    outputs: dict[str, str] = {}  # blobs that the stages made: the normalized pair, `failing` pixels, coverage tables
+    outputs: dict[str, str] = {}  # blobs that the stages made: the normalized pair, `failing`, `map`, coverage tables
 
     @property
     def measured(self) -> Measured | None:

@@ -22,23 +22,23 @@ def keep_pair(store: Store, result: BoundaryResult, pair: NormalizedPair, source
     result.transforms = pair.transforms
 
 
-def keep_scores(store: Store, scores: np.ndarray) -> str:
-    """The map of change, in hundredths."""
-    return store.put(encode_png(np.rint(100 * scores).clip(0, 65535).astype(np.uint16)))
+def keep_map(store: Store, change: np.ndarray) -> str:
+    """The scores above the contrast, in hundredths."""
+    return store.put(encode_png(np.rint(100 * np.vstack([*change])).clip(0, 65535).astype(np.uint16)))
 
 
-def stored_scores(store: Store, result: BoundaryResult) -> np.ndarray | None:
-    if (sha256 := result.outputs.get("scores")) is None:
+def stored_map(store: Store, result: BoundaryResult) -> np.ndarray | None:
+    if (sha256 := result.outputs.get("map")) is None:
         return None
     name = f"the map of change of {result.artifact.name}"
-    return decode(store.get(sha256, name), name).pixels[..., 0] / np.float32(100)
+    return np.stack(np.vsplit(decode(store.get(sha256, name), name).pixels[..., 0], 2)) / np.float32(100)
 
 
 def stored_pair(store: Store, result: BoundaryResult, source: Picture, candidate: Picture) -> NormalizedPair:
     """`source` and `candidate` are the files, decoded."""
     kinds = {transform.kind for transform in result.transforms}
     name = f"the normalized copy of {candidate.name}"
-    roles = result.outputs.keys() - {"failing", "scores"}
+    roles = result.outputs.keys() - {"failing", "map"}
     made = {role: decode(store.get(result.outputs[role], name), name) for role in roles}
 
     def picture(role: str, file: Picture) -> Picture:

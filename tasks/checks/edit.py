@@ -11,7 +11,7 @@ import numpy as np
 from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case, Fixture
 from ...evidence.store.store import Store
 from ...evidence.store.stored_media import stored_picture
-from ...evidence.store.stored_pairs import keep_scores, stored_pair
+from ...evidence.store.stored_pairs import keep_map, stored_pair
 from ...verifier.edit.comparison import Comparison, compare_pair
 from ...verifier.edit.normalization import framing_of
 from ...verifier.edit.oracle_calls import aligned_scene, mask_for_oracles, once_judged
@@ -159,8 +159,8 @@ class _Edits:
                 return None
             failing = comparison.failing() if broken_pixel_rule(comparison) else None
             outputs = {} if failing is None else {"failing": self._store.put(encode_png(failing))}
-            if comparison.scores is not None:
-                outputs["scores"] = keep_scores(self._store, comparison.scores)
+            if comparison.change is not None:
+                outputs["map"] = keep_map(self._store, comparison.change)
             while self._measured and len(self._measured) * source.width * source.height > _KEPT_PIXELS:
                 del self._measured[next(iter(self._measured))]
             self._measured[key] = _Measured(comparison, failing, outputs, candidate)

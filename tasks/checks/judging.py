@@ -6,7 +6,7 @@ from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case
 from ...evidence.store.judge_text import keep_answers, known_answers, set_words_apart
 from ...evidence.store.store import Store
 from ...evidence.store.stored_media import stored_bytes, stored_picture
-from ...evidence.store.stored_pairs import stored_pair
+from ...evidence.store.stored_pairs import stored_map, stored_pair
 from ...verifier.edit.comparison import pixels_behind
 from ...verifier.edit.judge_calls import JUDGE_CODES, with_judge
 from ...verifier.judge.requests import checked_instruction
@@ -35,7 +35,7 @@ def _judge(
     assert spec and file and baseline and result.edit
     instruction = checked_instruction(stored_bytes(store, file).decode())
     pair = stored_pair(store, result, baseline.source, stored_picture(store, result.artifact))
-    comparison = pixels_behind(result.edit, pair, baseline.mask, baseline.zones)
+    comparison = pixels_behind(result.edit, pair, baseline.mask, baseline.zones, stored_map(store, result))
     known = known_answers(store, case, result)
     count = len(known.answers)
     try:

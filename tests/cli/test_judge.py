@@ -5,6 +5,7 @@ import json
 import pytest
 import yaml
 
+from pixelfence.verifier.change import map as change_map
 from tests.judging import CORNER, LEFT, endpoint, save_outputs, table
 from tests.pipelines import codes, judged, rewrite, save
 
@@ -71,6 +72,16 @@ def test_a_run_keeps_the_words_apart_and_asks_nothing_twice(cli, server, tmp_pat
     for case in ("careful", "sloppy"):
         assert cli("store", "purge", "--case", case, "--shared", "--reason", "b").code == 0
     assert holders(tmp_path / ".pixelfence") == set()
+
+
+def test_the_judge_of_a_run_reads_the_stored_map_and_makes_none(server, tmp_path, monkeypatch):
+    made, make = [], change_map.map_change
+    monkeypatch.setattr(change_map, "map_change", lambda *args: made.append(args) or make(*args))
+    judged(write_suite(tmp_path, None))
+    unjudged = len(made)
+    judged(write_suite(tmp_path, server.judge))
+    assert server.calls
+    assert len(made) == 2 * unjudged > 0
 
 
 def test_bisect_judges_the_last_boundary(cli, server, prefect):

@@ -51,7 +51,7 @@ class Comparison:
     zones: Zones
     delta: np.ndarray
     seen: np.ndarray | None = None  # the pixels that the candidate shows, where it does not show them all
-    scores: np.ndarray | None = None  # of the map of change, where the contract has one; always as compared
+    change: np.ndarray | None = None  # the map's scores, then its contrast, if the contract has one; always as compared
     delivered: tuple[Picture, Picture] | None = None  # the pair before any transform, where something is kept
 
     def enlarged(self) -> Comparison:
@@ -63,7 +63,7 @@ class Comparison:
 
         source, candidate = (enlarged_picture(picture, size) for picture in (self.source, self.candidate))
         zones, seen = enlarged_zones(self.zones, size), None if self.seen is None else sampled(self.seen, size)
-        return Comparison(self.result, source, candidate, zones, sampled(self.delta, size), seen, self.scores)
+        return Comparison(self.result, source, candidate, zones, sampled(self.delta, size), seen, self.change)
 
     def failing(self) -> np.ndarray:
         """The source's pixels that the broken rules are about, whatever their gates."""
@@ -138,16 +138,17 @@ def compare_pair(
 
 
 def pixels_behind(
-    result: EditResult, pair: NormalizedPair, mask: Mask, zones: Zones, scores: np.ndarray | None = None
+    result: EditResult, pair: NormalizedPair, mask: Mask, zones: Zones, change: np.ndarray | None
 ) -> Comparison:
-    """A stored result with its pixels again. No rule is measured, and nothing is fitted if its `scores` were kept."""
-    return _comparison(result, survey_pair(replace(pair, unmoved=None), mask, zones, result.contract, scores))
+    """A stored result with its pixels again. No rule is measured, and nothing is fitted if its `change` was kept."""
+    return _comparison(result, survey_pair(replace(pair, unmoved=None), mask, zones, result.contract, change))
 
 
 def _comparison(result: EditResult, survey: Survey) -> Comparison:
-    scores = survey.change().scores if "max_local_change" in survey.limits else None
+    mapped = "max_local_change" in survey.limits
+    change = np.stack([survey.change().scores, survey.change().contrast]) if mapped else None
     pixels = survey.source, survey.candidate, survey.zones, survey.delta, survey.seen
-    return Comparison(result, *pixels, scores, survey.delivered if result.kept else None)
+    return Comparison(result, *pixels, change, survey.delivered if result.kept else None)
 
 
 def _unmapped() -> NoReturn:

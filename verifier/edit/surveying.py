@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 
 
 def survey_pair(
-    pair: NormalizedPair, mask: Mask, zones: Zones, contract: Contract, scores: np.ndarray | None = None
+    pair: NormalizedPair, mask: Mask, zones: Zones, contract: Contract, stored: np.ndarray | None = None
 ) -> Survey:
-    """`mask` and `zones` have the source's own size. `scores` are those of an earlier survey of the same pair."""
+    """`mask` and `zones` have the source's own size. `stored` is the `Comparison.change` of the same pair."""
     source = pair.source
     if pair.framing.get("resampled"):
         from .resolution import resampled_zones
@@ -45,7 +45,7 @@ def survey_pair(
         zones,
         delta,
         contract.channel_tolerance,
-        change=cache(partial(_change, pair, zones, delta, contract, scores)),
+        change=cache(partial(_change, pair, zones, delta, contract, stored)),
         raw_alpha=contract.alpha == "raw",
         limits=limits,
         judges_content=bool(guarded and mask.stated and contract.min_requested_fraction),
@@ -72,14 +72,14 @@ def _delta(source: Picture, candidate: Picture, contract: Contract, part: tuple[
 
 
 def _change(
-    pair: NormalizedPair, zones: Zones, delta: np.ndarray, contract: Contract, scores: np.ndarray | None
+    pair: NormalizedPair, zones: Zones, delta: np.ndarray, contract: Contract, stored: np.ndarray | None
 ) -> ChangeMap:
     from ..change.map import map_change, still_map
     from ..change.rendering import views
 
     renderings = views(pair.source, pair.candidate, raw_alpha=contract.alpha == "raw")
-    if scores is not None:
-        return replace(still_map(renderings), scores=scores)
+    if stored is not None:
+        return replace(still_map(renderings), scores=stored[0], contrast=stored[1])
     kept = zones.protected if zones.thin is None else zones.protected | zones.thin
     return map_change(renderings, kept, zones.protected) if (delta * kept).any() else still_map(renderings)
 

@@ -8,7 +8,7 @@ from ....evidence.records.cases import Boundary, BoundaryResult, Case, File
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
 from ....evidence.store.stored_media import stored_mask, stored_picture
-from ....evidence.store.stored_pairs import stored_pair, stored_scores
+from ....evidence.store.stored_pairs import stored_map, stored_pair
 from ....verifier.edit.comparison import pixels_behind
 from ....verifier.edit.normalization import normalize_pair
 from ....verifier.edit.zones import Zones, divide
@@ -98,7 +98,7 @@ class EditView:
                     pair = stored_pair(self._store, result, views.source, candidate)
                 else:  # nothing was made, or the run is from a release that did not keep it
                     pair = normalize_pair(views.source, candidate, zones, result.edit.contract)
-                comparison = pixels_behind(result.edit, pair, drawn, zones, stored_scores(self._store, result))
+                comparison = pixels_behind(result.edit, pair, drawn, zones, stored_map(self._store, result))
                 view = views.measured(comparison, candidate)
         note = " ".join(dict.fromkeys(notes)) or None
         if view is None and views:

@@ -99,11 +99,12 @@ class EditPictures:
         return self._layers.with_whole(_OUTLINED_PIXELS).map(bits, (bits.shape[1], bits.shape[0]))
 
     def _drift(self, comparison: Comparison, size: tuple[int, int]) -> Layer | None:
-        if (scores := comparison.scores) is None or not self._layers.framing.parts(*size):
+        if comparison.change is None or not self._layers.framing.parts(*size):
             return None
         from ....verifier.change.planes import CELL
         from ....verifier.imaging.alignment.pyramid import sampled
 
+        scores = comparison.change[0]
         if size != comparison.source.size:
             scores = sampled(scores, (-(-size[0] // CELL), -(-size[1] // CELL)))
         return self._layers.map(np.rint(np.clip(scores, 0, _LARGEST_SCORE) * 100).astype(np.uint16), size, cell=CELL)

@@ -172,10 +172,10 @@ def test_a_protected_line_one_pixel_wide_is_judged(levels):
 
 def test_the_score_map_peaks_at_the_change_and_repeats_exactly():
     found = compare(SOURCE, encoded(lightened(EDITED, BOX, 30), "WEBP", 60))
-    scores = found.scores
+    scores = found.change[0]
     assert (scores.dtype, scores.shape) == (np.float32, (64, 80))
     y, x = np.unravel_index(scores.argmax(), scores.shape)
     assert near((4 * x, 4 * y), (155, 155))
     assert scores.max() == pytest.approx(measure(found.result).value, abs=0.006)
     assert not scores[6:18, 6:22].any()
-    assert np.array_equal(scores, compare(SOURCE, found.candidate.pixels).scores)
+    assert np.array_equal(scores, compare(SOURCE, found.candidate.pixels).change[0])
