@@ -165,6 +165,8 @@ def _explain(
     if "reframe.min_matched" in broken:  # the pair is not aligned, and hints also try turns and closer crops
         asked = Code.PROTECTED_CHANGED if stored[0].size == stored[1].size else Code.SIZE_MISMATCH
         return _explain_stored(stored, zones, contract, asked)
+    registration = next((each.parameters for each in result.transforms if each.kind == "registration"), {})
+    matrix = survey.framing.get("matrix") if codes & _MISFRAMED else registration.get("refused_matrix")
     known = Known(
         delta=survey.delta,
         change=survey.change if "max_local_change" in survey.limits else None,
@@ -173,9 +175,12 @@ def _explain(
         stored=stored,
         reframed=bool(survey.framing),
         resampled=any(transform.parameters.get("resampled") for transform in result.transforms),
-        misframing=np.array(survey.framing["matrix"]) if survey.framing and codes & _MISFRAMED else None,
+        misframing=matrix and np.array(matrix),
+        registered=bool(registration.get("unmeasured_pixels")),
     )
-    pair, expected = (survey.source, survey.candidate, survey.zones), contract.min_requested_fraction > 0
+    # Without a mask, the changes stand in for one, unless they cover the frame.
+    sides = None if survey.changes and Code.RECOMPOSED in codes else survey.zones
+    pair, expected = (survey.source, survey.candidate, sides), contract.min_requested_fraction > 0
     found = explain(*pair, tolerance=survey.tolerance, codes=codes, edit_expected=expected, known=known)
     permitted = "reframe.min_resolution" not in broken
     return tuple(sorted(found, key=lambda hint: permitted and hint.cause == "resize"))

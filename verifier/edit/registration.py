@@ -46,7 +46,9 @@ def register(
     the halo, and stay requested, so they count towards no rule's holding.
     """
     require_resamplable(source)
-    found = _estimate(source, candidate, protected, limits)
+    aligner = Aligner(source.pixels, candidate.pixels, protected)
+    matrix = aligner.align().matrix
+    found = _estimate(aligner, matrix, source.size, limits)
     motion = found if found.within(limits) else Motion()
     candidate, seen = _moved_back(candidate, motion, source)
     unmeasured = int(seen.size - np.count_nonzero(seen))
@@ -70,6 +72,7 @@ def register(
         "resampled": not motion.is_whole,
         "unmeasured_pixels": unmeasured,
         "unmeasured_protected_pixels": lost,
+        **({} if motion == found else {"refused_matrix": matrix.round(6).tolist()}),
     }
     return (
         candidate,
@@ -83,10 +86,9 @@ def _describe(motion: Motion) -> str:
     return f"shift of ({round(motion.dx, 2):g}, {round(motion.dy, 2):g}) px{zoom}"
 
 
-def _estimate(source: Picture, candidate: Picture, trusted: np.ndarray, limits: Registration) -> Motion:
+def _estimate(aligner: Aligner, matrix: np.ndarray, size: tuple[int, int], limits: Registration) -> Motion:
     """No motion, unless one clearly fits better. What cannot be told from a whole pixel or a limit becomes that."""
-    aligner = Aligner(source.pixels, candidate.pixels, trusted)
-    matrix, middle = aligner.align().matrix, (np.array(source.size) - 1) / 2
+    middle = (np.array(size) - 1) / 2
 
     def nearest(value: float, marks: tuple[float, ...], unit: float) -> float:
         return next((float(mark) for mark in marks if abs(value - mark) * unit <= _WHOLE_PIXEL), round(value, 5))
@@ -95,7 +97,7 @@ def _estimate(source: Picture, candidate: Picture, trusted: np.ndarray, limits: 
     dx, dy = (nearest(move, (round(move), limits.max_shift, -limits.max_shift), 1) for move in moves)
     scale = float(np.average(matrix.diagonal(), weights=middle**2 + 1)) if limits.max_scale else 1
     motion = Motion(dx, dy, nearest(scale, (1, 1 + limits.max_scale, 1 - limits.max_scale), middle.max()))
-    if motion == Motion() or aligner.misfit(motion.matrix(source.size)) >= _CLEAR_GAIN * aligner.misfit(aligner.plain):
+    if motion == Motion() or aligner.misfit(motion.matrix(size)) >= _CLEAR_GAIN * aligner.misfit(aligner.plain):
         return Motion()
     return motion
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .pair import AskedPair, largest_difference
+from ..imaging.delta import largest_difference
+from .pair import AskedPair
 
 if TYPE_CHECKING:
     from ..change.frame import FrameFit

@@ -7,7 +7,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from .pair import Squares, largest_difference
+from .pair import Squares
 
 # ITU-T T.81 table K.1, its four lowest frequencies each way without the mean, which libjpeg scales by quality.
 _JPEG_STEPS = np.array([[16, 11, 10, 16], [12, 12, 14, 19], [14, 13, 16, 24], [14, 17, 22, 29]]).ravel()[1:]
@@ -24,8 +24,7 @@ def find_jpeg(squares: Squares, toned: Squares) -> tuple[int, float] | None:
     JPEG rounds each coefficient to a multiple of a step, and a PNG saved afterwards keeps that. In a picture that
     hardly changed, steps that the source has too count, as long as nothing has blurred them.
     """
-    clipped = (squares.candidate == 0) | (squares.candidate == 255)
-    kept = blocks(largest_difference(clipped.view(np.uint8), np.zeros(3, np.uint8)), 8).mean(axis=1) < 0.1
+    kept = blocks(((squares.candidate == 0) | (squares.candidate == 255)).any(axis=3), 8).mean(axis=1) < 0.1
     kept |= kept.mean() < 0.2  # clipping blurs the steps, but there may be nothing else
     kept &= blocks(toned.delta, 8).any(axis=1)
     if not kept.any():
@@ -55,26 +54,17 @@ def block_grid(squares: Squares, *, lossy: bool) -> float:
     """
     count, side, _ = squares.delta.shape
 
-    def fullness(stack: np.ndarray, top: int, left: int) -> np.ndarray:
-        part = stack[:, top : side - top, left : side - left]
-        spectra = np.log(np.abs(blocks(part, 4) @ _low_waves(4)) + 1)
-        return (spectra @ np.ones(15, np.float32)).reshape(count, part.shape[1] // 4, -1)
-
-    def emptied(stack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """At every block edge, and at those that a JPEG source cannot have left: the middle of its 8x8 blocks."""
-        on, off = (fullness(stack, phase, phase).mean(axis=(1, 2)) for phase in (0, 2))
-        beside = fullness(stack, 0, 2)[:, :, ::2] + fullness(stack, 2, 0)[:, ::2].mT
-        return off - on, beside.mean(axis=(1, 2)) / 2 - on
+    def fullness(stack: np.ndarray) -> np.ndarray:
+        return np.log(np.abs(blocks(stack, 4) @ _low_waves(4)) + 1).reshape(count, -1).mean(axis=1) * 15
 
     def seams(stack: np.ndarray) -> np.ndarray:
         """Steps between 16 px macroblocks, which are all that is left where a smooth picture lost its detail."""
         steps = [np.log(np.abs(image[:, 8::8] - image[:, 7:-1:8]).mean(axis=2) + 0.2) for image in (stack, stack.mT)]
         return (steps[0] + steps[1]) @ np.array([-0.5, 1, -0.5])
 
-    (had, had_inner), (has, has_inner) = map(emptied, squares.lumas)
+    had, has = (fullness(luma[:, 2:-2, 2:-2]) - fullness(luma) for luma in squares.lumas)
     # An autoencoder leaves a grid as regular as a codec's, but fainter.
-    plain = lossy or max((has - had).mean(), 2 * (has_inner - had_inner).mean()) > 1
-    grid = max(_standard(has - had), min(_standard(has_inner - had_inner), _standard(has_inner))) if plain else 0
+    grid = _standard(has - had) if lossy or (has - had).mean() > 1 else 0
     return max(grid, _standard(seams(squares.lumas[1]) - seams(squares.lumas[0])) / 1.6 if side == 32 else 0)
 
 

@@ -13,7 +13,7 @@ from .wording import hint
 
 _LEAVES = 0.6  # of how the squares' means differ: a change of colour leaves less, and blotches more
 _CLEAR_SHIFT = 1.5  # levels: worth naming even where noise is the larger part of the difference
-_UNRELATED = 8  # levels left in the means: the heaviest real drift leaves 4, another picture 15 or more
+_BLOTCHED = 8  # levels left in the means: the heaviest real drift leaves 4, and redrawn content more
 _KINDS = {
     "gain": ("Brightness, contrast or white balance changed", "a range conversion, auto levels or colour matching"),
     "curve": ("The tone curve changed", "a gamma or linear-light conversion done once too often or too seldom"),
@@ -32,9 +32,7 @@ def color_shift(pair: AskedPair, tolerance: int, *, everywhere: bool) -> tuple[H
     had, left = (np.quantile(np.abs(mean_moves(each)).max(axis=1), 0.75) for each in (squares, toned))
     levels = _size(mean_moves(squares) - mean_moves(toned))
     slight = levels < _CLEAR_SHIFT and toned.delta.mean() > _LEAVES * squares.delta.mean()
-    # A cast can have more lobes than the fit, but it still moves whole squares and not the pixels in them.
-    smooth = everywhere and had > np.quantile((squares.lumas[1] - squares.lumas[0]).std(axis=(1, 2)), 0.75) * 2
-    if left > _UNRELATED or (not smooth and (slight or left >= _LEAVES * had)):
+    if slight or left >= min(_LEAVES * had, _BLOTCHED):
         return None
     before, after = (stack.reshape(-1, 3)[::37] for stack in (squares.source, squares.candidate))
     kind = _kind(tone, before, cast.reshape(-1, 3)[::37], levels)

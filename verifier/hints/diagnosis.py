@@ -25,8 +25,7 @@ if TYPE_CHECKING:
 
 _FEW_EXACT, _MOST_EXACT = 0.15, 0.75  # of textured squares: below the one a fault covers the frame, above it is local
 _INCIDENTAL_TINT = 8  # levels; Stable Diffusion and FLUX outputs show 3 to 6
-_SLIGHT = 0.015  # of the longer side: a movement such as a redraw leaves
-_UNRELATED = 20  # levels left in a typical square, above which no place can stand out; heavy drift leaves 10
+_SLIGHT = 0.03  # of the longer side: a movement such as a redraw leaves
 _OF_PLACES = {Code.LOCAL_CHANGE, Code.HALO_CHANGED, Code.REQUESTED_UNCHANGED, Code.UNEXPLAINED_CHANGES}
 _NAMED_BY = {  # the rules for the whole frame, each with the causes that would break it
     Code.COLOR_CHANGED: ("color_shift",),
@@ -47,6 +46,7 @@ class Known:
     reframed: bool = False  # so the pair is aligned
     resampled: bool = False
     misframing: np.ndarray | None = None  # the aligner's matrix, where the contract does not permit it
+    registered: bool = False  # a movement that the contract permits was undone
 
 
 @dataclass
@@ -71,8 +71,8 @@ class Diagnosis:
     def hints(self) -> tuple[Hint, ...]:
         broken = {cause for code in self.codes for cause in _NAMED_BY.get(code, ())}
         frame_wide = sorted(self.frame_wide, key=lambda hint: hint.cause not in broken)
-        rest = self.local + frame_wide if self.local_first and not broken else frame_wide + self.local
-        hints = self.structural + rest
+        local_first = self.local_first and not any(hint.cause in broken for hint in frame_wide)
+        hints = self.structural + (self.local + frame_wide if local_first else frame_wide + self.local)
         shows = self.profile_shows or Code.COLOR_MISMATCH in self.codes
         shows |= Code.COLOR_CHANGED in self.codes and not any(map(_recolors, frame_wide))
         return tuple(self.profile + hints if shows else hints + self.profile)
@@ -108,11 +108,13 @@ class Diagnosis:
 
     def _frame_allowed(self, pair: AskedPair) -> bool:
         """Whether only places failed, so that the contract allows whatever the whole frame went through."""
-        if self.profile_shows or not (self.codes and set(self.codes) <= _OF_PLACES):
-            return False
-        # Where it is the frame that changed beyond drift, the check lists the protected area as a place.
+        only_places = self.codes and set(self.codes) <= _OF_PLACES and not self.profile_shows
+        return bool(only_places) and not self._frame_failed(pair)
+
+    def _frame_failed(self, pair: AskedPair) -> bool:
+        """Where it is the frame that changed beyond drift, the check lists the protected area as a place."""
         whole = area(bounding_box(pair.zones.protected) or (0, 0, *pair.source.size))
-        return all(area(box) < 0.75 * whole for box in self.known.places)
+        return any(area(box) >= 0.75 * whole for box in self.known.places)
 
     def _ask_the_aligner(self, pair: AskedPair) -> tuple[AskedPair, np.ndarray | None, Hint | None]:
         """The pair with any movement undone, and that movement. Of an inverted mask, the side that was kept."""
@@ -121,9 +123,14 @@ class Diagnosis:
         same_size = pair.source.size == pair.candidate.size
         inverted = mask_inverted(pair, self.tolerance, edit_missing=self.edit_missing) if same_size else None
         kept = pair.undone(zones=Sides(pair.zones.protected, pair.zones.requested)) if inverted else pair
-        if self.known.reframed or (same_size and in_place(kept)) or (matrix := find_movement(pair)) is None:
-            return kept, self.known.misframing, inverted
-        return moved(pair, matrix), matrix, None
+        matrix = self.known.misframing
+        if self.known.reframed or self.known.registered:
+            return kept, matrix, inverted
+        if matrix is None and not (same_size and in_place(kept)):
+            matrix = find_movement(pair)
+        if matrix is None or (there := moved(pair, matrix)).squares.unrelated:
+            return kept, None, inverted
+        return there, matrix, None
 
     def _ask_the_frame(self, pair: AskedPair) -> Changes | None:
         """Names the faults of colour and texture, and returns what changed beyond them, if that can be told."""
@@ -134,11 +141,16 @@ class Diagnosis:
             if not (self.tolerance or self._frame_allowed(pair)) and (rounded := depth_reduced(pair)):
                 self.frame_wide, self.local_first = [rounded], True
             return exact_changes(pair, 1 if self.frame_wide else self.tolerance)
-        if self._frame_allowed(pair):
-            return changes_above_drift(pair, self.tolerance)
         from .color import color_shift
-        from .texture import texture_hints
+        from .movement import is_warped
+        from .texture import regenerated, texture_hints
 
+        if squares.unrelated:
+            blank = np.ptp(squares.candidate) == 0 and color_shift(pair, self.tolerance, everywhere=True)
+            self.frame_wide = [blank[0] if blank else regenerated(squares, self.tolerance)]
+            return None
+        if self._frame_allowed(pair) and not (pair.unmoved or is_warped(pair)):
+            return changes_above_drift(pair, self.tolerance)
         everywhere = squares.exact_share < _FEW_EXACT
         if everywhere and (fewer := quantized(squares)):
             self.frame_wide = [fewer]
@@ -157,12 +169,12 @@ class Diagnosis:
             tint = not _recolors(color) and ("regenerated" in causes or toned.mean_delta > 0.8 * squares.mean_delta)
             self.frame_wide.insert(len(causes) if tint else 0, color)
         failing = (squares.delta > self.tolerance).sum(axis=(1, 2)) > 2
-        accepted = not any(code in {Code.PROTECTED_CHANGED, Code.LOCAL_CHANGE} or code.is_error for code in self.codes)
-        self.local_first = accepted or bool(failing.mean() < (0.25 if everywhere else 0.03))
+        refused = any(code in {Code.PROTECTED_CHANGED, Code.RECOMPOSED} or code.is_error for code in self.codes)
+        slight = not (refused or self._frame_failed(pair)) or failing.mean() < (0.25 if everywhere else 0.03)
+        self.local_first = bool(slight) and not ("regenerated" in causes and is_warped(pair))
         if not (self.frame_wide or pair.interpolated) and (means == 0).mean() > _FEW_EXACT:
             return exact_changes(pair, self.tolerance)
-        unrelated = np.median(toned.delta.mean(axis=(1, 2))) > _UNRELATED
-        return None if unrelated else changes_above_drift(pair, self.tolerance)
+        return changes_above_drift(pair, self.tolerance)
 
     def _ask_whether_redrawn(self, pair: AskedPair, matrix: np.ndarray) -> None:
         """A redraw explains a slight movement too. No resampler leaves each quarter out of place in its own way."""

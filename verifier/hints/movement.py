@@ -23,13 +23,13 @@ _CLOSER = 2.5  # from one part of the source to the next; the aligner finds zoom
 
 def in_place(pair: AskedPair) -> bool:
     """Whether the frame's filter passes fine detail, and leaves it where it was. That saves aligning."""
-    optics = pair.frame.optics
-    return optics.detail_lost < 0.5 and optics.shift < _STILL / 2 and not is_warped(pair)
+    optics, shifts = pair.frame.optics, sorted(quarter.shift for quarter in pair.frame.quarters)
+    return optics.detail_lost < 0.5 and optics.shift < _STILL / 2 and shifts[-2] <= 0.8 * _STILL
 
 
 def is_warped(pair: AskedPair) -> bool:
-    """Whether the detail of two quarters of the frame is out of place."""
-    return sorted(quarter.shift for quarter in pair.frame.quarters)[-2] > 0.8 * _STILL
+    """Whether the detail of two quarters of the frame is still there, but out of place."""
+    return sum(each.shift > 0.8 * _STILL and each.detail_lost < 0.5 for each in pair.frame.quarters) > 1
 
 
 def find_movement(pair: AskedPair) -> np.ndarray | None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..change.sides import Sides
-from ..imaging.delta import BLACK, pixel_delta
+from ..imaging.delta import BLACK, largest_difference, pixel_delta
 from ..media import Picture
 from ..media.picture import render, to_8bit
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:  # these import OpenCV, which a local change in an exact pictu
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # BT.601, which JPEG and WebP use
 _SQUARES = 120  # every statistic is steady at half of that
 _FLAT = 5  # levels of range in a square: a flatter one survives shifts and compression, so it proves nothing
+_ALIKE = 0.3  # of the source's detail: another photograph holds up to a quarter by chance, and a redraw over 0.6
 _OVERVIEW_PIXELS = 400_000  # every pixel up to 0.4 MP, every second at 1 MP, every sixth at 12 MP
 
 
@@ -47,13 +48,26 @@ class Squares:
         return before.reshape(self.delta.shape), after.reshape(self.delta.shape)
 
     @cached_property
+    def textured(self) -> np.ndarray:
+        ranges = np.ptp(self.source[..., 1], axis=(1, 2))
+        return ranges >= max(float(np.median(ranges)), _FLAT)
+
+    @cached_property
     def exact_share(self) -> float:
         """Of the textured ones. With none to tell by, a fault counts as local."""
         if not len(self):
             return 1
-        exact, ranges = ~self.delta.any(axis=(1, 2)), np.ptp(self.source[..., 1], axis=(1, 2))
-        textured = ranges >= max(float(np.median(ranges)), _FLAT)
-        return float(exact[textured].mean() if textured.sum() >= 4 else exact.mean())
+        exact = ~self.delta.any(axis=(1, 2))
+        return float(exact[self.textured].mean() if self.textured.sum() >= 4 else exact.mean())
+
+    @cached_property
+    def unrelated(self) -> bool:
+        """Whether the source's detail is gone, in whatever tone. A tone that flattens it would fit any dull picture."""
+        if not len(self) or self.textured.sum() < 4 or np.median(self.delta.mean(axis=(1, 2))) <= _FLAT:
+            return False
+        before, after = ((luma - luma.mean(axis=(1, 2), keepdims=True))[self.textured] for luma in self.lumas)
+        had, has = before.std(axis=(1, 2)), after.std(axis=(1, 2))
+        return bool(abs(np.median((before * after).mean(axis=(1, 2)) / (had * np.minimum(had, has) + 1))) < _ALIKE)
 
     @cached_property
     def mean_delta(self) -> float:
@@ -134,12 +148,6 @@ class AskedPair:
         kept = (inside & (opaque(before) == opaque(after))).all(axis=(1, 2))
         before, after = (np.ascontiguousarray(to_8bit(render(stack[kept], BLACK))) for stack in (before, after))
         return Squares(before, after, np.column_stack([left, top])[kept])
-
-
-def largest_difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Of any channel. Ten times faster than `max(axis=-1)`."""
-    apart = np.maximum(first, second) - np.minimum(first, second)
-    return np.maximum(np.maximum(apart[..., 0], apart[..., 1]), apart[..., 2])
 
 
 def opaque(samples: np.ndarray) -> np.ndarray:

@@ -47,11 +47,10 @@ def texture_hints(pair: AskedPair, toned: Squares, tolerance: int, *, everywhere
     drift = [_resampled(detail) if filtered or plainly else regenerated(toned, tolerance)]
     if toned.mean_delta >= leftover / 2 and (jpeg := find_jpeg(pair.squares, toned)):
         quality, overshoot = jpeg
-        earlier = (plainly or overshoot > _OVERSHOOT * (1 + leftover)) and not pair.interpolated
-        return [
-            *(drift if earlier else []),
-            _recompressed(f"as JPEG, at about quality {quality}", toned, quality=quality),
-        ]
+        # Exact copies do not survive JPEG, so any that show are its own.
+        earlier = (plainly and not detail.blocky) or overshoot > _OVERSHOOT * (1 + leftover)
+        codec = _recompressed(f"as JPEG, at about quality {quality}", toned, quality=quality)
+        return [*(drift if earlier and not pair.interpolated else []), codec]
     if detail.error < leftover:
         return []
     # Resizing by a simple ratio leaves a grid as regular as a codec's, so only the file's format can tell them apart.
@@ -66,7 +65,8 @@ def texture_hints(pair: AskedPair, toned: Squares, tolerance: int, *, everywhere
         return []
     # Our resampler is not theirs, so after one only what no resampler does says anything.
     blotched = np.median(np.abs(moves - np.median(moves, axis=0))) > 0.14 + 0.02 * detail.error + leftover / 2
-    foreign = not pair.interpolated or (blotched and detail.explained < _FILTERED)
+    grainy = detail.grainy and pair.unmoved  # a change of size may alias
+    foreign = not pair.interpolated or ((blotched or grainy) and detail.explained < _FILTERED)
     return drift if filtered or (foreign and np.quantile(peaks, 0.8) > 1) else []  # one level is mere rounding
 
 
@@ -81,9 +81,10 @@ def _under_the_filter(pair: AskedPair, toned: Squares) -> DetailFate:
     whole, rest = (np.average(each, weights=weights) - _ROUNDING / 2 for each in (errors, left))
     had, has = (np.diff(side, 2).var(axis=(1, 2)) @ weights + 1e-3 for side in (before, after))
     grain = np.median(np.diff(np.diff(after - filtered, 2), 2, axis=1).var(axis=(1, 2))) / 36  # of white noise
-    # A codec that flattens a block repeats columns too, but without any detail along them.
+    # A codec repeats columns too: with no detail along them, or in wood grain with no full step beside them.
     was, now = (np.abs(np.diff(side)).mean(axis=1) for side in (before, after))
     telling = (was > 1) & (np.abs(np.diff(after[..., 1:], axis=1)).mean(axis=1) > 1)
+    telling &= (now > 0) | (cv2.dilate(now, np.ones((1, 3), np.uint8)) > was / 2)
     return DetailFate(
         error=float(np.median(errors) ** 0.5),
         explained=float(1 - max(rest, 0) / max(whole, 1e-3)),

@@ -24,17 +24,17 @@ def pixel_delta(
 
     def measure(before: np.ndarray, after: np.ndarray) -> np.ndarray:
         if _opaque(before) and _opaque(after):
-            return _largest_difference(before, after)
+            return largest_difference(before, after)
         views = [(render(before, color), render(after, color)) for color in (BLACK, WHITE, *backdrops)]
         views += [(before, after)] if raw_alpha else []
-        return np.maximum.reduce([_largest_difference(*view) for view in views])
+        return np.maximum.reduce([largest_difference(*view) for view in views])
 
     return _by_strips(source, candidate, measure)
 
 
 def ink_delta(source: np.ndarray, candidate: np.ndarray) -> np.ndarray:
     """The largest difference of any ink, for two `Picture.inks`."""
-    return _by_strips(source, candidate, _largest_difference)
+    return _by_strips(source, candidate, largest_difference)
 
 
 def _by_strips(
@@ -75,10 +75,11 @@ def _opaque(strip: np.ndarray) -> bool:
     return strip.shape[2] < 4 or bool(strip[..., 3].min() == np.iinfo(strip.dtype).max)
 
 
-def _largest_difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def largest_difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of any channel. Ten times faster than `max(axis=-1)`."""
     difference = np.maximum(first, second)
     difference -= np.minimum(first, second)
     largest = difference[..., 0]
-    for channel in range(1, difference.shape[2]):
+    for channel in range(1, difference.shape[-1]):
         largest = np.maximum(largest, difference[..., channel])
     return largest

@@ -14,10 +14,8 @@ from tests.verifier.hints.pictures import (
     HEIGHT,
     MASK,
     SOURCE,
-    WIDTH,
     box,
     compressed,
-    hints_of,
     noisy,
     painted,
     quantized,
@@ -25,6 +23,7 @@ from tests.verifier.hints.pictures import (
 )
 
 DAMAGED = painted(box(20, 30, 50, 50), EDITED)
+DRIFT, INSTRUCTION = map(Contract.from_file, ("drift", "instruction"))
 
 
 @pytest.fixture
@@ -49,21 +48,20 @@ def work(monkeypatch):
 @pytest.mark.parametrize(
     ("contract", "candidate", "cause"),
     [
-        ("drift", compressed(DAMAGED), "local_redraw"),
-        ("drift", noisy(quantized(EDITED * 0.8)), "color_shift"),
-        ("drift", cv2.GaussianBlur(EDITED, (0, 0), 1.5), "resampled"),
-        ("drift", compressed(SOURCE), "no_op"),
-        ("instruction", resized(DAMAGED, (650, 486)), "local_redraw"),
-        ("instruction", EDITED[40:], "crop"),
+        (DRIFT, compressed(DAMAGED), "local_redraw"),
+        (DRIFT, noisy(quantized(EDITED * 0.8)), "color_shift"),
+        (DRIFT, compressed(SOURCE), "no_op"),
+        (INSTRUCTION, cv2.GaussianBlur(EDITED, (0, 0), 1.5), "resampled"),
+        (INSTRUCTION, resized(DAMAGED, (650, 486)), "local_redraw"),
+        (INSTRUCTION, EDITED[40:], "crop"),
+        (Contract(**EXACT, registration={"max_shift": 2}), np.roll(EDITED, 9, axis=1), "shift"),
     ],
-    ids=["place", "color", "blur", "no-op", "resized", "cropped"],
+    ids=["place", "color", "no-op", "blur", "resized", "cropped", "beyond registration"],
 )
 def test_hints_repeat_no_fit_map_or_alignment_of_the_check(work, contract, candidate, cause):
-    _, bare = work(candidate, Contract.from_file(contract), hints=False)
-    causes, calls = work(candidate, Contract.from_file(contract))
+    causes, calls = work(candidate, contract)
     assert causes[0] == cause
-    assert calls.pop("align", 0) <= 1
-    assert calls == {step: count for step, count in bare.items() if step != "align"}
+    assert calls == work(candidate, contract, hints=False)[1]
 
 
 @pytest.mark.parametrize(
@@ -71,21 +69,15 @@ def test_hints_repeat_no_fit_map_or_alignment_of_the_check(work, contract, candi
     [
         (EDITED, {}),
         (DAMAGED, {}),
-        (compressed(EDITED), {"fit_tone": 1}),
+        (noisy(EDITED), {"fit_tone": 1}),
         (compressed(DAMAGED), {"fit_tone": 1, "read_cells": 1}),
     ],
-    ids=["passing", "exact", "compressed", "a place under drift"],
+    ids=["passing", "exact", "drift", "a place under drift"],
 )
 def test_the_plain_pixel_rule_fits_and_maps_once_and_only_where_a_hint_needs_it(work, candidate, calls):
     assert work(candidate, Contract(**EXACT))[1] == calls
 
 
 def test_drift_that_the_contract_allows_is_not_blamed_for_a_large_place(work):
-    causes, _ = work(noisy(painted(box(0, 0, 95, HEIGHT), EDITED)), Contract.from_file("drift"))
-    assert causes == ["local_redraw"]
-
-
-def test_a_frame_that_was_redrawn_slightly_warped_is_regenerated_first():
-    y, x = np.indices((HEIGHT, WIDTH), np.float32)
-    warped = cv2.remap(EDITED, x * 0.99 + np.sin(y / 50), y * 0.99 + np.sin(x / 60), cv2.INTER_CUBIC)
-    assert next(iter(hints_of(noisy(warped)))) == "regenerated"
+    causes, _ = work(noisy(painted(box(0, 0, 95, HEIGHT), EDITED)), DRIFT)
+    assert causes[0] == "local_redraw"

@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pixelfence.verifier.edit.check import check_edit
+from pixelfence.verifier.edit.contract import Contract
 from tests.verifier.hints.pictures import (
     EDITED,
     HEIGHT,
@@ -23,6 +25,12 @@ def test_jpeg_and_its_quality_are_read_from_the_pixels_alone(quality):
     hints = hints_of(compressed(EDITED, quality=quality))
     assert list(hints) == ["recompressed"]
     assert hints["recompressed"].evidence["quality"] == pytest.approx(quality, abs=2)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP"])
+def test_a_codec_that_evens_out_the_grain_of_wood_is_no_blocky_resize(kind):
+    wood = noisy(SOURCE[:, :1].repeat(WIDTH, axis=1), 2)
+    assert list(hints_of(compressed(painted(MASK, wood), kind, 70), wood)) == ["recompressed"]
 
 
 def test_webp_is_read_from_the_pixels_alone():
@@ -51,6 +59,32 @@ def test_a_round_trip_through_a_smaller_size_is_resampling(method):
 )
 def test_detail_that_no_filter_explains_is_regenerated(candidate):
     assert list(hints_of(candidate)) == ["regenerated"]
+
+
+def causes(source, candidate, mask, contract):
+    return [hint.cause for hint in check_edit(source, candidate, mask, Contract.from_file(contract)).hints]
+
+
+@pytest.mark.parametrize("contract", ["exact", "drift"])
+@pytest.mark.parametrize("zoom", [1, 0.99])
+def test_a_frame_that_was_redrawn_slightly_warped_is_regenerated_first(contract, zoom):
+    y, x = np.indices((HEIGHT, WIDTH), np.float32)
+    warped = cv2.remap(EDITED, x * zoom + np.sin(y / 50), y * zoom + np.sin(x / 60), cv2.INTER_CUBIC)
+    assert causes(SOURCE, noisy(warped), MASK, contract)[0] == "regenerated"
+
+
+@pytest.mark.parametrize("contract", ["exact", "drift", "instruction"])
+@pytest.mark.parametrize("mask", [MASK, None], ids=["mask", "no mask"])
+def test_another_picture_is_regenerated_even_if_a_flattening_tone_would_fit_it(contract, mask):
+    assert causes(SOURCE, scenery(7) // 4, mask, contract) == ["regenerated"]
+
+
+def test_a_black_frame_is_a_change_of_color_and_no_missing_edit():
+    assert list(hints_of(SOURCE * 0)) == ["color_shift"]
+
+
+def test_without_a_mask_a_fault_of_the_whole_frame_is_named():
+    assert causes(SOURCE, compressed(EDITED), None, "exact")[0] == "recompressed"
 
 
 def test_drift_that_was_then_saved_as_jpeg_is_both():
