@@ -6,7 +6,7 @@ import argparse
 
 from .accuracy import DOUBLES, confusion_table, doubles_table, summary, trials
 from .faults import FAULTS
-from .real import real_table
+from .real import real_table, redrawn_table
 from .scenes import PICTURES
 from .speed import speed_table
 
@@ -22,7 +22,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=100)
     options = parser.parse_args()
     if options.part != "accuracy":
-        print(*(speed_table() if options.part == "speed" else real_table()), sep="\n")
+        print(*(speed_table() if options.part == "speed" else [*real_table(), "", *redrawn_table()]), sep="\n")
         return 0
     singles = list(trials(options.split, [(cause,) for cause in FAULTS], options.singles, options.seed))
     print(*confusion_table(singles), "", summary("first hint right", singles), "", sep="\n", flush=True)

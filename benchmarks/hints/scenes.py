@@ -9,8 +9,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from pixelfence.verifier.edit.contract import Contract
 from tests.support import DATA
 
+PLAIN = Contract(channel_tolerance=0, max_protected_fraction=0, min_requested_fraction=0.5)
 # Thresholds are chosen on the first list alone.
 PICTURES = {
     "tuning": (

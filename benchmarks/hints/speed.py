@@ -16,14 +16,13 @@ from pixelfence.verifier.imaging.masks import convert_mask
 from pixelfence.verifier.media import load_picture
 
 from .faults import FAULTS
-from .scenes import edited, photograph
+from .scenes import PLAIN, edited, photograph
 
 SIZES = {"1 MP": (1152, 864), "12 MP": (4000, 3000)}
 CAUSES = {
     "plain": ("local_redraw", "no_op", "edge_band", "recompressed", "regenerated", "color_shift", "shift", "scale"),
     "drift": ("local_redraw", "no_op"),  # planted under a regenerated frame, which this contract accepts
 }
-_PLAIN = Contract(channel_tolerance=0, max_protected_fraction=0, min_requested_fraction=0.5)
 
 
 def prepared(contract: str, cause: str, size: tuple[int, int]) -> list[Callable[[], object]]:
@@ -34,7 +33,7 @@ def prepared(contract: str, cause: str, size: tuple[int, int]) -> list[Callable[
         scene = FAULTS["regenerated"](scene, rng)
     pictures = load_picture(scene.source), load_picture(scene.candidate)
     mask = convert_mask(load_picture(scene.mask), size, convention=None, fit=None)
-    limits = _PLAIN if contract == "plain" else Contract.from_file(contract)
+    limits = PLAIN if contract == "plain" else Contract.from_file(contract)
     return [partial(compare_pictures, *pictures, mask, limits, hints=hints) for hints in (False, True)]
 
 
