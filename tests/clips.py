@@ -11,7 +11,9 @@ from PIL import Image
 SOUND_RATE = 44_100
 
 
-def write_clip(path, frames, *, rate=24, crf=18, sound=None, codec="aac", bits=96_000, late=0.0, tag=None):
+def write_clip(
+    path, frames, *, rate=24, crf=18, sound=None, codec="aac", bits=96_000, late=0.0, tag=None, hertz=SOUND_RATE
+):
     """Frames are RGB arrays, or planar YUV 4:2:0 ones. `sound` is channels x samples, and starts `late` seconds in."""
     with av.open(str(path), "w") as container:
         options = {"crf": str(crf), "preset": "veryfast" if crf else "ultrafast", "threads": "1"}
@@ -20,7 +22,7 @@ def write_clip(path, frames, *, rate=24, crf=18, sound=None, codec="aac", bits=9
             video.codec_context.colorspace = tag
         if sound is not None:
             layout = "mono" if len(sound) == 1 else "stereo"
-            audio = container.add_stream(codec, 48_000 if codec == "libopus" else SOUND_RATE, layout=layout)
+            audio = container.add_stream(codec, 48_000 if codec == "libopus" else hertz, layout=layout)
             audio.bit_rate = bits
         for index, samples in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(

@@ -11,7 +11,7 @@ from .network import EDGE
 from .places import Places, find_places
 from .planes import CELL, touched
 
-_FAINT = 48  # levels of contrast; anything that was put there to be seen has more
+FAINT = 48  # levels of contrast; anything that was put there to be seen has more
 _BOLDER = 2  # times the contrast of the frame's busier places
 _DEEPEST_TRIM = 3  # cells; rounding a size to a multiple of 16 takes up to 8 px from a side
 
@@ -24,5 +24,5 @@ def unmatched_places(picture: Picture, seen: np.ndarray) -> Places:
     if lost.any():
         spread = cv2.morphologyEx(cv2.blur(rendered(picture), (2, 2)), cv2.MORPH_GRADIENT, np.ones((CELL + 1,) * 2))
         contrast += cv2.resize(spread, lost.shape[::-1], interpolation=cv2.INTER_AREA).max(axis=2)
-    bound = max(_FAINT, _BOLDER * float(np.quantile(contrast, 0.75)))
+    bound = max(FAINT, _BOLDER * float(np.quantile(contrast, 0.75)))
     return find_places(EDGE * contrast * lost / bound, contrast, EDGE, picture.size)

@@ -5,13 +5,16 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from ..imaging.shapes import bounding_box, window
+from ..change.places import MapPlace
+from ..change.unmatched import FAINT
+from ..imaging.shapes import bounding_box, padded, window
 from ..outcomes import Box
 from .survey import Asked, Observation, Survey
 
 SLACK = 24  # levels of RGB distance from a blend: what an autoencoder and a codec leave on an edge
 _BESIDE = 6  # pixels round the nearest point of the edit that are looked at, plus the distance from that point
 _REDRAWN = 4  # pixels that redrawn texture moves: half a latent
+_LEAST_THING = 60  # pixels of outline: one letter of 12 px
 # Points of the complex plane, spread over the unit disc as a sunflower's seeds are, from the centre outwards.
 _DISC = np.sqrt(np.arange(48) / 47) * np.exp(1j * np.pi * (3 - 5**0.5) * np.arange(48))
 
@@ -29,6 +32,42 @@ def foreign_pixels(survey: Survey, asked: Asked) -> np.ndarray:
     marked = np.zeros(survey.delta.shape, bool)
     marked[window(box)] = (extents[:, 4] > asked.limit)[labels]
     return marked
+
+
+def doubtful_patches(survey: Survey, limit: float) -> list[MapPlace]:
+    """Foreign ones within the limit, and over half of it."""
+    box, _, extents = survey.once(_foreign_patches)
+    return _places(extents[(extents[:, 4] > limit / 2) & (extents[:, 4] <= limit)], box, survey)
+
+
+def lone_things(survey: Survey) -> list[MapPlace]:
+    """Bold things of either picture that touch neither the edit nor anything else, and that the other one lacks."""
+    zones, size = survey.zones, survey.source.size
+    assert survey.halo and zones.halo is not None
+    box = padded(survey.halo.changed_bbox or (0, 0, *size), 2 * _REDRAWN, size)
+    near, square, found = window(box), np.ones((2 * _REDRAWN + 1,) * 2, np.uint8), []
+    edit = (zones.requested if zones.marked is None else zones.marked)[near]
+    for view in survey.views():
+        edges = [_edges(side) for side in view.read(near)]
+        for own, other in (edges, edges[::-1]):
+            _, labels, extents, _ = cv2.connectedComponentsWithStats((own > FAINT).view(np.uint8))
+            labels, alone = np.asarray(labels, np.int32), zones.halo[near] & (own // 4 > cv2.dilate(other, square))
+            counts = np.bincount(labels[alone], minlength=len(extents))
+            counts[labels[edit]] = counts[0] = 0
+            found += _places(extents[(counts >= _LEAST_THING) & (2 * counts > extents[:, 4])], box, survey)
+    return found
+
+
+def _places(extents: np.ndarray, box: Box, survey: Survey) -> list[MapPlace]:
+    return [
+        MapPlace((x, y, x + across, y + down), area, 0, round((100 * FAINT * area / survey.delta.size) ** 0.5, 2), 0)
+        for x, y, across, down, area in np.add(extents, (*box[:2], 0, 0, 0)).tolist()
+    ]
+
+
+def _edges(rgb: np.ndarray) -> np.ndarray:
+    red, green, blue = cv2.split(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
+    return cv2.max(cv2.max(red, green), blue)
 
 
 def _foreign_patches(survey: Survey) -> tuple[Box, np.ndarray, np.ndarray]:

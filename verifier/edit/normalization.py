@@ -28,6 +28,16 @@ class NormalizedPair:
     def framing(self) -> dict[str, Any]:
         return framing_of(self.transforms)
 
+    @property
+    def matrix(self) -> Any:
+        """From the source to the candidate, where the candidate shows more than the source."""
+        for found in (transform.parameters for transform in self.transforms):
+            if found.get("unmeasured_pixels"):
+                from .registration import Motion
+
+                return Motion(found["dx"], found["dy"], found["scale"]).matrix(self.source.size).tolist()
+        return self.framing["matrix"] if self.framing.get("added") else None
+
 
 def framing_of(transforms: Iterable[Transform]) -> dict[str, Any]:
     """What reframing found. It is empty where the contract permits none."""

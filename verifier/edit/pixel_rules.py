@@ -66,7 +66,7 @@ def protected_in_places(survey: Survey, asked: Asked) -> np.ndarray:
     return _in_places(survey.zones.protected, asked)
 
 
-def thin_in_places(survey: Survey, asked: Asked) -> np.ndarray:
+def halo_in_places(survey: Survey, asked: Asked) -> np.ndarray:
     assert survey.zones.halo is not None
     return _in_places(survey.zones.halo, asked)
 

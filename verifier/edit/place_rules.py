@@ -9,13 +9,15 @@ import numpy as np
 
 from ..change.frame import FrameFit
 from ..change.network import EDGE, steep
+from ..change.pattern import added_pattern
 from ..change.places import MapPlace, find_places
 from ..change.planes import CELL, touched
 from ..change.unmatched import unmatched_places
 from ..imaging.shapes import bounding_box, grow
 from ..measures import DOUBT
+from ..outcomes import Code
 from .areas import LocalChange
-from .halo import SLACK
+from .halo import SLACK, doubtful_patches, lone_things
 from .survey import Asked, Observation, Survey
 
 MAX_LOCAL_CHANGES = 50  # as for components: nobody reads further
@@ -29,6 +31,7 @@ _MOST_PEAK_MOVE = 18  # levels: clean real edits reach 11, and video's range rea
 _MOST_SHIFT = 0.75  # pixels: resizers disagree by half a pixel, and a whole one is a fault
 _MOST_DETAIL_LOST = 0.4  # a Gaussian blur of 1 px; halving and doubling the size loses less
 _MOST_GRAIN = 5  # levels: real editors add up to 3
+_MOST_PATTERN = 1.8  # levels: twice what real editors, resizers and codecs leave
 _MOST_DETAIL_GAINED = 0.5  # an unsharp mask of about 120% at 1 px
 
 
@@ -60,39 +63,47 @@ def _is_harm(place: MapPlace, survey: Survey, limit: float) -> bool:
     """Clean edits leave slight places too: faint ones anywhere, and bold ones at the mask's edge and the frame's."""
     if place.severity >= survey.least_severity:
         return place.score > limit * DOUBT
+    return is_bold_and_apart(place, survey.zones.protected, limit)
+
+
+def is_bold_and_apart(place: MapPlace, protected: np.ndarray, limit: float) -> bool:
     left, top, right, bottom = place.bbox
-    around = survey.zones.protected[max(top - CELL, 0) : bottom + CELL, max(left - CELL, 0) : right + CELL]
+    around = protected[max(top - CELL, 0) : bottom + CELL, max(left - CELL, 0) : right + CELL]
     apart = around.all() and around.shape == (bottom - top + 2 * CELL, right - left + 2 * CELL)
     return bool(apart and place.score > limit * _BEYOND_DOUBT)
 
 
-def thin_parts(survey: Survey, asked: Asked) -> Observation | None:
-    """Bold places on what the halo covers whole. A lost strap cannot be told from a gap that the edit ran into."""
-    if (thin := survey.zones.thin) is None or not (survey.delta[thin] > SLACK).any():
+def halo_things(survey: Survey, asked: Asked) -> Observation | None:
+    """What the halo covers whole. A lost strap, or a lost word, cannot be told from a gap that the edit ran into."""
+    if survey.halo is None or survey.halo.max_delta <= SLACK:
         return None
+    places = [*_thin_parts(survey), *doubtful_patches(survey, asked.limit)]
+    places += [] if Code.HALO_CHANGED in survey.broken else lone_things(survey)
+    message = f"something that the halo covers whole came or went{_where(survey, places)}"
+    return Observation(len(places), message, _listed(places), limit=0, unsure=True)
+
+
+def _thin_parts(survey: Survey) -> list[MapPlace]:
+    if (thin := survey.zones.thin) is None or not (survey.delta[thin] > SLACK).any():
+        return []
     change = survey.change()
     scores = change.scores * (touched(thin) & (change.contrast > SLACK))
     places = find_places(scores, change.contrast, survey.limits.get("max_local_change", EDGE), change.size).found
-    places = [place for place in places if np.ptp(np.reshape(place.bbox, (2, 2)), axis=0).max() >= _LEAST_LENGTH]
-    message = f"a protected part that is narrower than the halo changed{_where(survey, places)}"
-    return Observation(len(places), message, _listed(places), limit=0, unsure=True)
+    return [place for place in places if np.ptp(np.reshape(place.bbox, (2, 2)), axis=0).max() >= _LEAST_LENGTH]
 
 
-def lost_things(survey: Survey, asked: Asked) -> Observation | None:
-    if survey.seen is None:
-        return None
-    places = unmatched_places(survey.source, survey.seen | survey.zones.requested).found
-    message = f"the border that was cut off held something{_where(survey, places)}"
-    return Observation(len(places), message, _listed(places), limit=0, unsure=True)
-
-
-def added_things(survey: Survey, asked: Asked) -> Observation | None:
-    """Such as a banner. They lie outside the source, so only the message can say where."""
-    if not (survey.framing["added"] and survey.delivered):
+def border_things(survey: Survey, asked: Asked) -> Observation | None:
+    """Such as a headline that was cut off, or a banner that was added. Only the message can say where that one is."""
+    if survey.seen is not None and (
+        places := unmatched_places(survey.source, survey.seen | survey.zones.requested).found
+    ):
+        message = f"the border that was cut off held something{_where(survey, places)}"
+        return Observation(len(places), message, _listed(places), limit=0, unsure=True)
+    if not (survey.matrix and survey.delivered):
         return None
     candidate = survey.delivered[1]
     shown = np.ones(survey.source_size[::-1], np.uint8)
-    shown = cv2.warpAffine(shown, np.array(survey.framing["matrix"]), candidate.size, flags=cv2.INTER_NEAREST)
+    shown = cv2.warpAffine(shown, np.array(survey.matrix), candidate.size, flags=cv2.INTER_NEAREST)
     places = unmatched_places(candidate, grow(shown.view(bool), CELL)).found  # plain padding has a bold edge
     message = f"the border that was added holds something, at {list(places[0].bbox) if places else ''} of the candidate"
     return Observation(len(places), message, limit=0, unsure=True)
@@ -106,6 +117,9 @@ def _of_the_whole(frame: FrameFit, survey: Survey) -> Iterator[tuple[float, str]
         yield tone.mean_move / _MOST_MEAN_MOVE, moved
     yield tone.peak_move / _MOST_PEAK_MOVE, moved
     yield frame.grain / _MOST_GRAIN, f"it gained {frame.grain:.0f} levels of noise"
+    if frame.patches:
+        pattern = added_pattern(frame.view, survey.zones.protected, frame.patches)
+        yield pattern / _MOST_PATTERN, f"it gained a grid or stripes of {pattern:.0f} levels"
     yield frame.shift / _MOST_SHIFT, "its detail is out of place"
     if optics.visible:
         yield optics.detail_gained / _MOST_DETAIL_GAINED, "its detail is sharper"

@@ -54,6 +54,7 @@ class Survey:
     max_shift: float = 0  # that `registration` permits
     source_size: tuple[int, int] = (0, 0)  # before reframing
     framing: Mapping[str, Any] = field(default_factory=dict)  # the parameters of the `reframe` transform
+    matrix: Any = None  # from the source to the candidate, where the candidate shows more than the source
     seen: np.ndarray | None = None  # the pixels that the candidate shows, where it does not show them all
     parts: Sequence[MaskPart] = ()  # once a rule has judged them
     keep: Sequence[str | KeptObject] = ()

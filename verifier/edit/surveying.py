@@ -54,6 +54,7 @@ def survey_pair(
         max_shift=contract.registration.max_shift if contract.registration else 0,
         source_size=(mask.levels.shape[1], mask.levels.shape[0]),
         framing=pair.framing,
+        matrix=pair.matrix,
         seen=pair.seen,
         keep=contract.keep,
     )

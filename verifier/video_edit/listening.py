@@ -16,12 +16,13 @@ RATE = 16_000  # samples a second: all that speech needs, and what every codec k
 _GAP = 0.03  # seconds; less between two packets is the rounding of their timestamps
 
 
-def channel_counts(path: Path | None) -> list[int]:
-    """Of each sound track."""
+def sound_formats(path: Path | None) -> list[tuple[int, int]]:
+    """The channels of each sound track, and its samples a second."""
     if path is None:
         return []
     with path.open("rb") as file, open_container(file) as container:
-        return [stream.codec_context.channels if stream.codec_context else 0 for stream in container.streams.audio]
+        codecs = (stream.codec_context for stream in container.streams.audio)
+        return [(codec.channels, codec.sample_rate) if codec else (0, 0) for codec in codecs]
 
 
 class Tape:

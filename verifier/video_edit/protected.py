@@ -22,6 +22,7 @@ from ..coverage.frames import Planes
 from ..edit.comparison import hold
 from ..edit.contract import Contract
 from ..edit.normalization import NormalizedPair
+from ..edit.place_rules import is_bold_and_apart
 from ..edit.survey import Asked, Survey
 from ..edit.surveying import survey_pair
 from ..edit.zones import Zones
@@ -36,7 +37,7 @@ from .tracks import OpenTrack, TrackLog
 LOCAL = "max_local_change"
 _COLOR = {"max_color_change", "max_saturation_change"}
 WHOLE = {*_COLOR, "min_detail_kept", "max_compression_damage"}
-HALO = {"halo.max_foreign_area", "thin_parts_changed"}
+HALO = {"halo.max_foreign_area", "halo_things"}
 
 _TILE = 16  # cells a side
 _CONTEXT = 32  # pixels round a tile that its scores depend on
@@ -190,10 +191,12 @@ class Protected:
         extents = cv2.connectedComponentsWithStats(confirmed)[2][1:].tolist()
         boxes = [_tiles_box(x, y, across, down, size) for x, y, across, down, _ in extents]
         for frame in run if boxes else ():
-            self._sightings.add(frame.number, _sighted(frame, boxes, fit, least))
+            self._sightings.add(frame.number, _sighted(frame, boxes, fit, least, survey.least_severity))
 
 
-def _sighted(frame: Residual, boxes: Sequence[Box], fit: tuple[FrameFit, np.ndarray], least: float) -> list[Sighting]:
+def _sighted(
+    frame: Residual, boxes: Sequence[Box], fit: tuple[FrameFit, np.ndarray], least: float, severe: float
+) -> list[Sighting]:
     size = frame.shot.before.size
     scores, contrast = np.zeros_like(frame.heat), np.zeros_like(frame.heat)
     for box in (padded(box, _CONTEXT // 2, size) for box in boxes):
@@ -201,7 +204,16 @@ def _sighted(frame: Residual, boxes: Sequence[Box], fit: tuple[FrameFit, np.ndar
     places = find_places(scores, contrast, least, size)
     over = scores > least
     excess = np.bincount(places.labels[over], np.minimum(scores[over] / least - 1, _MOST_EXCESS))
-    return [Sighting(one.bbox, one.area, one.score, one.severity, float(excess[one.label])) for one in places.found]
+    return [
+        Sighting(
+            one.bbox,
+            one.area,
+            one.score,
+            one.severity >= severe or is_bold_and_apart(one, frame.layout.zones.protected, least),
+            float(excess[one.label]),
+        )
+        for one in places.found
+    ]
 
 
 def _mapped(frame: Residual, box: Box, fit: FrameFit, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -28,7 +28,7 @@ class Sighting(NamedTuple):
     bbox: Box
     area: int
     score: float
-    severity: float
+    harmful: bool  # too severe, or too bold, to be an editor's own trace
     excess: float  # over its cells, the sum of how many times the limit each scores beyond the limit
 
 
@@ -36,7 +36,7 @@ class Sighting(NamedTuple):
 class _Followed:
     track: OpenTrack
     excess: array[float] = field(default_factory=lambda: array("f"))  # for each frame since its first
-    severity: float = 0
+    harmful: bool = False
 
     def weight(self) -> float:
         weight = most = 0.0
@@ -76,7 +76,7 @@ class Sightings:
                 seen.track.take(here)
             seen.excess.extend([0] * (number + 1 - seen.track.first - len(seen.excess)))
             seen.excess[-1] += place.excess
-            seen.severity = max(seen.severity, place.severity)
+            seen.harmful |= place.harmful
 
     def close(self, before: float = float("inf")) -> None:
         """Rule on the tracks that were last seen before this frame."""
@@ -87,7 +87,7 @@ class Sightings:
     def _rule(self, seen: _Followed) -> None:
         contract, track, weight = self._contract, seen.track, seen.weight()
         gate: Gate = contract.gates.max_local_change
-        unsure = weight <= _SURE or seen.severity < contract.least_failing_severity
+        unsure = weight <= _SURE or not seen.harmful
         gate = "review" if unsure and gate == "block" and weight > _DOUBTFUL else gate
         self._measure(weight, gate)
         if contract.max_local_change is not None:
@@ -96,7 +96,8 @@ class Sightings:
             seen.trim()
         where = list(self._log.in_source(track.box))
         if self._stated:
-            doubt = ", and is small or brief enough to be a codec's" * unsure
+            slight = "brief enough to be a codec's" if weight <= _SURE else "slight enough to be the editor's own trace"
+            doubt = f", and is {slight}" * unsure
             track.gate = gate
             track.message = f"protected region changed above drift at {where}: it scores {track.score:.3g}{doubt}"
         else:

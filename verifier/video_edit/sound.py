@@ -13,7 +13,7 @@ import numpy as np
 from ..coverage.sources import Source
 from ..edit.contract import SoundMode
 from ..outcomes import Code, Finding, Gate
-from .listening import RATE, Tape, channel_counts
+from .listening import RATE, Tape, sound_formats
 from .results import SoundResult, SoundSpan
 from .shelf import video_file
 
@@ -28,6 +28,7 @@ _QUIET = 0.002  # of full scale, or -54 dB; a difference under this is not heard
 _MOST_ERROR = 0.4  # of the spectrum's size. AAC at 48 kbit/s leaves up to 0.3, and half the volume 0.5
 _EDGE = 0.1  # seconds at either end that encoders pad, fade or cut
 _SHORTER, _LONGER = 0.25, 1.0  # seconds by which new sound may end before and after its picture
+_FULL_RATE = 32_000  # samples a second; fewer lose treble that the comparison is too coarse to hear
 _MOST_SPANS = 100
 _WAY_OUT = "If that is meant, add --sound replaced or --sound ignore"
 
@@ -54,7 +55,7 @@ def check_sound(source: Source, candidate: Source, mode: SoundMode, timing: Timi
     heard = Heard(SoundResult(mode=mode))
     if mode == "ignore":
         return heard
-    had, has = (channel_counts(video_file(clip)) for clip in (source, candidate))
+    had, has = (sound_formats(video_file(clip)) for clip in (source, candidate))
     if mode == "replaced":
         _check_replaced(heard, candidate, bool(has), timing.seconds)
         return heard
@@ -70,9 +71,12 @@ def check_sound(source: Source, candidate: Source, mode: SoundMode, timing: Timi
             if _extent(candidate, track)[1]:
                 heard.note(Code.SOUND_CHANGED, f"the candidate has {which} that the source has not. {_WAY_OUT}")
         else:
-            _check_kept(heard, (source, candidate), track, had[track] if had[track] == has[track] else 1, timing, which)
-            if has[track] < had[track] and _channels_differ(source, track, had[track]):
-                heard.note(Code.SOUND_CHANGED, f"the {which} had {had[track]} channels, and has {has[track]}", "review")
+            (channels, rate), (new_channels, new_rate) = had[track], has[track]
+            _check_kept(heard, (source, candidate), track, channels if channels == new_channels else 1, timing, which)
+            if new_channels < channels and _channels_differ(source, track, channels):
+                heard.note(Code.SOUND_CHANGED, f"the {which} had {channels} channels, and has {new_channels}", "review")
+            if new_rate < min(rate, _FULL_RATE) and _extent(source, track)[1]:
+                heard.note(Code.SOUND_CHANGED, f"the {which} was cut from {rate} Hz to {new_rate} Hz", "review")
     return heard
 
 

@@ -41,3 +41,23 @@ def test_the_strong_half_of_a_feather_may_hold_anything():
     candidate = edited(SOURCE)
     candidate[BAR] = (255, 0, 255)
     assert check_edit(SOURCE, candidate, mask, Contract.from_file("feathered")).status == "PASS"
+
+
+@pytest.mark.parametrize("contract", ["feathered", "drift", "instruction"])
+@pytest.mark.parametrize(("before", "after"), [(True, True), (True, False), (False, True)])
+def test_a_word_that_came_or_went_beside_the_mask_is_held(contract, before, after):
+    def card(worded):
+        picture = SOURCE.copy()
+        picture[60:100, 10:110] = 240
+        return cv2.putText(picture, "nuts" * worded, (36, 86), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0))
+
+    limits = Contract.from_file(contract).with_values({"max_blank_fraction": None})
+    result = check_edit(card(before), edited(card(after)), None, limits, boxes=[(24, 24, 88, 72)], hints=False)
+    assert codes(result) == ["HALO_CHANGED"] * (before != after)
+
+
+def test_a_blot_beside_the_mask_that_is_too_small_to_fail_is_held():
+    candidate = SOURCE.copy()
+    candidate[EDIT], candidate[72:86, 30:44] = (20, 200, 40), (255, 0, 255)
+    result = check(SOURCE, candidate)
+    assert (result.status, codes(result)) == ("REVIEW", ["HALO_CHANGED"])

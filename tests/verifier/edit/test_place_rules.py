@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -179,3 +180,24 @@ def test_the_score_map_peaks_at_the_change_and_repeats_exactly():
     assert scores.max() == pytest.approx(measure(found.result).value, abs=0.006)
     assert not scores[6:18, 6:22].any()
     assert np.array_equal(scores, compare(SOURCE, found.candidate.pixels).scores)
+
+
+PATTERNS = {
+    "grid": lambda y, x: -10 * ((y % 16 == 0) | (x % 16 == 0)),
+    "stripes": lambda y, x: 5 * np.sin(x / 4.3),
+    "halftone": lambda y, x: 10 * ((y + x) % 2) - 5,
+    "scan lines": lambda y, x: -8 * (y % 2),
+}
+
+
+@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("contract", ["drift", "instruction"])
+def test_a_faint_pattern_over_the_frame_is_not_taken_for_noise(contract, pattern):
+    candidate = (EDITED + PATTERNS[pattern](*np.indices(EDITED.shape[:2]))[..., None]).clip(0, 255).astype(np.uint8)
+    result = check_edit(SOURCE, candidate, None, Contract.from_file(contract), boxes=[(24, 24, 88, 72)], hints=False)
+    assert any("a grid or stripes" in violation for violation in result.violations)
+
+
+def test_a_pictures_own_pattern_may_be_softened():
+    source = (SOURCE + 30 * np.sin(np.arange(320) * 1.4)[:, None]).clip(0, 255).astype(np.uint8)
+    assert check(source, edited(cv2.GaussianBlur(source, (0, 0), 0.5))).findings == ()

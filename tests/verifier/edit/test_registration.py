@@ -116,3 +116,11 @@ def test_tiny_pictures_are_left_where_they_are():
     contract = strict(registration={"max_shift": 100, "max_scale": 0.25})
     assert check_edit(*edit(), contract).status is Status.PASS
     assert check_edit(np.array([[0, 0]]), np.array([[0, 255]]), np.array([[0, 255]]), contract).status is Status.PASS
+
+
+@pytest.mark.parametrize(("ink", "status"), [(255, Status.PASS), (0, Status.REVIEW)])
+def test_a_banner_in_the_gap_that_a_shift_left_is_held(scene, ink, status):
+    scene = scene // 4 + 100
+    candidate = np.pad(edited(scene), ((16, 0), (0, 0), (0, 0)), constant_values=255)[:120]
+    candidate[2:10, 40:100] = ink
+    assert check(scene, candidate, {"max_shift": 16}).status == status

@@ -102,3 +102,8 @@ def test_a_picture_at_another_speed_leaves_the_sources_sound_behind(check, tmp_p
     assert check(write_clip(tmp_path / "b.mp4", background(), sound=speech()), source=source).status == "PASS"
     faster = write_clip(tmp_path / "c.mp4", background(), rate=30, sound=speech())
     assert codes(check(faster, source=source)) == ["SOUND_OUT_OF_STEP"]
+
+
+@pytest.mark.parametrize(("hertz", "gates"), [(44_100, []), (16_000, ["review"])])
+def test_sound_that_lost_its_treble_to_a_low_sample_rate_is_held(hear, hertz, gates):
+    assert [finding.gate for finding in hear(SPEECH, SPEECH, hertz=hertz, bits=64_000).findings] == gates
