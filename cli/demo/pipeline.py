@@ -44,21 +44,20 @@ def remove_cup_warmly(source: Image.Image, mask: Image.Image, warmth: float) -> 
     return png(Image.fromarray(_regenerated(filled, curve=1, cast=(warmth, 0, -warmth))))
 
 
-def table_with(cup: Cup, faults: Collection[Fault] = ()) -> Image.Image:
-    logo = "S0UTH" if "redraw logo" in faults else "NORTH"
-    shot = product_shot(logo, RED if cup == "red" else GREEN).convert("RGB")
+def table_with(cup: Cup, *, respelt: bool = False) -> Image.Image:
+    shot = product_shot("S0UTH" if respelt else "NORTH", RED if cup == "red" else GREEN).convert("RGB")
     return Image.fromarray(_inpaint(np.asarray(shot), np.asarray(cup_mask()) > 0)) if cup == "none" else shot
 
 
 @cache
-def by_instruction(cup: Cup, faults: tuple[Fault, ...]) -> bytes:
+def by_instruction(cup: Cup, *, respelt: bool) -> bytes:
     """An instruction editor, which returns a slightly cropped picture at its own size. Nothing is pasted back."""
-    reframed = table_with(cup, faults).resize((624, 416), Image.Resampling.LANCZOS, box=(6, 3, 717, 477))
+    reframed = table_with(cup, respelt=respelt).resize((624, 416), Image.Resampling.LANCZOS, box=(6, 3, 717, 477))
     return png(Image.fromarray(_regenerated(np.asarray(reframed))))
 
 
-def recolor_cup(faults: tuple[Fault, ...]) -> dict[str, bytes]:
-    return dict.fromkeys(("service", "composite", "export"), by_instruction("green", faults))
+def recolor_cup(faults: Collection[Fault]) -> dict[str, bytes]:
+    return dict.fromkeys(("service", "composite", "export"), by_instruction("green", respelt="redraw logo" in faults))
 
 
 def remove_van() -> bytes:

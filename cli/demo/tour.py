@@ -16,7 +16,7 @@ from ...verifier.edit.results import EditResult
 from ...verifier.outcomes import Box, Status
 from ...verifier.video_edit.results import VideoEditResult
 from ..main import run
-from .pipeline import WINDOWLESS_FRAMES, WINDOWS, Cup, Fault, by_instruction, png, remove_van, table_with
+from .pipeline import WINDOWLESS_FRAMES, WINDOWS, Cup, by_instruction, png, remove_van, table_with
 from .scene import CUP, LOGO
 
 # Each instruction, with the cup before and after it.
@@ -25,13 +25,12 @@ _JOBS: dict[str, tuple[Cup, Cup]] = {
     "remove the cup": ("green", "none"),
     "add a red cup": ("none", "red"),
 }
-# What each editor does wrong in each job, the best editor first.
-_EDITORS: dict[str, tuple[Fault | None, ...]] = {
-    "careful": (None, None, None),
-    "lazy": (None, "return input", None),
-    "meddling": ("redraw logo", "redraw logo", None),
+# What each editor is made to do in each job, the best editor first.
+_EDITORS = {
+    "careful": ("clean", "clean", "clean"),
+    "lazy": ("clean", "not_done", "clean"),
+    "meddling": ("collateral", "collateral", "clean"),
 }
-_OPINIONS = {None: "clean", "return input": "not_done", "redraw logo": "collateral"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class DemoStop:
 
 
 def instruction_edit(folder: OutputFolder) -> DemoStop:
-    edited = folder.write("edits/green-cup.png", by_instruction("green", ("redraw logo",)))
+    edited = folder.write("edits/green-cup.png", by_instruction("green", respelt=True))
     out, instruction = folder.path / "instruction", next(iter(_JOBS))
     command = _check(out, folder.path / "scene/photo.png", edited, "--contract", "instruction")
     result = EditResult.model_validate_json((out / RESULT).read_bytes())
@@ -75,16 +74,11 @@ def ranking_of_editors(folder: OutputFolder, store: str, store_option: str) -> D
     rows, planted = ["source,candidate,editor,instruction"], dict[str, str]()
     for job, (instruction, (before, after)) in enumerate(_JOBS.items()):
         folder.write(f"editors/sources/{before}.png", png(table_with(before)))
-        for editor, faults in _EDITORS.items():
-            fault = faults[job]
-            edited = (
-                by_instruction(before, ())
-                if fault == "return input"
-                else by_instruction(after, (fault,) if fault else ())
-            )
+        for editor, deeds in _EDITORS.items():
+            planted[f"{before}/{editor}"] = deed = deeds[job]
+            edited = by_instruction(before if deed == "not_done" else after, respelt=deed == "collateral")
             folder.write(f"editors/{editor}/{before}.png", edited)
             rows.append(f"sources/{before}.png,{editor}/{before}.png,{editor},{instruction}")
-            planted[f"{before}/{editor}"] = _OPINIONS[fault]
     table, out = folder.write("editors/edits.csv", "\n".join(rows) + "\n"), folder.path / "ranking"
     ranking = flows.rank(table, judge="none", store=store, out=out)
     found = {edit.case: edit.opinion for job in ranking.jobs for edit in job.edits}

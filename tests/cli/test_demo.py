@@ -30,7 +30,7 @@ def test_a_stop_names_a_page_that_exists_and_a_command_that_runs_again(visit, co
 
 
 def test_a_planted_fault_that_is_not_found_is_a_problem(folder, monkeypatch):
-    monkeypatch.setattr(tour, "by_instruction", lambda cup, _: pipeline.by_instruction(cup, ()))
+    monkeypatch.setattr(tour, "by_instruction", lambda cup, **_: pipeline.by_instruction(cup, respelt=False))
     monkeypatch.setattr(tour, "remove_van", lambda: pipeline.h264([np.asarray(empty_street())] * VIDEO_FRAMES, 20))
     assert "the logo" in tour.instruction_edit(folder).problem
     assert "frames" in tour.video_edit(folder).problem
