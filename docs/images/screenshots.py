@@ -21,9 +21,11 @@ DATA = Path(__file__).resolve().parents[3] / "shared/data"
 def report_of(command: str, *, folder: Path, height: int) -> Iterator[Page]:
     """Run `pixelfence COMMAND` in the folder, and open the report that it writes."""
     with TemporaryDirectory() as out:
-        subprocess.run(
+        done = subprocess.run(
             [sys.executable, "-m", "pixelfence.cli", *shlex.split(command), "--out", out], cwd=folder, check=False
         )
+        if done.returncode == 2:
+            sys.exit("The command ended in an ERROR, so the old picture stays.")
         with chromium() as browser:
             page = browser.new_page(viewport={"width": 1280, "height": height})
             page.set_default_timeout(300_000)
