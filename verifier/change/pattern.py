@@ -32,8 +32,8 @@ def added_pattern(view: Rendering, zone: np.ndarray, patches: Patches) -> float:
     before, after = spectrum(squares.source), spectrum(squares.candidate)
     moved = after - before
     # What any one filter makes of the source, such as a wall's bricks softened or shifted, was not added.
-    moved -= before * (moved * before.conj()).sum(0) / (np.square(np.abs(before)).sum(0) + 1)
-    power = np.quantile(np.square(np.abs(moved)), 0.25, axis=0).astype(np.float32)
+    filtered = before * (moved * before.conj()).sum(0) / (np.square(np.abs(before)).sum(0) + 1)
+    power = np.quantile(np.minimum(np.abs(moved), np.abs(moved - filtered)) ** 2, 0.25, axis=0).astype(np.float32)
     floor = cv2.medianBlur(np.pad(power[::2, ::2], 2, "wrap"), 5)[2:-2, 2:-2].repeat(2, 0).repeat(2, 1)
     peaks = (power - floor) * (power > 8 * floor)
     return float(np.sqrt(peaks.sum() / np.square(_WINDOW).sum()) / _SIDE)
