@@ -28,6 +28,7 @@ from .tracks import OpenTrack, TrackLog
 
 SAMPLED = {"max_blank_fraction"}
 _ELSEWHERE = {"kept_changed", "nothing_to_keep", "unchanged_fraction", "changes.max_count", "changes.max_fraction"}
+_REFUSED = {"shifted_border_things"}  # with `registration`
 _NO_LIMIT = {"max_protected_fraction", "halo.max_fraction"}  # where they are 1
 _ALL_OVER = 0.85  # of a frame, as for a still
 
@@ -42,7 +43,7 @@ class ClipWatch:
         self._fills, self.samples, self._dilation = Fills(speech=contract.sound == "replaced"), Samples(), Dilation()
         framing = {rule.key for rule in RULES if (rule.follows or rule.key).startswith("reframe.")}
         self._framing = framing - {"reframe.min_matched"}  # `order` asks that of every frame
-        routed = {LOCAL, *WHOLE, *HALO, *REQUESTED, *framing, *SAMPLED, *_ELSEWHERE}
+        routed = {LOCAL, *WHOLE, *HALO, *REQUESTED, *framing, *SAMPLED, *_ELSEWHERE, *_REFUSED}
         keys = {limit.key for limit in contract.limits() if not (limit.key in _NO_LIMIT and limit.value == 1)}
         self._each, self._sampled = keys - routed, keys & SAMPLED
         self._jumps = array("f", [0])
