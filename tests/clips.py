@@ -12,12 +12,25 @@ SOUND_RATE = 44_100
 
 
 def write_clip(
-    path, frames, *, rate=24, crf=18, sound=None, codec="aac", bits=96_000, late=0.0, tag=None, hertz=SOUND_RATE
+    path,
+    frames,
+    *,
+    rate=24,
+    crf=18,
+    sound=None,
+    codec="aac",
+    bits=96_000,
+    late=0.0,
+    tag=None,
+    hertz=SOUND_RATE,
+    pixel_shape=None,
 ):
     """Frames are RGB arrays, or planar YUV 4:2:0 ones. `sound` is channels x samples, and starts `late` seconds in."""
     with av.open(str(path), "w") as container:
         options = {"crf": str(crf), "preset": "veryfast" if crf else "ultrafast", "threads": "1"}
         video = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), options)
+        if pixel_shape:
+            video.codec_context.sample_aspect_ratio = pixel_shape
         if tag:
             video.codec_context.colorspace = tag
         if sound is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -24,6 +25,7 @@ from .inputs import VideoInputs
 from .order import FrameOrder
 from .results import VideoEditResult
 from .sampling import Oracles
+from .shelf import shown_shape
 from .sound import Timing, check_sound
 from .tracks import MAX_TRACKS, TrackLog, findings_of, frames_of, spans_of
 from .watching import ClipWatch
@@ -33,6 +35,7 @@ Progress = Callable[[int, int], None]
 
 _BATCH_PIXELS, _LONGEST_BATCH = 45_000_000, 64  # 48 frames of 720p are held at a time
 _MAY_BE_LOST = 1 / 20
+_SAME_SHAPE = 0.02  # scalers tag the rounding of a size as a pixel shape of up to this
 _USUAL_RATE = 24  # of a folder of frames, for the rules that speak of seconds
 
 
@@ -113,6 +116,7 @@ def measure_video_edit(
         clip.masks.require_frames(clip.timeline.counts[0])
     _require_two_sides(clip, watch)
     count = clip.timeline.paired
+    _hold_shape(clip, log)
     watch.judge_framing(clip.framing, count)
     watch.finish(count, clip.timeline.lengths[1].rate or clip.timeline.lengths[0].rate or _USUAL_RATE)
     order.look_further(clip.source)
@@ -153,6 +157,16 @@ def _require_two_sides(clip: Clip, watch: ClipWatch) -> None:
             f"{clip.masks.name} {marked} on the frames that were compared, so there is nothing to prove. "
             "Check its convention, and that it belongs to this source.",
         )
+
+
+def _hold_shape(clip: Clip, log: TrackLog) -> None:
+    """Equal samples are shown stretched if the pixels' shape was lost. A resize that makes up for that is fine."""
+    before, after = shown_shape(clip.source), shown_shape(clip.candidate)
+    if not any(math.isclose(had, has, rel_tol=_SAME_SHAPE) for had, has in zip(before, after, strict=True)):
+        message = (
+            f"players show it stretched: its pixel aspect ratio is {after[0]:.3g}, and the source's {before[0]:.3g}"
+        )
+        log.add(log.everywhere(1, clip.timeline.paired, Code.FRAME_CHANGED, "block", message), "shape")
 
 
 def _hold_length(clip: Clip, log: TrackLog) -> Ruling:

@@ -31,6 +31,16 @@ def video_file(source: Source) -> Path | None:
     return file if isinstance(file, Path) else None
 
 
+def shown_shape(source: Source) -> tuple[float, float]:
+    """A pixel's width over its height, and the picture's longer side over its shorter, as a player shows them."""
+    pixel, (width, height) = 1.0, source.info.size
+    if path := video_file(source):
+        with path.open("rb") as file, open_container(file) as container:
+            stream = only_stream(container, source.name)
+            pixel, width, height = float(stream.sample_aspect_ratio or 1), stream.width, stream.height
+    return pixel, max(pixel * width, height) / min(pixel * width, height)
+
+
 def listed_length(source: Source) -> Length:
     """What the file's index says. It guides the pairing and the progress bar; only decoding gives the true count."""
     if source.frame_count is not None:

@@ -1,10 +1,12 @@
+from fractions import Fraction
+
 import cv2
 import numpy as np
 import pytest
 
 from pixelfence.verifier import VerificationError
 from pixelfence.verifier.video_edit import check as checking
-from tests.clips import LOGO, background, codes, harmed, stain, with_ball, write_frames
+from tests.clips import LOGO, background, codes, harmed, stain, with_ball, write_clip, write_frames
 
 
 @pytest.mark.parametrize("crf", [16, 23])
@@ -89,3 +91,8 @@ def test_what_is_to_be_kept_is_judged_even_inside_the_mask(check):
 def test_a_key_that_video_does_not_honour_is_refused(check, source, values):
     with pytest.raises(VerificationError, match="is for stills"):
         check(source, **values)
+
+
+@pytest.mark.parametrize(("shape", "found"), [(Fraction(257, 256), []), (Fraction(4, 3), ["FRAME_CHANGED"])])
+def test_a_picture_that_players_would_stretch_fails(check, tmp_path, shape, found):
+    assert codes(check(write_clip(tmp_path / "tagged.mp4", background(), pixel_shape=shape))) == found
