@@ -8,11 +8,12 @@ import numpy as np
 from .rendering import Patches, Rendering
 
 _SIDE, _SQUARES = 64, 24  # so periods of up to 32 px are seen
+_FINEST = np.abs(np.fft.fftfreq(_SIDE)) > 0.42
 _WINDOW = np.outer(*[np.hanning(_SIDE)] * 2).astype(np.float32)
 
 
 def added_pattern(view: Rendering, zone: np.ndarray, patches: Patches) -> float:
-    """Levels of the frequencies that stand out of the difference in nearly all of the zone, and that the source lacks."""
+    """Levels of the frequencies that stand out of the difference nearly everywhere, and that the source lacks."""
     height, width = zone.shape
     if min(height, width) < 2 * _SIDE:
         return 0.0
@@ -36,4 +37,7 @@ def added_pattern(view: Rendering, zone: np.ndarray, patches: Patches) -> float:
     power = np.quantile(np.minimum(np.abs(moved), np.abs(moved - filtered)) ** 2, 0.25, axis=0).astype(np.float32)
     floor = cv2.medianBlur(np.pad(power[::2, ::2], 2, "wrap"), 5)[2:-2, 2:-2].repeat(2, 0).repeat(2, 1)
     peaks = (power - floor) * (power > 8 * floor)
-    return float(np.sqrt(peaks.sum() / np.square(_WINDOW).sum()) / _SIDE)
+    # Interlacing combs whatever moves: every other row differs, as no other column does.
+    gained = (np.square(np.abs(after)) - 2 * np.square(np.abs(before))).mean(axis=0)
+    combed = gained[_FINEST].sum() - max(gained[:, _FINEST].sum(), 0)
+    return float(np.sqrt(max(peaks.sum(), combed) / np.square(_WINDOW).sum()) / _SIDE)

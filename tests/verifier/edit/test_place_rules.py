@@ -201,3 +201,9 @@ def test_a_faint_pattern_over_the_frame_is_not_taken_for_noise(contract, pattern
 def test_a_pictures_own_pattern_may_be_softened():
     source = (SOURCE + 30 * np.sin(np.arange(320) * 1.4)[:, None]).clip(0, 255).astype(np.uint8)
     assert check(source, edited(cv2.GaussianBlur(source, (0, 0), 0.5))).findings == ()
+
+
+def test_interlaced_rows_are_not_taken_for_noise():
+    candidate = EDITED.copy()
+    candidate[::2] = np.roll(EDITED, 2, axis=1)[::2]
+    assert "a grid or stripes" in check(SOURCE, candidate).violations[0]
