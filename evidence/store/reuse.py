@@ -15,7 +15,7 @@ from .store import Store, sha256_of
 
 # Whole packages, so that no file can leave the key by being moved: the stages can import nothing else.
 _MEASURING_PACKAGES = ("tasks", "evidence", "verifier")
-_LIBRARIES = ("av", "imagecodecs", "numpy", "opencv-python-headless", "pillow", "pillow-heif", "scipy")
+_LIBRARIES = ("av", "imagecodecs", "numpy", "opencv-python-headless", "pillow", "pillow-heif", "rapidocr", "scipy")
 
 
 def measuring_files() -> list[Path]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import os
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -13,7 +12,7 @@ from pathlib import Path
 from ...verifier.inputs.files import decode_text, read_file
 from ...verifier.inputs.tables import as_cell
 from ...verifier.outcomes import Code
-from .layouts import STAGE_WORDS, FoundCase, Layout
+from .layouts import STAGE_WORDS, FoundCase, Layout, written_from
 
 _EDITOR_WORDS = ("model", "editor", "output", "result", "candidate", "edit")  # before a name or a letter
 _STEP = re.compile(
@@ -53,7 +52,7 @@ def edit_table(layout: Layout, base: Path) -> str:
     """As `pixelfence rank` reads it. A path starts with a dot, so that no spreadsheet takes it for a formula."""
 
     def relative(path: Path | None) -> str:
-        written = Path(os.path.relpath(path.parent.resolve() / path.name, base.resolve())).as_posix() if path else ""
+        written = written_from(base, path) if path else ""
         return f"./{written}" if as_cell(written) != written else written
 
     def rows() -> Iterator[list[object]]:
@@ -61,13 +60,8 @@ def edit_table(layout: Layout, base: Path) -> str:
         for case in layout.cases:
             for number, files in enumerate(case.attempts.values(), 1):
                 paths = relative(case.fixture["source"]), relative(files["output"])
-                yield [
-                    *paths,
-                    as_cell(case.editor),
-                    as_cell(case.instruction),
-                    relative(case.fixture.get("mask")),
-                    number,
-                ]
+                mask = relative(case.fixture.get("mask"))
+                yield [*paths, as_cell(case.editor), as_cell(case.instruction), mask, number]
 
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows())
     return text.getvalue()

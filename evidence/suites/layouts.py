@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -12,7 +13,8 @@ from ...verifier.outcomes import Code, VerificationError
 from .attempt_joining import natural_order
 
 VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".webm", ".avi"}
-_MEDIA_SUFFIXES = VIDEO_SUFFIXES | {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".heic", ".gif", ".bmp"}
+IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".heic", ".heif", ".gif", ".bmp"}
+_MEDIA_SUFFIXES = VIDEO_SUFFIXES | IMAGE_SUFFIXES
 _GAP = re.compile(r"(?<=.)[-_. ](?=.)")
 _TARGET_SUFFIXES = {".csv", ".xml", ".json", ".txt"}
 _FIXTURE_WORDS = {
@@ -61,6 +63,10 @@ class Layout:
 
 Filing = tuple[str, str, str]
 """A file's case, attempt and role."""
+
+
+def written_from(base: Path, file: Path) -> str:
+    return Path(os.path.relpath(file.parent.resolve() / file.name, base.resolve())).as_posix()
 
 
 def find_cases(folder: Path) -> Layout:

@@ -27,8 +27,9 @@ Name = Annotated[str, Field(min_length=1, max_length=300)]
 Location = Annotated[str, Field(min_length=1)]
 EVERY_BOUNDARY = "*"
 AUTO, NONE = "auto", "none"  # in place of a mask: list the changes, or check no containment
+# `judge` and `keep` imply a mask, so they come before it: an error names the key that was written.
 KEYS_OF_KIND: dict[StatedKind, tuple[str, ...]] = {
-    "edit": ("mask", "contract", "strict_regions", "keep", "judge"),
+    "edit": ("judge", "keep", "mask", "contract", "strict_regions"),
     "coverage": ("targets", "coverage"),
 }
 

@@ -39,10 +39,6 @@ _PLACEHOLDERS = ("release", "case", "boundary", "request", "attempt")
 _MARK = "\uffff"  # a noncharacter, so in no real path
 
 
-def _mark(name: str) -> str:
-    return f"{_MARK}{name}{_MARK}"
-
-
 def _opts_out(mask: MaskEntry | None) -> bool:
     return mask is not None and mask.path == NONE
 
@@ -181,12 +177,8 @@ class SuiteFile:
             raise self._error(entry, key, f"`{key}` would be ignored in a case of kind `{kind}`. Remove it.")
         if kind == "edit" and entry.mask is None:
             own = self.suite.cases[self._index[entry.id]]
-            held = (
-                entry.contract
-                or entry.strict_regions
-                or entry.keep
-                or any(b.contract or b.mask for b in self.suite.boundaries)
-            )
+            held = entry.contract or entry.strict_regions or entry.keep
+            held = held or any(boundary.contract or boundary.mask for boundary in self.suite.boundaries)
             opted_out = _opts_out(own.mask or self.suite.mask)
             forgotten = held and not _opts_out(own.mask)
             if opted_out and (
@@ -341,14 +333,8 @@ class SuiteFile:
             if template is None:
                 continue
             where = self._where(entry, "artifacts")
-            marked = self.locate(
-                template.path,
-                where,
-                case=entry.id,
-                boundary=boundary,
-                request=_mark("request"),
-                attempt=_mark("attempt"),
-            )
+            marks = {name: f"{_MARK}{name}{_MARK}" for name in ("request", "attempt")}
+            marked = self.locate(template.path, where, base=None, case=entry.id, boundary=boundary, **marks)
             parts = marked.split(_MARK)
             literals, names = parts[::2], parts[1::2]
             groups = [{"request": "([^/]+)", "attempt": r"(\d{1,9})"}[name] for name in names]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from ...verifier.inputs.files import read_file
 from ...verifier.media import MAX_IMAGE_BYTES, load_picture, read_header
 from ...verifier.outcomes import VerificationError
 from .fitting import THUMBNAIL, Fit, fit_contracts
-from .layouts import FoundCase, Layout
+from .layouts import FoundCase, Layout, written_from
 
 _HEAD = """\
 # A pixelfence suite. Paths are relative to this file.
@@ -72,8 +71,7 @@ def _boundary_line(name: str, fit: Fit) -> str:
 
 def _case_lines(case: FoundCase, boundaries: list[str], fit: Fit, base: Path, notes: list[str]) -> list[str]:
     def path_of(path: Path) -> str:
-        relative = Path(os.path.relpath(path.parent.resolve() / path.name, base.resolve())).as_posix()
-        return _scalar(relative.replace("{", "{{"))
+        return _scalar(written_from(base, path).replace("{", "{{"))
 
     def artifacts(found: dict[str, Path]) -> str:
         if absent := [name for name in boundaries if name not in found]:

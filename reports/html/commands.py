@@ -29,14 +29,10 @@ def case_commands(run: StoredRun, page: CasePage, *, pictured: bool = True) -> l
         again = ["run", *chosen, *_option("--release", summary.release)]
         commands.append(_command(run, "Run this case from its files", again, summary.suite_location))
     # Of many requests that passed, one shows how to reject.
-    shown = {
-        None,
-        *(
-            one.request
-            for at, one in enumerate(case.attempts)
-            if one.status is not Status.PASS or one.review or at == page.attempt
-        ),
-    }
+    telling = (
+        one for at, one in enumerate(case.attempts) if one.status is not Status.PASS or one.review or at == page.attempt
+    )
+    shown = {None, *(one.request for one in telling)}
     for offer in (offer for offer in page.offers if offer.request in shown):
         words = ["review", offer.action, "--run", summary.run_id, *_option("--request", offer.request)]
         words += ["--reviewer", "NAME", "--note", "TEXT", *(["--expires", "14d"] if offer.action == "waive" else [])]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from ...evidence.analysis.attempts.rates import summarize_attempts
+from ...evidence.analysis.releases.run_comparison import compare_runs
 from ...evidence.analysis.reviews.decided import decided
 from ...evidence.analysis.wording import counted, counted_cases, joins_note, selection_note
 from ...evidence.records.cases import Case
@@ -12,7 +14,7 @@ from ...evidence.records.evidence_level import EvidenceLevel, level_in_force
 from ...evidence.records.runs import RunSummary
 from ...evidence.store.runs import StoredRun
 from ...verifier.measured import Measured
-from ...verifier.outcomes import Record, Status
+from ...verifier.outcomes import Status
 from ..output_folder import OutputFolder
 from .bundles import Bundles
 from .case_page import case_page, in_run
@@ -60,7 +62,7 @@ def write_run_report(
         overview.notes.append(
             f"Pictures of {counted(unpictured, 'case')} are left out; each gives the command for its own."
         )
-    return write_page(folder, overview.model_copy(update={"changes": base and _changes(base, run)}), bundles)
+    return write_page(folder, overview.model_copy(update={"changes": base and compare_runs(base, run)}), bundles)
 
 
 def run_overview(run: StoredRun, ended: RunSummary, rows: list[Row], boundaries: list[str]) -> Overview:
@@ -76,7 +78,7 @@ def run_overview(run: StoredRun, ended: RunSummary, rows: list[Row], boundaries:
         findings=summary.run_findings,
         boundaries=boundaries,
         rows=worst_first(rows),
-        statistics=_statistics(run),
+        statistics=summarize_attempts(run.table("attempts")).model_copy(update={"cases": ()}),
         commands=run_commands(run),
     )
 
@@ -89,15 +91,11 @@ def _since(ended: RunSummary, now: RunSummary) -> str:
 
 def _affordable(cases: Iterable[Case], pictured: Collection[str]) -> dict[str, int]:
     """The cases that get pictures, worst first while the budgets last, with what each costs."""
-    ranked = [
-        (
-            case.status.severity + (case.status is not Status.PASS or bool(case.origins or bad_attempts(case))),
-            case.id,
-            picture_cost(case),
-        )
-        for case in cases
-        if not pictured or case.id in pictured
-    ]
+
+    def trouble_of(case: Case) -> int:
+        return case.status.severity + (case.status is not Status.PASS or bool(case.origins or bad_attempts(case)))
+
+    ranked = [(trouble_of(case), case.id, picture_cost(case)) for case in cases if not pictured or case.id in pictured]
     left = {True: TROUBLED_PIXELS, False: CLEAN_PIXELS}
     costs = {}
     for trouble, case_id, cost in sorted(ranked, key=lambda entry: -entry[0]):
@@ -127,18 +125,6 @@ def _unpictured(case: Case) -> list[list[Exhibit]]:
     return [
         [Exhibit(view=view, places=places_of(result)) for result in attempt.boundaries] for attempt in case.attempts
     ]
-
-
-def _statistics(run: StoredRun) -> Record:
-    from ...evidence.analysis.attempts.rates import summarize_attempts
-
-    return summarize_attempts(run.table("attempts")).model_copy(update={"cases": ()})
-
-
-def _changes(base: StoredRun, run: StoredRun) -> Record:
-    from ...evidence.analysis.releases.run_comparison import compare_runs
-
-    return compare_runs(base, run)
 
 
 def _facts(summary: RunSummary) -> list[tuple[str, str]]:

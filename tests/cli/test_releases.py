@@ -57,6 +57,7 @@ def test_compare_names_each_kind_of_change(cli, store):
     assert done.json["paired_test"] == {"pairs": 5, "newly_failing": 1, "fixed": 1, "p_value": 1}
     shown = cli("compare", "v1", "v2", *store).out
     assert "from service to export" in shown
+    assert "1 out of range" in shown and "drifting" not in shown
     assert "the contract changed" in shown
 
 

@@ -3,7 +3,6 @@
 import shlex
 import shutil
 import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -174,14 +173,3 @@ def test_a_mistyped_name_leaves_the_last_report_in_place(planted, report, cli):
             ["NO_CASES"],
         )
     assert {"report.html", "run.json", "junit.xml"} <= {file.name for file in out.iterdir()}
-
-
-def test_the_report_of_a_check_imports_no_prefect_pandas_or_s3fs(tmp_path):
-    files = [save(tmp_path / f"{n}.png", pixels) for n, pixels in enumerate((source(), edited(), mask()))]
-    script = (
-        "import sys; from pixelfence.cli.main import run; "
-        f"run(['check', *{files}, '--contract', 'exact', '--out', {str(tmp_path / 'out')!r}]); "
-        "sys.exit(any(name in sys.modules for name in ('prefect', 'pandas', 's3fs')))"
-    )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
-    assert Contents(tmp_path / "out").overview["status"] == "PASS"

@@ -37,9 +37,8 @@ def report_attempts(runs: Sequence[StoredRun], *, precision: float = DEFAULT_PRE
         summary = summarize_requests(requests, repeated, runs=len(runs), precision=precision)
     findings = []
     # The rules of a release's newest run are held to all of its runs.
-    for (suite, release), rules in {
-        (r.summary.suite, r.summary.release): r.summary.release_rules for r in runs
-    }.items():
+    newest = {(run.summary.suite, run.summary.release): run.summary.release_rules for run in runs}
+    for (suite, release), rules in newest.items():
         own = [request for request in requests if request.release == release and request.suite == suite]
         for finding in judge_requests(own, rules) if rules else ():
             about = f"{suite} {release}" if release else suite

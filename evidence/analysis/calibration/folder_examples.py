@@ -12,8 +12,7 @@ from ....verifier.edit.contract import Contract
 from ....verifier.edit.results import EditResult
 from ....verifier.imaging.masks import MaskConvention, MaskFit
 from ....verifier.outcomes import Code, VerificationError
-
-_IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".heic", ".heif", ".gif", ".bmp"}
+from ...suites.layouts import IMAGE_SUFFIXES
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def find_examples(
 
 
 def _images(folder: Path, role: str) -> list[Path]:
-    return sorted(f for f in folder.iterdir() if f.stem.lower() == role and f.suffix.lower() in _IMAGE_SUFFIXES)
+    return sorted(f for f in folder.iterdir() if f.stem.lower() == role and f.suffix.lower() in IMAGE_SUFFIXES)
 
 
 def _only_image(folder: Path, role: str) -> Path:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
 from ....verifier.outcomes import Code, Finding, Gate, Record, Status
@@ -15,7 +13,7 @@ from .digests import CaseDigest
 from .figures import Gauge
 from .ranges import Ranges
 from .scale import offsets_of, scaled, unscaled
-from .timeline import Columns, Part, Release, parts_of, read_each, releases_in
+from .timeline import Columns, Part, Release, releases_in, with_parts
 
 
 class OutOfRange(Record):
@@ -108,7 +106,11 @@ def out_of_range_until(
         for release in releases[: ends[-1] + 1]
         if holds(release, base) or not holds(release, run)
     ]
-    return dict(_watched(store, [*line, alone(run)], decisions, cache=cache))
+    watch = Watch(decisions)
+    return {
+        release.name: {case: found for part in parts for case, found in watch.see(part).items()}
+        for release, parts in with_parts(store, [*line, alone(run)], cache=cache)
+    }
 
 
 def range_findings(found: CasesOutOfRange, gate: Gate) -> list[Finding]:
@@ -120,14 +122,6 @@ def range_findings(found: CasesOutOfRange, gate: Gate) -> list[Finding]:
         f"{f'In {first}, ' * (len(found) > 1)}{found[first][0]}"
     )
     return [Finding(code=Code.REGRESSION, gate=gate, message=message)]
-
-
-def _watched(
-    store: Store, line: Sequence[Release], decisions: Decisions, *, cache: bool
-) -> Iterator[tuple[str, CasesOutOfRange]]:
-    watch = Watch(decisions)
-    for release, parts in zip(line, read_each(store, lambda r: parts_of(store, r, cache=cache), line), strict=True):
-        yield release.name, {case: found for part in parts for case, found in watch.see(part).items()}
 
 
 def _series_of(run: RunInfo, case: CaseDigest, gauge: Gauge) -> tuple[str, ...] | None:

@@ -17,7 +17,7 @@ from ...records.runs import RunInfo
 from ...store.store import Store
 from .digests import CaseDigest
 from .figures import Gauge
-from .timeline import Columns, Part, Release, parts_of, read_each, releases_in
+from .timeline import Columns, Part, Release, releases_in, with_parts
 
 
 class Series(NamedTuple):
@@ -112,7 +112,7 @@ def load_history(
         return part._replace(cases=kept)
 
     columns, releases, readings = Columns(key_of), [], []
-    for release, whole in zip(chosen, read_each(store, lambda r: parts_of(store, r, cache=cache), chosen), strict=True):
+    for release, whole in with_parts(store, chosen, cache=cache):
         parts = [part for part in map(narrowed, whole) if part.cases]
         for part in parts:
             series, _, values, limits = columns.of(part)

@@ -15,7 +15,7 @@ from ...records.runs import RunInfo
 from ...store.runs import REMOVED_RUNS, run_ids, run_info
 from ...store.store import Store
 from ...store.urls import is_url
-from .digests import CaseDigest, Digest, digest_of
+from .digests import CaseDigest, digest_of
 from .figures import Gauge
 from .order import release_order
 
@@ -75,15 +75,18 @@ def releases_in(store: Store, suite: str | None = None, also: Sequence[RunInfo] 
     return sorted((Release(tuple(runs), removed) for runs in grouped.values()), key=lambda each: each.order)
 
 
-def parts_of(store: Store, release: Release, *, cache: bool = True) -> list[Part]:
+def with_parts(store: Store, releases: Sequence[Release], *, cache: bool) -> Iterator[tuple[Release, list[Part]]]:
+    return zip(releases, read_each(store, lambda release: _parts(store, release, cache), releases), strict=True)
+
+
+def _parts(store: Store, release: Release, cache: bool) -> list[Part]:
     """Each case comes from the newest finished run that has it, so the turns of a rotation add up to one release."""
     parts: list[Part] = []
     wanted: set[str] | None = None
     for run in release.runs:
         if wanted is not None and wanted.issubset(run.selection.left_out):
             continue
-        digest: Digest | None = digest_of(store, run.run_id, cache=cache)
-        if digest:
+        if digest := digest_of(store, run.run_id, cache=cache):
             own = [case for case in digest.cases if wanted is None or case.id in wanted]
             parts.append(Part(run, digest.layouts, own))
             wanted = set(run.selection.left_out) if wanted is None else wanted - {case.id for case in own}

@@ -7,22 +7,17 @@ from functools import partial
 
 from ....evidence.records.cases import Attempt, BoundaryResult, Case
 from ....evidence.records.evidence_level import EvidenceLevel
-from ....evidence.store.store import Store
 from ....evidence.store.stored_media import stored_path
 from ....verifier.coverage.tables import TableName
-from ..bundles import Bundles
 from ..layers import Framing
 from ..page_data import Exhibit, FrameView
 from ..places import places_of
 from . import coverage_frames
 from .coverage_reading import coverage_reading
-from .protocol import noting
+from .protocol import CheckView, noting
 
 
-class CoverageView:
-    def __init__(self, store: Store, bundles: Bundles, whole_pixels: int) -> None:
-        self._store, self._bundles, self._whole_pixels = store, bundles, whole_pixels
-
+class CoverageView(CheckView):
     def exhibits(
         self, case: Case, level: EvidenceLevel, *, frames: Sequence[int] = (), like: Sequence[Exhibit] = ()
     ) -> list[list[Exhibit]]:

@@ -21,14 +21,14 @@ from ..page_data import Exhibit, View
 from ..places import boxes_of, framing_for, framing_like, places_of
 from .edit_pictures import EditPictures
 from .edit_reading import edit_reading
-from .protocol import noting, size_of
+from .protocol import CheckView, noting, size_of
 
 
-class EditView:
+class EditView(CheckView):
     """Holds one source and one candidate at a time. Equal comparisons are drawn once, across cases too."""
 
     def __init__(self, store: Store, bundles: Bundles, whole_pixels: int) -> None:
-        self._store, self._bundles, self._whole_pixels = store, bundles, whole_pixels
+        super().__init__(store, bundles, whole_pixels)
         self._views: dict[object, View] = {}
         self._source: tuple[str | None, Framing, EditPictures] | None = None
         self._mask: tuple[str | None, Mask] | None = None

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol
 
 from ....evidence.analysis.wording import counted
 from ....evidence.records.cases import BoundaryResult, Case, File
@@ -17,21 +17,22 @@ from ..bundles import Bundles
 from ..page_data import Exhibit, Reading
 
 
-class CheckView(Protocol):
+class CheckView(ABC):
     """Pictures stored cases. Whatever the store cannot give becomes a note."""
 
-    def __init__(self, store: Store, bundles: Bundles, whole_pixels: int) -> None: ...
+    def __init__(self, store: Store, bundles: Bundles, whole_pixels: int) -> None:
+        self._store, self._bundles, self._whole_pixels = store, bundles, whole_pixels
 
+    @abstractmethod
     def exhibits(
         self, case: Case, level: EvidenceLevel, *, frames: Sequence[int] = (), like: Sequence[Exhibit] = ()
     ) -> list[list[Exhibit]]:
         """By attempt, then by boundary. It shows what tells most, unless it is given `frames`, or exhibits to match."""
-        ...
 
     @staticmethod
+    @abstractmethod
     def reading(result: BoundaryResult) -> Reading | None:
         """None where nothing was measured."""
-        ...
 
 
 @contextmanager

@@ -11,7 +11,6 @@ import numpy as np
 
 from ....evidence.records.cases import Attempt, BoundaryResult, Case
 from ....evidence.records.evidence_level import EvidenceLevel
-from ....evidence.store.store import Store
 from ....evidence.store.stored_clips import stored_clips
 from ....verifier.measured import Place
 from ....verifier.outcomes import Status
@@ -22,7 +21,7 @@ from ..layers import Framing, Layers
 from ..page_data import Exhibit, FrameView, Ring, View
 from ..places import framing_for, pictured_count, places_of
 from .coverage_frames import exhibit_of, frame_framings_like, frame_pictures, telling_frames
-from .protocol import noting
+from .protocol import CheckView, noting
 from .video_edit_film import Filming
 from .video_edit_reading import video_edit_reading
 
@@ -33,10 +32,7 @@ _MOST_PICTURED = 8  # frames with exact samples; the film shows the others
 _REQUESTED, _PROTECTED = 1, 8  # bits of a view's zones
 
 
-class VideoEditView:
-    def __init__(self, store: Store, bundles: Bundles, whole_pixels: int) -> None:
-        self._store, self._bundles, self._whole_pixels = store, bundles, whole_pixels
-
+class VideoEditView(CheckView):
     def exhibits(
         self, case: Case, level: EvidenceLevel, *, frames: Sequence[int] = (), like: Sequence[Exhibit] = ()
     ) -> list[list[Exhibit]]:

@@ -2,7 +2,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from pixelfence.evidence.store import reuse
+from pixelfence.evidence.store.store import Store
+from pixelfence.evidence.suites.suite_file import SuiteFile
 
 EVERYTHING_THE_STAGES_REACH = """
 import grimp, importlib.util, tomllib
@@ -31,3 +35,19 @@ def test_a_changed_file_changes_the_key(tmp_path, monkeypatch):
         file.write_text(text)
         keys.add(reuse.verifier_version.__wrapped__())
     assert len(keys) == 2
+
+
+@pytest.mark.parametrize(
+    ("keys", "reused"),
+    [
+        ("contract: exact, keep: [1, 1, 40, 40]", True),
+        ("contract: exact, keep: faces", False),
+        ("kind: coverage", True),
+        ("coverage: {find: faces}", False),
+    ],
+)
+def test_what_a_face_model_measured_is_not_reused(tmp_path, keys, reused):
+    written = f"{{name: shop, cases: [{{id: cup, source: cup.png, {keys}}}]}}".encode()
+    case, store = SuiteFile("suite.yaml", data=written).case("cup"), Store.open(str(tmp_path), create=True)
+    reuse.remember(store, case)
+    assert reuse.recall(store, case) is reused

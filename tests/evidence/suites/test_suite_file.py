@@ -70,6 +70,7 @@ def test_a_suite_is_read_however_an_editor_saved_it(suite, encoding):
         ("[service, export]", "[{name: export, compare: false}]", "no boundary is compared"),
         ("  - id: cup", "  - {id: cup, oracles: [humna]}", "Did you mean `human`?"),
         ("  - id: cup", "  - {id: cup, targets: t.csv, mask: m.png}", "`mask` would be ignored"),
+        ("  - id: cup", "  - {id: cup, targets: t.csv, judge: embedded}", "`judge` would be ignored"),
         ("schema_version: 1", "schema_version: 2", "line 1"),
         ("\n  - id: cup", " []", "has no cases"),
     ],
