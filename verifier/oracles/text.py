@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import BeforeValidator, Field, StringConstraints, TypeAdapter, field_validator
 
 from ..imaging.alignment.matrices import stretched
