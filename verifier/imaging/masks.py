@@ -19,6 +19,8 @@ MaskFit = Literal["scale", "letterbox"]
 CUT = 128
 SHAPES_NAME = "the drawn mask"
 _LUMA_WEIGHTS = (19595, 38470, 7471)  # ITU-R BT.601 in 16-bit fixed point, as editors' convert("L") has it
+_SAMPLES = 160  # a side, to tell a photograph from a mask
+_TEXTURED = 0.005  # of them. Soft, scribbled and compressed masks reach 0.003, and photographs are mostly above 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,13 @@ def convert_mask(
             Code.MASK_AMBIGUOUS,
             f"{picture.name} has transparency, so it could mark the edit by alpha or by colour. State its convention "
             "(--mask-convention, or `convention` in a suite): transparent, opaque, white, black or nonzero.",
+        )
+    if _is_photograph(picture, convention or "white"):
+        raise VerificationError(
+            Code.MASK_AMBIGUOUS,
+            f"{picture.name} looks like a photograph, or a mask drawn over one, and not like a mask. Check the order "
+            "of the files (source, candidate, mask), or export the mask by itself, white on black. For a cut-out on "
+            "black, state the convention `nonzero`.",
         )
     mask = Mask(_levels(picture, convention or "white"), picture.name)
     if fit and picture.size != size:
@@ -89,6 +98,25 @@ def require_both_classes(mask: Mask, advice: str) -> None:
     if count in {0, mask.requested.size}:
         marked = "lets every pixel change" if count else "lets no pixel change"
         raise VerificationError(Code.MASK_ONE_SIDED, f"{mask.name} {marked}, so there is nothing to prove. {advice}")
+
+
+def _is_photograph(picture: Picture, convention: MaskConvention) -> bool:
+    """Between its darkest and its brightest, a mask is flat or slopes. A photograph has slight peaks and pits there."""
+    sample = picture.pixels[:: -(-picture.height // _SAMPLES), :: -(-picture.width // _SAMPLES), :3]
+    cut_out = convention == "nonzero" and (picture.has_transparency or sample.any(axis=2).mean() < 0.9)
+    if convention in {"transparent", "opaque"} or cut_out or min(sample.shape[:2]) < 32:
+        return False
+    luma = sample @ np.array(_LUMA_WEIGHTS, np.float32) * (255 / picture.peak / 2**16)
+    height, width = luma.shape
+    around = [luma[y : height - 2 + y, x : width - 2 + x] for y in range(3) for x in range(3)]
+    middle = around.pop(4)
+    low, high = np.min(around, axis=0), np.max(around, axis=0)
+    stands_out = (middle > high + 0.5) | (middle < low - 0.5)
+    low, high = np.minimum(low, middle), np.maximum(high, middle)
+    darkest, brightest = np.sort(luma, axis=None)[[luma.size // 100, -(luma.size // 100)]]
+    span = brightest - darkest
+    slight = (low > darkest + 0.05 * span) & (high < brightest - 0.05 * span) & (high - low < 0.15 * span)
+    return bool((stands_out & slight).mean() > _TEXTURED)
 
 
 def _levels(picture: Picture, convention: MaskConvention) -> np.ndarray:

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFilter
 
 from pixelfence.verifier import Code, Status, check_edit
 from pixelfence.verifier.imaging.masks import convert_mask
 from pixelfence.verifier.imaging.shapes import fill_shapes
 from pixelfence.verifier.media import load_picture
 from tests.pictures import STRICT, edit, oriented, png, refusal, saved
+from tests.support import DATA
 
 # One pixel near each corner, each at its own distance, so that no flip or turn maps the set onto itself.
 CORNERS = np.zeros((10, 16), bool)
@@ -129,3 +130,28 @@ def test_a_polygon_holds_the_pixels_whose_centres_it_holds():
     triangle = fill_shapes([], [((0, 0), (8.2, 0), (0, 8.2))], (12, 10), name="mask", code=Code.INVALID_SUITE)
     y, x = np.mgrid[:10, :12]
     assert np.array_equal(triangle, x + y + 1 < 8.2)
+
+
+@pytest.mark.parametrize("convention", [None, "black", "nonzero"])
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_a_photograph_is_no_mask_even_with_a_mark_on_it(mode, convention):
+    photograph = Image.open(DATA / "photos/dog.png").convert(mode)
+    photograph.paste("white", (100, 100, 300, 300))
+    error = refusal(converted, np.asarray(photograph), convention=convention)
+    assert (error.code, "photograph" in error.message) == (Code.MASK_AMBIGUOUS, True)
+
+
+def test_a_photograph_may_carry_a_mask_as_its_alpha_or_as_a_cut_out():
+    photograph, marked = np.asarray(Image.open(DATA / "photos/dog.png")) | 1, np.zeros((576, 576, 1), np.uint8)
+    marked[100:500, 100:500] = 255
+    for file, convention in ((np.dstack([photograph, marked]), "opaque"), (photograph & marked, "nonzero")):
+        assert np.array_equal(converted(file, convention=convention).requested, marked[..., 0] > 0)
+
+
+@pytest.mark.parametrize("quality", [30, 95])
+@pytest.mark.parametrize("blur", [0, 3, 20])
+@pytest.mark.parametrize("color", [(255, 255, 255), (0, 255, 255)])
+def test_a_soft_compressed_or_coloured_mask_is_no_photograph(color, blur, quality):
+    drawn = Image.new("RGB", (300, 200))
+    ImageDraw.Draw(drawn).line([(20, 20), (280, 60), (30, 120), (250, 190)], color, 40)
+    assert converted(saved(drawn.filter(ImageFilter.GaussianBlur(blur)), "JPEG", quality=quality)).requested[40, 150]
