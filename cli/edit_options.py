@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from ..verifier.edit.contract import ColorMode
+from ..verifier.edit.contract import SHIPPED, ColorMode
 from ..verifier.imaging.masks import MaskConvention, MaskFit
 from ..verifier.inputs.documents import Document
 from ..verifier.oracles import OracleSpec
 from ..verifier.outcomes import Box, Code, VerificationError
 
-SHIPPED = "exact, feathered, drift or instruction"
+CONTRACT_HELP = f"{', '.join(SHIPPED)}, or a contract file."
 MaskConventionOption = Annotated[
     MaskConvention | None,
     typer.Option(metavar="NAME", help="What may change: white (default), black, transparent, opaque or nonzero."),

@@ -42,7 +42,7 @@ def command(
         list[str],
         typer.Option(
             metavar="[NAME=]FILE",
-            help=f"A contract file, or {edit_options.SHIPPED}. With NAME=, for that boundary; repeatable.",
+            help=f"{edit_options.CONTRACT_HELP} With NAME=, for that boundary; repeatable.",
         ),
     ],
     box: edit_options.BoxOption = None,

@@ -12,7 +12,7 @@ from ...evidence.store.urls import is_url, redact
 from ...evidence.suites.contract_files import load_contract
 from ...reports.output_folder import InputNames, OutputFolder
 from ...verifier.edit.check import compare_inputs
-from ...verifier.edit.contract import Contract
+from ...verifier.edit.contract import SHIPPED, Contract
 from ...verifier.media import MAX_IMAGE_BYTES
 from ...verifier.media.loading import Encoded
 from ...verifier.outcomes import Code, VerificationError
@@ -24,6 +24,11 @@ from ..oracles_alone import check_by_oracles
 from ..video_edit import MaxLostFramesOption, SoundOption, check_clips, names_clip
 
 _REQUIRED = ("channel_tolerance", "max_protected_fraction", "min_requested_fraction")
+_WHICH = """\
+exact: the edit is pasted onto the original, and saved losslessly.
+feathered: the same, blended in through a soft edge.
+drift: the editor redraws the whole frame, or the file is a JPEG, a WebP or a video.
+instruction: the editor takes a sentence, or returns another size."""
 
 
 def command(
@@ -34,7 +39,7 @@ def command(
     ] = None,
     contract: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help=f"A contract file, or {edit_options.SHIPPED}. Flags override its values."),
+        typer.Option(metavar="FILE", help=f"{edit_options.CONTRACT_HELP} Flags override its values."),
     ] = None,
     channel_tolerance: Annotated[
         int | None, typer.Option(metavar="N", help="A pixel has changed when its delta is above this (0 to 255).")
@@ -128,7 +133,7 @@ def _contract(file: str | None, flags: dict[str, object]) -> Contract:
     if missing := [f"--{key.replace('_', '-')}" for key in _REQUIRED if key not in flags]:
         raise VerificationError(
             Code.USAGE,
-            f"The limits are policy, so they have no defaults. Give {', '.join(missing)}; "
-            f"or --contract with a file, or with {edit_options.SHIPPED}.",
+            f"Add --contract {'|'.join(SHIPPED)}, or --contract FILE.\n{_WHICH}\n"
+            f"Or set the limits yourself, with {', '.join(missing)}.",
         )
     return Contract.from_values(flags)

@@ -18,7 +18,7 @@ from ...flows.runtime.runners import require_runnable
 from ...reports.output_folder import OutputFolder
 from ...reports.ranking.page import export_ranking
 from .. import running, terminal
-from ..edit_options import SHIPPED
+from ..edit_options import CONTRACT_HELP
 from ..judge_options import JudgeModelOption, judge_of
 
 _SHOWN = 10  # errors, and differences
@@ -28,7 +28,7 @@ def command(
     table: Annotated[
         str, typer.Argument(help="A CSV: source, candidate, editor; optionally instruction, box or mask, attempt.")
     ],
-    contract: Annotated[str, typer.Option(metavar="FILE", help=f"A contract file, or {SHIPPED}.")] = "instruction",
+    contract: Annotated[str, typer.Option(metavar="FILE", help=CONTRACT_HELP)] = "instruction",
     judge: Annotated[
         str | None,
         typer.Option(metavar="URL", help="An OpenAI-compatible API to send crops to, or none. Default: embedded."),

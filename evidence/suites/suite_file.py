@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from ...verifier.coverage.contract import CoverageContract
-from ...verifier.edit.contract import Contract, shipped_contract
+from ...verifier.edit.contract import SHIPPED, Contract, shipped_contract
 from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document, Location, suggest
 from ...verifier.judge.spec import JudgeSpec
 from ...verifier.kept.things import Keep, kept_things, listed, reading_masks
@@ -279,7 +279,7 @@ class SuiteFile:
             except VerificationError as error:
                 if error.code is not Code.MISSING_ARTIFACT:
                     raise
-                names = [*self.suite.contracts, "exact", "feathered", "drift", "instruction"]
+                names = [*self.suite.contracts, *SHIPPED]
                 raise self.document.error(
                     where, f"`{redact(reference)}` is neither a contract's name nor a file. {suggest(reference, names)}"
                 ) from None

@@ -158,3 +158,11 @@ def test_no_error_quotes_the_query_of_a_url(cli, words):
     done = cli(*(str(word).replace("URL", "http://127.0.0.1:9/x.png?sig=SECRET") for word in words))
     assert done.code == 2
     assert "SECRET" not in done.out + done.err
+
+
+def test_a_missing_or_misspelt_contract_names_the_shipped_ones(cli):
+    [missing] = cli("check", *FILES, "--json").json["findings"]
+    assert missing["message"].startswith("Add --contract exact|feathered|drift|instruction")
+    for word, advice in (("instuction", "Did you mean `instruction`?"), ("Exact", "`exact`?"), ("zzz", "Choose")):
+        [unknown] = cli("check", *FILES, "--contract", word, "--json").json["findings"]
+        assert advice in unknown["message"] and "exact, feathered, drift, instruction" in unknown["message"]

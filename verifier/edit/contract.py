@@ -23,6 +23,7 @@ from .sections import ChangeLimits, Halo, Reframe, Registration, StrictRegion
 ColorMode = Literal["match", "identical", "convert", "ignore"]
 SoundMode = Literal["kept", "replaced", "ignore"]
 
+SHIPPED = ("exact", "feathered", "drift", "instruction")  # the strictest first
 _DEEPEST_EXTENSION = 8
 _extending: ContextVar[tuple[Callable[[str], Contract] | None, int]] = ContextVar("extending", default=(None, 0))
 
@@ -182,10 +183,14 @@ class Contract(Settings):
     @classmethod
     def from_file(cls, path: StrPath) -> Contract:
         """Read YAML or JSON. `exact`, `feathered`, `drift` and `instruction` name the shipped contracts."""
-        from ..inputs.documents import MAX_DOCUMENT_BYTES, Document
+        from ..inputs.documents import MAX_DOCUMENT_BYTES, Document, suggest
 
         if not os.path.isfile(path) and (shipped := shipped_contract(str(path))):  # noqa: PTH113 - never raises
             return Document(str(path), shipped.read_text("utf-8"), Code.INVALID_CONTRACT).parse(cls)
+        if not os.path.lexists(path) and re.fullmatch(r"[\w ,-]+", str(path)):
+            near = suggest(str(path), SHIPPED)
+            names = f" Shipped: {', '.join(SHIPPED)}." * near.endswith("?")
+            raise VerificationError(Code.MISSING_ARTIFACT, f"`{path}` is no shipped contract or file. {near}{names}")
         data = read_file(path, limit=MAX_DOCUMENT_BYTES)
         with (
             extending(lambda name: cls.from_file(shipped_contract(name) or Path(path).parent / name)),
@@ -235,5 +240,4 @@ def overlaid(base: Contract, own: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def shipped_contract(name: str) -> Path | None:
-    folder = Path(__file__).parents[2] / "manifests" / "contracts"
-    return next((file for file in folder.glob("*.yaml") if file.stem == name), None)
+    return Path(__file__).parents[2] / "manifests" / "contracts" / f"{name}.yaml" if name in SHIPPED else None
