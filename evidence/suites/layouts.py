@@ -9,12 +9,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ...verifier.media.clips import is_named_as_video
 from ...verifier.outcomes import Code, VerificationError
 from .attempt_joining import natural_order
 
-VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".webm", ".avi"}
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".heic", ".heif", ".gif", ".bmp"}
-_MEDIA_SUFFIXES = VIDEO_SUFFIXES | IMAGE_SUFFIXES
 _GAP = re.compile(r"(?<=.)[-_. ](?=.)")
 _TARGET_SUFFIXES = {".csv", ".xml", ".json", ".txt"}
 _FIXTURE_WORDS = {
@@ -43,7 +42,11 @@ class FoundCase:
 
     @property
     def is_coverage(self) -> bool:
-        return "targets" in self.fixture or self.fixture["source"].suffix.lower() in VIDEO_SUFFIXES
+        return "targets" in self.fixture
+
+    @property
+    def is_video(self) -> bool:
+        return is_named_as_video(self.fixture["source"].name)
 
     @property
     def is_whole(self) -> bool:
@@ -75,10 +78,11 @@ def find_cases(folder: Path) -> Layout:
     files = [
         path
         for path in sorted(folder.rglob("*"), key=lambda path: natural_order(str(path)))
-        if path.suffix.lower() in _MEDIA_SUFFIXES | _TARGET_SUFFIXES
+        if (path.suffix.lower() in IMAGE_SUFFIXES | _TARGET_SUFFIXES or is_named_as_video(path.name))
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
         and path.is_file()
     ]
+    files = _with_mask_folders(folder, files)
     ways = _folder_per_case, _role_in_name, _folder_per_role, _folder_per_editor
     readings = [_group(folder, files, read) for read in ways]
     cases = max(readings, key=lambda cases: sum(len(case.files) for case in cases))
@@ -95,8 +99,23 @@ def find_cases(folder: Path) -> Layout:
         for found in attempts:  # one boundary under several names
             found["output"] = found.popitem()[1]
     used = {path for case in cases for path in case.files}
-    unused = [path for path in files if path not in used and path.suffix.lower() in _MEDIA_SUFFIXES]
+    unused = [path for path in files if path not in used and path.suffix.lower() not in _TARGET_SUFFIXES]
     return Layout(cases, sorted({role for found in attempts for role in found}, key=_pipeline_order), unused)
+
+
+def _with_mask_folders(folder: Path, files: list[Path]) -> list[Path]:
+    """A video's folder of numbered masks, such as cup/masks/ or masks/cup/, stands as one file."""
+    videos = [path for path in files if is_named_as_video(path.name)]
+    homes, names = {path.parent for path in videos}, {path.stem for path in videos}
+
+    def whole(path: Path) -> Path:
+        parent = path.parent
+        beside = parent.parent in homes and _fixture_role(re.split(r"[-_. ]", parent.name)[-1]) == "mask"
+        named = parent.name in names and _fixture_role(parent.parent.name) == "mask"
+        is_frame = path.suffix.lower() in IMAGE_SUFFIXES and path.stem[-1].isdigit() and path.stem not in names
+        return parent if is_frame and parent != folder and (beside or named) else path
+
+    return list(dict.fromkeys(map(whole, files)))
 
 
 def _group(folder: Path, files: list[Path], read: Callable[[Path, set[Path]], Filing]) -> list[FoundCase]:

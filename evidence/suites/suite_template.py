@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...verifier.imaging.masks import CUT
 from ...verifier.inputs.files import read_file
 from ...verifier.media import MAX_IMAGE_BYTES, load_picture, read_header
 from ...verifier.outcomes import VerificationError
-from .fitting import THUMBNAIL, Fit, fit_contracts
-from .layouts import FoundCase, Layout, written_from
+from .fitting import REDRAWN, THUMBNAIL, Fit, fit_contracts
+from .layouts import IMAGE_SUFFIXES, FoundCase, Layout, written_from
 
 _HEAD = """\
 # A pixelfence suite. Paths are relative to this file.
 schema_version: 1
 name: {name}
 
-# What an edit may and must change. The contracts here were chosen from your files' sizes and formats:
+# What an edit may and must change. Check that these say what your pipeline promises:
 #   exact        the edit is pasted onto the original and saved losslessly, so no other pixel may change
 #   feathered    the same, blended in through a soft edge
-#   drift        the editor redraws the whole frame, or the file is a JPEG or a lossy WebP
+#   drift        the editor redraws the whole frame, or the file is a JPEG, a lossy WebP or a video
 #   instruction  as drift, and the picture may come back at another size
 # `pixelfence calibrate` proposes values of your own from examples that you have reviewed.
 contract: {contract}
@@ -42,16 +43,24 @@ def draft_suite(layout: Layout, name: str, base: Path) -> tuple[str, list[str]]:
     if len(layout.boundaries) > 1:
         notes.append(f"The order of the boundaries is a guess from their names: {', '.join(layout.boundaries)}.")
     if layout.unused:
-        shown = ", ".join(str(path) for path in layout.unused[:5]) + (", ..." if layout.unused[5:] else "")
-        notes.append(f"Not in the suite, for want of a source or an output beside them: {shown}")
+        notes.append(f"Not in the suite, for want of a source or an output beside them: {_some(layout.unused)}")
     lines = [line for case in layout.cases for line in _case_lines(case, layout.boundaries, fit, base, notes)]
-    notes += [
-        f"{boundary} is held to `{contract}`, since {why}." for boundary, (contract, why) in fit.by_boundary.items()
-    ]
-    if maskless := [case.id for case in layout.cases if case.is_maskless]:
-        shown = ", ".join(maskless[:5]) + (", ..." if maskless[5:] else "")
+    notes += [f"{name} is held to `{contract}`, since {why}." for name, (contract, why) in fit.by_boundary.items()]
+    notes += [f"{editor} is held to `drift`, since {REDRAWN}." for editor in fit.redrawing_editors]
+    if fit.redrawn:
         notes.append(
-            f"No mask was found for {shown}. A run lists what changed, and `pixelfence permit` makes a mask of it."
+            f"The output of {_some(fit.redrawn)} differs all over the frame, and will fail `exact`. "
+            "If its editor redraws the frame, give the case `contract: drift`."
+        )
+    if maskless := [case.id for case in layout.cases if case.is_maskless]:
+        notes.append(
+            f"No mask was found for {_some(maskless)}. "
+            "A run lists what changed, and `pixelfence permit` makes a mask of it."
+        )
+    if videos := [case.id for case in layout.cases if case.is_maskless and case.is_video]:
+        notes.append(
+            f"If {_some(videos)} is a redaction, write `kind: coverage` in place of its `mask` and any `contract`. "
+            "As an edit, its report shows the source."
         )
     small = f"contracts:\n  {THUMBNAIL}: {{extend: instruction, reframe: {{min_resolution: {fit.thumbnail_side}}}}}\n"
     head = _HEAD.format(
@@ -61,6 +70,10 @@ def draft_suite(layout: Layout, name: str, base: Path) -> tuple[str, list[str]]:
         boundaries="\n".join(_boundary_line(boundary, fit) for boundary in layout.boundaries),
     )
     return head + "".join(f"  {line}\n" for line in lines), notes
+
+
+def _some(names: Sequence[object]) -> str:
+    return ", ".join(map(str, names[:5])) + ", ..." * bool(names[5:])
 
 
 def _boundary_line(name: str, fit: Fit) -> str:
@@ -83,8 +96,9 @@ def _case_lines(case: FoundCase, boundaries: list[str], fit: Fit, base: Path, no
         f"  {key}: {_scalar(text)}" for key, text in (("operation", case.editor), ("prompt", case.instruction)) if text
     ]
     if case.is_coverage:
-        lines.append("  kind: coverage")
-        lines += [f"  targets: {path_of(case.fixture['targets'])}"] if "targets" in case.fixture else []
+        lines += ["  kind: coverage", f"  targets: {path_of(case.fixture['targets'])}"]
+        if "mask" in case.fixture:
+            notes.append(f"{case.id} has targets, so it is taken for a redaction, and its mask is not used.")
     elif case.is_maskless:
         lines.append("  mask: auto")
     elif advice := _mask_advice(case):
@@ -101,9 +115,11 @@ def _case_lines(case: FoundCase, boundaries: list[str], fit: Fit, base: Path, no
 
 
 def _mask_advice(case: FoundCase) -> list[str]:
+    if case.fixture["mask"].suffix.lower() not in IMAGE_SUFFIXES:  # one that moves
+        return []
     try:
         mask = load_picture(case.fixture["mask"])
-        source = read_header(read_file(case.fixture["source"], limit=MAX_IMAGE_BYTES), "the source")
+        size = _size_of(case)
     except VerificationError:
         return []  # the run explains it
     advice = []
@@ -111,10 +127,18 @@ def _mask_advice(case: FoundCase) -> list[str]:
         advice.append("convention: transparent   # it has transparency: say transparent, opaque, white or black")
     elif mask.rgb8().max() < CUT:
         advice.append("convention: nonzero   # it has no white")
-    if mask.size != source.size:
-        sizes = f"it is {mask.width}x{mask.height} and the source {source.width}x{source.height}"
+    if mask.size != size:
+        sizes = f"it is {mask.width}x{mask.height} and the source {size[0]}x{size[1]}"
         advice.append(f"fit: scale   # {sizes}; say scale or letterbox if it was drawn on a preview")
     return advice
+
+
+def _size_of(case: FoundCase) -> tuple[int, int]:
+    if not case.is_video:
+        return read_header(read_file(case.fixture["source"], limit=MAX_IMAGE_BYTES), "the source").size
+    from ...verifier.coverage.sources import open_source
+
+    return open_source(case.fixture["source"], None, "source").info.size
 
 
 def _scalar(text: str) -> str:

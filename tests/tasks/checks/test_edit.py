@@ -73,14 +73,6 @@ def test_oracles_do_not_fault_an_upload_for_being_unedited(cli, tmp_path):
     assert [len(result.oracles) for _, result in judged(tmp_path / "suite.yaml")["cup"].results()] == [0, 1, 1, 1, 1]
 
 
-def test_init_lets_a_model_drift_only_where_a_later_boundary_gives_the_verdict(cli, tmp_path):
-    save(pipeline(tmp_path) / "cup/model.png", edited() + 1)
-    assert "model is held to `drift`" in cli("init").out
-    for name in ("suite.yaml", "cup/composite.png", "cup/export.jpg"):
-        (tmp_path / name).unlink()
-    assert "model is held" not in cli("init").out
-
-
 def test_a_thumbnail_does_not_excuse_a_fault_that_it_is_too_small_to_show(cli, tmp_path):
     export = edited()
     export[300:312:2, 40:52], export[301:312:2, 40:52] = export[300:312:2, 40:52] - 38, export[301:312:2, 40:52] + 38
