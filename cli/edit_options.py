@@ -10,6 +10,7 @@ import typer
 from ..verifier.edit.contract import SHIPPED, ColorMode
 from ..verifier.imaging.masks import MaskConvention, MaskFit
 from ..verifier.inputs.documents import Document
+from ..verifier.judge.spec import EMBEDDED
 from ..verifier.oracles import OracleSpec
 from ..verifier.outcomes import Box, Code, VerificationError
 
@@ -45,6 +46,19 @@ OracleOption = Annotated[
         help="Also judge the new content; repeatable. With settings, as in a suite: '{name: blend, gate: review}'.",
     ),
 ]
+InstructionOption = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="What the editor was asked. A judge holds the edit to it.")
+]
+JudgeOption = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="An OpenAI-compatible API to send crops to. Default: the embedded model."),
+]
+JudgeModelOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The model at --judge; without that, the embedded model's folder.")
+]
+JudgeTrustOption = Annotated[
+    str | None, typer.Option(metavar="KINDS", help="Let the judge decide these, as `calibrate` proposes: remove,add.")
+]
 
 
 def boxes_of(written: list[str] | None) -> list[Box]:
@@ -65,3 +79,11 @@ def oracles_of(written: list[str] | None) -> list[Any]:
         Document("--oracle", text, Code.USAGE).parse(OracleSpec).model_dump() if text.lstrip().startswith("{") else text
         for text in written or ()
     ]
+
+
+def judge_of(url: str | None, model: str | None, trust: str | None) -> dict[str, Any] | None:
+    """As a suite names it."""
+    if url is None and model is None and trust is None:
+        return None
+    kinds = None if trust is None else re.findall(r"[^\s,]+", trust.lower())
+    return {"url": None if url == EMBEDDED else url, "model": model, "trust": kinds}

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..verifier.edit.areas import Change, LocalChange
 from ..verifier.edit.results import EditResult
@@ -10,7 +12,11 @@ from ..verifier.edit.rules import Rule, rule_of
 from ..verifier.measures import Measure, share
 from ..verifier.outcomes import Code
 from . import terminal
-from .judge_view import opinion_rows
+
+if TYPE_CHECKING:
+    from ..verifier.oracles import OracleResult
+    from ..verifier.oracles.alone import OraclesResult
+    from ..verifier.video_edit.results import ChangeTrack, VideoEditResult
 
 _SHOWN_PLACES = 3
 _SHOWN_CHANGES = 9
@@ -23,6 +29,28 @@ def show_edit(result: EditResult, name: str, written: list[Path]) -> None:
     terminal.say_hints(result.hints)
     unnamed = result.changes[0].bbox if result.changes and not result.contract.keep else None
     terminal.say_closing(result, result.not_checked, written, unnamed)
+
+
+def show_video_edit(result: VideoEditResult, name: str, written: list[Path]) -> None:
+    doubted = f", and {len(result.doubtful_frames):,} more need a look" if result.doubtful_frames else ""
+    rows = [("frames", f"{len(result.failed_frames):,} of {result.frame_count:,} failed{doubted}")]
+    numbers = {id(track): number for number, track in enumerate(result.changes, 1)}
+    for track in result.tracks[:_SHOWN_CHANGES] if result.track_count > 1 else ():
+        rows.append((f"change {numbers[id(track)]}" if id(track) in numbers else "where", _track(track)))
+    rows += [("", f"and {result.track_count - _SHOWN_CHANGES:,} more")] * (result.track_count > _SHOWN_CHANGES)
+    rows += [("sound", result.sound.described)] if result.sound.described else []
+    rows += _kept_figures(result) + _oracle_rows(result.oracles) + [("applied", t.message) for t in result.transforms]
+    terminal.say_check(result, f"{name} ({result.width}x{result.height}, {result.frame_count:,} frames)", rows)
+    unnamed = result.changes[0].bbox if result.changes and not result.contract.keep else None
+    terminal.say_closing(result, result.not_checked, written, unnamed)
+
+
+def show_oracles(result: OraclesResult, name: str, written: list[Path]) -> None:
+    rows = _oracle_rows([oracle for oracle in result.oracles if not oracle.findings])
+    for boxes in filter(None, (oracle.boxes for oracle in result.oracles)):
+        rows.append(("where", ", ".join(f"{box.label} {list(box.bbox)}" for box in boxes)))
+    terminal.say_check(result, name, rows)
+    terminal.say_closing(result, result.not_checked, written)
 
 
 def _figures(result: EditResult) -> list[tuple[str, str]]:
@@ -40,12 +68,32 @@ def _figures(result: EditResult) -> list[tuple[str, str]]:
         psnr = "infinite" if found.psnr is None else f"{found.psnr:.2f} dB"
         ssim = "not measurable" if found.ssim is None else f"{found.ssim:.4f}"
         rows.append(("metrics", f"MSE {found.mse:.4g}, PSNR {psnr}, SSIM {ssim}"))
-    rows += opinion_rows(result)
-    rows += [("oracle", f"{oracle.name}: {oracle.status}. {oracle.message}") for oracle in result.oracles]
+    rows += _opinion_rows(result) + _oracle_rows(result.oracles)
     return rows + [("applied", t.message) for t in result.transforms if not (free and t.kind == "reframe")]
 
 
-def _kept_figures(result: EditResult) -> list[tuple[str, str]]:
+def _opinion_rows(result: EditResult) -> list[tuple[str, str]]:
+    if not (result.judgment and result.opinion):
+        return []
+    judgment = result.judgment
+    reason = judgment.reason if result.opinion == judgment.own_opinion else "by the pixel rules"
+    weight = "trusted" if judgment.trusted else "not trusted"
+    return [
+        ("opinion", f"{result.opinion}: {reason}" if reason else result.opinion),
+        ("judge", f"{judgment.judge}, {weight} to decide such a request"),
+    ]
+
+
+def _oracle_rows(oracles: Sequence[OracleResult]) -> list[tuple[str, str]]:
+    return [("oracle", f"{oracle.name}: {oracle.status}. {oracle.message}") for oracle in oracles]
+
+
+def _track(track: ChangeTrack) -> str:
+    seconds = "" if track.start_seconds is None else f" ({track.start_seconds:.2f}-{track.end_seconds:.2f} s)"
+    return f"{list(track.bbox)} in {track.named}{seconds}: {track.code.lower().replace('_', ' ')}"
+
+
+def _kept_figures(result: EditResult | VideoEditResult) -> list[tuple[str, str]]:
     things = sorted(result.kept, key=lambda thing: -thing.status.severity)
     rows = [
         (

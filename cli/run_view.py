@@ -21,7 +21,6 @@ from ..evidence.records.runs import RunSummary
 from ..reports.html.views.table import VIEWS
 from ..verifier.measured import listed_changes
 from ..verifier.outcomes import Code, Status, worst
-from .judge_view import opinion_rows
 from .terminal import say, say_findings, say_hints, say_labelled, say_status, say_table
 
 _MOST_ROWS = 40
@@ -98,24 +97,25 @@ def _show_attempt(case: Case, attempt: Attempt) -> None:
     if not attempt.boundaries:
         say(attempt.note or "It returned nothing.")
         return
+    readings = list(map(VIEWS[case.fixture.kind].reading, attempt.boundaries))
     say_table(
         ["boundary", "status", "against the source", "since its predecessor", "findings"],
         (
             [
                 result.boundary,
                 result.status or "kept",
-                (reading := VIEWS[case.fixture.kind].reading(result)) and reading.summary,
+                reading and reading.summary,
                 result.step and f"{result.step.changed:,} protected px",
                 ", ".join(dict.fromkeys(finding.code for finding in result.all_findings)) or None,
             ]
-            for result in attempt.boundaries
+            for result, reading in zip(attempt.boundaries, readings, strict=True)
         ),
     )
     for change in listed_changes(attempt.boundaries[case.fixture.last_boundary].measured)[:_MOST_ROWS]:
         say_labelled(f"change {change.number}", f"{list(change.bbox or ())}: {change.detail}")
-    if (edit := attempt.boundaries[case.fixture.last_boundary].edit) is not None:
-        for label, text in opinion_rows(edit):
-            say_labelled(label, text)
+    for listing in last.listings if (last := readings[case.fixture.last_boundary]) else ():
+        lines = (": ".join(filter(None, (item.word, item.text))) for item in listing.items[:_MOST_ROWS])
+        say_labelled(listing.title.lower(), "\n".join(lines))
     explained = []
     for origin in attempt.origins:
         say_labelled(f"origin: {origin.place}", origin_sentence(origin))

@@ -8,7 +8,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from importlib import import_module
@@ -20,7 +20,7 @@ import typer
 from ..flows.runtime.execution import Runner, progress_listener, ready_plan
 from ..reports.output_folder import OutputFolder
 from ..verifier.outcomes import VerificationError
-from .terminal import say
+from .terminal import progress
 
 if TYPE_CHECKING:
     from ..evidence.suites.plan import Plan
@@ -54,7 +54,7 @@ def flow_session(plan: Plan | None = None) -> Iterator[None]:
         with (
             _stdout_kept_aside() as stdout,
             _impatient_interrupts(stdout),
-            _progress() as listener,
+            progress("starting Prefect") as listener,
             _holding(progress_listener, listener),
             _holding(ready_plan, plan),
             prefect_api(meanwhile=_import_what_a_run_needs, bare=True),
@@ -107,29 +107,6 @@ def _holding(variable: ContextVar[Any], value: object) -> Iterator[None]:
         yield
     finally:
         variable.reset(token)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar on a terminal, and otherwise a line for each quarter of a long run."""
-    if not sys.stderr.isatty():
-        shown = set()
-
-        def log(doing: str, done: int, total: int) -> None:
-            if (step := (total, 4 * done // total)) not in shown and total > 50:
-                shown.add(step)
-                say(f"{doing}: {done / total:.0%}", err=True)
-
-        yield log
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
-
-    text = TextColumn("{task.description:<16}", markup=False)
-    columns = (SpinnerColumn(), text, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("starting Prefect", total=None)
-        yield lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)
 
 
 @contextmanager

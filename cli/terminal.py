@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 import shutil
+import sys
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -25,6 +28,7 @@ StoreOption = Annotated[
     typer.Option("--store", metavar="URL", envvar="PIXELFENCE_STORE", help="A folder, or a URL such as s3://bucket/x."),
 ]
 
+_LOG_SECONDS = 10  # between lines of progress
 _COLORS = {Status.PASS: "green", Status.REVIEW: "yellow", Status.FAIL: "red", Status.ERROR: "magenta"}
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 # A CI runner obeys a line that starts with two colons, however far it is indented, and these three signs anywhere.
@@ -46,6 +50,30 @@ def begin_serving(outcome: Outcome, as_json: bool, *lines: str) -> None:
         typer.echo(outcome.model_dump_json())
     else:
         say("\n".join(lines))
+
+
+@contextmanager
+def progress(first: str) -> Iterator[Callable[[str, int, int], None]]:
+    """Takes what is being done, how much of it is, and of how much. A bar on a terminal, else a line now and then."""
+    if not sys.stderr.isatty():
+        said = time.monotonic()
+
+        def log(doing: str, done: int, total: int) -> None:
+            nonlocal said
+            if time.monotonic() - said >= _LOG_SECONDS:
+                said = time.monotonic()
+                say(f"{doing}: {done / max(total, 1):.0%}", err=True)
+
+        yield log
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    text = TextColumn("{task.description:<16}", markup=False)
+    columns = (SpinnerColumn(), text, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(first, total=None)
+        yield lambda doing, done, total: bar.update(task, description=doing, completed=done, total=total)
 
 
 def plain(text: object) -> str:

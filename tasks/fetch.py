@@ -8,7 +8,6 @@ from itertools import takewhile
 from ..evidence.records.cases import STAGES, Case, CaseBatch, Stage
 from ..evidence.store.blob_references import derived_blobs
 from ..evidence.store.fetching import fetch_cases
-from ..evidence.store.reuse import uses_a_detector
 from ..evidence.store.runs import stage_key
 from ..evidence.store.store import DamagedRecordError, Store
 from ..evidence.suites.plan import unpack
@@ -49,7 +48,7 @@ def _still_holds(store: Store, batch: Batch, fetched: list[Case], stage: Stage) 
         return False
     return record is not None and all(
         [(file.sha256, file.error) for file in old.files()] == [(file.sha256, file.error) for file in new.files()]
-        and (stage == "fetch" or not uses_a_detector(new))
+        and (stage == "fetch" or not new.fixture.uses_a_detector)
         and old.problems == new.problems  # an error may have passed, such as a lack of memory
         and not any(finding.code.is_error for _, result in old.results() for finding in result.findings)
         and all(map(store.has_intact, derived_blobs(old)))

@@ -71,8 +71,15 @@ def assert_contained(
         limits = Contract.from_file(contract) if isinstance(contract, str | os.PathLike) else contract
         limits = limits.keeping(keep) if keep else limits
         if is_clip(source):
+            from ..verifier.video_edit.check import measure_video_edit
+
             clips = VideoInputs(source, candidate, mask, boxes, mask_convention, mask_fit, names=names[:3])
-            return _assert_clips_contained(clips, limits, oracles, out, evidence)
+            if (found := measure_video_edit(clips, limits, oracles=oracles)).status is Status.PASS:
+                return found
+            from ..reports.exports.check_files import export_video_edit
+
+            kept = _keep(out, lambda folder: export_video_edit(found, clips, folder, names, evidence or "full")[-1])
+            raise _failure(found, candidate, [kept])
         comparison, converted = compare_inputs(
             source,
             candidate,
@@ -90,29 +97,6 @@ def assert_contained(
 
     kept = _keep(out, lambda folder: export_check(comparison, converted, folder, names, evidence or "full")[-1])
     raise _failure(result, candidate, [*_where(result), *_hint_lines(result.hints), kept])
-
-
-def _assert_clips_contained(
-    clips: VideoInputs,
-    limits: Contract,
-    oracles: Iterable[OracleChoice],
-    out: StrPath | None,
-    level: EvidenceLevel | None,
-) -> VideoEditResult:
-    __tracebackhide__ = True
-    from ..reports.html.video_edit_report import write_video_edit_report
-    from ..verifier.video_edit.check import measure_video_edit
-
-    result = measure_video_edit(clips, limits, oracles=oracles)
-    if result.status is Status.PASS:
-        return result
-
-    def write(folder: OutputFolder) -> Path:
-        report = write_video_edit_report(result, clips, folder, level=level)
-        folder.write_result(result)
-        return report
-
-    raise _failure(result, clips.candidate, [_keep(out, write)])
 
 
 def assert_covered(

@@ -20,7 +20,7 @@ from ...verifier.edit.oracle_calls import oracle_specs
 from ...verifier.judge.spec import judge_for
 from ...verifier.outcomes import Code, Outcome, VerificationError
 from .. import edit_options, running, terminal
-from ..judge_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
+from ..edit_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
 from ..run_view import show_case, show_report_path
 
 

@@ -24,7 +24,6 @@ from ...verifier.edit.contract import Contract
 from ...verifier.outcomes import Code, VerificationError
 from .. import running, terminal
 from ..edit_options import ColorOption, MaskConventionOption, MaskFitOption
-from ..judge_view import trust_lines
 
 _WIDTH = 110
 
@@ -127,8 +126,13 @@ def _show_suite(found: SuiteCalibration, *, alone: bool) -> None:
         _explain(each)
     for judge in found.judges:
         terminal.say("#")
-        for line in trust_lines(judge):
-            _comment(line)
+        _comment(f"== The judge {judge.name}, against {judge.reviewed} decisions on edits without a mask")
+        for kind in judge.kinds:
+            _comment(
+                f"- {kind.kind}: it would pass {kind.good_passed} and fail {kind.good_failed} of {kind.good} good "
+                f"edits, and pass {kind.bad_passed} and fail {kind.bad_failed} of {kind.bad} bad ones. "
+                f"{'Trust it' if kind.earned else 'Do not trust it'}: {kind.reason}."
+            )
     if alone and len(found.boundaries) == 1:
         _say_yaml(_written(found.boundaries[0]))
         return

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from contextlib import ExitStack
+from functools import partial
 from typing import Annotated
 
 import typer
 
-from ...evidence.store.locations import read_location
+from ...evidence.store.locations import local_copy, read_location
 from ...evidence.store.urls import is_url, redact
 from ...evidence.suites.contract_files import load_contract
 from ...reports.output_folder import InputNames, OutputFolder
 from ...verifier.edit.check import compare_inputs
-from ...verifier.edit.contract import SHIPPED, Contract
+from ...verifier.edit.contract import SHIPPED, Contract, SoundMode
+from ...verifier.edit.oracle_calls import oracle_specs
 from ...verifier.media import MAX_IMAGE_BYTES
+from ...verifier.media.clips import is_clip, is_named_as_video
 from ...verifier.media.loading import Encoded
+from ...verifier.oracles.alone import judge_alone
 from ...verifier.outcomes import Code, VerificationError
 from ...verifier.video_edit.inputs import VideoInputs
 from .. import edit_options, terminal
-from ..edit_view import show_edit
-from ..judge_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
-from ..oracles_alone import check_by_oracles
-from ..video_edit import MaxLostFramesOption, SoundOption, check_clips, names_clip
+from ..edit_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
+from ..edit_view import show_edit, show_oracles, show_video_edit
 
 _REQUIRED = ("channel_tolerance", "max_protected_fraction", "min_requested_fraction")
 _WHICH = """\
@@ -64,8 +66,13 @@ def command(
     mask_fit: edit_options.MaskFitOption = None,
     color: edit_options.ColorOption = None,
     metrics: Annotated[bool, typer.Option("--metrics", help="Also report MSE, PSNR and SSIM.")] = False,
-    sound: SoundOption = None,
-    max_lost_frames: MaxLostFramesOption = None,
+    sound: Annotated[
+        SoundMode | None, typer.Option(metavar="MODE", help="A video's sound: kept (default), replaced or ignore.")
+    ] = None,
+    max_lost_frames: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Frames that a video may lose at its ends. Default: a twentieth."),
+    ] = None,
     out: terminal.OutOption = None,
     evidence: terminal.EvidenceOption = None,
     as_json: terminal.JsonOption = False,
@@ -82,45 +89,62 @@ def command(
         "sound": sound,
         "max_lost_frames": max_lost_frames,
     }
+    level, written = evidence or "full", []
     try:
         for_contract = (contract, mask, box, keep, reframe or None, mask_convention, mask_fit, *flags.values())
-        judging = judge_of(judge, judge_model, judge_trust)
+        judging, oracles = judge_of(judge, judge_model, judge_trust), edit_options.oracles_of(oracle)
         if oracle and all(value is None for value in (*for_contract, instruction, judging)):
-            check_by_oracles(_opened(source), _opened(candidate), oracle, folder, evidence, as_json)
+            judged, given = judge_alone(_opened(source), _opened(candidate), oracle_specs(oracles))
+            if folder:
+                from ...reports.exports.check_files import export_oracles
+
+                written = export_oracles(judged, given, folder, names, level)
+            terminal.finish(judged, as_json, lambda: show_oracles(judged, names.candidate, written))
         limits = _contract(contract, {key: value for key, value in flags.items() if value is not None}).keeping(keep)
         if reframe and not limits.reframe:
             limits = limits.with_values({"reframe": True})
-        if names_clip(source):
-            if judging:
-                raise VerificationError(Code.USAGE, "--judge is for stills, and these are clips. Give a mask or a box.")
-            clips = VideoInputs(source, candidate, mask, edit_options.boxes_of(box), mask_convention, mask_fit)
-            check_clips(clips, limits, edit_options.oracles_of(oracle), folder, evidence, as_json)
+        boxes = edit_options.boxes_of(box)
+        if is_named_as_video(source) if is_url(source) else is_clip(source):
+            from ...verifier.video_edit.check import measure_video_edit
+
+            if judging or instruction is not None:
+                raise VerificationError(
+                    Code.USAGE, "--instruction and --judge are for stills, and these are clips. Give a mask or a box."
+                )
+            with ExitStack() as stack, terminal.progress("checking") as progress:
+                before, after = (stack.enter_context(local_copy(one)) for one in (source, candidate))
+                marks = mask and stack.enter_context(local_copy(mask))
+                clips = VideoInputs(before, after, marks, boxes, mask_convention, mask_fit, names=names[:3])
+                found = measure_video_edit(clips, limits, oracles=oracles, progress=partial(progress, "checking"))
+                if folder:
+                    from ...reports.exports.check_files import export_video_edit
+
+                    written = export_video_edit(found, clips, folder, names, level, partial(progress, "drawing"))
+            terminal.finish(found, as_json, lambda: show_video_edit(found, names.candidate, written))
         comparison, converted = compare_inputs(
             _opened(source),
             _opened(candidate),
             None if mask is None else _opened(mask),
             limits,
-            boxes=edit_options.boxes_of(box),
+            boxes=boxes,
             mask_convention=mask_convention,
             mask_fit=mask_fit,
-            oracles=edit_options.oracles_of(oracle),
+            oracles=oracles,
             instruction=instruction,
             judge=judging,
         )
-        if evidence == "none":
-            comparison = replace(comparison, result=comparison.result.wordless())
-        written = []
         if folder:
             from ...reports.exports.check_files import export_check
 
-            written = export_check(comparison, converted, folder, names, evidence or "full")
+            written = export_check(comparison, converted, folder, names, level)
     except VerificationError as error:
         if folder:
             from ...reports.html.single_report import export_check_error
 
-            export_check_error(error, folder, names, evidence or "full")
+            export_check_error(error, folder, names, level)
         raise
-    terminal.finish(comparison.result, as_json, lambda: show_edit(comparison.result, names.candidate, written))
+    result = comparison.result.wordless() if level == "none" else comparison.result
+    terminal.finish(result, as_json, lambda: show_edit(result, names.candidate, written))
 
 
 def _opened(location: str) -> str | Encoded:

@@ -18,8 +18,7 @@ from ...flows.runtime.runners import require_runnable
 from ...reports.output_folder import OutputFolder
 from ...reports.ranking.page import export_ranking
 from .. import running, terminal
-from ..edit_options import CONTRACT_HELP
-from ..judge_options import JudgeModelOption, judge_of
+from ..edit_options import CONTRACT_HELP, JudgeModelOption, judge_of
 
 _SHOWN = 10  # errors, and differences
 

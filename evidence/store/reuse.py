@@ -69,10 +69,6 @@ def recall(store: Store, case: Case) -> bool:
     return True
 
 
-def uses_a_detector(case: Case) -> bool:
-    return case.fixture.uses_a_detector
-
-
 def _key(case: Case) -> str:
     artifacts = [[result.artifact.sha256 for result in attempt.boundaries] for attempt in case.attempts]
     # A COCO file picks a still's targets by the still's name.

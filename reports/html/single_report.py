@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...evidence.records.cases import Attempt, Boundary, BoundaryResult, Case, CaseKind, File, Fixture, MaskFile, Media
 from ...evidence.records.evidence_level import EvidenceLevel
@@ -16,7 +16,7 @@ from ...verifier.coverage.tables import TableName
 from ...verifier.edit.comparison import Comparison
 from ...verifier.inputs.files import display_name
 from ...verifier.media import ImageInput, Picture, load_picture
-from ...verifier.outcomes import Code, VerificationError
+from ...verifier.outcomes import Code, Outcome, VerificationError
 from ..output_folder import InputNames, OutputFolder, file_sha256
 from .bundles import Bundles
 from .case_page import readings_of
@@ -28,13 +28,16 @@ from .rows import row_of
 from .views import coverage_frames
 from .views.edit_pictures import EditPictures
 from .views.protocol import noting
+from .views.video_edit import ClipPictures, framings_of
 
 if TYPE_CHECKING:
     from ...verifier.coverage.check import Coverage
-    from ...verifier.oracles import OracleInput
+    from ...verifier.oracles import OracleInput, OracleResult
     from ...verifier.oracles.alone import OraclesResult
+    from ...verifier.video_edit.inputs import VideoInputs
+    from ...verifier.video_edit.results import VideoEditResult
 
-BOUNDARY = "candidate"
+_BOUNDARY = "candidate"
 _HASHED_BYTES = 256 * 2**20  # a longer video is not read again just for its hash
 
 
@@ -43,22 +46,30 @@ def write_check_report(comparison: Comparison, folder: OutputFolder, names: Inpu
     before, after = comparison.source, comparison.candidate
     if any(transform.kind in {"color", "registration", "reframe"} for transform in edit.transforms):
         before, after = _reread(names.source) or comparison.enlarged().source, _reread(names.candidate) or after
-    result = BoundaryResult(
-        boundary=BOUNDARY,
-        artifact=named_file(names.candidate, after),
-        status=edit.status,
-        findings=[f for f in edit.findings if not any(f in oracle.findings for oracle in edit.oracles)],
-        oracles=list(edit.oracles),
-        hints=edit.hints,
-        edit=edit,
-    )
+    result = _boundary_result(edit, _named_file(names.candidate, after), edit.oracles, hints=edit.hints, edit=edit)
     places, boxes = places_of(result), boxes_of(result, level)
     bundles = Bundles(folder)
     layers = Layers(bundles, framing_for(level, boxes, before.size, FEW_WHOLE_PIXELS))
     exhibit = Exhibit(view=EditPictures(layers, before).measured(comparison, after), places=places)
-    fixture = single_fixture("edit", names, before)
+    fixture = _single_fixture("edit", names, before)
     fixture.mask = fixture.mask or MaskFile(auto=bool(edit.changes))
-    return write_single(folder, bundles, fixture, result, exhibit, level, edit.instruction)
+    return _write_single(folder, bundles, fixture, result, exhibit, level, edit.instruction)
+
+
+def write_video_edit_report(
+    found: VideoEditResult,
+    inputs: VideoInputs,
+    folder: OutputFolder,
+    names: InputNames,
+    level: EvidenceLevel,
+    progress: Callable[[int, int], None] | None,
+) -> Path:
+    bundles, fixture = Bundles(folder), _single_fixture("video_edit", names)
+    result = _boundary_result(found, _named_file(names.candidate), found.oracles, video_edit=found)
+    pictures = ClipPictures(bundles, result, framings_of([found], found.pictures(), level, FEW_WHOLE_PIXELS))
+    pictures.draw(inputs, filmed=level == "full", progress=progress)
+    fixture.mask = fixture.mask or MaskFile(boxes=tuple(inputs.boxes), auto=not inputs.masked)
+    return _write_single(folder, bundles, fixture, result, pictures.exhibit(), level)
 
 
 def write_oracles_report(
@@ -68,17 +79,12 @@ def write_oracles_report(
     bundles, before, after, view = Bundles(folder), None, None, View()
     with suppress(VerificationError):  # `exact_bytes` takes files that are no pictures
         before, after = given.source, given.candidate
-    result = BoundaryResult(
-        boundary=BOUNDARY,
-        artifact=named_file(names.candidate, after),
-        status=judged.status,
-        oracles=list(judged.oracles),
-    )
+    result = _boundary_result(judged, _named_file(names.candidate, after), judged.oracles)
     if before and after:
         framing = framing_for(level, boxes_of(result, level), after.size, FEW_WHOLE_PIXELS)
         view = EditPictures(Layers(bundles, framing), before).unmeasured(after)
     exhibit = Exhibit(view=view, places=places_of(result))
-    return write_single(folder, bundles, single_fixture("edit", names, before), result, exhibit, level)
+    return _write_single(folder, bundles, _single_fixture("edit", names, before), result, exhibit, level)
 
 
 def export_check_error(error: VerificationError, folder: OutputFolder, names: InputNames, level: EvidenceLevel) -> None:
@@ -86,12 +92,12 @@ def export_check_error(error: VerificationError, folder: OutputFolder, names: In
     bundles, view = Bundles(folder), View()
     shown = level == "full" and error.code not in {Code.USAGE, Code.INVALID_CONTRACT, Code.LIMIT_EXCEEDED}
     before, after = (_reread(name) if shown else None for name in (names.source, names.candidate))
-    artifact = named_file(names.candidate, after)
-    result = BoundaryResult(boundary=BOUNDARY, artifact=artifact, findings=[error.finding], hints=error.hints)
+    artifact = _named_file(names.candidate, after)
+    result = BoundaryResult(boundary=_BOUNDARY, artifact=artifact, findings=[error.finding], hints=error.hints)
     with suppress(VerificationError):  # the first error is the one to report
         if before:
             view = EditPictures(Layers(bundles, Framing(FEW_WHOLE_PIXELS)), before).unmeasured(after)
-        write_single(folder, bundles, single_fixture("edit", names, before), result, Exhibit(view=view), level)
+        _write_single(folder, bundles, _single_fixture("edit", names, before), result, Exhibit(view=view), level)
     with suppress(VerificationError):
         folder.write_result(error.result)
 
@@ -115,28 +121,29 @@ def write_cover_report(
     framings = coverage_frames.frame_framings([frames], numbers, level, (found.width, found.height), FEW_WHOLE_PIXELS)
     with noting(notes):
         coverage_frames.picture_frames(bundles, frames, framings, found, media)
-    result = BoundaryResult(
-        boundary=BOUNDARY,
-        artifact=named_file(names.candidate),
-        status=found.status,
-        findings=list(found.findings),
-        coverage=found,
-    )
+    result = _boundary_result(found, _named_file(names.candidate), (), coverage=found)
     exhibit = coverage_frames.exhibit_of(frames, numbers, " ".join(notes) or None, [])
-    return write_single(folder, bundles, single_fixture("coverage", names), result, exhibit, level)
+    return _write_single(folder, bundles, _single_fixture("coverage", names), result, exhibit, level)
 
 
-def single_fixture(kind: CaseKind, names: InputNames, source: Picture | None = None) -> Fixture:
+def _boundary_result(found: Outcome, artifact: File, oracles: Sequence[OracleResult], **more: Any) -> BoundaryResult:
+    own = [finding for finding in found.findings if not any(finding in oracle.findings for oracle in oracles)]
+    return BoundaryResult(
+        boundary=_BOUNDARY, artifact=artifact, status=found.status, findings=own, oracles=list(oracles), **more
+    )
+
+
+def _single_fixture(kind: CaseKind, names: InputNames, source: Picture | None = None) -> Fixture:
     return Fixture(
         kind=kind,
-        source=named_file(names.source, source),
-        mask=MaskFile(file=named_file(names.mask)) if names.mask else None,
-        targets=named_file(names.targets) if names.targets else None,
-        boundaries=[Boundary(name=BOUNDARY, gate="block")],
+        source=_named_file(names.source, source),
+        mask=MaskFile(file=_named_file(names.mask)) if names.mask else None,
+        targets=_named_file(names.targets) if names.targets else None,
+        boundaries=[Boundary(name=_BOUNDARY, gate="block")],
     )
 
 
-def write_single(
+def _write_single(
     folder: OutputFolder,
     bundles: Bundles,
     fixture: Fixture,
@@ -166,7 +173,7 @@ def _reread(name: str) -> Picture | None:
     return None
 
 
-def named_file(name: str, picture: Picture | None = None) -> File:
+def _named_file(name: str, picture: Picture | None = None) -> File:
     file = File(name=display_name(redact(name)))
     with suppress(OSError, ValueError):
         if Path(name).is_file() and (size := Path(name).stat().st_size) <= _HASHED_BYTES:

@@ -34,7 +34,7 @@ def holds_clip(store: Store, source: File) -> bool:
 def validate(store: Store, case: Case) -> None:
     """A mask may be a file of targets, so it is first read with the frames."""
     if case.fixture.judge and case.instructions():
-        message = f"a `judge` is for stills, and {case.fixture.source.name} is a clip. Remove the case's `instruction`."
+        message = f"a `judge` is for stills, and {case.fixture.source.name} is a clip. Remove the case's `prompt`."
         raise VerificationError(Code.INVALID_SUITE, message)
     describe_artifacts(store, case, moving_media)
 

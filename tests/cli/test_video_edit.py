@@ -4,7 +4,8 @@ import pytest
 import yaml
 
 from pixelfence.testing import assert_contained
-from tests import staged
+from pixelfence.verifier import Oracle, OracleContent, OracleVerdict
+from tests import pipelines, staged
 from tests.clips import BOX, background, ball, harmed, speech, stain, with_ball, write_clip, write_frames
 
 BOXED = ("--box", ",".join(map(str, BOX)), "--contract", "drift")
@@ -39,6 +40,30 @@ def test_the_flags_for_sound_and_length_reach_the_contract(cli, clips, tmp_path)
 def test_a_clip_beside_a_still_is_an_error(cli, clips):
     done = cli("check", clips / "source.mp4", clips / "masks/1.png", *BOXED, "--json", "--out", "out")
     assert (done.code, done.codes) == (2, ["MULTIPLE_FRAMES"])
+
+
+def test_an_instruction_is_refused_for_a_clip_and_never_ignored(cli, clips):
+    done = cli("check", clips / "source.mp4", clips / "clean.mp4", *BOXED, "--instruction", "paint it blue", "--json")
+    assert done.codes == ["USAGE"]
+
+
+class Teller(Oracle):
+    def judge(self, given):
+        return OracleVerdict(outcome="fail", message="no", content=[OracleContent(label="account", text="DE89-3704")])
+
+
+@pytest.mark.parametrize("level", ["full", "none"])
+@pytest.mark.parametrize("kind", ["clips", "stills", "no contract"])
+def test_what_an_oracle_read_is_written_only_where_pixels_are(cli, clips, tmp_path, kind, level):
+    stills = [pipelines.save("a.png", pipelines.source()), pipelines.save("b.png", pipelines.edited())]
+    arguments = {
+        "clips": [clips / "source.mp4", clips / "clean.mp4", *BOXED],
+        "stills": [*stills, "--box", "8,8,32,32", "--contract", "exact"],
+        "no contract": stills,
+    }
+    assert cli("check", *arguments[kind], "--oracle", f"{__name__}:Teller", "--out", "o", "--evidence", level).code == 1
+    written = [(tmp_path / "o" / name).read_text() for name in ("result.json", "report.html")]
+    assert ["DE89-3704" in text for text in written] == [level == "full"] * 2
 
 
 def test_assert_contained_takes_clips(clips, tmp_path):

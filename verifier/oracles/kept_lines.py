@@ -90,7 +90,9 @@ def invented_lines(finder: Finder, after: Sequence[Line], kept: Sequence[Kept], 
             yield Kept(kind="new text", bbox=box, found=line.box, status=Status.REVIEW, message=message)
 
 
-def _judged(finder: Finder, line: Line, seen: Landing, free: np.ndarray | None = None, after: Sequence[Line] = ()) -> Kept:
+def _judged(
+    finder: Finder, line: Line, seen: Landing, free: np.ndarray | None = None, after: Sequence[Line] = ()
+) -> Kept:
     box = padded(line.box, round(line.height / 12), finder.sizes[0])
     pair = crops(finder.source, finder.candidate, box, seen.matrix, _LONGEST)
     if free is not None:

@@ -100,8 +100,8 @@ def test_init_keeps_the_mask_of_a_video_edit(cli, tmp_path, names):
         path.parent.mkdir(exist_ok=True)
     write_clip(before, with_ball(background()), crf=12)
     write_clip(after, background())
-    masks = [ball(index) for index in range(24)]
-    write_clip(marks, [np.dstack([one * np.uint8(255)] * 3) for one in masks]) if marks.suffix else write_frames(marks, masks)
+    masks = [np.dstack([ball(index) * np.uint8(255)] * 3) for index in range(24)]
+    (write_clip if marks.suffix else write_frames)(marks, masks)
     assert cli("init", "--json").json["notes"] == []
     case = judged(tmp_path / "suite.yaml")["ball"]
     assert (case.fixture.kind, case.status) == ("video_edit", "PASS")
