@@ -55,9 +55,9 @@ def command(
     run = runs[CANDIDATE]
     export_run(run, folder, base=runs[BASE])
     problems = [problem for name, stored in runs.items() for problem in differences(name, list(stored.cases()))]
-    drifts = out_of_range_until(opened, nights[-1], Decisions(opened))[NIGHTS[-1]]
-    if list(drifts) != [OUT_OF_RANGE_CASE] or any(night.status is not Status.PASS for night in nights):
-        problems.append(f"every night should pass and {OUT_OF_RANGE_CASE} alone end out of range, but: {drifts}")
+    beyond_range = out_of_range_until(opened, nights[-1], Decisions(opened))[NIGHTS[-1]]
+    if list(beyond_range) != [OUT_OF_RANGE_CASE] or any(night.status is not Status.PASS for night in nights):
+        problems.append(f"every night should pass and {OUT_OF_RANGE_CASE} alone end out of range, but: {beyond_range}")
     problems += [f"{stop.title}: {stop.problem}" for stop in stops if stop.problem]
     findings = tuple(Finding(code=Code.INTERNAL_ERROR, message=problem) for problem in problems)
     result = DemoResult(
@@ -72,8 +72,8 @@ def command(
     def show() -> None:
         terminal.say("== A pipeline of three steps")
         show_run(run.summary)
-        for case, (drift, *_) in drifts.items():
-            terminal.say(f"{len(nights)} nightly releases passed, but `{case}` is out of range. {drift}")
+        for case, (measure, *_) in beyond_range.items():
+            terminal.say(f"{len(nights)} nightly releases passed, but `{case}` is out of range. {measure}")
         terminal.say(f"Open   {result.report}")
         views = (f"compare {BASE} {CANDIDATE}", f"attempts {CANDIDATE}", "history --suite nightly", "ui")
         terminal.say("Try    " + "\n       ".join(f"pixelfence {words}{where}" for words in views))

@@ -75,8 +75,8 @@ def command(
         terminal.say(f"Recorded: {action} {some([each.case for each in made])}{until}, as seen in run {seen}.")
         terminal.say("Later runs use it, and so do `compare` and `replay`. With it, that run comes to:")
         watched = now.status is not Status.ERROR and now.range_gate != "report"
-        drifts = out_of_range_until(opened, now, decisions)[now.name] if watched else {}
-        out_of_range = range_findings(drifts, now.range_gate)
+        beyond_range = out_of_range_until(opened, now, decisions)[now.name] if watched else {}
+        out_of_range = range_findings(beyond_range, now.range_gate)
         terminal.say_status(worst([now.status, verdict(out_of_range)]), counted_cases(now))
         terminal.say_findings(out_of_range)
 

@@ -7,7 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
 
@@ -18,6 +18,9 @@ from ..output_folder import OutputFolder
 from .bundles import Bundles
 from .linking import linked
 from .page_data import CasePage, Overview, Terms
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 REPORT = "report.html"
 
@@ -52,7 +55,6 @@ def render_page(
     title: str, data: Mapping[str, str], *, folder: str | None = None, app: Path | None = None
 ) -> Iterator[str]:
     """`data` is JSON by element id. An `app` adds its styles, brings its own script, and may call its server."""
-    from jinja2 import Environment, StrictUndefined
     from markupsafe import Markup
 
     sheets = (file for root in filter(None, (_PAGE, app)) for file in sorted(root.glob("styles/*.css")))
@@ -60,10 +62,7 @@ def render_page(
         "\n".join(file.read_text("utf-8") for file in sheets),
         linked((app or _PAGE) / "scripts" / "main.js"),
     )
-    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(
-        (_PAGE / "report.html.j2").read_text("utf-8")
-    )
-    return template.generate(
+    return template_at(_PAGE / "report.html.j2").generate(
         title=title,
         # So escaped, JSON cannot end its script element, or open a comment in it.
         data=(
@@ -73,12 +72,18 @@ def render_page(
         served=app is not None,
         style=Markup(style),
         script=Markup(script),
-        style_hash=_hash(style),
-        script_hash=_hash(script),
+        style_hash=policy_hash(style),
+        script_hash=policy_hash(script),
     )
 
 
-def _hash(text: str) -> str:
+def template_at(path: Path) -> Template:
+    from jinja2 import Environment, StrictUndefined
+
+    return Environment(autoescape=True, undefined=StrictUndefined).from_string(path.read_text("utf-8"))
+
+
+def policy_hash(text: str) -> str:
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 

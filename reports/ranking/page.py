@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import hashlib
 import io
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,6 +22,7 @@ from ...verifier.imaging.filters import fitted_size, resized, seen
 from ...verifier.imaging.shapes import window
 from ...verifier.media import encode_png
 from ...verifier.outcomes import Status, VerificationError
+from ..html.page import policy_hash, template_at
 from ..output_folder import OutputFolder
 
 _HERE = Path(__file__).parent
@@ -47,19 +47,15 @@ class _Strip(NamedTuple):
 
 def export_ranking(ranking: Ranking, run: StoredRun, folder: OutputFolder, level: EvidenceLevel) -> Path:
     """The result goes last, so that it is never found beside half of its evidence."""
-    from jinja2 import Environment, StrictUndefined
     from markupsafe import Markup
 
     sheets = (_HERE.parent / "html" / "page" / "styles" / "base.css", _HERE / "ranking.css")
     style = "\n".join(sheet.read_text("utf-8") for sheet in sheets)
-    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(
-        (_HERE / "ranking.html.j2").read_text("utf-8")
-    )
-    page = template.render(
+    page = template_at(_HERE / "ranking.html.j2").render(
         ranking=ranking,
         strips=list(_strips(ranking, run, folder, level)),
         style=Markup(style),
-        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+        style_hash=policy_hash(style),
     )
     path = folder.write(folder.free_name("report.html"), page)
     folder.write_result(ranking)
@@ -71,8 +67,8 @@ def _strips(ranking: Ranking, run: StoredRun, folder: OutputFolder, level: Evide
     order = [editor.name for editor in ranking.editors]
     for number, job in enumerate(ranking.jobs, 1):
         case = cases[job.edits[0].case]
-        measured = (cases[edit.case].attempts[0].boundaries[0].edit for edit in job.edits)
-        size = next(((edit.width, edit.height) for edit in measured if edit), (4, 3))
+        measured = (cases[edit.case].attempts[0].boundaries[0].measured for edit in job.edits)
+        size = next(((one.width, one.height) for one in measured if one), (4, 3))
         room -= len(job.edits) + 1
         pictured, mask = level == "full" and room >= 0, None
         if job.proposed_boxes:

@@ -56,8 +56,7 @@ def test_a_download_with_another_hash_is_not_kept(cli, model):
 
 def test_the_pinned_revision_comes_from_the_named_hub_and_is_then_the_default(cli, hub, data, model):
     assert cli("models", "download").code == 0
-    revision = "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310"
-    assert hub.asked == {f"/opencv/face_detection_yunet/resolve/{revision}/face_detection_yunet_2023mar.onnx"}
+    assert hub.asked == {f"/opencv/face_detection_yunet/resolve/{YUNET.revision}/face_detection_yunet_2023mar.onnx"}
     assert cli("models", "list", "--json").json["sha256"] == sha256(model.read_bytes())
     photo = data / "reported/portrait/source.jpg"
     assert "1 face\n" in cli("cover", photo, photo, "--find", "faces", "--out", "out").out

@@ -76,11 +76,11 @@ class Ledger:
         settled = None if codes & _PASSING_FAULTS else fingerprint
         self._store.write(self._key(release), LedgerEntry(release=release, status=status, fingerprint=settled))
 
-    def last_good(self, drifts: Mapping[str, CasesOutOfRange], decisions: Decisions) -> StoredRun | None:
+    def last_good(self, beyond_range: Mapping[str, CasesOutOfRange], decisions: Decisions) -> StoredRun | None:
         """Of these releases, oldest first, the latest that passes today with no waiver and no case out of range."""
-        for release in reversed(list(drifts)):
+        for release in reversed(list(beyond_range)):
             run = self._newest(release)
-            if run and (run.summary.range_gate == "report" or not drifts[release]):
+            if run and (run.summary.range_gate == "report" or not beyond_range[release]):
                 run = decided(run, decisions)
                 if run.summary.status is Status.PASS and not run.summary.waived:
                     return run

@@ -74,10 +74,10 @@ def release_result(release: str, run: StoredRun, ledger: Ledger) -> ReleaseResul
     """The verdict is the run's own and that of its ranges. The base passed, so it only shows what is new."""
     summary, decisions = run.summary, Decisions(run.store)
     earlier = out_of_range_until(run.store, summary, decisions)
-    drifts = earlier.pop(release)
-    out_of_range = range_findings(drifts, summary.range_gate)
+    beyond_range = earlier.pop(release)
+    out_of_range = range_findings(beyond_range, summary.range_gate)
     base = ledger.last_good(earlier, decisions)
-    comparison = base and compare_runs(base, run, decisions=decisions, drifts=drifts)
+    comparison = base and compare_runs(base, run, decisions=decisions, beyond_range=beyond_range)
     compared = [finding for finding in comparison.findings if finding.code is Code.REGRESSION] if comparison else []
     findings = dict.fromkeys([*summary.findings, *compared, *out_of_range])
     return ReleaseResult(
@@ -88,7 +88,7 @@ def release_result(release: str, run: StoredRun, ledger: Ledger) -> ReleaseResul
         base_release=base and base.summary.release,
         base_run_id=base and base.summary.run_id,
         changes={change: count for change, count in comparison.counts.items() if count} if comparison else {},
-        drifts=drifts,
+        drifts=beyond_range,
         waived=summary.waived,
     )
 

@@ -111,25 +111,27 @@ def compare_runs(
     *,
     regressions_only: bool = False,
     decisions: Decisions | None = None,
-    drifts: CasesOutOfRange | None = None,
+    beyond_range: CasesOutOfRange | None = None,
     cache: bool = True,
 ) -> RunComparison:
     """With today's decisions. Unless `regressions_only`, the candidate's own verdict weighs too."""
     decisions = decisions or Decisions(candidate.store)
     base, candidate = decided(base, decisions), decided(candidate, decisions)
     summary = candidate.summary
-    if drifts is None:
-        drifts = out_of_range_until(candidate.store, summary, decisions, base.summary, cache=cache)[summary.name]
+    if beyond_range is None:
+        beyond_range = out_of_range_until(candidate.store, summary, decisions, base.summary, cache=cache)[summary.name]
     was, now = (_outlines(run, cache=cache) for run in (base, candidate))
     to_read = {name for name in was | now if decisions.of(name) or _needs_reading(was.get(name), now.get(name))}
     before, after = _sides(base, was, to_read), _sides(candidate, now, to_read)
-    changes = [_case_change(name, before.get(name), after.get(name), drifts.get(name, ())) for name in after | before]
+    changes = [
+        _case_change(name, before.get(name), after.get(name), beyond_range.get(name, ())) for name in after | before
+    ]
     changes.sort(key=lambda case: get_args(Change).index(case.change))
     counts = Counter(case.change for case in changes)
     pairs = len(changes) - sum(counts[change] for change in _UNPAIRED)
     fixed = counts["fixed"] + sum(case.change == "drifting" and case.base_status is Status.FAIL for case in changes)
 
-    findings = [*_regressions(changes), *range_findings(drifts, summary.range_gate)]
+    findings = [*_regressions(changes), *range_findings(beyond_range, summary.range_gate)]
     if not pairs:
         message = "no case was evaluated in both runs under the same fixture and contract. Run the base again."
         findings.append(Finding(code=Code.NOT_COMPARABLE, message=message))
@@ -202,10 +204,12 @@ def _side(outline: _Outline, hashes: dict[str, str], failure: Failure | None, fi
     )
 
 
-def _case_change(case_id: str, before: _Side | None, after: _Side | None, drifts: Sequence[OutOfRange]) -> CaseChange:
+def _case_change(
+    case_id: str, before: _Side | None, after: _Side | None, beyond_range: Sequence[OutOfRange]
+) -> CaseChange:
     change, detail = _classify(before, after)
-    if drifts and change in ("fixed", "moved", "retrying", "unchanged"):
-        change, detail = "drifting", "; ".join(map(str, drifts))
+    if beyond_range and change in ("fixed", "moved", "retrying", "unchanged"):
+        change, detail = "drifting", "; ".join(map(str, beyond_range))
     return CaseChange(
         id=case_id,
         change=change,
@@ -214,7 +218,7 @@ def _case_change(case_id: str, before: _Side | None, after: _Side | None, drifts
         base_boundary=before and before.boundary,
         candidate_boundary=after and after.boundary,
         detail=after.reason if after and after.waived else detail,
-        drifts=tuple(drifts),
+        drifts=tuple(beyond_range),
         waived=bool(after and after.waived),
     )
 

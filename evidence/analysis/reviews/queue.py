@@ -55,19 +55,19 @@ def review_queue(
     latest = {r.runs[0].suite: r.name for r in releases_in(store) if (r.runs[0].suite, r.name) in finished}
     waiting = []
     for stored in runs:
-        summary, drifts = stored.summary, {}
+        summary, beyond_range = stored.summary, {}
         if summary.range_gate != "report" and (run or latest.get(summary.suite) == summary.name):
-            drifts = out_of_range_until(store, summary, decisions, cache=cache)[summary.name]
-        waiting += sorted(_waiting_in(decided(stored, decisions), drifts), key=lambda one: one.urgency)
+            beyond_range = out_of_range_until(store, summary, decisions, cache=cache)[summary.name]
+        waiting += sorted(_waiting_in(decided(stored, decisions), beyond_range), key=lambda one: one.urgency)
     return waiting
 
 
-def _waiting_in(run: StoredRun, drifts: CasesOutOfRange) -> Iterator[Waiting]:
+def _waiting_in(run: StoredRun, beyond_range: CasesOutOfRange) -> Iterator[Waiting]:
     summary = run.summary
     asking = [case.id for case in summary.cases if any(f.status is Status.REVIEW for f in case.findings)]
-    for case in cases_named(run, [*asking, *drifts]):
-        own = drifts.get(case.id, [])
-        out_of_range = [Finding(code=Code.REGRESSION, gate="review", message=f"{drift}.") for drift in own]
+    for case in cases_named(run, [*asking, *beyond_range]):
+        own = beyond_range.get(case.id, [])
+        out_of_range = [Finding(code=Code.REGRESSION, gate="review", message=f"{measure}.") for measure in own]
         for attempt in delivered_attempts(case) if case.status is not Status.ERROR else ():
             asks = attempt.status is Status.REVIEW or (case.waiver and attempt.questions)
             if asks or (own and not attempt.review):
