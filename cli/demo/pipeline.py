@@ -65,7 +65,7 @@ def remove_van() -> bytes:
     """A video editor, which for half a second also paints over some windows."""
     street = empty_street()
     spoilt = street.copy()
-    spoilt.paste(street.getpixel(WINDOWS[:2]), WINDOWS)
+    spoilt.paste(street.getpixel(WINDOWS[:2]) or 0, WINDOWS)
     return h264((np.asarray(spoilt if n + 1 in WINDOWLESS_FRAMES else street) for n in range(VIDEO_FRAMES)), 20)
 
 
