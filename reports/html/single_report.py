@@ -65,7 +65,8 @@ def write_video_edit_report(
     progress: Callable[[int, int], None] | None,
 ) -> Path:
     bundles, fixture = Bundles(folder), _single_fixture("video_edit", names)
-    result = _boundary_result(found, _named_file(names.candidate), found.oracles, video_edit=found)
+    oracles = [one.model_copy(update={"findings": ()}) for one in found.oracles]  # the clip has those, with frames
+    result = _boundary_result(found, _named_file(names.candidate), oracles, video_edit=found)
     pictures = ClipPictures(bundles, result, framings_of([found], found.pictures(), level, FEW_WHOLE_PIXELS))
     pictures.draw(inputs, filmed=level == "full", progress=progress)
     fixture.mask = fixture.mask or MaskFile(boxes=tuple(inputs.boxes), auto=not inputs.masked)
