@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -73,9 +74,17 @@ def download(
 
 
 @app.command("list")
-def list_models(name: NameArgument = "faces", as_json: terminal.JsonOption = False) -> None:
+def list_models(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[MODEL]", help="Default: faces, and any other at hand.")
+    ] = None,
+    as_json: terminal.JsonOption = False,
+) -> None:
     """Print the path and hash of the weights in use."""
-    _finish(name, _known(name)[1](), as_json)
+    for other in () if name or as_json else MODELS.keys() - {"faces"}:
+        with suppress(VerificationError):
+            _show(other, _file(MODELS[other][1]()))
+    _finish(name or "faces", _known(name or "faces")[1](), as_json)
 
 
 def _known(name: str) -> tuple[HubModel, Callable[[], Path]]:
@@ -124,6 +133,14 @@ def _hub_problem(model: HubModel, status: int | None, offline: bool) -> tuple[Co
     return Code.ENDPOINT_UNREACHABLE, f"failed ({status})" if status else unanswered
 
 
+def _file(path: Path) -> ModelFile:
+    return ModelFile(status=Status.PASS, path=str(path), sha256=file_sha256(path))
+
+
+def _show(name: str, model: ModelFile) -> None:
+    terminal.say(f"{name}  {model.path}  sha256 {model.sha256}")
+
+
 def _finish(name: str, path: Path, as_json: bool) -> None:
-    model = ModelFile(status=Status.PASS, path=str(path), sha256=file_sha256(path))
-    terminal.finish(model, as_json, lambda: terminal.say(f"{name}  {path}  sha256 {model.sha256}"))
+    model = _file(path)
+    terminal.finish(model, as_json, lambda: _show(name, model))

@@ -120,7 +120,7 @@ def _show_waiting(waiting: list[Waiting], runs: list[StoredRun]) -> None:
         ),
     )
     terminal.say()
-    terminal.say_status(Status.REVIEW, f"{counted(len(waiting), 'attempt')} to decide on")
+    terminal.say_status(Status.REVIEW, f"{counted(len(waiting), 'result')} to decide on")
     terminal.say("Look and decide: pixelfence ui")
     terminal.say("Or from here:    pixelfence review approve|reject CASE --run RUN --reviewer NAME --note TEXT")
 

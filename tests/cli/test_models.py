@@ -93,6 +93,7 @@ def test_a_model_of_several_files_is_kept_whole_or_not_at_all(cli, model, tmp_pa
     assert cli("models", "download", "pair", "--from", tmp_path / "copy").code == 0
     assert {name: (pair.folder / name).read_bytes() for name in files} == files
     assert cli("models", "list", "pair", "--json").json["sha256"] == sha256(b"weights")
+    assert sha256(b"weights") in cli("models", "list").out
 
 
 def test_an_unknown_model_is_refused_with_the_known_ones(cli):

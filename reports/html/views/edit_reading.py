@@ -34,6 +34,7 @@ def edit_reading(result: BoundaryResult) -> Reading | None:
             for one in edit.local_changes
             if one.area
         ],
+        opinion=edit.opinion.replace("_", " ") if edit.opinion else None,
         listings=judge_listings(edit)
         + ([Listing(title="Parts of the mask", items=_parts(edit))] if edit.parts[1:] else []),
         places_note=f"The largest {len(edit.components)} of {edit.component_count:,} components."
