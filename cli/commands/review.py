@@ -75,8 +75,8 @@ def command(
         terminal.say(f"Recorded: {action} {some([each.case for each in made])}{until}, as seen in run {seen}.")
         terminal.say("Later runs use it, and so do `compare` and `replay`. With it, that run comes to:")
         watched = now.status is not Status.ERROR and now.range_gate != "report"
-        drifts = out_of_range_until(opened, now, decisions)[now.name] if watched else {}
-        out_of_range = range_findings(drifts, now.range_gate)
+        beyond_range = out_of_range_until(opened, now, decisions)[now.name] if watched else {}
+        out_of_range = range_findings(beyond_range, now.range_gate)
         terminal.say_status(worst([now.status, verdict(out_of_range)]), counted_cases(now))
         terminal.say_findings(out_of_range)
 
@@ -120,7 +120,7 @@ def _show_waiting(waiting: list[Waiting], runs: list[StoredRun]) -> None:
         ),
     )
     terminal.say()
-    terminal.say_status(Status.REVIEW, f"{counted(len(waiting), 'attempt')} to decide on")
+    terminal.say_status(Status.REVIEW, f"{counted(len(waiting), 'result')} to decide on")
     terminal.say("Look and decide: pixelfence ui")
     terminal.say("Or from here:    pixelfence review approve|reject CASE --run RUN --reviewer NAME --note TEXT")
 

@@ -15,7 +15,7 @@ from .store import Store, sha256_of
 
 # Whole packages, so that no file can leave the key by being moved: the stages can import nothing else.
 _MEASURING_PACKAGES = ("tasks", "evidence", "verifier")
-_LIBRARIES = ("av", "imagecodecs", "numpy", "opencv-python-headless", "pillow", "pillow-heif", "scipy")
+_LIBRARIES = ("av", "imagecodecs", "numpy", "opencv-python-headless", "pillow", "pillow-heif", "rapidocr", "scipy")
 
 
 def measuring_files() -> list[Path]:
@@ -67,10 +67,6 @@ def recall(store: Store, case: Case) -> bool:
         ]
     case.fixture.kind, case.reused = earlier.fixture.kind, True
     return True
-
-
-def uses_a_detector(case: Case) -> bool:
-    return case.fixture.uses_a_detector
 
 
 def _key(case: Case) -> str:

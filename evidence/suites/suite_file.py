@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from ...verifier.coverage.contract import CoverageContract
-from ...verifier.edit.contract import Contract, shipped_contract
+from ...verifier.edit.contract import SHIPPED, Contract, shipped_contract
 from ...verifier.inputs.documents import MAX_DOCUMENT_BYTES, Document, Location, suggest
 from ...verifier.judge.spec import JudgeSpec
 from ...verifier.kept.things import Keep, kept_things, listed, reading_masks
@@ -37,10 +37,6 @@ from .suite import (
 _PLACEHOLDER = re.compile(r"\{\{|\{([a-z_]+)\}")  # {{ is a literal {
 _PLACEHOLDERS = ("release", "case", "boundary", "request", "attempt")
 _MARK = "\uffff"  # a noncharacter, so in no real path
-
-
-def _mark(name: str) -> str:
-    return f"{_MARK}{name}{_MARK}"
 
 
 def _opts_out(mask: MaskEntry | None) -> bool:
@@ -181,12 +177,8 @@ class SuiteFile:
             raise self._error(entry, key, f"`{key}` would be ignored in a case of kind `{kind}`. Remove it.")
         if kind == "edit" and entry.mask is None:
             own = self.suite.cases[self._index[entry.id]]
-            held = (
-                entry.contract
-                or entry.strict_regions
-                or entry.keep
-                or any(b.contract or b.mask for b in self.suite.boundaries)
-            )
+            held = entry.contract or entry.strict_regions or entry.keep
+            held = held or any(boundary.contract or boundary.mask for boundary in self.suite.boundaries)
             opted_out = _opts_out(own.mask or self.suite.mask)
             forgotten = held and not _opts_out(own.mask)
             if opted_out and (
@@ -287,7 +279,7 @@ class SuiteFile:
             except VerificationError as error:
                 if error.code is not Code.MISSING_ARTIFACT:
                     raise
-                names = [*self.suite.contracts, "exact", "feathered", "drift", "instruction"]
+                names = [*self.suite.contracts, *SHIPPED]
                 raise self.document.error(
                     where, f"`{redact(reference)}` is neither a contract's name nor a file. {suggest(reference, names)}"
                 ) from None
@@ -341,14 +333,8 @@ class SuiteFile:
             if template is None:
                 continue
             where = self._where(entry, "artifacts")
-            marked = self.locate(
-                template.path,
-                where,
-                case=entry.id,
-                boundary=boundary,
-                request=_mark("request"),
-                attempt=_mark("attempt"),
-            )
+            marks = {name: f"{_MARK}{name}{_MARK}" for name in ("request", "attempt")}
+            marked = self.locate(template.path, where, base=None, case=entry.id, boundary=boundary, **marks)
             parts = marked.split(_MARK)
             literals, names = parts[::2], parts[1::2]
             groups = [{"request": "([^/]+)", "attempt": r"(\d{1,9})"}[name] for name in names]
