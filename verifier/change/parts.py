@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from ..imaging.alignment.pyramid import sampled
 from ..imaging.shapes import bounding_box, padded, window
 from ..outcomes import Box
+from .frame import FrameFit
 from .map import ChangeMap
 from .network import EDGE, learnt_scores, plain_scores
 from .noise import fit_noise
@@ -110,9 +111,13 @@ def part_score(
     added grain may be the job, or all that the editor did, so most of the score must be left without them.
     """
 
+    @cache
+    def placed(frame: FrameFit, near: Box) -> np.ndarray:
+        return in_place(Pasted(*frame.read(near), part.within(near)), frame.view, slip).before
+
     def highest(part: RequestedPart, *, grainless: bool) -> float:
         top = 0.0
-        for score in _scores(change, part, delta, slip, sharpness=sharpness, grainless=grainless):
+        for score in _scores(change, part, delta, placed, slip, sharpness=sharpness, grainless=grainless):
             if (top := max(top, round(score, 2))) >= enough:
                 break
         return top
@@ -125,9 +130,16 @@ def part_score(
 
 
 def _scores(
-    change: ChangeMap, part: RequestedPart, delta: np.ndarray, slip: float, *, sharpness: bool, grainless: bool
+    change: ChangeMap,
+    part: RequestedPart,
+    delta: np.ndarray,
+    placed: Callable[[FrameFit, Box], np.ndarray],
+    slip: float,
+    *,
+    sharpness: bool,
+    grainless: bool,
 ) -> Iterator[float]:
-    """The cheapest first."""
+    """The cheapest first. `placed` gives a box of the source with the part's slip undone."""
     pieces = tiles(part.bbox, _PIECE)
     moved = {box: cv2.mean(delta[window(box)], part.within(box).view(np.uint8))[0] for box in pieces}
     hottest = max(moved, key=moved.__getitem__)
@@ -142,7 +154,7 @@ def _scores(
                 yield EDGE * recoloring / _LEAST_RECOLORING
             # A blur carries some of a wire's colour out of its stroke, and no fit says just how much.
             least = _LEAST_RECOLORING + (float(area.before[area.zone].std(axis=0).max()) / 6 if part.is_stroke else 0)
-            area = in_place(area, frame.view, slip)
+            area = area._replace(before=placed(frame, near))
             if sharpness:
                 kept = area.fine_detail()[0]
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
