@@ -20,7 +20,7 @@ from ...verifier.edit.oracle_calls import oracle_specs
 from ...verifier.judge.spec import judge_for
 from ...verifier.outcomes import Code, Outcome, VerificationError
 from .. import edit_options, running, terminal
-from ..judge_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
+from ..edit_options import InstructionOption, JudgeModelOption, JudgeOption, JudgeTrustOption, judge_of
 from ..run_view import show_case, show_report_path
 
 
@@ -42,7 +42,7 @@ def command(
         list[str],
         typer.Option(
             metavar="[NAME=]FILE",
-            help=f"A contract file, or {edit_options.SHIPPED}. With NAME=, for that boundary; repeatable.",
+            help=f"{edit_options.CONTRACT_HELP} With NAME=, for that boundary; repeatable.",
         ),
     ],
     box: edit_options.BoxOption = None,
