@@ -67,8 +67,7 @@ def texture_hints(pair: AskedPair, toned: Squares, tolerance: int, *, everywhere
     blotched = np.median(np.abs(moves - np.median(moves, axis=0))) > 0.14 + 0.02 * detail.error + leftover / 2
     grainy = detail.grainy and pair.unmoved  # a change of size may alias
     foreign = not pair.interpolated or ((blotched or grainy) and detail.explained < _FILTERED)
-    beyond_rounding = np.quantile(peaks, 0.8) > 1 and detail.error**2 > _ROUNDING
-    return drift if filtered or (foreign and beyond_rounding) else []
+    return drift if filtered or (foreign and np.quantile(peaks, 0.8) > 1) else []  # one level is mere rounding
 
 
 def _under_the_filter(pair: AskedPair, toned: Squares) -> DetailFate:
