@@ -175,7 +175,7 @@ def _explain(
         stored=stored,
         reframed=bool(survey.framing),
         resampled=any(transform.parameters.get("resampled") for transform in result.transforms),
-        misframing=matrix and np.array(matrix),
+        misframing=np.array(matrix) if matrix else None,
         registered=bool(registration.get("unmeasured_pixels")),
     )
     # Without a mask, the changes stand in for one, unless they cover the frame.

@@ -59,7 +59,7 @@ def changes_above_drift(pair: AskedPair, tolerance: int) -> Changes:
     changed &= seen
     if (changed & protected).any():
         changed &= _stands_out(pair, frame, seen)
-    stirred = 2 * np.count_nonzero(requested & (contrast > decile + 1)) > np.count_nonzero(requested)
+    stirred = bool(2 * np.count_nonzero(requested & (contrast > decile + 1)) > np.count_nonzero(requested))
     return Changes(changed, *_sides(pair, changed, pair.stride), pair.stride, exact=False, stirred=stirred)
 
 

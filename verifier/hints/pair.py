@@ -57,7 +57,7 @@ class Squares:
         """Of the textured ones. With none to tell by, a fault counts as local."""
         if not len(self):
             return 1
-        exact = ~self.delta.any(axis=(1, 2))
+        exact = self.delta.max(axis=(1, 2)) == 0
         return float(exact[self.textured].mean() if self.textured.sum() >= 4 else exact.mean())
 
     @cached_property
