@@ -26,7 +26,7 @@ class Changes:
     protected: np.ndarray
     stride: int
     exact: bool
-    stirred: bool = False  # most requested pixels changed more than nine in ten of those outside
+    stirred: bool = False  # most requested pixels changed more than nine in ten of those outside, or boldly
 
     @property
     def size(self) -> tuple[int, int]:
@@ -59,7 +59,8 @@ def changes_above_drift(pair: AskedPair, tolerance: int) -> Changes:
     changed &= seen
     if (changed & protected).any():
         changed &= _stands_out(pair, frame, seen)
-    stirred = bool(2 * np.count_nonzero(requested & (contrast > decile + 1)) > np.count_nonzero(requested))
+    stirs = contrast > min(decile + 1, 2 * _LEAST_CONTRAST)
+    stirred = bool(2 * np.count_nonzero(requested & stirs) > np.count_nonzero(requested))
     return Changes(changed, *_sides(pair, changed, pair.stride), pair.stride, exact=False, stirred=stirred)
 
 

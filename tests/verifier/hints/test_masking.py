@@ -73,6 +73,11 @@ def test_an_edit_that_did_happen_is_no_no_op(candidate):
     assert "no_op" not in hints_of(candidate)
 
 
+def test_an_area_that_changed_as_boldly_as_all_the_rest_is_no_no_op():
+    blotches = np.random.default_rng(0).normal(0, 40, (31, 41, 3)).repeat(8, 0).repeat(8, 1)
+    assert "no_op" not in hints_of(quantized(SOURCE + blotches[: len(SOURCE), : SOURCE.shape[1]]))
+
+
 @pytest.mark.parametrize("margin", [0, 8])
 def test_a_patch_pasted_at_the_corner_is_named_with_where_it_belongs(margin):
     patch, candidate = EDITED[90 - margin : 150 + margin, 120 - margin : 190 + margin], SOURCE.copy()
