@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -190,6 +191,7 @@ def compare_inputs(
         if specs and not isinstance(candidate, Encoded):  # an oracle may ask for the hash of its bytes
             candidate = start_loading(candidate, "candidate")
         second, third = load(candidate, "candidate"), None if mask is None else load(mask, "mask")
+        import_module(".part_rules", __package__)  # and with it OpenCV, while the files are decoded
         before, after, drawn = first.result(), second.result(), third and third.result()
     try:
         converted = drawn and convert_mask(drawn, before.size, convention=mask_convention, fit=mask_fit)

@@ -40,7 +40,10 @@ class Blankness(NamedTuple):
 def blankness(candidate: np.ndarray, source: np.ndarray, area: np.ndarray) -> Blankness:
     """For two uint8 RGB arrays and a boolean one, all of one size. Each part of the area is measured by itself."""
     step = max(area.shape) // 1024 + 1
-    _, _, stats, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(area[::step, ::step]).view(np.uint8))
+    if (near := bounding_box(small := area[::step, ::step])) is None:
+        return Blankness()
+    _, _, stats, _ = cv2.connectedComponentsWithStats(np.ascontiguousarray(small[window(near)]).view(np.uint8))
+    stats[:, :2] += near[:2]
     largest = sorted(stats[1:].tolist(), key=lambda part: -part[4])[:_MOST_PARTS]
     boxes = [(x * step, y * step, (x + width) * step, (y + height) * step) for x, y, width, height, _ in largest]
     found = (_in_box(candidate, source, area, box) for box in boxes)
