@@ -80,8 +80,6 @@ def _read_stream(file: BinaryIO, limit: int) -> bytes:
 
 def decode_text(data: bytes, name: str, code: Code) -> str:
     """Text as editors and spreadsheets save it: UTF-8, UTF-16 with its BOM, Windows-1252 or Windows-1251."""
-    if data.isascii() and b"\0" not in data:  # nearly every file, and the detector takes a tenth of a second to load
-        return data.decode()
     import chardet
 
     # A file's English keys would outvote its few other words. This little English only tips a close call to the West.
