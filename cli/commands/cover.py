@@ -161,7 +161,7 @@ def _show(result: CoverageResult, name: str, written: list[Path]) -> None:
     if len(result.targets) > _SHOWN_ROWS or len(result.exposures) > _SHOWN_ROWS:
         rows.append(("more", "--json and --out list the rest"))
     if result.policy == "generic_change_every_frame":
-        rows.append(("policy", "any change in a frame counts; --find or --targets checks the right things"))
+        rows.append(("policy", "processing anywhere in a frame counts; --find or --targets checks the right things"))
     rows += [
         ("in file", f"{item.where}: redacted") for item in result.carried[:_SHOWN_ROWS] if item.state == "redacted"
     ]

@@ -89,7 +89,8 @@ def measure_coverage(
     pairing = Pairing(opened, open_source(candidate, names[1], "candidate"), contract)
     found = found or (find_targets(opened, contract) if contract.find else None)
     on_frame = partial(_targets_on, declared, found and found.targets)
-    rules = Rules(contract, has_targets, still=opened.info.kind == "image")
+    found_nothing = declared is None and found is not None and not any(count.tracks for count in found.counts)
+    rules = Rules(contract, has_targets, still=opened.info.kind == "image", found_nothing=found_nothing)
     hindsight, summary, tables = Hindsight(rules, declared), Summary(rules), Tables()
     onlooker = Onlooker(contract)
     for pair, measured in _measurements(pairing, on_frame, rules):

@@ -51,7 +51,7 @@ class CoverageGates(Settings):
     hidden_original: Gate = Field(default="block", description="HIDDEN_ORIGINAL.")
     unexplained_data: Gate = Field(default="review", description="UNEXPLAINED_DATA.")
     recoverable_text: Gate = Field(default="review", description="TEXT_RECOVERABLE.")
-    unsure_target: Gate = Field(default="review", description="TARGET_MAY_SHOW.")
+    unsure_target: Gate = Field(default="review", description="TARGET_MAY_SHOW and NOTHING_HIDDEN.")
     nothing_matched: Gate = Field(default="review", description="NOTHING_MATCHED.")
     frames_lost: Gate = Field(default="review", description="FRAMES_LOST.")
     lost_track: Gate = Field(default="review", description="TRACK_LOST.")

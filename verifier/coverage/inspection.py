@@ -17,6 +17,7 @@ from .changes.surroundings import Surroundings, outside
 from .changes.tone import GlobalGrade, match_tone
 from .coarse import clearly_passes, may_be_coarse
 from .concealment.detail import NEAR_LIMIT, Concealment, measure_concealment
+from .concealment.hiding import hides_something
 from .concealment.strength import features
 from .concealment.survival import shrunk
 from .contract import CoverageContract
@@ -72,6 +73,8 @@ def _in_every_view(views: list[FramePair], targets: Sequence[Target], rules: Rul
     codes = {code for target in measured for code in rules.broken_by(target)}
     codes |= {*first.codes} & {Code.FRAMES_MISALIGNED, Code.UNEXPLAINED_DATA}
     codes |= {*processed.codes} & {rules.absence} | {*leak.codes} & {Code.PROTECTED_CHANGED}
+    if processed.processed and all(Code.NOTHING_HIDDEN in frame.codes for frame in frames if frame.processed):
+        codes.add(Code.NOTHING_HIDDEN)
     return first.model_copy(
         update={
             "codes": in_order(codes),
@@ -99,8 +102,15 @@ def _inspect(pair: FramePair, targets: Sequence[Target], rules: Rules) -> FrameM
     if problem == BLANK and leak and contract.gates.containment == "block":
         problem = None  # measured, and wrong: containment says so
     codes = {code for target in measured for code in rules.broken_by(target)}
-    if rules.judges_absence and all(region.rejected for region in regions.found) and Code.TARGET_MAY_SHOW not in codes:
+    accepted = [region.bbox for region in regions.found if not region.rejected]
+    if rules.judges_absence and not accepted and Code.TARGET_MAY_SHOW not in codes:
         codes.add(rules.absence)
+    if (
+        rules.judges_hiding
+        and accepted
+        and not (problem or hides_something(pair, accepted, contract.max_visible_detail))
+    ):
+        codes.add(Code.NOTHING_HIDDEN)
     if leak:
         codes.add(Code.PROTECTED_CHANGED)
     if problem:

@@ -22,6 +22,7 @@ _GATES = {
     Code.UNEXPLAINED_DATA: "unexplained_data",
     Code.TEXT_RECOVERABLE: "recoverable_text",
     Code.TARGET_MAY_SHOW: "unsure_target",
+    Code.NOTHING_HIDDEN: "unsure_target",
     Code.NOTHING_MATCHED: "nothing_matched",
     Code.FRAMES_LOST: "frames_lost",
     Code.TRACK_LOST: "lost_track",
@@ -40,6 +41,8 @@ class Rules:
     contract: CoverageContract
     has_targets: bool
     still: bool
+    found_nothing: bool = False
+    """Whether detectors were to give the targets, and saw none in the whole source."""
 
     @property
     def absence(self) -> Code:
@@ -53,6 +56,11 @@ class Rules:
     def judges_absence(self) -> bool:
         """A frame in which a detector finds nothing needs no processing."""
         return not self.judges_targets or (self.contract.require == "both" and not self.contract.find)
+
+    @property
+    def judges_hiding(self) -> bool:
+        """With no target to go by, a frame that was changed must have had something hidden."""
+        return self.contract.concealment and (self.found_nothing or not self.judges_targets)
 
     def gate(self, code: Code) -> Gate:
         if code is self.absence and self.contract.allow_unprocessed:

@@ -209,6 +209,11 @@ class Summary:
                 f"{listed(ids)} may still show{where}: the treatment is weak for its size, or too faint to tell from "
                 "compression. Look at it, or use a stronger one."
             )
+        if code is Code.NOTHING_HIDDEN:
+            return (
+                f"what changed{where} took no detail away, as with a timestamp or an outline. Check that the source "
+                "comes first. Give targets to judge a sticker, or --no-concealment for an overlay."
+            )
         if code is Code.DOUBTFUL_TARGET:
             return f"{listed(ids)} left bare{where}, but found only briefly or with a low score. Look at it."
         if code is Code.TRACK_LOST:

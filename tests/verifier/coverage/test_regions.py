@@ -38,7 +38,7 @@ def test_a_global_grade_is_not_processing_and_does_not_hide_any(data, name, grad
     photo = np.asarray(Image.open(data / name).convert("RGB"))
     graded = np.clip(GRADES[grade](photo), 0, 255).round().astype(np.uint8)
     assert codes(check_coverage(photo, graded)) == ["NO_PROCESSING_DETECTED"]
-    assert check_coverage(photo, treated(graded, BOX, magenta)).status == "PASS"
+    assert check_coverage(photo, treated(graded, BOX, magenta), contract=OVERLAY).status == "PASS"
 
 
 @pytest.mark.parametrize(
@@ -175,6 +175,6 @@ def test_a_low_limit_on_severity_still_allows_for_the_edge_beside_a_region():
     frame[:, 100:] = 220
     noisy = (frame + np.random.default_rng(0).normal(0, 3, (*frame.shape[:2], 1))).round().astype(np.uint8)
     noisy[60:80, 86:96] = 45
-    lenient = CoverageContract(regions={"min_severity": 2.4})
+    lenient = CoverageContract(regions={"min_severity": 2.4}, concealment=False)
     assert check_coverage(frame[:, :99], noisy[:, :99], contract=lenient).status == "PASS"
     assert check_coverage(frame, noisy, contract=lenient).status == "FAIL"

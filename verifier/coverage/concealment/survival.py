@@ -58,12 +58,15 @@ def shrunk(patch: np.ndarray, side: int) -> np.ndarray:
 
 
 def usual_detail(luma: np.ndarray, quantile: float) -> float:
-    """Of diagonal differences, which the straight edges of a mosaic or a box do not move."""
     if min(luma.shape) < 3:
         return 0.0
-    small = shrunk(luma, SIDE)
-    steps = np.abs(small[2:, 2:] - small[2:, :-2] - small[:-2, 2:] + small[:-2, :-2]).ravel()
+    steps = diagonal_steps(shrunk(luma, SIDE))
     return float(np.sort(steps)[int(quantile * len(steps))])
+
+
+def diagonal_steps(samples: np.ndarray) -> np.ndarray:
+    """The straight edges of a mosaic or a box have none."""
+    return np.abs(samples[2:, 2:] - samples[2:, :-2] - samples[:-2, 2:] + samples[:-2, :-2]).ravel()
 
 
 def _shares_fine_detail(before: np.ndarray, after: np.ndarray) -> bool:

@@ -60,7 +60,7 @@ class Hindsight:
         codes = set(frame.codes) - TARGET_CODES | {code for target in targets for code in rules.broken_by(target)}
         washed_out = fading and frame.contrast < WASHED_OUT
         if washed_out or (fading and rules.contract.concealment and not codes & TARGET_CODES):  # or a track is lost
-            codes.discard(rules.absence)
+            codes -= {rules.absence, Code.NOTHING_HIDDEN}
         if washed_out:
             codes.discard(Code.FRAMES_MISALIGNED)
         already_fails = rules.absence in codes and rules.gate(rules.absence) == "block"

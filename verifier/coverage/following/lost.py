@@ -11,6 +11,7 @@ import numpy as np
 from ...imaging.shapes import window
 from ...outcomes import Box
 from ..boxes import area, grown, overlap, shared_area
+from ..concealment.hiding import RIM
 from ..concealment.survival import fine_detail, shrunk
 from ..frames import Planes
 from ..pairing import FramePair
@@ -21,7 +22,6 @@ _LOOK_BACK = 4  # frames that are held, for a track that began late
 _PATIENCE = 12  # frames for which a thing that is out of sight is looked for: half a second of most video
 _MAX_FOLLOWED = 64  # lost at once, the longest tracks first, which bounds the time that a frame takes
 _TAKEN_OVER = 0.8  # of a thing, inside another track's: that one follows it from here
-_RIM = 0.15  # of a region's box on each side, which an ellipse leaves untreated at the corners
 _SIDE = 32  # samples across a thing while it is followed
 _SMALLEST = 8  # pixels; a codec leaves smaller specks beside a hard edge
 _SAME_THING = 0.75  # correlation with how it looked a moment ago
@@ -59,7 +59,7 @@ class LostTracks:
         for region in frame.regions:
             if region.track is None:
                 continue
-            box = grown(region.bbox, -_RIM, pair.source.size)
+            box = grown(region.bbox, -RIM, pair.source.size)
             if _has_target(frame, box):
                 self._on_target.add(region.track)
             known = earlier.pop(region.track, None)
