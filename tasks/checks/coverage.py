@@ -124,10 +124,10 @@ def _keep_table(store: Store, chunks: Iterable[bytes]) -> str:
 
 
 def moving_media(store: Store, file: File) -> Media:
-    from ...verifier.coverage.sources import probe_media
+    from ...verifier.coverage.sources import open_source
 
     with stored_path(store, file) as path:
-        probed = probe_media(path, file.name)
+        probed = open_source(path, file.name).info
     if probed.kind == "image":
         return still_media(store, file)
     return Media(format=probed.kind, width=probed.width, height=probed.height, still=False)

@@ -129,7 +129,7 @@ def test_evidence_levels_limit_the_pixels_written(cli):
 def test_check_imports_nothing_that_it_does_not_use(tmp_path):
     script = (
         "import sys; from pixelfence.cli.main import run; code = run(sys.argv[1:]);"
-        "print(code, *sorted({'prefect', 'pandas', 's3fs', 'fsspec', 'av', 'chardet'} & set(sys.modules)))"
+        "print(code, *sorted({'prefect', 'pandas', 's3fs', 'fsspec', 'av', 'chardet', 'yarl'} & set(sys.modules)))"
     )
     arguments = ["check", FILES[0], "spill.png", FILES[2], "--contract", "exact", "--out", "out"]
     done = subprocess.run([sys.executable, "-c", script, *arguments], cwd=tmp_path, capture_output=True, text=True)

@@ -8,7 +8,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from ..media import ImageInput
 from ..media.strips import usable_cores
@@ -24,10 +23,10 @@ from .pairing import FramePair, Pairing
 from .reading.onlooker import Onlooker
 from .results import CoverageResult, FrameMeasurement
 from .rules import Rules
-from .sources import Source, open_source
+from .sources import declared_targets, open_source
 from .summary import Summary
 from .tables import Tables
-from .targets import Target, TargetFormat, TargetSet, TargetsInput, load_targets
+from .targets import Target, TargetFormat, TargetSet, TargetsInput
 from .whole_file.check import WholeFile, check_whole_file, sound_findings
 
 _MAX_WORKERS = 3  # about a third of the work holds the GIL
@@ -85,7 +84,7 @@ def measure_coverage(
             Code.INVALID_CONTRACT, f"`{setting}` needs targets, and none were given. Give some, or drop the setting."
         )
     opened = open_source(source, names[0], "source")
-    declared = None if targets is None else _declared(opened, targets, contract, targets_format, names[2])
+    declared = None if targets is None else declared_targets(opened, targets, contract, targets_format, names[2])
     pairing = Pairing(opened, open_source(candidate, names[1], "candidate"), contract)
     found = found or (find_targets(opened, contract) if contract.find else None)
     on_frame = partial(_targets_on, declared, found and found.targets)
@@ -113,25 +112,6 @@ def measure_coverage(
         )
     whole = check_whole_file(pairing, on_frame, tables, rules) if contract.concealment else WholeFile()
     return Coverage(_result(pairing, summary, hindsight, onlooker, declared, found, whole, mismatch), tables, found)
-
-
-def _declared(
-    source: Source, targets: TargetsInput, contract: CoverageContract, format: TargetFormat | None, name: str | None
-) -> TargetSet:
-    folder = source.files if source.info.kind == "frames" else ()
-    return load_targets(
-        targets,
-        width=source.info.width,
-        height=source.info.height,
-        frame_count=source.frame_count,
-        max_gap=contract.max_gap,
-        format=format,
-        name=name,
-        source_name=source.name,
-        frame_names=[file.name for file in folder if isinstance(file, Path)],
-        clock=lambda: [frame.seconds for frame in source.frames()],
-        stride=contract.label_stride,
-    )
 
 
 def _targets_on(declared: TargetSet | None, found: TargetSet | None, number: int) -> Sequence[Target]:

@@ -12,6 +12,7 @@ from itertools import product
 import cv2
 import numpy as np
 
+from ..imaging.filters import correlation
 from .changes.surroundings import Surroundings
 from .concealment.survival import usual_detail
 from .frames import Planes
@@ -233,7 +234,7 @@ def _large_shift(before: np.ndarray, after: np.ndarray) -> tuple[float, float] |
     if not max(abs(x), abs(y)) >= 0.75:
         return None
     moved = cv2.warpAffine(first, np.array([[1, 0, x], [0, 1, y]]), before.shape[::-1])
-    return (x, y) if _correlation(moved, second) > max(_correlation(first, second) + 0.1, 0.5) else None
+    return (x, y) if correlation(moved, second) > max(correlation(first, second) + 0.1, 0.5) else None
 
 
 def _coarse_match(before: np.ndarray, after: np.ndarray, free: np.ndarray) -> bool:
@@ -243,7 +244,7 @@ def _coarse_match(before: np.ndarray, after: np.ndarray, free: np.ndarray) -> bo
         cv2.resize(one * weight, _COARSE, interpolation=cv2.INTER_AREA) for one in (weight, before, after)
     )
     kept = share > share.max() / 2
-    return _correlation(first[kept] / share[kept], second[kept] / share[kept]) >= _COARSE_MATCH
+    return correlation(first[kept] / share[kept], second[kept] / share[kept]) >= _COARSE_MATCH
 
 
 def _fills(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -263,10 +264,3 @@ def _mostly_same(pair: FramePair, graded: np.ndarray, free: np.ndarray) -> bool:
     if np.mean(blank[0] & blank[1]) > _NEARLY_ALL:
         return True
     return _coarse_match(own, after, same)
-
-
-def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    if not first.size:
-        return 0.0
-    first, second = first - first.mean(), second - second.mean()
-    return float((first * second).sum() / (np.sqrt((first**2).sum() * (second**2).sum()) + 1e-6))

@@ -19,8 +19,10 @@ from ..media import MAX_IMAGE_BYTES, Header, ImageInput, Picture, decode, load_p
 from ..media.header import decoding, sniff
 from ..media.loading import upright
 from ..outcomes import Code, VerificationError
+from .contract import CoverageContract
 from .frames import Frame, RgbFrame
 from .results import MediaKind
+from .targets import TargetFormat, TargetSet, TargetsInput, load_targets
 
 _SNIFF_BYTES = 256  # as far as `sniff` looks
 _IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".avif", ".tif", ".tiff", ".heic", ".gif", ".bmp"}
@@ -61,11 +63,6 @@ class Source:
                 yield frame
 
 
-def probe_media(path: ImageInput, name: str | None = None) -> MediaInfo:
-    """What kind of media this is, and its size. Of a video only the first frame is decoded, for its rotation."""
-    return open_source(path, name).info
-
-
 def read_frames(path: ImageInput, numbers: Iterable[int] | None = None) -> Iterator[tuple[int, np.ndarray]]:
     """Upright 8-bit RGB frames with their numbers, from 1. Reading stops after the last of `numbers`."""
     wanted = None if numbers is None else set(numbers)
@@ -100,6 +97,25 @@ def open_source(media: ImageInput, name: str | None = None, role: str = "image")
     with closing(video_frames(path, name)) as frames:
         size = next(frames).size
     return Source(name, MediaInfo("video", *size), None, lambda: video_frames(path, name), (path,))
+
+
+def declared_targets(
+    source: Source, targets: TargetsInput, contract: CoverageContract, format: TargetFormat | None, name: str | None
+) -> TargetSet:
+    folder = source.files if source.info.kind == "frames" else ()
+    return load_targets(
+        targets,
+        width=source.info.width,
+        height=source.info.height,
+        frame_count=source.frame_count,
+        max_gap=contract.max_gap,
+        format=format,
+        name=name,
+        source_name=source.name,
+        frame_names=[file.name for file in folder if isinstance(file, Path)],
+        clock=lambda: [frame.seconds for frame in source.frames()],
+        stride=contract.label_stride,
+    )
 
 
 def _head(path: Path) -> bytes:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from ..media import Picture
 from ..media.picture import to_8bit
@@ -27,6 +26,8 @@ def rescaled(picture: Picture, size: Size) -> Picture:
     """At 8 bits, with the Lanczos filter that most pipelines use, so that their copy differs little from ours."""
     if size == picture.size:
         return picture
+    from PIL import Image
+
     image = Image.fromarray(to_8bit(picture.pixels)).resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
     return Picture(np.asarray(image), picture.header, picture.name)
 

@@ -8,7 +8,6 @@ from importlib.util import find_spec
 from typing import Any, Self
 
 from pydantic import Field, model_validator
-from yarl import URL
 
 from ..inputs.documents import validate
 from ..outcomes import Code, Settings, VerificationError, missing_extra
@@ -41,6 +40,8 @@ class JudgeSpec(Settings):
     @model_validator(mode="after")
     def _is_an_address(self) -> Self:
         if self.url is not None:
+            from yarl import URL
+
             url = URL(self.url)
             if url.scheme not in {"http", "https"} or not url.host:
                 raise ValueError(f"write `{EMBEDDED}`, or an address such as http://localhost:11434/v1")

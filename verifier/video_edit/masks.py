@@ -13,8 +13,8 @@ import numpy as np
 
 from ..coverage.contract import CoverageContract
 from ..coverage.frames import Frame, resize
-from ..coverage.sources import Source, open_source
-from ..coverage.targets import TargetSet, load_targets
+from ..coverage.sources import Source, declared_targets, open_source
+from ..coverage.targets import TargetSet
 from ..imaging.masks import CUT, Mask, MaskConvention, MaskFit, convert_mask, no_mask, require_mask_size, with_shapes
 from ..imaging.shapes import window
 from ..media import load_picture
@@ -42,7 +42,7 @@ class Masks:
         self._targets: TargetSet | None = None
         still = None
         if isinstance(mask, str | os.PathLike) and holds_targets(Path(mask)):
-            self._targets = _targets(source, mask, name)
+            self._targets = declared_targets(source, mask, CoverageContract(), None, name)
         elif mask is not None and (opened := open_source(mask, name, "mask")).info.kind != "image":
             self._clip = opened
         elif mask is not None:
@@ -164,17 +164,3 @@ def holds_targets(path: Path) -> bool:
     if sniff(head) or head.startswith((b"YUV4MPEG", b"version https://git-lfs")):
         return False
     return head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"PK")) or min(head, default=0) >= ord("\t")
-
-
-def _targets(source: Source, path: str | os.PathLike[str], name: str | None) -> TargetSet:
-    return load_targets(
-        path,
-        width=source.info.width,
-        height=source.info.height,
-        frame_count=source.frame_count,
-        max_gap=CoverageContract().max_gap,
-        name=name,
-        source_name=source.name,
-        frame_names=[file.name for file in source.files if source.info.kind == "frames" and isinstance(file, Path)],
-        clock=lambda: [frame.seconds for frame in source.frames()],
-    )

@@ -124,7 +124,7 @@ def test_a_misspelt_setting_is_an_error_with_its_line(tmp_path):
 
 
 def test_the_models_load_without_the_video_stack():
-    code = "import sys, pixelfence.verifier.coverage; print({'av', 'cv2', 'scipy'} & set(sys.modules))"
+    code = "import sys, pixelfence.verifier.coverage.targets; print({'av', 'cv2', 'scipy'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 

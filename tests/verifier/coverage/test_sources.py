@@ -4,7 +4,7 @@ import pytest
 from PIL import Image
 
 from pixelfence.verifier import VerificationError, check_coverage
-from pixelfence.verifier.coverage.sources import open_source, probe_media, read_frames
+from pixelfence.verifier.coverage.sources import open_source, read_frames
 from tests.footage import HEIGHT, WIDTH, blurred, box_on, codes, place, row, rows, scene, write_video
 
 
@@ -45,7 +45,7 @@ def test_every_encoding_gives_the_one_exposed_frame_and_no_global_change(tmp_pat
 def test_a_rotation_tag_is_applied(tmp_path, source, degrees, mirror):
     stored = [np.rot90(frame[:, ::-1] if mirror else frame, -degrees // 90) for frame in blurred(scene())]
     candidate = write_video(tmp_path / "turned.mp4", stored, rotation=(degrees, mirror))
-    assert probe_media(candidate).size == (WIDTH, HEIGHT)
+    assert open_source(candidate).info.size == (WIDTH, HEIGHT)
     assert check_coverage(source, candidate, rows()).status == "PASS"
 
 
@@ -54,7 +54,7 @@ def test_an_animation_is_a_video(tmp_path, source, suffix):
     first, *rest = (Image.fromarray(frame) for frame in blurred(scene(), skip={3}))
     first.save(path := tmp_path / f"clip.{suffix}", save_all=True, append_images=rest, duration=100)
     result = check_coverage(source, path, rows())
-    assert (probe_media(path).kind, result.failed_frames, result.candidate_rate) == ("video", (3,), 10)
+    assert (open_source(path).info.kind, result.failed_frames, result.candidate_rate) == ("video", (3,), 10)
 
 
 def test_a_folder_is_read_in_natural_order_without_its_sidecars(tmp_path):

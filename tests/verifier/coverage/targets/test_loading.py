@@ -1,7 +1,5 @@
 import json
 import random
-import subprocess
-import sys
 import tracemalloc
 
 from pixelfence.verifier.coverage.targets import MAX_TARGETS_BYTES, target_set
@@ -85,8 +83,3 @@ def test_damaged_files_raise_nothing_but_verification_errors():
             read += 1
             assert all(painted(target).any() for frame in range(1, 11) for target in targets.on_frame(frame))
     assert read > 200
-
-
-def test_importing_targets_stays_light():
-    code = "import sys, pixelfence.verifier.coverage.targets; print({'cv2', 'scipy', 'av'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
