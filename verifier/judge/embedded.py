@@ -5,30 +5,31 @@ from __future__ import annotations
 import hashlib
 import os
 import threading
-from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
+from ..imaging.filters import resized
 from ..inputs.hub_model import HubModel
 from ..outcomes import Code, VerificationError, missing_extra
 
 VARIABLE = "PIXELFENCE_JUDGE_MODEL"
 SMOLVLM = HubModel(  # under the Apache 2.0 licence
     name="judge",
-    repository="HuggingFaceTB/SmolVLM-256M-Instruct",
-    revision="d039ab0d4b9311b617e8ffec1d06c8464364aeb3",
+    repository="HuggingFaceTB/SmolVLM-500M-Instruct",
+    revision="753c1752602b5e739af7a7fa6947a635051897a3",
     files={
-        "model.safetensors": "74dea5904032e5ae99a2e0eef5179e6ac0f1dedc3ab0c7c2a5d4d387c843203e",
-        "config.json": "b70fb4bfde88df9eeebc9d8ff523733b8bf70d6c9b06c610325960e06ae9db52",
+        "model.safetensors": "d05b567eeaf534e83d375551f068ed57b5f52d37c657197f644af5ef9db091a2",
+        "config.json": "daacbbca6af3c34e50466c72aed2df4553a08084f6a0551d4ae420a241cb66c6",
         "tokenizer.json": "5ece781dc8d2b2f3e2f289ca0ae50b17cfc27dd27bfe7971bb8241e0b964331a",
     },
     max_bytes=2**30,
     subfolder="judge",
 )
 _LONGEST_ANSWER = 5  # tokens
+_FEWEST_CELLS = 24  # fewer are repeated, since the model hardly heeds a picture of a few tokens
 _loading = threading.Lock()
 
 
@@ -99,34 +100,33 @@ class Embedded:
         self._network = Network(folder)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._yes, self._no, self._end = (self._tokens(word)[0] for word in (" Yes", " No", "<end_of_utterance>"))
-        # Encoding a crop is most of the cost, and a crop is often asked about twice. Each takes 3 MB.
-        self._recalled: Callable[[bytes], np.ndarray] = lru_cache(16)(self._read_picture)
+        opening = self._tokens("<|im_start|>User:<fake_token_around_image><global-img>")
+        self._opening = self._network.read(self._network.embed(opening))[1]
+        # Encoding a crop is most of the cost, and reading its cells most of the rest.
+        self._encoded, self._read = lru_cache(16)(self._network.see), lru_cache(8)(self._read_cells)
 
-    def odds(self, picture: np.ndarray, questions: Sequence[str]) -> list[float]:
-        logits, _ = self._network.read([self._prompt(question) for question in questions], self._context(picture))
-        return (logits[:, self._yes] - logits[:, self._no]).tolist()
+    def odds(self, picture: np.ndarray, cells: np.ndarray, question: str) -> float:
+        logits, _ = self._network.read(self._prompt(question), self._context(picture, cells))
+        return float(logits[self._yes] - logits[self._no])
 
-    def word(self, picture: np.ndarray, question: str) -> str:
-        inputs, context, said = self._prompt(question), self._context(picture), list[int]()
+    def word(self, picture: np.ndarray, cells: np.ndarray, question: str) -> str:
+        inputs, context, said = self._prompt(question), self._context(picture, cells), list[int]()
         while len(said) < _LONGEST_ANSWER and "." not in self._tokenizer.decode(said):
-            logits, context = self._network.read([inputs], context)
+            logits, context = self._network.read(inputs, context)
             if (token := int(logits.argmax())) == self._end:
                 break
             said.append(token)
             inputs = self._network.embed([token])
         return self._tokenizer.decode(said)
 
-    def _context(self, picture: np.ndarray) -> np.ndarray:
-        from ..imaging.filters import resized
+    def _context(self, picture: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        return self._read(resized(picture, (self._network.side,) * 2).tobytes(), tuple(np.flatnonzero(cells)))
 
-        return self._recalled(resized(picture, (self._network.side, self._network.side)).tobytes())
-
-    def _read_picture(self, samples: bytes) -> np.ndarray:
-        network = self._network
-        seen = network.see(np.frombuffer(samples, np.uint8).reshape(network.side, network.side, 3))
-        opening, closing = "<|im_start|>User:<fake_token_around_image><global-img>", "<fake_token_around_image>"
-        parts = [network.embed(self._tokens(opening)), seen, network.embed(self._tokens(closing))]
-        return network.read([np.concatenate(parts)])[1]
+    def _read_cells(self, samples: bytes, cells: tuple[int, ...]) -> np.ndarray:
+        """A cell's token was encoded with the whole crop in sight, so a paw alone is still known for a dog's."""
+        seen = self._encoded(samples)[np.sort(np.resize(cells, max(len(cells), _FEWEST_CELLS)))]
+        closing = self._network.embed(self._tokens("<fake_token_around_image>"))
+        return self._network.read(np.concatenate([seen, closing]), self._opening)[1]
 
     def _prompt(self, question: str) -> np.ndarray:
         return self._network.embed(self._tokens(f"{question}<end_of_utterance>\nAssistant:"))

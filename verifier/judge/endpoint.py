@@ -11,7 +11,6 @@ import math
 import os
 import re
 import time
-from collections.abc import Sequence
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 
@@ -60,27 +59,18 @@ class Endpoint:
         self._model = model
         self._gives_logprobs = True
 
-    def odds(self, picture: np.ndarray, questions: Sequence[str]) -> list[float]:
-        address = _data_url(picture)
-        return [self._odds(self._ask(address, question)) for question in questions]
+    def word(self, picture: np.ndarray, cells: np.ndarray, question: str) -> str:
+        return self._ask(_data_url(picture, cells), question).message.content
 
-    def word(self, picture: np.ndarray, question: str) -> str:
-        return self._ask(_data_url(picture), question).message.content
-
-    def _odds(self, choice: _Choice) -> float:
+    def odds(self, picture: np.ndarray, cells: np.ndarray, question: str) -> float:
+        choice = self._ask(_data_url(picture, cells), question)
         if not (said := re.match(r"\W*(yes|no)\b", choice.message.content, re.IGNORECASE)):
             raise self._error("answered neither yes nor no. Name a vision model that answers without reasoning first")
-        first = ((choice.logprobs and choice.logprobs.content) or [None])[0]
-        yes, no = (
-            sum(
-                math.exp(min(each.logprob, 0))
-                for each in first.top_logprobs or ()
-                if each.token.strip().lower() == word
-            )
-            if first
-            else 0
-            for word in ("yes", "no")
-        )
+        first = (choice.logprobs and choice.logprobs.content) or []
+        chances = [
+            (t.token.strip().lower(), math.exp(min(t.logprob, 0))) for f in first[:1] for t in f.top_logprobs or ()
+        ]
+        yes, no = (sum(chance for token, chance in chances if token == word) for word in ("yes", "no"))
         if yes and no:
             return min(max(math.log(yes) - math.log(no), -_CERTAIN), _CERTAIN)
         return _CERTAIN if said[1].lower() == "yes" else -_CERTAIN
@@ -126,5 +116,8 @@ class Endpoint:
         return VerificationError(Code.JUDGE_ERROR, f"The judge at {self._url} {problem}.")
 
 
-def _data_url(picture: np.ndarray) -> str:
+def _data_url(picture: np.ndarray, cells: np.ndarray) -> str:
+    """The other cells are grey."""
+    rows, columns = (np.arange(length) * len(cells) // length for length in picture.shape[:2])
+    picture = np.where(cells[rows][:, columns, None], picture, np.uint8(128))
     return f"data:image/png;base64,{base64.b64encode(encode_png(picture)).decode()}"

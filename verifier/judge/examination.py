@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from .asking import Asker, is_plural
 from .consequences import consequence
 from .excess import excesses
-from .jobs import Sign, sign_of
+from .jobs import sign_of
 from .requests import EditRequest
-from .results import OPINION_STATUSES, Label, Opinion
-from .sites import Site, crop_round
+from .results import OPINION_STATUSES, Label, Opinion, Sign
+from .sites import Site, View
 
-_ASKED_SITES = 3  # and one more for each request; each costs two crops
+_ASKED_SITES = 2  # and one more for each request; each costs two crops
 PLAIN_SEVERITY = 3.0  # below it, a stray change may be one that nobody would notice
 _SIDES = {"left": (0, -1), "right": (0, 1), "top": (1, -1), "bottom": (1, 1)}
 
@@ -42,7 +42,7 @@ def examine(
         if request.kind is None:
             found.remarks.append(("unsure", "part of the instruction was not understood"))
             continue
-        own = {site: sign_of(request, asker, crop_round(site.box, asker.size)) for site in asked}
+        own = {site: sign_of(request, asker, site) for site in asked}
         found.remarks.append(_job(request, own, asker, all_asked=len(asked) == len(sites), placed=severities is None))
         for site, sign in own.items():
             signs[site].append(sign)
@@ -98,7 +98,7 @@ def _job(
     if len(done) > 1 and request.kind != "words" and not is_plural(request.before or request.subject or request.after):
         return "unsure", f"{reason}, but at {len(done)} places, and one was asked for"
     if request.kind == "remove" and is_plural(request.before) and not placed:
-        left = asker.sees("candidate", (0, 0, *asker.size), [request.before])[request.before]
+        left = asker.sees("candidate", View((0, 0, *asker.size)), request.before)
         if left >= 0:
             return "unsure", f"{reason}, but more are still seen ({left:+})"
     return "clean", reason

@@ -50,37 +50,34 @@ class Network:
         self._head = self._weights("lm_head.weight")
         self.side: int = self._vision["image_size"]
 
-    def see(self, pixels: np.ndarray) -> np.ndarray:
+    def see(self, samples: bytes) -> np.ndarray:
         """The decoder's inputs for an RGB picture of `side` by `side` pixels."""
         patch = self._vision["patch_size"]
         count = self.side // patch
-        patches = (pixels.astype(np.float32) / 127.5 - 1).reshape(count, patch, count, patch, 3)
+        patches = (np.frombuffer(samples, np.uint8).astype(np.float32) / 127.5 - 1).reshape(
+            count, patch, count, patch, 3
+        )
         return self._encoder({"x": patches.transpose(0, 2, 4, 1, 3).reshape(count * count, -1)})[0]
 
     def embed(self, tokens: Sequence[int]) -> np.ndarray:
         return self._weights(f"{_TEXT}.embed_tokens.weight", list(tokens))
 
-    def read(self, inputs: Sequence[np.ndarray], context: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The logits after each input, which continues `context` unseen by the others; and the longer context.
-
-        A context is the keys and values of every layer, for all that was read before.
-        """
+    def read(self, inputs: np.ndarray, context: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The logits after the inputs, and the longer context: every layer's keys and values for all that was read."""
         if context is None:
             shape = 2 * self._text["num_hidden_layers"], self._text["num_key_value_heads"], 1, 0, self._width
             context = np.zeros(shape, np.float32)
-        lengths, before = [len(each) for each in inputs], context.shape[3]
-        owner, position = np.repeat(np.arange(len(inputs)), lengths), np.concatenate([np.arange(n) for n in lengths])
-        hidden = (owner[:, None] != owner) | (position[:, None] < position)
+        position, before = np.arange(len(inputs)), context.shape[3]
         angles = np.outer(position + before, self._text["rope_theta"] ** (-np.arange(0, self._width, 2) / self._width))
         given = {
-            "x": np.concatenate(inputs),
-            "bias": np.pad(np.where(hidden, -1e30, 0), ((0, 0), (before, 0))),
+            "x": inputs,
+            "bias": np.pad(np.where(position[:, None] < position, -1e30, 0), ((0, 0), (before, 0))),
             "cos": np.hstack([np.cos(angles), np.cos(angles)]),
             "sin": np.hstack([-np.sin(angles), np.sin(angles)]),
         }
         given = {name: value.astype(np.float32) for name, value in given.items()}
         states, longer = self._decoder({**given, "context": context})
-        return states[np.cumsum(lengths) - 1] @ self._head.T, longer
+        return self._head @ states[-1], longer
 
 
 def _linear(graph: Graph, weights: Weights, x: str, name: str) -> str:
@@ -101,7 +98,8 @@ def _quick_linear(graph: Graph, weights: Weights, rounded: tuple[str, str], name
     steps = np.abs(weight).max(1) / 63 + np.float32(1e-12)
     whole = np.rint(weight / steps[:, None]).astype(np.int8).T
     y = graph("MatMulIntegerToFloat", rounded[0], whole, np.array(1, np.float32), steps, np.array(128, np.uint8))
-    return graph("Add", graph("Mul", y, rounded[1]), weights(f"{name}.bias"))
+    y = graph("Mul", y, rounded[1])
+    return graph("Add", y, weights(f"{name}.bias")) if f"{name}.bias" in weights else y
 
 
 def _encoder(weights: Weights, config: Mapping[str, Any], merge: int) -> Run:
@@ -157,8 +155,8 @@ def _decoder(weights: Weights, config: Mapping[str, Any]) -> Run:
         scores = graph("Add", graph("Mul", scores, np.array(width**-0.5, np.float32)), "bias")
         mixed = graph("Transpose", graph("MatMul", graph("Softmax", scores), kept[-1]), perm=[2, 0, 1, 3])
         x = graph("Add", x, _linear(graph, weights, graph("Reshape", mixed, [0, -1]), f"{layer}.self_attn.o_proj"))
-        given = normed(x, f"{layer}.post_attention_layernorm")
-        gate, up = (_linear(graph, weights, given, f"{layer}.mlp.{name}_proj") for name in ("gate", "up"))
+        rounded = _rounded(graph, normed(x, f"{layer}.post_attention_layernorm"))
+        gate, up = (_quick_linear(graph, weights, rounded, f"{layer}.mlp.{name}_proj") for name in ("gate", "up"))
         wide = graph("Mul", graph("Mul", gate, graph("Sigmoid", gate)), up)
         x = graph("Add", x, _linear(graph, weights, wide, f"{layer}.mlp.down_proj"))
     context = graph("Concat", *(graph("Unsqueeze", each, [0]) for each in kept), axis=0)

@@ -2,24 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
 
+CELLS = 8  # a side; the embedded model sees a crop as that many tokens
+
 
 class Model(Protocol):
-    """Each picture is a crop, in uint8 RGB. A model that cannot answer raises `VerificationError`.
+    """A picture is a crop in uint8 RGB, of which only the `cells` that are true are in question.
 
-    Example:
-        >>> model.odds(crop, ["Is there a teapot in this image? Answer yes or no."])
-        [4.2]
+    A model that cannot answer raises `VerificationError`.
     """
 
-    def odds(self, picture: np.ndarray, questions: Sequence[str]) -> list[float]:
-        """The log-odds of yes against no, for each question."""
+    def odds(self, picture: np.ndarray, cells: np.ndarray, question: str) -> float:
+        """The log-odds of yes against no."""
         ...
 
-    def word(self, picture: np.ndarray, question: str) -> str:
+    def word(self, picture: np.ndarray, cells: np.ndarray, question: str) -> str:
         """An answer of a few words."""
         ...

@@ -1,4 +1,4 @@
-"""Read an English instruction as a list of requests. No model is asked, so no wording can talk one round."""
+"""Read an English instruction as a list of requests."""
 
 from __future__ import annotations
 
@@ -8,41 +8,28 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..outcomes import Code, VerificationError
+from .wording import PREPOSITIONS, commands
 
-Kind = Literal["add", "remove", "replace", "recolor", "move", "words"]
+Kind = Literal["add", "remove", "replace", "recolor", "alter", "move", "words"]
 MAX_LENGTH = 4000  # characters; hosted editors take no longer prompts
 _LONGEST_SUBJECT = 6  # words; what is longer is a sentence, and is never put to a model
 
-_VERBS = {
-    "remove": "remove|delete|erase|eliminate|take (?:out|away|off)|get rid of|cut out|edit out|wipe(?: out| off)?",
-    "add": "add|insert|put|place|draw|include|give|write",
-    "move": "move|shift|relocate|reposition",
-    "change": "change|turn|make|replace|swap(?: out)?|switch|substitute|convert|transform|recolou?r|paint|dye",
-    "keep": "keep|leave|preserve|maintain|retain|do not|don't|never|without|while keeping|make sure|ensure",
-    "other": "redo|rotate|flip|resize|enlarge|shrink|blur|sharpen|brighten|darken|zoom|crop|apply|fill|let|have|set"
-    "|use|fix|restore|enhance|extend|open|close|raise|lower|increase|decrease|reduce|adjust|ignore|answer|say",
-}
-_VERB = "|".join(_VERBS.values())
-_POLITE = (
-    r"(?:(?:please|kindly|also|then|and|now|just|only|but|(?:can|could|would) you|i(?: want|'d like) (?:you )?to),? )*"
-)
-_CLAUSES = re.compile(
-    rf"[;\n]|[.!?](?: |$)|(?:,| and| then| but) (?={_POLITE}(?:{_VERB})\b)| (?=without |while keeping )", re.IGNORECASE
-)
-_DETERMINER = "(?:the|an?|some|any|all(?: of)?|both|every|this|that|these|those|his|her|their|its|my|our|another)"
-_LISTED = re.compile(rf"(?:,? and|,) (?={_DETERMINER} |\0)|(?:,? and|,) (?=\w+(?:,| and | from |$))", re.IGNORECASE)
-_WHERE = re.compile(
-    r"(?: \w+ing)? (?:from|on|onto|in|into|inside|at|to|for|near|next|beside|besides|alongside|behind|between|under"
-    r"|underneath|below|above|over|around|by|with|that|which|who|so|as|out|off|across|along|against|towards?)\b.*"
-    r"| (?:wearing|holding|carrying|riding)\b.*"
-)
+_DETERMINER = "(?:the|an?|some|any|all(?: of)?|both|every|this|that|these|those|his|her|their|its|my|our|another|more)"
+_LISTED = rf"(?:,? and|,) (?={_DETERMINER} |\0|\w+(?:,| and | from | on |$))"
+_CARRYING = " (?:with|wearing|holding|carrying|riding) "
+_DOING = r" (?!(?:build|paint|draw|ceil|cloth|ear+|r|str|w|rail|ic|frost|writ|light)ing)\w+ing"
+_WHERE = re.compile(rf"(?:{_DOING})?(?:,| (?:{PREPOSITIONS})\b|{_CARRYING})(.*)")
 _COLORS = "red|orange|yellow|green|blue|purple|violet|pink|brown|black|white|gr[ae]y|gold(?:en)?|silver|beige|teal|cyan"
-_COLOR = rf"(?:(?:light|dark|bright|deep|pale|navy|sky|pastel) )?({_COLORS})(?: colou?r(?:ed)?)?"
-_WRITING = re.compile(r"\b(?:text|words?|title|caption|headline|lettering|writing|line|says?|reads?)\b", re.IGNORECASE)
+_COLOR = rf"(?:an? )?(?:(?:light|dark|bright|deep|pale|navy|sky|pastel) )?({_COLORS}|blonde?)(?: colou?r(?:ed)?)?"
+_ASPECT = "(?:colou?r|material|texture|pattern|(?:facial )?expression|pose)"
+_ACTION = r"^(smil|frown|laugh|cry|wink|sleep|jump|stand|wav|danc|walk|fly|yawn|kneel)e?\b"
+_WRITING = r"(?i)\b(?:text|words?|title|caption|headline|lettering|writing|says?|reads?)\b"
 _QUOTED = re.compile(r"\"([^\"]+)\"|“([^”]+)”|„([^“]+)“|«([^»]+)»|(?<!\w)['\u2018](.+?)['\u2019](?!\w)")
-_SIDE = re.compile(r"\b(left|right|top|bottom)(?:most)?\b(?! of)")
-_ONE_OF_SEVERAL = re.compile(r"\b(?:first|second|third|last|middle|other|\w+est|two|three|four|five|\d+)\b")
-_NO_THING = re.compile(r"(?:it|them|him|her|this|that|everything|image|picture|photo)$")
+_SIDE = re.compile(r"(?<!on )\b(left|right|top|bottom)(?:most|-hand)?\b(?! of (?!the (?:image|photo|picture)))")
+_ONE_OF_SEVERAL = re.compile(r"\b(?:first|second|third|last|other|(?:\w{3,}[^rv])est|two|three|four|five|six|\d+)\b")
+_CONDITION = r"\b(?:except|but|not|unless|if|so|while)\b| and \w+ (?:in|out|up|down)$"
+_NO_THING = "(?:it|them|this|that|everything.*|image|picture|photo(?:graph)?|scene|style|(?:fore|back)ground|backdrop)"
+_NO_LANDMARK = rf"{_NO_THING}|side|corner|middle|cent(?:er|re)|front|distance|(?:upper|lower).*"
 
 
 @dataclass(frozen=True)
@@ -52,7 +39,8 @@ class EditRequest:
     kind: Kind | None
     before: str = ""
     after: str = ""
-    subject: str = ""  # what stays itself, and is moved or recoloured
+    subject: str = ""  # what is there, and may still answer to its name afterwards
+    near: str = ""  # a thing that it is said to be on or beside
     sides: tuple[str, ...] = ()  # where in the frame it is said to be, or for a move which way it goes
     particular: bool = False  # it picks or counts things in a way that no crop can confirm
 
@@ -68,7 +56,6 @@ def checked_instruction(text: object) -> str:
 
 
 def read_requests(instruction: str) -> list[EditRequest]:
-    """Clauses that only ask to keep things are left out, since the pixel rules see to those."""
     quotes: list[str] = []
 
     def set_aside(match: re.Match[str]) -> str:
@@ -78,90 +65,93 @@ def read_requests(instruction: str) -> list[EditRequest]:
     text = re.sub(r"[^\S\n]+", " ", instruction.replace("\0", "").replace("\ufeff", "")).strip()
     if (whole := _QUOTED.fullmatch(text)) and len(_QUOTED.findall(text)) == 1:
         text = whole[whole.lastindex or 0]
-    text = _QUOTED.sub(set_aside, text).replace("\u2019", "'")
-    requests = [request for clause in _CLAUSES.split(text) for request in _of_clause(clause, quotes)]
+    requests = []
+    for command in commands(_QUOTED.sub(set_aside, text).replace("\u2019", "'")):
+        verb, _, rest = command.partition(" ")
+        for part in [rest] if " between " in rest.lower() else re.split(_LISTED, rest, flags=re.IGNORECASE):
+            words = _of_words(verb.lower(), part, quotes)
+            requests += [words] if words else _of_things(verb.lower(), part.lower())
     return list(dict.fromkeys(requests)) or [EditRequest(None)]
 
 
-def _of_clause(clause: str, quotes: list[str]) -> Iterator[EditRequest]:
-    clause = re.sub(rf"^(?:[-*] |\d+\) )?{_POLITE}|,? please$", "", clause.strip(" ,"), flags=re.IGNORECASE)
-    if not clause.strip("0123456789"):
-        return
-    for group in ("keep", *_VERBS):
-        if match := re.fullmatch(rf"({_VERBS[group]}) (.+)", clause, re.IGNORECASE):
-            verb, rest = match[1].lower(), match[2]
-            if group != "keep":
-                for part in [rest] if " between " in rest.lower() else _LISTED.split(rest):
-                    yield _of_words(group, verb, part, quotes) or _placed(_of_things(group, verb, part.lower()), part)
-            return
-    yield EditRequest(None)
+def _of_words(verb: str, text: str, quotes: list[str]) -> EditRequest | None:
+    def quoted(part: str) -> str:
+        return " ".join(quotes[int(number)] for number in re.findall(r"\0(\d+)\0", part)[:1])
 
-
-def _of_words(group: str, verb: str, text: str, quotes: list[str]) -> EditRequest | None:
-    def quoted(part: str) -> list[str]:
-        return [quotes[int(number)] for number in re.findall(r"\0(\d+)\0", part)]
-
-    if group in {"add", "remove"} and (found := quoted(text)):
-        return EditRequest("words", after=found[0]) if group == "add" else EditRequest("words", before=found[0])
-    if verb == "write":
-        return EditRequest("words", after=_WHERE.sub("", text))
-    ends = re.fullmatch(r"(.+?) (?:to (?:say|read)|to|into|with|say|read) (.+)", text, re.IGNORECASE)
-    if group != "change" or not ends:
+    if verb == "write" or (verb in {"add", "remove"} and quoted(text)):
+        words = quoted(text) or _WHERE.sub("", text)
+        return EditRequest("words", before=words) if verb == "remove" else EditRequest("words", after=words)
+    ends = re.fullmatch(r"(?i)(.+?) (?:(?:to |so (?:that )?it )?(?:say|read)s?|to|into|with) (.+)", text)
+    if verb not in {"change", "replace", "make"} or not ends:
         return None
     old, new = ends.groups()
     shouted = old.isupper() and new.isupper() and not re.match("THE |AN? ", old)
-    if quoted(new) or shouted or (_WRITING.search(text) and not re.fullmatch(_COLOR, new.lower())):
-        return EditRequest("words", (quoted(old) or [old * shouted])[0], (quoted(new) or [new])[0])
+    if quoted(new) or shouted or (re.search(_WRITING, text) and not re.fullmatch(_COLOR, new.lower())):
+        return EditRequest("words", quoted(old) or old * shouted, quoted(new) or new)
     return None
 
 
-def _of_things(group: str, verb: str, text: str) -> EditRequest:
-    if group == "remove":
-        return _understood(EditRequest("remove", before=_thing(text)), "before")
-    if group == "move":
-        moved = re.sub(r" (?:slightly|further|a bit|left|right|up|down|higher|lower|closer)\b.*", "", text)
-        return _understood(EditRequest("move", subject=_thing(moved)), "subject")
-    if group == "add":
-        given = (
-            re.fullmatch(r".+? ((?:an?|some) .+)|(?:him|her|it|them|the \w+) (.+)", text) if verb == "give" else None
-        )
-        added = (given[1] or given[2]) if given else text
-        return _understood(EditRequest("add", after="" if added.startswith("the ") else _thing(added)), "after")
-    if group != "change":
+def _of_things(verb: str, text: str) -> Iterator[EditRequest]:
+    request, old, new = EditRequest(None), text, text * (verb == "add")
+    if verb == "remove" and (thing := _thing(text)):
+        request = EditRequest("remove", before=thing)
+    elif verb == "add" and (thing := _thing(text)):
+        request = EditRequest("add", after=thing)
+    elif verb == "move" and (
+        thing := _thing(re.sub(r" (?:slightly|a bit|a little|left|right|higher|lower)\b.*", "", text))
+    ):
+        way = re.sub(r"\b(?:down|lower)\b", "bottom", re.sub(r"\b(?:up|higher)\b", "top", text))
+        sides = tuple(_SIDE.findall(way.replace(" of ", " in "))[-1:])
+        yield EditRequest("move", subject=thing, sides=sides, particular=not sides)
+        return
+    elif verb in {"change", "replace", "make"} and (ends := _ends(verb, text)):
+        request, (old, new) = _becoming(verb, *ends), ends
+    where = _WHERE.search(old)
+    near = _thing(re.sub(r"^(?:\w+ ){0,3}?(?=the )", "", where[1].strip())) if where else ""
+    particular = bool(_ONE_OF_SEVERAL.search(text) or re.search(_CONDITION, text))
+    if request.kind:
+        near = "" if re.fullmatch(_NO_LANDMARK, near) else near
+        request = replace(request, near=near, sides=tuple(_SIDE.findall(text)), particular=particular)
+    yield request
+    if request.kind and (carried := re.split(_CARRYING, new, maxsplit=1)[1:]):  # a man with an umbrella is two things
+        yield from _of_things("add", carried[0])
+
+
+def _ends(verb: str, text: str) -> tuple[str, str] | None:
+    """What is to change, and what it is to be."""
+    text = re.sub(rf"^(?:the )?{_ASPECT} of |(?:'s)? {_ASPECT}(?= (?:to|from|into) )", "", text)
+    text = re.sub(rf"^(his|her) (?:{_ASPECT} )?(?=to )| from \w+(?= to )", r"\1 ", text).replace("  ", " ")
+    joints = "with|for|by|to" if verb == "replace" else "into|to|for|with"
+    forms = [rf"(.+) (?:{joints}) ((?:an?|some) .+)", rf"(.+) (?:{joints}) (?!{_DETERMINER} )(.+)"]
+    forms += [rf"(.+?) (?:{joints}) (.+)"] if verb != "make" else [r"(.+?) into (.+)"]
+    if verb == "make":
+        forms = [r"(.+?) (?:look|appear|seem) (?:like )?(.+)", rf"(.+?) (?:in |to |into )?((?:{_COLOR}))", *forms]
+        forms += [r"(.+?) ((?:made|out) (?:of|from) .+)", r"(.+) (an? .+)", r"(.+?) (\w+(?: down| up)?)"]
+    found = next((match for form in forms if (match := re.fullmatch(form, text))), None)
+    return found and (found[1], found[2])
+
+
+def _becoming(verb: str, old: str, new: str) -> EditRequest:
+    before, after = _thing(old), _thing(re.sub(r"^(?:made|out) (?:of|from) ", "", new))
+    color = re.fullmatch(rf"{_COLOR}(?: ones?| {re.escape(before.rpartition(' ')[2])})?", new)
+    if after and re.search(r"\b(?:background|backdrop)$", _WHERE.sub("", old)):
+        return EditRequest("alter", after=f"{color[1]} background" if color else after)
+    if not (before and after):
         return EditRequest(None)
-    if worn := re.fullmatch(r".+? (?:wear|hold) (.+)", text):
-        return _understood(EditRequest("add", after=_thing(worn[1])), "after")
-    if tinted := re.fullmatch(rf"(?:(?:the )?colou?r of )?(.+?)(?:'s)?(?: colou?r)?(?: to| into| in)? {_COLOR}", text):
-        return _understood(EditRequest("recolor", after=tinted[2], subject=_thing(tinted[1])), "subject")
-    ends = re.fullmatch(r"(.+) (?:with|for|by) ((?:an?|some) .+)", text) if verb.startswith(("re", "s")) else None
-    ends = ends or re.fullmatch(r"(.+?) (?:with|into|to|for|by) (.+)", text) or re.fullmatch(r"(.+?) (an? .+)", text)
-    if not ends:
-        return EditRequest(None)
-    before, after = _thing(ends[1]), _thing(ends[2])
-    if (tinted := re.fullmatch(rf"{_COLOR} (.+)", after)) and tinted[2] in {"one", "ones", *before.split()[-1:]}:
-        return _understood(
-            EditRequest("recolor", after=tinted[1], subject=re.sub(f"^{_COLOR} ", "", before)), "subject"
-        )
-    return _understood(EditRequest("replace", "" if _NO_THING.match(before) else before, after), "after")
+    if color:
+        subject = re.sub(f"^{_COLOR} ", "", before)
+        return EditRequest("recolor", after=f"{color[1]} {subject}", subject=subject)
+    if not after.endswith(" one") and (verb == "replace" or re.match(f"{_DETERMINER} |.*[^su]s$", new)):
+        stays = verb == "make" or before.split()[-1] == after.split()[-1]  # a dog that is made a poodle is still a dog
+        return EditRequest("replace", after=after, subject=before) if stays else EditRequest("replace", before, after)
+    state = re.sub(_ACTION, r"\1ing", after.removesuffix(" one"))
+    return EditRequest("alter", after=f"{state} {before}", subject=before)
 
 
 def _thing(phrase: str) -> str:
     """The noun with its adjectives: without its article, its owner and its whereabouts."""
-    thing = re.sub(rf"^(?:{_DETERMINER} )*(?:pair of )?(?:.*'s )?", "", _WHERE.sub("", phrase))
-    thing = " ".join(_ONE_OF_SEVERAL.sub("", _SIDE.sub("", thing)).split()).strip(",")
-    return thing if re.fullmatch(r"[^\W_][\w '-]*", thing) and len(thing.split()) <= _LONGEST_SUBJECT else ""
-
-
-def _understood(request: EditRequest, needed: str) -> EditRequest:
-    thing = getattr(request, needed)
-    return request if thing and not _NO_THING.match(thing) else EditRequest(None)
-
-
-def _placed(request: EditRequest, text: str) -> EditRequest:
-    text = text.lower()
-    if request.kind == "move":
-        text = re.sub(r"\b(?:down|lower)\b", "bottom", re.sub(r"\b(?:up|higher)\b", "top", text))
-        sides = _SIDE.findall(text.replace(" of ", " in "))
-        return replace(request, sides=tuple(sides[-1:]), particular=not sides)
-    particular = bool(_ONE_OF_SEVERAL.search(text) or re.search(r"\b(?:except|but|not|unless)\b", text))
-    return replace(request, sides=tuple(_SIDE.findall(text)), particular=particular) if request.kind else request
+    thing = re.sub(r"^(?:him|her|his)$", "person", _WHERE.sub("", phrase).strip())
+    thing = re.sub(rf"^(?:{_DETERMINER} )*(?:(?:pair|couple|few)(?: of)? )?(?:.*'s )?", "", thing)
+    thing = " ".join(_ONE_OF_SEVERAL.sub("", _SIDE.sub("", thing)).split())
+    plain = re.fullmatch(rf"(?!(?:{_NO_THING}|{_DETERMINER})$)[^\W_][\w '-]*", thing)
+    return thing if plain and len(thing.split()) <= _LONGEST_SUBJECT else ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..outcomes import Box, Record, Status
 from .requests import Kind
@@ -19,6 +19,16 @@ Label = Literal["requested", "consequence", "collateral"]
 Side = Literal["source", "candidate"]
 Answer = float | str
 """The log-odds of yes, or words."""
+
+
+class Sign(NamedTuple):
+    """What a site shows of a request."""
+
+    done: Literal["yes", "maybe", "no"]
+    reason: str
+    shown: tuple[tuple[Side, str], ...] = ()  # where its subjects are to be seen, by name
+    lines: tuple[Box, ...] = ()  # of words that were to change
+    lost: str = ""  # other words, which went too
 
 
 class Exchange(Record):

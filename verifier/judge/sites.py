@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..imaging.shapes import bounding_box, window
 from ..outcomes import Box
+from .protocol import CELLS
 
 _TOUCHING = 1 / 50  # of the longer side, between two places of one thing
-_MARGIN = 0.15  # of a crop's side, to show a thing in its setting
 _NARROWEST = 0.6  # of a crop's longer side; the model squeezes every crop into a square
-_SMALLEST = 1 / 12  # of the frame's longer side; less shows no thing that could be named
-_FEWEST = 64  # pixels a side, for the same reason
+_FEWEST = 64  # pixels a side; less shows no thing that could be named
 _PLAIN_DIFFERENCE = 24  # levels; it only aims a crop
 _MOST_PARTS = 20  # of a mask; more than are ever asked about
+
+
+class View(NamedTuple):
+    """A crop, and the cells of it that are asked about."""
+
+    box: Box
+    cells: np.ndarray = np.ones((CELLS, CELLS), bool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +41,25 @@ class Site:
         height, width = self.pixels.shape
         return (self.box[0] + self.box[2]) / 2 / width, (self.box[1] + self.box[3]) / 2 / height
 
+    def crop(self, margin: float = 0.15) -> Box:
+        """The margin is a share of its side, to show a thing in its setting."""
+        extents, size = np.subtract(self.box[2:], self.box[:2]), self.pixels.shape[::-1]
+        wanted = np.maximum(np.maximum(extents, _NARROWEST * extents.max()) * (1 + 2 * margin), _FEWEST)
+        center = np.add(self.box[2:], self.box[:2]) / 2
+        left, top = np.maximum(np.floor(center - wanted / 2), 0).astype(int).tolist()
+        right, bottom = np.minimum(np.ceil(center + wanted / 2), size).astype(int).tolist()
+        return left, top, right, bottom
+
+    def view(self, crop: Box | None = None) -> View:
+        """The cells that it covers, which leave its neighbours out."""
+        crop = crop or self.crop()
+        cover = cv2.resize(self.pixels[window(crop)].astype(np.float32), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
+        return View(crop, cover >= cover.max() / 2)
+
+
+def site_of(pixels: np.ndarray, numbers: Sequence[int] = ()) -> Site:
+    return Site(tuple(numbers), pixels, bounding_box(pixels) or (0, 0, 0, 0))
+
 
 def find_sites(changed: np.ndarray, places: Sequence[Box]) -> list[Site]:
     """In the order of their first places."""
@@ -46,41 +72,26 @@ def find_sites(changed: np.ndarray, places: Sequence[Box]) -> list[Site]:
         rim = np.concatenate([inside[:2].ravel(), inside[-2:].ravel(), inside[:, :2].ravel(), inside[:, -2:].ravel()])
         if (marked := rim[rim > 0]).size or (marked := inside[inside > 0]).size:  # a place reaches its own box's rim
             owners.setdefault(int(np.bincount(marked).argmax()), []).append(number)
-    found = ((tuple(numbers), labels == label) for label, numbers in owners.items())
-    return [Site(numbers, pixels, box) for numbers, pixels in found if (box := bounding_box(pixels))]
+    return [site_of(labels == label, numbers) for label, numbers in owners.items()]
 
 
-def crop_round(box: Box, size: tuple[int, int], *, tight: bool = False) -> Box:
-    extents = np.subtract(box[2:], box[:2])
-    wanted = np.maximum(extents, _NARROWEST * extents.max()) * (1 if tight else 1 + 2 * _MARGIN)
-    wanted = np.maximum(wanted, _FEWEST if tight else max(_FEWEST, _SMALLEST * max(size)))
-    center = np.add(box[2:], box[:2]) / 2
-    left, top = np.maximum(np.floor(center - wanted / 2), 0).astype(int).tolist()
-    right, bottom = np.minimum(np.ceil(center + wanted / 2), size).astype(int).tolist()
-    return left, top, right, bottom
-
-
-def parts_of(pixels: np.ndarray, count: int) -> list[Box]:
-    """The boxes of compact parts of about one size: k-means, started along the longest axis so that it repeats."""
-    y, x = np.nonzero(pixels)
-    points = np.column_stack([x, y])[:: max(len(x) // 4000, 1)].astype(np.float64)
+def parts_of(pixels: np.ndarray, count: int) -> Iterator[Site]:
+    """Compact parts of about one size: k-means, started along the longest axis so that it repeats."""
+    points = np.argwhere(pixels)
     centered = points - points.mean(axis=0)
     along = centered @ np.linalg.eigh(centered.T @ centered)[1][:, -1]
-    owners = along.argsort(kind="stable").argsort(kind="stable") * count // len(points)
-    for _ in range(10):
-        centers = np.array([points[owners == owner].mean(axis=0) for owner in np.unique(owners)])
-        owners = ((points[:, None] - centers) ** 2).sum(axis=-1).argmin(axis=1)
-    groups = (points[owners == owner].astype(int) for owner in np.unique(owners))
-    return sorted((*group.min(axis=0).tolist(), *(group.max(axis=0) + 1).tolist()) for group in groups)
+    first = (along.argsort(kind="stable").argsort(kind="stable") * count // len(points)).astype(np.int32)
+    stop, count = (cv2.TERM_CRITERIA_MAX_ITER, 10, 0), min(count, len(points))
+    owners = cv2.kmeans(points.astype(np.float32), count, first % count, stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)[1]
+    for owner in np.unique(owners):
+        part = np.zeros_like(pixels)
+        part[tuple(points[owners.ravel() == owner].T)] = True
+        yield site_of(part)
 
 
 def permitted_sites(requested: np.ndarray, difference: np.ndarray) -> list[Site]:
     """One for each part of a mask, narrowed to what changed in it, since a box is drawn generously."""
-    count, labels = cv2.connectedComponents(requested.astype(np.uint8))
+    labels = cv2.connectedComponents(requested.astype(np.uint8))[1]
     plain = cv2.medianBlur(difference.astype(np.uint8), 5) > _PLAIN_DIFFERENCE
-    sites = []
-    for label in 1 + np.argsort(-np.bincount(labels.ravel(), minlength=count)[1:])[:_MOST_PARTS]:
-        part = labels == label
-        if box := bounding_box(part & plain) or bounding_box(part):
-            sites.append(Site((), part, box))
-    return sites
+    parts = (labels == 1 + label for label in np.argsort(-np.bincount(labels.ravel())[1:])[:_MOST_PARTS])
+    return [site_of(part & plain if (part & plain).any() else part) for part in parts]

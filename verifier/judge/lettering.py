@@ -1,0 +1,71 @@
+"""Whether words changed as asked. OCR spells better than a small model, and takes no orders from what it reads."""
+
+from __future__ import annotations
+
+import re
+from difflib import SequenceMatcher
+
+from ..outcomes import Box
+from .asking import Asker, ReadLine
+from .requests import EditRequest
+from .results import Sign
+
+_SHORTEST_WORD = 3  # letters; OCR finds shorter ones in fur and foliage
+
+
+def sign_of_words(request: EditRequest, asker: Asker, crop: Box) -> Sign:
+    before, after = (asker.reads(side, crop) for side in ("source", "candidate"))
+    old, new = ("".join(_letters(line.words) for line in lines) for lines in (before, after))
+    going, coming = _letters(request.before), _letters(request.after)
+    reason = f"it read “{_joined(before)}”, and now reads “{_joined(after)}”"
+    if old == new:
+        return Sign("no", f"it still reads “{_joined(after)}”" if new else "no words are read there")
+    came = not coming or _count(request.after, after) > _count(request.after, before)
+    went = not going or going in coming or _count(request.before, after) < _count(request.before, before)
+    if not (came and went):
+        return Sign("maybe" if _is_near(coming, new) or not (coming and new) else "no", reason)
+    fresh = [line for line in after if coming and _overlaps(line.words, coming) and line.words not in _joined(before)]
+    gone = [line for line in before if _letters(line.words) not in new]
+    replaced = [line for line in gone if (_overlaps(line.words, going) if going else _beside(line, fresh))]
+    lost = [line for line in gone if line not in replaced and _is_whole(line, crop)]
+    return Sign("yes", reason, lines=tuple(line.box for line in (*fresh, *replaced)), lost=_joined(lost))
+
+
+def new_words(asker: Asker, crop: Box) -> str:
+    after = [line for line in asker.reads("candidate", crop) if len(_letters(line.words)) >= _SHORTEST_WORD]
+    old = _joined(asker.reads("source", crop)) if after else ""
+    return _joined([line for line in after if not _is_near(line.words, old)])
+
+
+def _letters(text: str) -> str:
+    return "".join(mark for mark in text.casefold() if mark.isalnum())
+
+
+def _is_near(words: str, text: str) -> bool:
+    """As OCR may read the same line twice."""
+    blocks = SequenceMatcher(None, _letters(words), _letters(text)).get_matching_blocks()
+    return sum(block.size for block in blocks) >= 0.8 * len(_letters(words))
+
+
+def _count(phrase: str, lines: list[ReadLine]) -> int:
+    """As whole words, however they are spaced: 10 is not in 100."""
+    pattern = r"[\W_]*".join(map(re.escape, _letters(phrase)))
+    return len(re.findall(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", _joined(lines).casefold()))
+
+
+def _overlaps(words: str, letters: str) -> bool:
+    return bool(own := _letters(words)) and (own in letters or letters in own)
+
+
+def _beside(line: ReadLine, others: list[ReadLine]) -> bool:
+    x, y = (line.box[0] + line.box[2]) / 2, (line.box[1] + line.box[3]) / 2
+    return any(box[0] <= x < box[2] and box[1] <= y < box[3] for _, box in others)
+
+
+def _is_whole(line: ReadLine, crop: Box) -> bool:
+    """One that the crop cuts is read differently each time."""
+    return min(line.box[0] - crop[0], line.box[1] - crop[1], crop[2] - line.box[2], crop[3] - line.box[3]) > 2
+
+
+def _joined(lines: list[ReadLine]) -> str:
+    return " ".join(line.words for line in lines)
