@@ -8,15 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from ...verifier.inputs.values import Fraction
-from ...verifier.outcomes import (
-    SCHEMA_VERSION,
-    Finding,
-    Gate,
-    Outcome,
-    Record,
-    Settings,
-    Status,
-)
+from ...verifier.outcomes import SCHEMA_VERSION, Finding, Gate, Outcome, Record, Settings, Status
 from .cases import CaseSummary
 from .evidence_level import EvidenceLevel
 
@@ -73,7 +65,7 @@ class RunSubject(Record):
     problems: tuple[Finding, ...] = ()  # with the suite as a whole
 
     @property
-    def drift_gate(self) -> Gate:
+    def range_gate(self) -> Gate:
         return (self.release_rules or ReleaseRules()).drifting
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from ....evidence.analysis.wording import counted
 from ....evidence.records.cases import Attempt, BoundaryResult, Case
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
@@ -32,19 +31,6 @@ class CoverageView:
 
     reading = staticmethod(coverage_reading)
 
-    @staticmethod
-    def figure(result: BoundaryResult) -> str:
-        found = result.coverage
-        return (
-            counted(len(found.failed_frames), "frame")
-            if found and found.failed_frames and found.kind != "image"
-            else ""
-        )
-
-    @staticmethod
-    def summary(result: BoundaryResult) -> str | None:
-        return result.coverage and coverage_frames.frames_failed(result.coverage)
-
     def _exhibits(
         self, case: Case, attempt: Attempt, level: EvidenceLevel, numbers: list[int], matched: dict[int, Framing]
     ) -> list[Exhibit]:
@@ -67,10 +53,10 @@ class CoverageView:
             framings = matched or coverage_frames.frame_framings(alike, numbers, level, size, self._whole_pixels)
             with (
                 noting(noted),
-                stored_path(self._store, source) as reference,
+                stored_path(self._store, source) as before,
                 stored_path(self._store, result.artifact) as candidate,
             ):
-                coverage_frames.picture_frames(self._bundles, frames, framings, result.coverage, (reference, candidate))
+                coverage_frames.picture_frames(self._bundles, frames, framings, result.coverage, (before, candidate))
         return [
             coverage_frames.exhibit_of(frames, numbers, " ".join(noted) or None, places_of(result))
             for result, frames, noted in zip(attempt.boundaries, described, notes, strict=True)
