@@ -13,6 +13,7 @@ from ...evidence.suites.contract_files import load_contract
 from ...reports.output_folder import InputNames, OutputFolder
 from ...verifier.edit.check import compare_inputs
 from ...verifier.edit.contract import Contract
+from ...verifier.judge.spec import NO_JUDGE
 from ...verifier.media import MAX_IMAGE_BYTES
 from ...verifier.media.loading import Encoded
 from ...verifier.outcomes import Code, VerificationError
@@ -86,8 +87,9 @@ def command(
         if reframe and not limits.reframe:
             limits = limits.with_values({"reframe": True})
         if names_clip(source):
-            if judging:
-                raise VerificationError(Code.USAGE, "--judge is for stills, and these are clips. Give a mask or a box.")
+            if judging != NO_JUDGE and (judging or instruction is not None):
+                problem = "--instruction and --judge are for stills, and these are clips. Give a mask or a box."
+                raise VerificationError(Code.USAGE, problem)
             clips = VideoInputs(source, candidate, mask, edit_options.boxes_of(box), mask_convention, mask_fit)
             check_clips(clips, limits, edit_options.oracles_of(oracle), folder, evidence, as_json)
         comparison, converted = compare_inputs(

@@ -17,7 +17,7 @@ from ...reports.output_folder import file_sha256
 from ...verifier.coverage.detectors import face_model
 from ...verifier.inputs.hub_model import HubModel
 from ...verifier.judge import embedded
-from ...verifier.outcomes import Code, Outcome, Status, VerificationError
+from ...verifier.outcomes import Code, Outcome, Record, Status, VerificationError
 from .. import terminal
 
 # Each model, with what finds the weights that a check would use.
@@ -33,6 +33,17 @@ NameArgument = Annotated[str, typer.Argument(metavar="[MODEL]", help=f"One of: {
 class ModelFile(Outcome):
     path: str
     sha256: str
+
+
+class ListedModel(Record):
+    name: str
+    path: str | None = None
+    sha256: str | None = None
+    problem: str | None = None  # why it cannot be used, and what to run
+
+
+class ModelList(Outcome):
+    models: tuple[ListedModel, ...]
 
 
 @app.command()
@@ -73,9 +84,21 @@ def download(
 
 
 @app.command("list")
-def list_models(name: NameArgument = "faces", as_json: terminal.JsonOption = False) -> None:
-    """Print the path and hash of the weights in use."""
-    _finish(name, _known(name)[1](), as_json)
+def list_models(name: NameArgument = "", as_json: terminal.JsonOption = False) -> None:
+    """Print the path and hash of each model's weights. Name one to make its absence an error."""
+    if name:
+        _finish(name, _known(name)[1](), as_json)
+    listing = ModelList(status=Status.PASS, models=tuple(map(_listed, MODELS)))
+    lines = [f"{one.name}  {one.problem or f'{one.path}  sha256 {one.sha256}'}" for one in listing.models]
+    terminal.finish(listing, as_json, lambda: terminal.say("\n".join(lines)))
+
+
+def _listed(name: str) -> ListedModel:
+    try:
+        path = MODELS[name][1]()
+        return ListedModel(name=name, path=str(path), sha256=file_sha256(path))
+    except VerificationError as error:
+        return ListedModel(name=name, problem=error.message)
 
 
 def _known(name: str) -> tuple[HubModel, Callable[[], Path]]:
@@ -85,7 +108,6 @@ def _known(name: str) -> tuple[HubModel, Callable[[], Path]]:
 
 
 def _from_copy(model: HubModel, file: str, source: str, scratch: str) -> Path:
-
     location = f"{source.rstrip('/')}/{file}" if len(model.files) > 1 or Path(source).is_dir() else source
     (path := Path(scratch, file)).parent.mkdir(parents=True, exist_ok=True)
     with reading(location, redact(location), limit=model.max_bytes) as copy, path.open("wb") as kept:

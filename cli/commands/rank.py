@@ -12,14 +12,14 @@ from ...evidence.analysis.ranking.results import Ranking
 from ...evidence.store.runs import open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.contract_files import load_contract
-from ...evidence.suites.edit_table import NO_JUDGE, plan_ranking
+from ...evidence.suites.edit_table import plan_ranking
 from ...flows.runtime.execution import Execution
 from ...flows.runtime.runners import require_runnable
 from ...reports.output_folder import OutputFolder
 from ...reports.ranking.page import export_ranking
 from .. import running, terminal
 from ..edit_options import SHIPPED
-from ..judge_options import JudgeModelOption, judge_of
+from ..judge_options import JudgeModelOption, JudgeOption, judge_of
 
 _SHOWN = 10  # errors, and differences
 
@@ -29,10 +29,7 @@ def command(
         str, typer.Argument(help="A CSV: source, candidate, editor; optionally instruction, box or mask, attempt.")
     ],
     contract: Annotated[str, typer.Option(metavar="FILE", help=f"A contract file, or {SHIPPED}.")] = "instruction",
-    judge: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="An OpenAI-compatible API to send crops to, or none. Default: embedded."),
-    ] = None,
+    judge: JudgeOption = None,
     judge_model: JudgeModelOption = None,
     runner: running.RunnerOption = "threads",
     workers: running.WorkersOption = None,
@@ -45,7 +42,7 @@ def command(
     """Rank editors by how well they keep to what they are asked, on your own pictures."""
     folder = OutputFolder(out, inputs=[table]) if out else None
     require_runnable(Execution(runner=runner, workers=workers, scheduler=scheduler))
-    judging = NO_JUDGE if judge == NO_JUDGE else judge_of(judge, judge_model, None)
+    judging = judge_of(judge, judge_model, None)
     plan = plan_ranking(table, limits := load_contract(contract), judging)
     opened = Store.open(store, create=True)
     with running.flow_session(plan):

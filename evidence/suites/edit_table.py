@@ -13,7 +13,7 @@ from ...verifier.inputs.documents import suggest, validate
 from ...verifier.inputs.files import decode_text
 from ...verifier.inputs.tables import parse_number, read_table
 from ...verifier.judge.requests import checked_instruction
-from ...verifier.judge.spec import JudgeChoice, JudgeSpec, judge_spec
+from ...verifier.judge.spec import NO_JUDGE, JudgeChoice, JudgeSpec, judge_spec
 from ...verifier.outcomes import Code, Finding, VerificationError
 from ..records.cases import Attempt, Boundary, BoundaryResult, Case, Fixture
 from ..records.runs import RunSubject
@@ -25,7 +25,6 @@ from .plan import Plan
 from .suite import AUTO, MaskEntry
 from .suite_file import mask_file
 
-NO_JUDGE = "none"
 _CODE = Code.INVALID_SUITE
 _MAX_BYTES = 64 * 2**20
 _REQUIRED = ("source", "candidate", "editor")

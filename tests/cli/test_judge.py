@@ -51,12 +51,22 @@ def test_check_gives_reasons_and_withholds_them_with_the_pixels(cli, server, tmp
         ["--instruction", "add a hat", "--judge", "localhost:80", "--judge-model", "m"],
         ["--instruction", "add a hat", "--judge", "http://me:hush@localhost/v1", "--judge-model", "m"],
         ["--instruction", "add a hat", "--judge-trust", "everything"],
+        ["--instruction", "add a hat", "--judge", "none", "--judge-model", "m"],
     ],
 )
 def test_a_mistake_in_naming_a_judge_is_refused_before_anything_is_read(cli, flags):
     done = cli("check", "a.png", "b.png", "--contract", "instruction", *flags, "--json")
     assert done.codes == ["USAGE"]
     assert "hush" not in done.out
+
+
+def test_an_instruction_is_shown_and_not_judged_under_judge_none(cli, tmp_path):
+    save_outputs(tmp_path)
+    command = ["check", "source.png", "careful.png", "--contract", "instruction", "--judge", "none", "--json"]
+    done = cli(*command, "--instruction", SECRET, "--out", "out")
+    assert (done.codes, done.json["instruction"], done.json["opinion"]) == (["UNEXPLAINED_CHANGES"], SECRET, None)
+    assert "report.html" in holders(tmp_path / "out")
+    assert cli(*command).codes == ["UNEXPLAINED_CHANGES"]
 
 
 def test_a_run_keeps_the_words_apart_and_asks_nothing_twice(cli, server, tmp_path, prefect):

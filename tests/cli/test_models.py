@@ -51,14 +51,17 @@ def hub(model, monkeypatch):
 
 def test_a_download_with_another_hash_is_not_kept(cli, model):
     assert cli("models", "download", "--from", model, "--json").codes == ["MISSING_MODEL"]
-    assert cli("models", "list", "--json").codes == ["MISSING_MODEL"]
+    assert cli("models", "list", "faces", "--json").codes == ["MISSING_MODEL"]
 
 
 def test_the_pinned_revision_comes_from_the_named_hub_and_is_then_the_default(cli, hub, data, model):
     assert cli("models", "download").code == 0
     revision = "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310"
     assert hub.asked == {f"/opencv/face_detection_yunet/resolve/{revision}/face_detection_yunet_2023mar.onnx"}
-    assert cli("models", "list", "--json").json["sha256"] == sha256(model.read_bytes())
+    listed = cli("models", "list", "--json")
+    faces, judge = listed.json["models"]
+    assert (listed.code, faces["sha256"], judge["sha256"]) == (0, sha256(model.read_bytes()), None)
+    assert "pixelfence models download judge" in judge["problem"]
     photo = data / "reported/portrait/source.jpg"
     assert "1 face\n" in cli("cover", photo, photo, "--find", "faces", "--out", "out").out
     assert (

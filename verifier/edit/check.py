@@ -58,7 +58,7 @@ def check_edit(
         oracles: What is to judge the new content, as a suite names it: `["blend", {"name": "text", ...}]`.
         keep: What must survive wherever it lands: `"text"`, `"faces"`, and boxes or masks of objects in the source.
         instruction: What the editor was asked. A judge reads it, labels the `changes` and gives an `opinion`.
-        judge: As a suite names it: `{"url": ..., "model": ...}`. By default, the embedded model.
+        judge: As a suite names it: `{"url": ..., "model": ...}`. By default, the embedded model. `"none"` asks none.
         hints: False saves looking for the cause of a failure.
 
     Returns:
@@ -203,6 +203,9 @@ def compare_inputs(
         from .judge_calls import with_judge
 
         comparison = replace(comparison, result=with_judge(comparison, checked_instruction(instruction), judging))
+    elif instruction:
+        shown = comparison.result.model_copy(update={"instruction": checked_instruction(instruction)})
+        comparison = replace(comparison, result=shown)
     if specs:
         sha256 = hashlib.sha256(candidate.data).hexdigest() if isinstance(candidate, Encoded) else ""
         comparison = replace(comparison, result=with_oracles(comparison, specs, (before, after), converted, sha256))

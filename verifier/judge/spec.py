@@ -17,7 +17,7 @@ from .protocol import Model
 from .requests import Kind, checked_instruction
 from .trust import EARNED
 
-EMBEDDED = "embedded"
+EMBEDDED, NO_JUDGE = "embedded", "none"
 _SHIPPED = hashlib.sha256("".join(SMOLVLM.files.values()).encode()).hexdigest()
 
 
@@ -99,7 +99,10 @@ def judge_spec(choice: JudgeChoice | None) -> JudgeSpec:
 
 
 def judge_for(instruction: str | None, choice: JudgeChoice | None) -> JudgeSpec | None:
-    """Of a single edit, which has a judge exactly when it has an instruction."""
-    if instruction is None and choice is not None:
+    """Of a single edit, which has a judge when it has an instruction, unless the choice is `none`."""
+    if instruction is not None:
+        checked_instruction(instruction)
+        return None if choice == NO_JUDGE else judge_spec(choice)
+    if choice not in (None, NO_JUDGE):
         raise VerificationError(Code.USAGE, "A judge is named, and no instruction for it to read. Give one too.")
-    return None if instruction is None or not checked_instruction(instruction) else judge_spec(choice)
+    return None
