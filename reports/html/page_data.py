@@ -146,6 +146,7 @@ class Reading(Record):
     facts: list[tuple[str, str]]
     contract: dict[str, JsonValue]
     not_checked: tuple[str, ...] = ()
+    opinion: str | None = None  # a judge's, to stand beside the instruction
     listings: list[Listing] = []
     changes: list[Place] = []  # to tick as meant
     strays: list[Place] = []  # what stands out beside a mask. A frame is fitted anew under one, so more can show

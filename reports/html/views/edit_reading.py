@@ -8,7 +8,7 @@ from ....verifier.edit.results import EditResult
 from ....verifier.measured import Place, listed_changes
 from ....verifier.outcomes import Code, Status
 from ..page_data import Item, Listing, Reading
-from .judge_reading import judge_listings
+from .judge_reading import judge_listings, opinion_line
 from .protocol import first_finding
 
 
@@ -34,6 +34,7 @@ def edit_reading(result: BoundaryResult) -> Reading | None:
             for one in edit.local_changes
             if one.area
         ],
+        opinion=opinion_line(edit),
         listings=judge_listings(edit)
         + ([Listing(title="Parts of the mask", items=_parts(edit))] if edit.parts[1:] else []),
         places_note=f"The largest {len(edit.components)} of {edit.component_count:,} components."

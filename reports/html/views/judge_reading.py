@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....verifier.edit.results import EditResult
-from ....verifier.judge.results import OPINION_STATUSES, Exchange, Label
+from ....verifier.judge.results import Exchange, Label
 from ....verifier.outcomes import Status
 from ..page_data import Item, Listing
 
@@ -11,21 +11,29 @@ _LABEL_STATUSES: dict[Label, Status | None] = {"requested": None, "consequence":
 _SHOWN_CHANGES = 12
 
 
+def opinion_line(edit: EditResult) -> str | None:
+    if not (edit.judgment and edit.opinion):
+        return None
+    reason = edit.judgment.reason if edit.opinion == edit.judgment.own_opinion else "by the pixel rules"
+    return edit.opinion.replace("_", " ") + (f": {reason}" if reason else "")
+
+
 def judge_listings(edit: EditResult) -> list[Listing]:
     if not (edit.judgment and edit.opinion):
         return []
     judgment = edit.judgment
     weight = "It may decide such requests" if judgment.trusted else "It is not trusted to decide such requests"
-    reason = judgment.reason if edit.opinion == judgment.own_opinion else "by the pixel rules"
-    items = [Item(status=OPINION_STATUSES[edit.opinion], word=edit.opinion.replace("_", " "), text=reason or "")]
-    items += [
+    items = [
         Item(status=_LABEL_STATUSES[c.label], word=c.label, text=f"change {number}: {c.reason}", bbox=c.bbox)
         for number, c in enumerate(edit.changes[:_SHOWN_CHANGES], 1)
         if c.label and c.reason
     ]
     items.append(Item(status=None, word="judge", text=f"{judgment.judge}. {weight}."))
     asked = [Item(status=None, word=one.picture, text=_said(one), bbox=one.bbox) for one in judgment.questions]
-    listings = [Listing(title="Opinion", items=items), Listing(title="What the judge was asked", items=asked)]
+    listings = [
+        Listing(title="Labels of the changes", items=items),
+        Listing(title="What the judge was asked", items=asked),
+    ]
     return [listing for listing in listings if listing.items]
 
 

@@ -174,6 +174,7 @@ export class CaseView {
     replace(
       this.story,
       instruction && el("p.birth.unchecked.card", el("b", "Instruction"), instruction),
+      reading?.opinion && el("p.birth.unchecked.card", el("b", "Opinion"), reading.opinion),
       tried && originButtons(tried, (...where) => this.visitOrigin(...where)),
       lone && el("p.birth.card", likelyCause(lone)),
       result && notChecked(result, reading),
