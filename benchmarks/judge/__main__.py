@@ -20,16 +20,17 @@ from pixelfence.verifier.edit.check import compare_inputs
 from pixelfence.verifier.edit.comparison import Comparison
 from pixelfence.verifier.edit.judge_calls import with_judge
 from pixelfence.verifier.imaging.filters import resized, seen
-from pixelfence.verifier.judge.requests import read_requests
 from pixelfence.verifier.judge.results import OPINION_STATUSES, Answer
 from pixelfence.verifier.judge.sites import View
 from pixelfence.verifier.judge.spec import JudgeSpec, judge_spec
-from pixelfence.verifier.judge.trust import Trial, standings
+from pixelfence.verifier.judge.trust import ONE_BAD_IN, Trial, standings
 from pixelfence.verifier.outcomes import Status
 
 from .pairs import other_instruction, real_pairs, strangers, with_second_edit
 
 _GROUPS = ("clean", "did more", "not done", "another instruction", "second edit, apart", "second edit, touching")
+_HARD = ("did more", "second edit, touching")
+_POOLED = {"remove": "add", "replace": "add"}  # one question decides all three, so they earn trust together
 
 
 class Case(NamedTuple):
@@ -72,6 +73,18 @@ def whole_pictures(case: Case, spec: JudgeSpec, answers: dict[str, Answer]) -> s
     return "PASS" if float(answers[key]) > 0 else "FAIL"
 
 
+def print_trust(trials: list[tuple[str, Trial]]) -> None:
+    """Each trial has its group. The hard cases must keep the rate on their own, since easy ones are made at will."""
+    pooled = [(group, t._replace(kinds=tuple(_POOLED.get(kind, kind) for kind in t.kinds))) for group, t in trials]
+    hard = {each.kind: each for each in standings(trial for group, trial in pooled if group in _HARD)}
+    print(f"\n{sum(None in trial.kinds for _, trial in trials)} of {len(trials)} were not wholly understood")
+    for each in standings(trial for _, trial in pooled):
+        passed, count = (hard[each.kind].bad_passed, hard[each.kind].bad) if each.kind in hard else (0, 0)
+        trusted = each.earned and count and passed * ONE_BAD_IN <= count
+        kinds = ", ".join([each.kind, *(kind for kind, pool in _POOLED.items() if pool == each.kind)])
+        print(f"{kinds}: {'trusted' if trusted else 'not trusted'}. {each}; {passed} of {count} hard cases pass")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true", help="the pairs that set the limits, and no baselines")
@@ -81,7 +94,12 @@ def main() -> None:
     given = parser.parse_args()
     spec = judge_spec({"url": given.judge, "model": given.judge_model})
     answers = json.loads(given.cache.read_text()) if given.cache and given.cache.exists() else {}
-    counts, trials, seconds = Counter[tuple[str, str, str]](), list[Trial](), list[tuple[float, float]]()
+    counts, trials, seconds = (
+        Counter[tuple[str, str, str]](),
+        list[tuple[str, Trial]](),
+        dict[str, tuple[float, float]](),
+    )
+    opinions = Counter[tuple[str, str]]()
     spec.open()
     for case in cases(tuning=given.tuning):
         result, known, started = case.comparison.result, len(answers), (time.perf_counter(), time.process_time())
@@ -89,8 +107,9 @@ def main() -> None:
         opinion, reason = "collateral", "the pixel rules fail it"
         if result.status is not Status.FAIL:
             judged = with_judge(case.comparison, case.instruction, spec, answers)
-            if case.group in _GROUPS[:3] and len(answers) > known:
-                seconds.append((time.perf_counter() - started[0], time.process_time() - started[1]))
+            if len(answers) > known:  # later cases of the same pictures find answers in the cache
+                spent = time.perf_counter() - started[0], time.process_time() - started[1]
+                seconds.setdefault(case.name.removesuffix(" reversed"), spent)
             opinion, reason = judged.opinion, judged.judgment.reason
             verdicts = {
                 "as shipped": judged.status.value,
@@ -99,7 +118,8 @@ def main() -> None:
                 "one place": "PASS" if len(result.changes) == 1 else "REVIEW",
             }
             # What the pixel rules fail is not the judge's to pass, so it earns the judge nothing.
-            trials.append(Trial(tuple(r.kind for r in read_requests(case.instruction)), case.group == "clean", opinion))
+            trials.append((case.group, Trial(judged.judgment.kinds, case.group == "clean", opinion)))
+        opinions[case.group, opinion] += 1
         counts.update((method, case.group, verdict) for method, verdict in verdicts.items())
         print(f"{case.name} | {case.group} | {case.instruction} | {opinion} | {reason}", flush=True)
         if given.cache:
@@ -108,11 +128,11 @@ def main() -> None:
     for method in dict.fromkeys(method for method, _, _ in counts):
         cells = (" / ".join(str(counts[method, group, v]) for v in ("PASS", "REVIEW", "FAIL")) for group in _GROUPS)
         print(f"| {method} | {' | '.join(cells)} |")
-    print()
-    for each in standings(trials):
-        print(each)
-    for name, values in zip(("wall", "processor"), zip(*seconds, strict=True), strict=False):
-        print(f"{name} seconds a real pair: median {statistics.median(values):.1f}, most {max(values):.1f}")
+    for opinion in OPINION_STATUSES:
+        print(f"| {opinion} | {' | '.join(str(opinions[group, opinion]) for group in _GROUPS)} |")
+    print_trust(trials)
+    for name, values in zip(("wall", "processor"), zip(*seconds.values(), strict=True), strict=False):
+        print(f"{name} seconds, {len(values)} pairs: median {statistics.median(values):.1f}, most {max(values):.1f}")
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from .results import Answer, Exchange, Side
 from .sites import View
 
 _LONGEST_SIDE = 512  # pixels, which is what the embedded model takes
+_LONGEST_READ = 1024  # by OCR
 _NAMING = "What is the main object in this image? Answer with one word."
 _READING = "Which lines of text are there? (OCR)"
 _PLURAL = re.compile(r"\b(?:people|men|women|children|\w+[^\Wsui]s)(?: of .*)?$")
@@ -75,20 +76,19 @@ class Asker:
             lines = [(line.text, line.box) for line in find_lines(picture, (0, 0, *picture.size))]
             return json.dumps(lines, ensure_ascii=False)
 
-        lines = json.loads(str(self._ask(side, View(box), _READING, read)))
-        return [ReadLine(words, _placed(inner, fitted_size(box, _LONGEST_SIDE), box)) for words, inner in lines]
+        lines = json.loads(str(self._ask(side, View(box), _READING, read, _LONGEST_READ)))
+        return [ReadLine(words, _placed(inner, fitted_size(box, _LONGEST_READ), box)) for words, inner in lines]
 
     def in_source(self, view: View) -> Box:
         box = _placed(bounding_box(view.cells) or (0, 0, CELLS, CELLS), (CELLS, CELLS), view.box)
         return resized_box(box, self.size, self._source_size)
 
-    def _ask(self, side: Side, view: View, question: str, ask: Callable[[np.ndarray], Answer]) -> Answer:
-        crop = np.ascontiguousarray(
-            resized(self.pictures[side][window(view.box)], fitted_size(view.box, _LONGEST_SIDE))
-        )
-        key = hashlib.sha256(crop.tobytes() + view.cells.tobytes() + f"{crop.shape}{question}".encode()).hexdigest()[
-            :32
-        ]
+    def _ask(
+        self, side: Side, view: View, question: str, ask: Callable[[np.ndarray], Answer], longest: int = _LONGEST_SIDE
+    ) -> Answer:
+        crop = np.ascontiguousarray(resized(self.pictures[side][window(view.box)], fitted_size(view.box, longest)))
+        content = crop.tobytes() + view.cells.tobytes() + f"{crop.shape}{question}".encode()
+        key = hashlib.sha256(content).hexdigest()[:32]
         if key not in self._answers:
             self._answers[key] = ask(crop)
         answer = self._answers[key]

@@ -106,14 +106,15 @@ class Embedded:
         self._encoded, self._read = lru_cache(16)(self._network.see), lru_cache(8)(self._read_cells)
 
     def odds(self, picture: np.ndarray, cells: np.ndarray, question: str) -> float:
-        logits, _ = self._network.read(self._prompt(question), self._context(picture, cells))
-        return float(logits[self._yes] - logits[self._no])
+        state, _ = self._network.read(self._prompt(question), self._context(picture, cells))
+        yes, no = self._network.logits(state, [self._yes, self._no])
+        return float(yes - no)
 
     def word(self, picture: np.ndarray, cells: np.ndarray, question: str) -> str:
         inputs, context, said = self._prompt(question), self._context(picture, cells), list[int]()
         while len(said) < _LONGEST_ANSWER and "." not in self._tokenizer.decode(said):
-            logits, context = self._network.read(inputs, context)
-            if (token := int(logits.argmax())) == self._end:
+            state, context = self._network.read(inputs, context)
+            if (token := int(self._network.logits(state).argmax())) == self._end:
                 break
             said.append(token)
             inputs = self._network.embed([token])

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ..imaging.filters import fraction
-from ..imaging.shapes import padded, window
 from .asking import Asker
 from .consequences import is_shadow
 from .jobs import newcomer
+from .lettering import outside_lines
 from .results import Side, Sign
 from .sites import Site, parts_of
 
@@ -31,9 +32,7 @@ def excesses(site: Site, signs: Sequence[Sign], asker: Asker) -> Iterator[Excess
     """The cheapest evidence first. `signs` are of the requests that were carried out there."""
     shown = [each for sign in signs for each in sign.shown]
     yield from (Excess(f"the words “{sign.lost}” changed too", True) for sign in signs if sign.lost)
-    rest = site.pixels.copy()
-    for left, top, right, bottom in (line for sign in signs for line in sign.lines):
-        rest[window(padded((left, top, right, bottom), min(right - left, bottom - top) // 4, asker.size))] = False
+    rest = outside_lines(site.pixels, (line for sign in signs for line in sign.lines))
     if not shown:
         if (share := fraction(rest, site.pixels)) > _BEYOND_WORDS:
             yield Excess(f"{share:.0%} of the change lies outside those words", share > 3 * _BEYOND_WORDS)
@@ -41,7 +40,8 @@ def excesses(site: Site, signs: Sequence[Sign], asker: Asker) -> Iterator[Excess
     people: list[tuple[Side, str]] = [(side, "person") for side, thing in shown if _PEOPLE.search(thing)]
     # A hand passes for a part of what it holds.
     others = (newcomer(thing, asker, site, side) for thing in ("person", "hand") for side, _ in shown if not people)
-    yield from (Excess(f"{reason} too", True) for reason in others if reason)
+    staying = (newcomer(thing, asker, site, "source") for sign in signs for thing in sign.spared)
+    yield from (Excess(f"{reason} too", True) for reason in chain(staying, others) if reason)
     for part in parts_of(rest, _PARTS) if rest.any() else ():
         views = part.view(site.crop()), part.view(part.crop(margin=0))  # the closer look costs a crop of its own
         seen = (asker.sees(side, view, thing) >= 0 for view in views for side, thing in (*people, *shown))

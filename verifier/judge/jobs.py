@@ -17,7 +17,7 @@ _SIDES: tuple[Side, Side] = ("source", "candidate")
 
 def sign_of(request: EditRequest, asker: Asker, site: Site) -> Sign:
     if request.kind == "words":
-        return sign_of_words(request, asker, site.crop())
+        return sign_of_words(request, asker, site)
     thing = request.after or request.before or request.subject
     sides: tuple[Side, ...] = _SIDES if request.kind == "move" else ("candidate",) if request.after else ("source",)
     signs = (shift_of(thing, asker, site, side) for side in sides)
@@ -27,7 +27,8 @@ def sign_of(request: EditRequest, asker: Asker, site: Site) -> Sign:
     if doubt := next(_doubts(request, asker, site, sign.shown[0][0]), None):
         return Sign("maybe", f"{sign.reason}, but {doubt}")
     old = request.before or request.subject
-    return sign._replace(shown=(("source", old), *sign.shown)) if old and request.after else sign
+    shown = (("source", old), *sign.shown) if old and request.after else sign.shown
+    return sign._replace(shown=shown, spared=request.spared)
 
 
 def shift_of(thing: str, asker: Asker, site: Site, only_in: Side) -> Sign:
@@ -37,7 +38,7 @@ def shift_of(thing: str, asker: Asker, site: Site, only_in: Side) -> Sign:
     odds = f"({before:+} before, {after:+} after)"
     if has - lacks >= _SHIFT and has >= 0 and _is_absent(thing, asker, site, _other(only_in)):
         return Sign("yes", f"“{thing}” {'went' if only_in == 'source' else 'came'} {odds}", ((only_in, thing),))
-    if (has - lacks >= _STIRRED and has >= -_STIRRED) or lacks < 0 <= has:
+    if has - lacks >= _STIRRED or lacks < 0 <= has:
         return Sign("maybe", f"“{thing}” may have {'gone' if only_in == 'source' else 'come'} {odds}")
     if min(has, lacks) >= 0:  # a second cup before the first looks the same to this question
         return Sign("maybe", f"“{thing}” is seen in both pictures {odds}")
@@ -69,7 +70,7 @@ def _doubts(request: EditRequest, asker: Asker, site: Site, full: Side) -> Itera
     if request.near and all(asker.sees(full, view, request.near) < 0 for view in around):
         yield f"no “{request.near}” is seen near it"
     # A model takes a word for the thing that it names, and may obey it. OCR does neither.
-    if words := new_words(asker, site.crop()):
+    if words := new_words(asker, site):
         yield f"the words “{words}” came too"
 
 

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 
+import numpy as np
+
+from ..imaging.shapes import padded, window
 from ..outcomes import Box
 from .asking import Asker, ReadLine
 from .requests import EditRequest
 from .results import Sign
+from .sites import Site
 
+_WHOLE_LINES = 768  # pixels a side, since one letter may be all that changed in a line
+_LOOK_ALIKES = str.maketrans("01i", "oll")
 _SHORTEST_WORD = 3  # letters; OCR finds shorter ones in fur and foliage
 
 
-def sign_of_words(request: EditRequest, asker: Asker, crop: Box) -> Sign:
-    before, after = (asker.reads(side, crop) for side in ("source", "candidate"))
+def sign_of_words(request: EditRequest, asker: Asker, site: Site) -> Sign:
+    crop = site.crop(fewest=_WHOLE_LINES)
+    before, after = (_touching(asker.reads(side, crop), site.pixels) for side in ("source", "candidate"))
     old, new = ("".join(_letters(line.words) for line in lines) for lines in (before, after))
     going, coming = _letters(request.before), _letters(request.after)
     reason = f"it read “{_joined(before)}”, and now reads “{_joined(after)}”"
@@ -27,14 +35,27 @@ def sign_of_words(request: EditRequest, asker: Asker, crop: Box) -> Sign:
     fresh = [line for line in after if coming and _overlaps(line.words, coming) and line.words not in _joined(before)]
     gone = [line for line in before if _letters(line.words) not in new]
     replaced = [line for line in gone if (_overlaps(line.words, going) if going else _beside(line, fresh))]
-    lost = [line for line in gone if line not in replaced and _is_whole(line, crop)]
-    return Sign("yes", reason, lines=tuple(line.box for line in (*fresh, *replaced)), lost=_joined(lost))
+    boxes = tuple(line.box for line in (*fresh, *replaced))
+    lost = [line for line in _touching(gone, outside_lines(site.pixels, boxes)) if _is_whole(line, crop)]
+    return Sign("yes", reason, lines=boxes, lost=_joined(lost))
 
 
-def new_words(asker: Asker, crop: Box) -> str:
-    after = [line for line in asker.reads("candidate", crop) if len(_letters(line.words)) >= _SHORTEST_WORD]
-    old = _joined(asker.reads("source", crop)) if after else ""
+def outside_lines(pixels: np.ndarray, lines: Iterable[Box]) -> np.ndarray:
+    rest = pixels.copy()
+    for left, top, right, bottom in lines:
+        rest[window(padded((left, top, right, bottom), min(right - left, bottom - top) // 4, rest.shape[::-1]))] = False
+    return rest
+
+
+def new_words(asker: Asker, site: Site) -> str:
+    lines = _touching(asker.reads("candidate", site.crop()), site.pixels)
+    after = [line for line in lines if len(_letters(line.words)) >= _SHORTEST_WORD]
+    old = _joined(asker.reads("source", site.crop())) if after else ""
     return _joined([line for line in after if not _is_near(line.words, old)])
+
+
+def _touching(lines: list[ReadLine], pixels: np.ndarray) -> list[ReadLine]:
+    return [line for line in lines if pixels[window(line.box)].any()]
 
 
 def _letters(text: str) -> str:
@@ -43,7 +64,9 @@ def _letters(text: str) -> str:
 
 def _is_near(words: str, text: str) -> bool:
     """As OCR may read the same line twice."""
-    blocks = SequenceMatcher(None, _letters(words), _letters(text)).get_matching_blocks()
+    blocks = SequenceMatcher(
+        None, *(_letters(each).translate(_LOOK_ALIKES) for each in (words, text))
+    ).get_matching_blocks()
     return sum(block.size for block in blocks) >= 0.8 * len(_letters(words))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +23,8 @@ class Weights:
         self._start = 8 + int(self._data[:8].view("<u8")[0])
         self._entries = json.loads(self._data[8 : self._start].tobytes())
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._entries
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
 
     def __call__(self, name: str, rows: Sequence[int] | slice = slice(None)) -> np.ndarray:
         entry = self._entries[name]
@@ -63,7 +63,7 @@ class Network:
         return self._weights(f"{_TEXT}.embed_tokens.weight", list(tokens))
 
     def read(self, inputs: np.ndarray, context: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The logits after the inputs, and the longer context: every layer's keys and values for all that was read."""
+        """The state after the inputs, and the longer context: every layer's keys and values for all that was read."""
         if context is None:
             shape = 2 * self._text["num_hidden_layers"], self._text["num_key_value_heads"], 1, 0, self._width
             context = np.zeros(shape, np.float32)
@@ -77,7 +77,10 @@ class Network:
         }
         given = {name: value.astype(np.float32) for name, value in given.items()}
         states, longer = self._decoder({**given, "context": context})
-        return self._head @ states[-1], longer
+        return states[-1], longer
+
+    def logits(self, state: np.ndarray, tokens: Sequence[int] | slice = slice(None)) -> np.ndarray:
+        return self._head[tokens] @ state
 
 
 def _linear(graph: Graph, weights: Weights, x: str, name: str) -> str:

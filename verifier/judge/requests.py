@@ -8,18 +8,22 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..outcomes import Code, VerificationError
-from .wording import PREPOSITIONS, commands
+from .wording import PREPOSITIONS, commands, spared
 
 Kind = Literal["add", "remove", "replace", "recolor", "alter", "move", "words"]
 MAX_LENGTH = 4000  # characters; hosted editors take no longer prompts
 _LONGEST_SUBJECT = 6  # words; what is longer is a sentence, and is never put to a model
 
 _DETERMINER = "(?:the|an?|some|any|all(?: of)?|both|every|this|that|these|those|his|her|their|its|my|our|another|more)"
-_LISTED = rf"(?:,? and|,) (?={_DETERMINER} |\0|\w+(?:,| and | from | on |$))"
 _CARRYING = " (?:with|wearing|holding|carrying|riding) "
 _DOING = r" (?!(?:build|paint|draw|ceil|cloth|ear+|r|str|w|rail|ic|frost|writ|light)ing)\w+ing"
 _WHERE = re.compile(rf"(?:{_DOING})?(?:,| (?:{PREPOSITIONS})\b|{_CARRYING})(.*)")
-_COLORS = "red|orange|yellow|green|blue|purple|violet|pink|brown|black|white|gr[ae]y|gold(?:en)?|silver|beige|teal|cyan"
+_COLORS = (
+    "red|orange|yellow|green|blue|purple|violet|pink|brown|black|white|gr[ae]y|gold(?:en)?|silver|beige|teal|cyan|navy"
+    "|maroon|burgundy|crimson|magenta|turquoise|indigo|khaki"
+)
+_PAIRED = rf"\b((?:{_COLORS}) and (?:{_COLORS})|salt and pepper|fish and chips)\b"  # one thing, in spite of the and
+_LISTED = rf",? (?:and|plus|as well as|(?:along|together) with) |, (?={_DETERMINER} |\0|[\w ]+(?:,| and |$))"
 _COLOR = rf"(?:an? )?(?:(?:light|dark|bright|deep|pale|navy|sky|pastel) )?({_COLORS}|blonde?)(?: colou?r(?:ed)?)?"
 _ASPECT = "(?:colou?r|material|texture|pattern|(?:facial )?expression|pose)"
 _ACTION = r"^(smil|frown|laugh|cry|wink|sleep|jump|stand|wav|danc|walk|fly|yawn|kneel)e?\b"
@@ -27,9 +31,10 @@ _WRITING = r"(?i)\b(?:text|words?|title|caption|headline|lettering|writing|says?
 _QUOTED = re.compile(r"\"([^\"]+)\"|“([^”]+)”|„([^“]+)“|«([^»]+)»|(?<!\w)['\u2018](.+?)['\u2019](?!\w)")
 _SIDE = re.compile(r"(?<!on )\b(left|right|top|bottom)(?:most|-hand)?\b(?! of (?!the (?:image|photo|picture)))")
 _ONE_OF_SEVERAL = re.compile(r"\b(?:first|second|third|last|other|(?:\w{3,}[^rv])est|two|three|four|five|six|\d+)\b")
-_CONDITION = r"\b(?:except|but|not|unless|if|so|while)\b| and \w+ (?:in|out|up|down)$"
+_CONDITION = r"\b(?:except|but|not|or|unless|if|so|while)\b| with .* with "
+_ANOTHER_PICTURE = r"\b(?:(?:second|third|other|reference) (?:image|photo|picture)|(?:image|photo|picture) \d)"
 _NO_THING = "(?:it|them|this|that|everything.*|image|picture|photo(?:graph)?|scene|style|(?:fore|back)ground|backdrop)"
-_NO_LANDMARK = rf"{_NO_THING}|side|corner|middle|cent(?:er|re)|front|distance|(?:upper|lower).*"
+_NO_LANDMARK = rf"{_NO_THING}|side|corner|middle|cent(?:er|re)|front|distance|rest|light(?:ing)?|(?:upper|lower).*"
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class EditRequest:
     near: str = ""  # a thing that it is said to be on or beside
     sides: tuple[str, ...] = ()  # where in the frame it is said to be, or for a move which way it goes
     particular: bool = False  # it picks or counts things in a way that no crop can confirm
+    spared: tuple[str, ...] = ()  # things that are said to stay
 
 
 def checked_instruction(text: object) -> str:
@@ -65,18 +71,32 @@ def read_requests(instruction: str) -> list[EditRequest]:
     text = re.sub(r"[^\S\n]+", " ", instruction.replace("\0", "").replace("\ufeff", "")).strip()
     if (whole := _QUOTED.fullmatch(text)) and len(_QUOTED.findall(text)) == 1:
         text = whole[whole.lastindex or 0]
-    requests = []
-    for command in commands(_QUOTED.sub(set_aside, text).replace("\u2019", "'")):
+    requests, text = list[EditRequest](), _QUOTED.sub(set_aside, text).replace("\u2019", "'")
+    for command in commands(text):
         verb, _, rest = command.partition(" ")
-        for part in [rest] if " between " in rest.lower() else re.split(_LISTED, rest, flags=re.IGNORECASE):
+        for part in _listed(rest):
             words = _of_words(verb.lower(), part, quotes)
             requests += [words] if words else _of_things(verb.lower(), part.lower())
+    staying = tuple(thing for thing in map(_thing, spared(text)) if thing and not re.fullmatch(_NO_LANDMARK, thing))
+    requests = [replace(request, spared=staying) if request.kind else request for request in requests]
     return list(dict.fromkeys(requests)) or [EditRequest(None)]
+
+
+def _listed(text: str) -> list[str]:
+    """Two things that were read as one would be confirmed by either, so every and that may part them does."""
+    joined = re.sub(rf"{_PAIRED}|\bbetween .+? and\b", lambda m: m[0].replace(" and", " \1"), text, flags=re.I)
+    return [part.replace("\1", "and") for part in re.split(_LISTED, joined, flags=re.I)]
 
 
 def _of_words(verb: str, text: str, quotes: list[str]) -> EditRequest | None:
     def quoted(part: str) -> str:
-        return " ".join(quotes[int(number)] for number in re.findall(r"\0(\d+)\0", part)[:1])
+        """In quotes, or announced as words, or a figure."""
+        if number := re.search(r"\0(\d+)\0", part):
+            return quotes[int(number[1])]
+        named = re.fullmatch(
+            rf"(?i)the (?:words?|text|number) (?!(?:{PREPOSITIONS}|of)\b)(.+)|(\W?\d[\d.,:/]*\W?)", part
+        )
+        return "" if not named else named[2] or _WHERE.sub("", named[1])
 
     if verb == "write" or (verb in {"add", "remove"} and quoted(text)):
         words = quoted(text) or _WHERE.sub("", text)
@@ -93,12 +113,16 @@ def _of_words(verb: str, text: str, quotes: list[str]) -> EditRequest | None:
 
 def _of_things(verb: str, text: str) -> Iterator[EditRequest]:
     request, old, new = EditRequest(None), text, text * (verb == "add")
-    if verb == "remove" and (thing := _thing(text)):
+    if re.search(_ANOTHER_PICTURE, text):  # which the judge is not shown
+        pass
+    elif verb == "remove" and (thing := _thing(text)):
         request = EditRequest("remove", before=thing)
     elif verb == "add" and (thing := _thing(text)):
         request = EditRequest("add", after=thing)
     elif verb == "move" and (
-        thing := _thing(re.sub(r" (?:slightly|a bit|a little|left|right|higher|lower)\b.*", "", text))
+        thing := _thing(
+            re.sub(r" (?:slightly|a bit|a little|left|right|higher|lower|closer|further|away)\b.*", "", text)
+        )
     ):
         way = re.sub(r"\b(?:down|lower)\b", "bottom", re.sub(r"\b(?:up|higher)\b", "top", text))
         sides = tuple(_SIDE.findall(way.replace(" of ", " in "))[-1:])
@@ -122,10 +146,14 @@ def _ends(verb: str, text: str) -> tuple[str, str] | None:
     text = re.sub(rf"^(?:the )?{_ASPECT} of |(?:'s)? {_ASPECT}(?= (?:to|from|into) )", "", text)
     text = re.sub(rf"^(his|her) (?:{_ASPECT} )?(?=to )| from \w+(?= to )", r"\1 ", text).replace("  ", " ")
     joints = "with|for|by|to" if verb == "replace" else "into|to|for|with"
-    forms = [rf"(.+) (?:{joints}) ((?:an?|some) .+)", rf"(.+) (?:{joints}) (?!{_DETERMINER} )(.+)"]
-    forms += [rf"(.+?) (?:{joints}) (.+)"] if verb != "make" else [r"(.+?) into (.+)"]
+    forms = [r"(.+?) into (.+)", rf"(.+) (?:{joints}) ((?:an?|some) .+)", rf"(.+) (?:{joints}) (?!{_DETERMINER} )(.+)"]
+    forms += [rf"(.+?) (?:{joints}) (.+)"] * (verb != "make")
     if verb == "make":
-        forms = [r"(.+?) (?:look|appear|seem) (?:like )?(.+)", rf"(.+?) (?:in |to |into )?((?:{_COLOR}))", *forms]
+        forms = [
+            r"(.+?) (?:look|appear|seem) (?:like )?(.+)",
+            rf"((?:{_DETERMINER} )?+.+?) (?:in |to |into )?({_COLOR})",
+            *forms,
+        ]
         forms += [r"(.+?) ((?:made|out) (?:of|from) .+)", r"(.+) (an? .+)", r"(.+?) (\w+(?: down| up)?)"]
     found = next((match for form in forms if (match := re.fullmatch(form, text))), None)
     return found and (found[1], found[2])
@@ -151,7 +179,9 @@ def _becoming(verb: str, old: str, new: str) -> EditRequest:
 def _thing(phrase: str) -> str:
     """The noun with its adjectives: without its article, its owner and its whereabouts."""
     thing = re.sub(r"^(?:him|her|his)$", "person", _WHERE.sub("", phrase).strip())
-    thing = re.sub(rf"^(?:{_DETERMINER} )*(?:(?:pair|couple|few)(?: of)? )?(?:.*'s )?", "", thing)
+    thing = re.sub(
+        rf"^(?:{_DETERMINER} )*(?:(?:pair|couple|few|existing|current|present(?= \w))(?: of)? )?(?:.*'s )?", "", thing
+    )
     thing = " ".join(_ONE_OF_SEVERAL.sub("", _SIDE.sub("", thing)).split())
     plain = re.fullmatch(rf"(?!(?:{_NO_THING}|{_DETERMINER})$)[^\W_][\w '-]*", thing)
     return thing if plain and len(thing.split()) <= _LONGEST_SUBJECT else ""

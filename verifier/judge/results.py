@@ -29,6 +29,7 @@ class Sign(NamedTuple):
     shown: tuple[tuple[Side, str], ...] = ()  # where its subjects are to be seen, by name
     lines: tuple[Box, ...] = ()  # of words that were to change
     lost: str = ""  # other words, which went too
+    spared: tuple[str, ...] = ()  # things that were to stay
 
 
 class Exchange(Record):

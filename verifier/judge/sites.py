@@ -41,10 +41,10 @@ class Site:
         height, width = self.pixels.shape
         return (self.box[0] + self.box[2]) / 2 / width, (self.box[1] + self.box[3]) / 2 / height
 
-    def crop(self, margin: float = 0.15) -> Box:
+    def crop(self, margin: float = 0.15, fewest: int = _FEWEST) -> Box:
         """The margin is a share of its side, to show a thing in its setting."""
         extents, size = np.subtract(self.box[2:], self.box[:2]), self.pixels.shape[::-1]
-        wanted = np.maximum(np.maximum(extents, _NARROWEST * extents.max()) * (1 + 2 * margin), _FEWEST)
+        wanted = np.maximum(np.maximum(extents, _NARROWEST * extents.max()) * (1 + 2 * margin), fewest)
         center = np.add(self.box[2:], self.box[:2]) / 2
         left, top = np.maximum(np.floor(center - wanted / 2), 0).astype(int).tolist()
         right, bottom = np.minimum(np.ceil(center + wanted / 2), size).astype(int).tolist()
@@ -76,13 +76,15 @@ def find_sites(changed: np.ndarray, places: Sequence[Box]) -> list[Site]:
 
 
 def parts_of(pixels: np.ndarray, count: int) -> Iterator[Site]:
-    """Compact parts of about one size: k-means, started along the longest axis so that it repeats."""
+    """Compact parts of about one size: k-means, started at the extremities so that what juts out is a part."""
     points = np.argwhere(pixels)
-    centered = points - points.mean(axis=0)
-    along = centered @ np.linalg.eigh(centered.T @ centered)[1][:, -1]
-    first = (along.argsort(kind="stable").argsort(kind="stable") * count // len(points)).astype(np.int32)
     stop, count = (cv2.TERM_CRITERIA_MAX_ITER, 10, 0), min(count, len(points))
-    owners = cv2.kmeans(points.astype(np.float32), count, first % count, stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)[1]
+    distances = [np.square(points - points.mean(axis=0)).sum(axis=1)]
+    for _ in range(count):
+        farthest = points[np.min(distances[1:] or distances, axis=0).argmax()]
+        distances.append(np.square(points - farthest).sum(axis=1))
+    first = np.argmin(distances[1:], axis=0).astype(np.int32)
+    owners = cv2.kmeans(points.astype(np.float32), count, first, stop, 1, cv2.KMEANS_USE_INITIAL_LABELS)[1]
     for owner in np.unique(owners):
         part = np.zeros_like(pixels)
         part[tuple(points[owners.ravel() == owner].T)] = True

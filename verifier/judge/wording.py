@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 _VERBS = {
-    "remove": "delete|erase|eliminate|clear(?: away)?|(?:take|cut|edit|wipe|clean|paint) (?:out|away|off|up)|get rid of",
+    "remove": "delete|erase|eliminate|hide|get rid of|clear(?: away)?"
+    "|(?:take|cut|edit|wipe|clean|paint) (?:out|away|off|up)",
     "add": "insert|draw|include|attach|hang|stick",
     "put": "place|position",
     "move": "shift|relocate|reposition|slide|drag",
@@ -20,6 +21,7 @@ _POLITE = (
     r"|let's|help me(?: to)?|(?:can|could|would|will) (?:you|we)|is it possible to|go ahead and"
     r"|i(?: want| need|'d like| would like) (?:you )?to|in (?:this|the) (?:image|photo|picture))\b,? ?)*"
 )
+_PICTURE = "(?:this|the|my) (?:image|photo|picture)"
 _MUST = r"(?:should|must|needs? to|ha(?:s|ve) to|ought to)"
 PREPOSITIONS = (
     "from|on|onto|in|into|inside|at|to|for|near|next|besides?|alongside|behind|between|under(?:neath)?|beneath|below"
@@ -31,15 +33,22 @@ _CLAUSES = rf"[;\n]|[.!?](?: |$)|(?:,| and| then| but| while)+ (?={_POLITE}(?:{_
 _SAME = r"(?:same|unchanged|untouched|intact|alone|remains?|stays?|natural(?:ly)?|realistic|seamless(?:ly)?|consistent)"
 # What only asks to keep things is the pixel rules' to see to.
 _IDLE = (
-    r"\d*|thanks?(?: you)?|nothing else.*|(?:keep|leave?|preserve?|maintain|retain|do not|don't|never|blend)(?:ing)? (?!only).+"
+    r"(?:keep|leave?|preserve?|maintain|retain|do not|don't|never|blend)(?:ing)? (?!only).+"
+    r"|\d*|thanks?(?: you)?|nothing else.*|fill (?:in )?the (?:area|gap|hole|space) .+"
     rf"|(?:make (?:sure|it|the result)|ensure|fill in|everything|the rest|all else|it should)\b.*\b{_SAME}\b.*"
 )
 _REWRITES = (  # in order, each on the result of the last
     (rf"^(?:[-*] |\d+\) )?{_POLITE}|(?:,? (?:please|for me|thanks|completely|entirely))+$", ""),
+    (rf"^(?:{_VERB}) {_PICTURE} (?:by |to (?=(?:{_VERB}) ))", ""),
+    (rf"^(?:{_VERB}) {_PICTURE} so (?:that )?", "make "),
+    (r"^(?:(remov|replac|chang|mov|mak|eras|delet)|(add|turn))ing ", lambda found: f"{found[2] or found[1] + 'e'} "),
     (r",? (?:without \w+ing|(?:while )?(?:keeping|leaving|preserving|maintaining)) .*", ""),
-    (rf"^(?:there {_MUST} be no|no more|(?:i|we) don't want) ", "remove "),
-    (rf"^(?:there {_MUST} be|what if there (?:was|were|is|are)|let there be) ", "add "),
-    (r"^(?:\w+ |i'd like |i want )??((?:an?|some) .+|\w+) (?:instead|in place) of (.+)", r"replace \2 with \1"),
+    (rf"^(?:there {_MUST} be no|no more|no(?= \w+$)|(?:i|we) don't want) ", "remove "),
+    (rf"^(?:(?:\w+ ){{0,2}}there(?:'s| was| were| is| are|(?: {_MUST})? be)) (?!no )", "add "),
+    (
+        r"^(?:(?:use|put|add|show|have|i'd like|i want) )?((?:an?|some) .+|\w+) (?:instead|in place) of (.+)",
+        r"replace \2 with \1",
+    ),
     (r"^(?:i(?: want| need|'d like| would like)|have) (?=an? |some )", "add "),
     (
         r"^(?:i(?: want| need|'d like| would like)|let|have|get(?! rid)|can|could|what if|make sure|ensure)(?: that)? ",
@@ -53,6 +62,8 @@ _REWRITES = (  # in order, each on the result of the last
     (r"^make (.+) (?:turned|made|painted|dyed|colou?red) (?!of |from )", r"make \1 "),
     (r"^take (?!out|off|away)(.+?) (?:out of|off of|off|out|away)\b", r"remove \1 from"),
     *((rf"^(?:{others}) ", f"{verb} ") for verb, others in _VERBS.items()),
+    (r"^(change .+? to) be(?:come)? ", r"\1 "),
+    (r"^make (?=.+ into an? )", "replace "),
     (r"^give (him|her|it|them|.+?(?= an? | some )|the \w+) (.+)", r"add \2 on \1"),
     (r"^(?:make|dress) (.+?) (?:to )?(?:wear|hold|carry|have|had|has|wore)(?:s|ing)? (.+)", r"add \2 on \1"),
     (r"^(?:dress|cover|fill|decorate) (.+?) (?:with|in(?! the)) (.+)", r"add \2 on \1"),
@@ -64,6 +75,12 @@ _IN_ITS_PLACE = (
     r"\b(?:remove|delete|erase) ([^.;,]+?),? and (?:replace (?:it|them) with ([^.;,]+)"
     r"|(?:add|put|place) ([^.;,]+?) (?:in (?:its|their) place|instead|there))"
 )
+_SPARING = r"\b(?:keep(?:ing)?|leav(?:e|ing)|preserv(?:e|ing)|(?:do not|don't|without) \w+) ((?:the|his|her) [\w ']+)"
+
+
+def spared(text: str) -> list[str]:
+    """The phrases for what is said to stay."""
+    return [re.sub(rf" (?:(?:the )?{_SAME}|and|exactly)\b.*", "", each) for each in re.findall(_SPARING, text.lower())]
 
 
 def commands(text: str) -> list[str]:

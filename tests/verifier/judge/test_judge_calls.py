@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from pixelfence.verifier import Contract, VerificationError, check_edit
+from pixelfence.verifier.judge.sites import parts_of
 from tests.judging import CORNER, LEFT, MIDDLE, RIGHT, endpoint, table, truthful
 
 KINDS = ["add", "remove", "replace", "recolor", "move", "words"]
@@ -78,6 +79,23 @@ def test_all_of_an_instruction_must_be_met(instruction, opinion):
     assert judged(table(teapot=LEFT), table(), instruction).opinion == opinion
 
 
+def test_a_thing_that_was_to_stay_is_asked_after():
+    result = judged(table(teapot=LEFT, book=MIDDLE), table(), "remove the teapot but keep the book")
+    assert (result.status, result.opinion) == ("FAIL", "collateral")
+    assert "“book” went" in result.judgment.reason
+
+
+def test_what_juts_out_of_a_change_is_a_part_by_itself():
+    change = np.zeros((400, 400), bool)
+    change[20:380, 100:200] = change[60:160, 200:300] = True
+    assert min(part.pixels[:, :190].sum() for part in parts_of(change, 5)) == 0
+
+
+def test_one_changed_letter_is_read_in_its_line():
+    before, after = (lettered(table(), text) for text in ("GATE 17", "GATE 14"))
+    assert judged(before, after, 'change "GATE 17" to "GATE 14"').opinion == "clean"
+
+
 def test_a_shadow_and_a_reflection_go_with_their_thing():
     shaded, mirrored = table(teapot=LEFT), table(teapot=LEFT)
     shaded[150:175, 60:130] = shaded[150:175, 60:130] * 0.55
@@ -145,4 +163,4 @@ def test_an_endpoint_s_probabilities_count_where_it_gives_them():
         return 200, {"choices": [{"message": {"content": word}, "logprobs": logprobs}]}
 
     result = judged(*JOBS["add a vase"], "add a vase", answer=hesitant)
-    assert (result.opinion, [one.answer for one in result.judgment.questions]) == ("unsure", [-1.2, 1.2])
+    assert (result.opinion, [one.answer for one in result.judgment.questions]) == ("unsure", [-1.2, -1.2, 1.2, 1.2])
