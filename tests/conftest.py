@@ -13,7 +13,7 @@ from tests.support import DATA, ROOT, unavailable
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-SLOW_FIXTURES = {"prefect", "tab", "minio", "dask", "prefect_on_postgres"}
+SLOW_FIXTURES = {"prefect", "tab", "minio", "dask", "judge_model", "prefect_on_postgres"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -54,6 +54,20 @@ def prefect():
 
     with prefect_api():
         yield
+
+
+@pytest.fixture(scope="session")
+def judge_model() -> Path:
+    """The folder of the real embedded model, which is downloaded once into the tests' own home."""
+    from pixelfence.verifier.judge.embedded import SMOLVLM, hashes_of
+
+    def is_there():
+        whole = all((SMOLVLM.folder / name).is_file() for name in SMOLVLM.files)
+        return whole and hashes_of.__wrapped__(SMOLVLM.folder) == tuple(SMOLVLM.files.values())
+
+    if not is_there() and run(["models", "download", "judge"]):
+        unavailable(f"{SMOLVLM.repository} cannot be downloaded")
+    return SMOLVLM.folder
 
 
 @dataclass
