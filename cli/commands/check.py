@@ -15,6 +15,7 @@ from ...reports.output_folder import InputNames, OutputFolder
 from ...verifier.edit.check import compare_inputs
 from ...verifier.edit.contract import SHIPPED, Contract, SoundMode
 from ...verifier.edit.oracle_calls import oracle_specs
+from ...verifier.judge.spec import NO_JUDGE
 from ...verifier.media import MAX_IMAGE_BYTES
 from ...verifier.media.clips import is_clip, is_named_as_video
 from ...verifier.media.loading import Encoded
@@ -107,7 +108,7 @@ def command(
         if is_named_as_video(source) if is_url(source) else is_clip(source):
             from ...verifier.video_edit.check import measure_video_edit
 
-            if judging or instruction is not None:
+            if judging != NO_JUDGE and (judging or instruction is not None):
                 raise VerificationError(
                     Code.USAGE, "--instruction and --judge are for stills, and these are clips. Give a mask or a box."
                 )

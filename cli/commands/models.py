@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -18,7 +17,7 @@ from ...reports.output_folder import file_sha256
 from ...verifier.coverage.detectors import face_model
 from ...verifier.inputs.hub_model import HubModel
 from ...verifier.judge import embedded
-from ...verifier.outcomes import Code, Outcome, Status, VerificationError
+from ...verifier.outcomes import Code, Outcome, Record, Status, VerificationError
 from .. import terminal
 
 # Each model, with what finds the weights that a check would use.
@@ -34,6 +33,17 @@ NameArgument = Annotated[str, typer.Argument(metavar="[MODEL]", help=f"One of: {
 class ModelFile(Outcome):
     path: str
     sha256: str
+
+
+class ListedModel(Record):
+    name: str
+    path: str | None = None
+    sha256: str | None = None
+    problem: str | None = None  # why it cannot be used, and what to run
+
+
+class ModelList(Outcome):
+    models: tuple[ListedModel, ...]
 
 
 @app.command()
@@ -74,17 +84,21 @@ def download(
 
 
 @app.command("list")
-def list_models(
-    name: Annotated[
-        str | None, typer.Argument(metavar="[MODEL]", help="Default: faces, and any other at hand.")
-    ] = None,
-    as_json: terminal.JsonOption = False,
-) -> None:
-    """Print the path and hash of the weights in use."""
-    for other in () if name or as_json else MODELS.keys() - {"faces"}:
-        with suppress(VerificationError):
-            _show(other, _file(MODELS[other][1]()))
-    _finish(name or "faces", _known(name or "faces")[1](), as_json)
+def list_models(name: NameArgument = "", as_json: terminal.JsonOption = False) -> None:
+    """Print the path and hash of each model's weights. Name one to make its absence an error."""
+    if name:
+        _finish(name, _known(name)[1](), as_json)
+    listing = ModelList(status=Status.PASS, models=tuple(map(_listed, MODELS)))
+    lines = [f"{one.name}  {one.problem or f'{one.path}  sha256 {one.sha256}'}" for one in listing.models]
+    terminal.finish(listing, as_json, lambda: terminal.say("\n".join(lines)))
+
+
+def _listed(name: str) -> ListedModel:
+    try:
+        path = MODELS[name][1]()
+        return ListedModel(name=name, path=str(path), sha256=file_sha256(path))
+    except VerificationError as error:
+        return ListedModel(name=name, problem=error.message)
 
 
 def _known(name: str) -> tuple[HubModel, Callable[[], Path]]:
@@ -94,7 +108,6 @@ def _known(name: str) -> tuple[HubModel, Callable[[], Path]]:
 
 
 def _from_copy(model: HubModel, file: str, source: str, scratch: str) -> Path:
-
     location = f"{source.rstrip('/')}/{file}" if len(model.files) > 1 or Path(source).is_dir() else source
     (path := Path(scratch, file)).parent.mkdir(parents=True, exist_ok=True)
     with reading(location, redact(location), limit=model.max_bytes) as copy, path.open("wb") as kept:
@@ -133,14 +146,6 @@ def _hub_problem(model: HubModel, status: int | None, offline: bool) -> tuple[Co
     return Code.ENDPOINT_UNREACHABLE, f"failed ({status})" if status else unanswered
 
 
-def _file(path: Path) -> ModelFile:
-    return ModelFile(status=Status.PASS, path=str(path), sha256=file_sha256(path))
-
-
-def _show(name: str, model: ModelFile) -> None:
-    terminal.say(f"{name}  {model.path}  sha256 {model.sha256}")
-
-
 def _finish(name: str, path: Path, as_json: bool) -> None:
-    model = _file(path)
-    terminal.finish(model, as_json, lambda: _show(name, model))
+    model = ModelFile(status=Status.PASS, path=str(path), sha256=file_sha256(path))
+    terminal.finish(model, as_json, lambda: terminal.say(f"{name}  {path}  sha256 {model.sha256}"))

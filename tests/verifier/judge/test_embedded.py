@@ -3,28 +3,24 @@
 import numpy as np
 import pytest
 
-from pixelfence.cli.main import run
 from pixelfence.verifier import Contract, VerificationError, check_edit
 from pixelfence.verifier.judge.embedded import SMOLVLM, loaded
 from pixelfence.verifier.judge.spec import judge_spec
 from pixelfence.verifier.media import load_picture
-from tests.support import unavailable
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
-def model():
-    if not SMOLVLM.weights.is_file() and run(["models", "download", "judge"]):
-        unavailable(f"{SMOLVLM.repository} cannot be downloaded")
-    return loaded(SMOLVLM.folder)
+def model(judge_model):
+    return loaded(judge_model)
 
 
 def test_the_network_answers_as_transformers_does(model, data):
     """Its answers are from transformers in float32. Rounding the encoder to integers moves them a little."""
     picture = np.ascontiguousarray(load_picture(data / "photos/dog.png").rgb8()[32:544, 32:544])
     questions = [f"Is there a {thing} in this image? Answer yes or no." for thing in ("dog", "teapot", "person")]
-    assert model.odds(picture, questions) == pytest.approx([5.32, -4.75, 3.36], abs=0.8)
+    assert [model.odds(picture, np.ones((8, 8), bool), question) for question in questions] == pytest.approx([5.32, -4.75, 3.36], abs=0.8)
 
 
 def test_a_real_edit_is_told_from_the_same_edit_under_another_instruction(model, data):
