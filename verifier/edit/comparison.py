@@ -20,7 +20,6 @@ from .blind_spots import not_checked
 from .contract import Contract
 from .normalization import NormalizedPair, normalize_pair
 from .results import EditResult, PixelView, WorstPixel
-from .rules import RULES, rule_of
 from .survey import Asked, Survey
 from .surveying import survey_pair
 from .tally import Tally
@@ -218,31 +217,14 @@ def hold(survey: Survey, contract: Contract, keys: Container[str] | None = None)
                 if key == "reframe.min_matched" and gate == "block" and not free:
                     return ruling, places  # the pair is not aligned, so every other rule would only say so again
     if free:
-        return _of_what_is_kept(ruling), []
+        from .keep_rules import of_what_is_kept
+
+        return of_what_is_kept(ruling, survey), []
     if survey.changes and not contract.changes:
         count = len(survey.changes)
         message = f"{count} place{'s' * (count != 1)} changed, and no mask says what was meant to change"
         ruling.findings.append(Finding(code=Code.UNEXPLAINED_CHANGES, message=message, gate="review"))
     return ruling, places
-
-
-def _of_what_is_kept(ruling: Ruling) -> Ruling:
-    """With `keep` and no mask the rest of the picture is free, and another framing or light is an edit too."""
-    broken = list(zip((measure for measure in ruling.measures if not measure.held), ruling.findings, strict=True))
-    binding = {*_KEPT, Code.STRICT_REGION_CHANGED, Code.UNEXPLAINED_CHANGES}
-    otherwise = [f.status for _, f in broken if f.code in {Code.RECOMPOSED, Code.FRAME_CHANGED, Code.COLOR_CHANGED}]
-    if Status.FAIL not in otherwise:
-        binding.add(Code.REQUESTED_UNCHANGED)
-    keys = {rule.key for rule in RULES if rule.code in binding} | {"reframe.min_resolution"}
-    measures = [measure for measure in ruling.measures if (rule := rule_of(measure.rule)) and rule.key in keys]
-    findings = [finding for measure, finding in broken if measure in measures]
-    if otherwise:  # a slight tint or slip may be the job, or all that the editor did
-        held = {
-            "gate": "review",
-            "message": "only the frame's tint or position changed, so nothing may have been edited",
-        }
-        findings = [f.model_copy(update=held) if f.code is Code.REQUESTED_UNCHANGED else f for f in findings]
-    return Ruling(measures=measures, findings=findings)
 
 
 def _result(

@@ -5,17 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from ..change.map import still_map
 from ..change.network import EDGE
 from ..change.parts import PLAINLY_SAME, find_parts, left_over, part_score
 from ..change.pasted import MOST_SLIP
-from ..imaging.blankness import blankness
+from ..imaging.blankness import blankness, is_cut_out
 from ..imaging.filters import seen as rendered
 from ..imaging.shapes import window
 from ..measures import DOUBT
-from ..media import Picture
 from ..outcomes import Code
 from .areas import LocalChange, MaskPart
 from .survey import Asked, Observation, Survey
@@ -60,8 +57,11 @@ def untouched_parts(survey: Survey, asked: Asked) -> Observation | None:
 
 def blank_fill(survey: Survey, asked: Asked) -> Observation | None:
     area = survey.zones.requested
-    if asked.limit >= 1 or Code.REQUESTED_UNCHANGED in survey.broken or _is_cut_out(survey.candidate):
+    if asked.limit >= 1 or Code.REQUESTED_UNCHANGED in survey.broken:
         return None
+    if survey.candidate.has_transparency:
+        clear = survey.candidate.alpha8() < 128
+        area = area & ~clear if is_cut_out(rendered(survey.source), clear) else area
     found = blankness(rendered(survey.candidate), rendered(survey.source), area)
     where = f" at {survey.in_source(found.box)}" if found.box else ""
     return Observation(
@@ -70,14 +70,6 @@ def blank_fill(survey: Survey, asked: Asked) -> Observation | None:
         "(if that is the job, set `max_blank_fraction: 1`)",
         [LocalChange(bbox=found.box, score=found.share)] if found.box else [],
     )
-
-
-def _is_cut_out(picture: Picture) -> bool:
-    """A background that was removed leaves most of the frame's rim clear, which no failed fill does."""
-    if not picture.has_transparency:
-        return False
-    alpha = picture.alpha8()
-    return bool(np.median(np.concatenate([alpha[0], alpha[-1], alpha[:, 0], alpha[:, -1]])) < 128 <= alpha.max())
 
 
 def judged_parts(survey: Survey) -> Sequence[MaskPart]:

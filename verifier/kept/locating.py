@@ -13,14 +13,16 @@ import cv2
 import numpy as np
 
 from ..imaging.alignment.matrices import chained, inverse, stretched, through, times
-from ..imaging.filters import correlation, resized
+from ..imaging.filters import blur, correlation, resized
 from ..imaging.shapes import padded, window
 from ..outcomes import Box
 
-_PLAINLY, _BARELY = 0.8, 0.5  # likeness: of the thing itself; and of a damaged one, which unrelated pieces stay below
-_FITTED_SIDE, _FEATURES_SIDE = 384, 1600  # pixels
-_SWEPT_SIDE, _MOST_SWEPT = 32, 2**19  # pixels across the thing in a sweep, and in all of the candidate
-_SCALES, _TURNS = 2 ** np.linspace(-1, 1, 13), (0, -12, 12)
+# Likeness: of the thing where it was expected; among many places, where any one edge fits well; and of a damaged thing.
+_PLAINLY, _SURELY, _BARELY = 0.9, 0.99, 0.5
+_FITTED_SIDE, _FEATURES_SIDES = 384, (512, 1600)  # pixels
+_SWEPT_SIDE, _MOST_SWEPT = 40, 2**19  # pixels across the thing in a sweep, and in all of the candidate
+_STOP = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-5
+_TURNS = 0, -6, 6, -12, 12
 
 
 class Landing(NamedTuple):
@@ -89,12 +91,12 @@ class Finder:
 
     def find(self, box: Box, inside: np.ndarray, guesses: Iterable[np.ndarray] = ()) -> Landing | None:
         """`inside` marks the thing within its box. The nearest explanation wins, so a twin cannot stand in for it."""
-        best = None
-        for guess in chain([self.frame], guesses, self.earlier, self._by_features(box), self._by_sweep(box, inside)):
+        best, known = None, [self.frame, *guesses, *self.earlier]
+        for number, guess in enumerate(chain(known, self._by_features(box), self._by_sweep(box, inside))):
             seen = self.refined(box, inside, guess)
-            if seen.likeness > (best.likeness + 0.05 if best else _BARELY) and not self._is_twin(box, inside, seen):
-                best = seen
-            if best and best.likeness >= _PLAINLY:
+            needed = max(1 - 0.8 * (1 - best.likeness), best.likeness + 0.005) if best else _BARELY
+            best = seen if seen.likeness > needed and not self._is_twin(box, inside, seen) else best
+            if best and best.likeness >= (_PLAINLY if number < len(known) else _SURELY):
                 break
         return best
 
@@ -105,26 +107,20 @@ class Finder:
 
         def look(matrix: np.ndarray, side: int) -> tuple[Crops, np.ndarray]:
             pair = crops(self.source, self.candidate, near, matrix, side)
-            if self.restyled:
-                pair = Crops(*(np.dstack([_edges(rgb)] * 3) for rgb in pair[:2]), *pair[2:])
             return pair, resized(marked, (pair.shown.shape[1], pair.shown.shape[0])) & pair.shown
 
         def rated(matrix: np.ndarray) -> Landing:
             pair, zone = look(matrix, _FITTED_SIDE // 2)
-            return Landing(matrix, correlation(*(_detail(side, 4, zone)[zone] for side in pair[:2])))
+            return Landing(matrix, correlation(*(self._detail(side, zone)[zone] for side in pair[:2])))
 
         fitted, slim = matrix, max(inside.shape) / min(inside.shape)
         steps = (cv2.MOTION_TRANSLATION, 48 * slim), (cv2.MOTION_AFFINE, 96 * slim), (cv2.MOTION_AFFINE, 1000 * slim)
         for motion, side in steps:
             pair, zone = look(fitted, round(min(side, _FITTED_SIDE * slim**0.5)))
-            before, after = (_detail(rgb, 4, zone).mean(axis=2) for rgb in pair[:2])
+            before, after = (self._detail(rgb, zone).mean(axis=2) for rgb in pair[:2])
             within = cv2.erode(zone.view(np.uint8), np.ones((3, 3)))
             with suppress(cv2.error):  # it did not converge
-                stop, plain = (
-                    (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-5),
-                    np.eye(2, 3, dtype=np.float32),
-                )
-                step = cv2.findTransformECC(after, before, plain, motion, stop, within, 3)[1]
+                step = cv2.findTransformECC(after, before, np.eye(2, 3, dtype=np.float32), motion, _STOP, within, 3)[1]
                 if np.abs(step[:, :2] - np.eye(2)).max() < 0.25:
                     fitted = chained(fitted, pair.to_source, inverse(step), inverse(pair.to_source))
         left, _, right = np.linalg.svd(fitted[:, :2])
@@ -147,7 +143,7 @@ class Finder:
         """Points of the source, and the points of the candidate that look like them."""
         points, descriptions = [], []
         for rgb, size in zip((self.source, self.candidate), self.sizes, strict=True):
-            reduced = times(size, min(2, _FEATURES_SIDE / max(size)))
+            reduced = times(size, np.clip(max(size), *_FEATURES_SIDES) / max(size))
             gray = cv2.cvtColor(resized(rgb, reduced), cv2.COLOR_RGB2GRAY)
             keys, described = cv2.SIFT.create(8000, 3, 0.02).detectAndCompute(gray, None)
             if len(keys) < 2:
@@ -170,37 +166,36 @@ class Finder:
                     yield matrix
 
     def _by_sweep(self, box: Box, inside: np.ndarray) -> Iterator[np.ndarray]:
-        """For a thing with too few features: its edges are tried at every place, scale and turn."""
+        """For a thing with too few features: it is tried at every place, scale and turn."""
         middle, found = (np.reshape(box, (2, 2)).sum(axis=0) - 1) / 2, []
         factor = min(1, _SWEPT_SIDE / inside.size**0.5)
         size = times((inside.shape[1], inside.shape[0]), factor)
-        edges = _edges(resized(self.source[window(box)], size)) * cv2.dilate(
-            resized(inside, size).view(np.uint8), np.ones((3, 3))
-        )
-        for scale in _SCALES * scale_of(self.frame):
+        weight, center = resized(inside.astype(np.float32), size) > 0.9, (np.array(size) - 1) / 2
+        weight = weight if weight.mean() > inside.mean() / 2 else resized(inside.astype(np.float32), size) > 0
+        thing = self._detail(resized(self.source[window(box)], size), weight).mean(axis=2)
+        least, most = np.sort(np.log2([1, scale_of(self.frame)]))  # in pixels, or against the frame
+        for scale in 2 ** np.arange(least - 1, most + 1.1, 1 / 6):
             reduced = times(self.sizes[1], factor / scale)
             if reduced[0] * reduced[1] > _MOST_SWEPT or reduced[0] < size[0] or reduced[1] < size[1]:
                 continue
-            field, center = _edges(resized(self.candidate, reduced)), (np.array(size) - 1) / 2
+            field = self._detail(resized(self.candidate, reduced)).mean(axis=2)
             for degrees in _TURNS:
                 turn = cv2.getRotationMatrix2D(center.tolist(), degrees, 1)
-                fits = cv2.matchTemplate(field, cv2.warpAffine(edges, turn, size), cv2.TM_CCOEFF_NORMED)
-                _, fit, _, corner = cv2.minMaxLoc(fits)
+                turned = (cv2.warpAffine(plane.astype(np.float32), turn, size) for plane in (thing, weight))
+                _, fit, _, corner = cv2.minMaxLoc(matches(field, *turned))
                 landed = stretched(reduced, self.sizes[1]) @ [*(center + corner), 1]
                 found.append((fit, through(scale * turn[:, :2], middle, landed)))
         return (matrix for _, matrix in sorted(found, key=lambda entry: -entry[0])[:4])
 
-
-def _detail(rgb: np.ndarray, width: float, zone: np.ndarray) -> np.ndarray:
-    """Without the slow changes that light makes. What lies outside the zone does not leak in."""
-    weight = zone[..., None].astype(np.float32)
-    fine, coarse = (
-        cv2.GaussianBlur(rgb * weight, (0, 0), sigma) / (cv2.GaussianBlur(weight, (0, 0), sigma)[..., None] + 1e-6)
-        for sigma in (0.7, width)
-    )
-    return fine - coarse
+    def _detail(self, rgb: np.ndarray, zone: np.ndarray | None = None) -> np.ndarray:
+        """Without the slow changes that light makes. What lies outside the zone does not leak in."""
+        if self.restyled:
+            rgb = np.sqrt(cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(axis=2), dtype=np.float32)
+        return np.atleast_3d(blur(rgb, 0.7, zone) - blur(rgb, 4, zone))
 
 
-def _edges(rgb: np.ndarray) -> np.ndarray:
-    strength = cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((3, 3))).max(axis=2)
-    return np.sqrt(strength, dtype=np.float32)
+def matches(scene: np.ndarray, detail: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The correlation at each place. A plain place, whatever its faint pattern, scores low."""
+    own = float((detail * detail * weight).sum()) + 1e-6
+    power = cv2.matchTemplate(scene * scene, weight, cv2.TM_CCORR)
+    return cv2.matchTemplate(scene, detail * weight, cv2.TM_CCORR) / np.sqrt(own * np.maximum(power, own / 2))

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Literal
 
 import cv2
 import numpy as np
 
-from ..change.map import ChangeMap, map_change
-from ..change.network import EDGE
+from ..change.frame import FrameFit, fit_frame
+from ..change.map import ChangeMap
+from ..change.network import EDGE, score_cells
+from ..change.noise import fit_noise
 from ..change.places import MapPlace, find_places
-from ..change.planes import touched
-from ..change.rendering import draw, views
+from ..change.planes import CHROMA, FINE, decode, touched
+from ..change.rendering import Rendering, draw
 from ..imaging.ciede2000 import delta_e, to_lab
-from ..imaging.filters import blur, distance_to, fraction, resized
+from ..imaging.filters import blur, distance_to, fraction, luma, resized
 from ..imaging.shapes import bounding_box, grow, padded, window
 from ..measures import DOUBT
 from ..media import load_picture
@@ -27,11 +28,12 @@ from .things import Kept
 _SIDE = 1024  # pixels; a larger object is compared at this size
 _RIM = 3  # pixels of an outline that resampling and a codec mix with a new backdrop
 _NEW_BACKDROP = 0.25  # of the cells along a box's rim
+_MOVED = 1.4  # the factor on an editor's noise, in a thing that was also resampled and relit
 # Each scores 4.
 _MOST_STRETCH = 0.05  # of one axis against the other
 _MOST_COLOR = 8  # CIEDE2000 in hue and saturation, over a quarter of the object, once the light is allowed for
 _MOST_GAIN = 1.8  # times lighter or darker
-_MOST_DETAIL_LOST = 0.75
+_MOST_DETAIL_LOST = 0.65  # squared, so that the doubt starts above what an autoencoder loses
 _MOST_TINT = 0.12  # of one channel against the others: from daylight to a warm lamp
 
 
@@ -68,25 +70,23 @@ def judge_object(
         core = body
     spine = body & (depth >= cv2.dilate(depth, np.ones((2 * _RIM + 1,) * 2))) & (depth > 1)
     before, gain, color = _relit(pair, core)
-    renderings = views(load_picture(before), load_picture(pair.after))
-
-    def mapped(zone: np.ndarray, fitted: np.ndarray | None = None) -> ChangeMap:
-        found = map_change(renderings, zone, fitted)
-        return replace(found, scores=found.scores / finder.noise)
-
-    change = mapped((core | spine) & pair.shown)
-    optics = change.fits[0][0].optics
+    fit = fit_frame(Rendering(load_picture(before), load_picture(pair.after), None), (core | spine) & pair.shown)
+    # Only its lightness is taken. Its colours could drain a logo that was the one vivid part of a gray thing.
+    lighter = (luma(fit.read((0, 0, *size))[0]) + 8) / (luma(before) + 8)
+    before = np.rint((before + 8.0) * lighter[..., None] - 8).clip(0, 255).astype(np.uint8)
+    fit = FrameFit(fit.view.showing(before, pair.after), optics=fit.optics)
+    change, optics = _mapped(fit, (core | spine) & pair.shown, finder.noise), fit.optics
     whole, how = max(
         (fraction(~pair.shown, body) / 0.01, "is partly out of the frame"),
         (_stretch(seen, finder) / _MOST_STRETCH, "is stretched"),
         (color / _MOST_COLOR, "has another colour"),
         (abs(np.log(gain)) / np.log(_MOST_GAIN), f"is much {'lighter' if gain > 1 else 'darker'}"),
-        (optics.visible * optics.detail_lost / _MOST_DETAIL_LOST, "is blurred"),
+        (optics.visible * optics.detail_lost**2 / _MOST_DETAIL_LOST, "is blurred"),
     )
     places, score = find_places(change.scores, change.contrast, EDGE / DOUBT, size).found, float(change.scores.max())
     sure = change.scores * touched(core)
     if boxed:
-        around = mapped(pair.shown, core)
+        around = _mapped(fit, pair.shown, finder.noise)
         beside, apart, kept_backdrop = _beside(around, marked, core)
         # Against clutter, the cut may have taken in some backdrop, so only a place apart from that is surely harm.
         sure = np.maximum(sure * (apart | certain), around.scores * apart * kept_backdrop)
@@ -124,6 +124,12 @@ def sighted(
         score=round(float(score), 2),
         places=tuple(places),
     )
+
+
+def _mapped(fit: FrameFit, zone: np.ndarray, noise: float) -> ChangeMap:
+    cells = fit.cells(zone)
+    contrast = decode(cv2.max(*cells.planes[[FINE + 2, CHROMA + 2]]))
+    return ChangeMap(fit.view.source.size, score_cells(cells, fit_noise(cells)) / (noise * _MOVED), contrast, ())
 
 
 def _beside(around: ChangeMap, marked: np.ndarray, core: np.ndarray) -> tuple[list[MapPlace], np.ndarray, bool]:

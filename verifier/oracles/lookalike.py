@@ -9,6 +9,7 @@ import numpy as np
 
 from ..imaging.filters import blur, fitted_size, luma, resized
 from ..imaging.shapes import bounding_box, window
+from ..kept.locating import matches
 from .closeup import Closeup
 
 _SEARCH_SIDE = 256
@@ -36,7 +37,7 @@ def find_again(patch: Closeup, body: np.ndarray) -> tuple[float, str]:
             cv2.resize(image[window(box)][::down, ::across].astype(np.float32), None, fx=zoom, fy=zoom)
             for image in (before, body)
         )
-        had, has = (_match(scene, detail, weight) for scene in scenes)
+        had, has = (matches(scene, detail, weight) for scene in scenes)
         score = float(has[has > 2 * had].max(initial=0))
         if score > max(best[0], _CHANCE / np.sqrt(weight.sum())):
             best = score, how
@@ -48,10 +49,3 @@ def _detail(rgb: np.ndarray) -> np.ndarray:
     gray = luma(rgb)
     band = blur(gray, 0.8) - blur(gray, 2.5)
     return band / (blur(np.abs(band), 3) + 1)
-
-
-def _match(scene: np.ndarray, detail: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """The correlation at each place. A plain place, whatever its faint pattern, scores low."""
-    own = float((detail * detail * weight).sum()) + 1e-6
-    power = cv2.matchTemplate(scene * scene, weight, cv2.TM_CCORR)
-    return cv2.matchTemplate(scene, detail * weight, cv2.TM_CCORR) / np.sqrt(own * np.maximum(power, own / 2))
