@@ -9,7 +9,7 @@ from ..change.map import still_map
 from ..change.network import EDGE
 from ..change.parts import PLAINLY_SAME, find_parts, left_over, part_score
 from ..change.pasted import MOST_SLIP
-from ..imaging.blankness import blankness, is_cut_out
+from ..imaging.blankness import CLEAR, blankness, is_cut_out
 from ..imaging.filters import seen as rendered
 from ..imaging.shapes import window
 from ..measures import DOUBT
@@ -62,7 +62,7 @@ def blank_fill(survey: Survey, asked: Asked) -> Observation | None:
     if survey.candidate.has_transparency:
         clear = survey.candidate.alpha8() < 128
         area = area & ~clear if is_cut_out(rendered(survey.source), clear) else area
-    found = blankness(rendered(survey.candidate), rendered(survey.source), area)
+    found = blankness(rendered(survey.candidate, None, CLEAR), rendered(survey.source, None, CLEAR), area)
     where = f" at {survey.in_source(found.box)}" if found.box else ""
     return Observation(
         found.share,

@@ -1,18 +1,22 @@
-"""Measure whether a fill came back as one flat colour or as noise, unlike what lies round it."""
+"""Measure whether a fill came back as one flat colour, a checkerboard or noise, unlike what lies round it."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
 from ..outcomes import Box
-from .filters import blur, distance_to, fitted_size, fraction, resized
+from .filters import blur, distance_to, fitted_size, fraction, luma, resized
 from .shapes import bounding_box, padded, resized_box, window
 
 BLANK_SHARE = 0.4
 """Above this share, a fill is blank. The real edits of the tuning set reach 0.2."""
+
+CLEAR = (255, 0, 255)
+"""The backdrop to render a fill over, so that a transparent one carries on no real surface."""
 
 _SIDE = 320  # lengths below are pixels at this size, or less
 _AROUND = 12
@@ -23,6 +27,8 @@ _ONE_COLOR = 2  # levels by which a flat fill varies after a lossy export
 _SAME_COLOR = 6  # levels between a surface and a fill that carries it on; a quarter as much makes the surface rough
 _MOTTLED, _WHOLLY = 12, 0.85  # an empty latent decodes to one colour within these levels, over this share of a part
 _CARRIED_ON = 1 / 3  # of what borders a flat fill: the rest may be things that stand before that surface
+_CHECKERED = 0.4  # of the local variance; the two waves hold 0.66 of a sharp checkerboard's, and more of a soft one's
+_FEWEST_SQUARES, _GRAY = 6, 16  # across a part; and levels between the channels of what stands for transparency
 _NOISE_WINDOW = 25
 _STRONG = 8  # levels: a camera's grain is weaker
 _UNRELATED = 0.2  # correlation of neighbours: 0 in white noise, and over 0.3 in gravel or leaves
@@ -30,10 +36,13 @@ _SPREAD = 0.3  # the determinant of the channels' covariance: near 1 where each 
 _GARISH, _GARISH_SPREAD = 30, 0.02  # a latent that was never denoised decodes to blobs of every colour, this strong
 
 
+BlankKind = Literal["one flat colour", "a checkerboard", "noise"]
+
+
 class Blankness(NamedTuple):
     share: float = 0.0
     """Of the worst part of the area."""
-    kind: Literal["one flat colour", "noise"] = "one flat colour"
+    kind: BlankKind = "one flat colour"
     box: Box | None = None
 
 
@@ -76,17 +85,27 @@ def _in_box(candidate: np.ndarray, source: np.ndarray, area: np.ndarray, box: Bo
     changed = inside & (_distance(after, before) > _CHANGED)
     if np.count_nonzero(changed) < _FEWEST_PIXELS:
         return Blankness()
-    noise = noisy(after, inside)
-    if noise.any():
-        noise &= ~noisy(before, inside) & (fraction(noisy(after, ~inside), ~inside) < _CARRIED_ON)
-    flat = _flat(after, before, inside, changed)
-    # A box is drawn generously, so what stayed as it was hides no flat colour.
-    of_flat = np.count_nonzero(flat) / max(np.count_nonzero(changed | flat), np.count_nonzero(inside) / 4)
-    share, blank = max((of_flat, flat), (fraction(noise, inside), noise), key=lambda found: found[0])
+
+    def foreign(find: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+        """Unless the source had the same there, or the surroundings have."""
+        if not (pixels := find(after, inside)).any():
+            return pixels
+        return pixels & ~find(before, inside) & (fraction(find(after, ~inside), ~inside) < _CARRIED_ON)
+
+    def of_change(pixels: np.ndarray) -> float:
+        """A box is drawn generously, so what stayed as it was hides nothing."""
+        return np.count_nonzero(pixels) / max(np.count_nonzero(changed | pixels), np.count_nonzero(inside) / 4)
+
+    flat, noise, squares = _flat(after, before, inside, changed), foreign(noisy), foreign(_checkered)
+    kinds: list[tuple[float, np.ndarray, BlankKind]] = [
+        (of_change(flat), flat, "one flat colour"),
+        (fraction(noise, inside), noise, "noise"),
+        (of_change(squares), squares, "a checkerboard"),
+    ]
+    share, blank, kind = max(kinds, key=lambda found: found[0])
     if (found := bounding_box(blank)) is None:
         return Blankness()
     left, top, right, bottom = resized_box(found, size, (box[2] - box[0], box[3] - box[1]))
-    kind = "noise" if blank is noise else "one flat colour"
     return Blankness(round(float(share), 4), kind, (box[0] + left, box[1] + top, box[0] + right, box[1] + bottom))
 
 
@@ -113,6 +132,32 @@ def _flat(after: np.ndarray, before: np.ndarray, inside: np.ndarray, changed: np
         return fraction((_distance(smooth, color.astype(np.float32)) <= same) & (rough <= same / 4), part)
 
     return flat & (fraction(flat, changed) > 0.02 and all(alike(*surface) < _CARRIED_ON for surface in surfaces))
+
+
+def _checkered(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
+    """The gray squares that stand for transparency, which editors paint when asked for it: two diagonal waves."""
+    gray = area & (_distance(rgb, np.roll(rgb, 1, axis=2)) <= _GRAY)
+    if fraction(gray, area) < 0.1:
+        return np.zeros_like(area)
+    levels, side = luma(rgb), cv2.getOptimalDFTSize(max(area.shape))
+    levels = (levels - np.median(levels[gray])) * gray
+    spectrum = np.abs(np.fft.rfft2(levels, (side, side)))
+    # Squares that were painted are a little out of true, so each wave is looked for near its diagonal.
+    near, steps = cv2.blur(spectrum, (3, 3)), np.arange(side // 2 + 1)
+    cycles = int((np.minimum(near[steps, steps], near[-steps, steps]) * steps).argmax())
+    if cycles < _FEWEST_SQUARES / 2:
+        return np.zeros_like(area)
+    span = (max(round(side / cycles), 8),) * 2
+    cover = cv2.blur(gray.astype(np.float32), span) + 1e-6
+
+    def local(values: np.ndarray) -> np.ndarray:
+        return cv2.blur(values.astype(np.float32), span) / cover
+
+    levels = (levels - local(levels)) * gray
+    y, x = np.indices(area.shape, np.float32) * np.float32(2 * np.pi * cycles / side)
+    waves = [local(levels * np.cos(phase)) ** 2 + local(levels * np.sin(phase)) ** 2 for phase in (x + y, x - y)]
+    power = local(levels**2)
+    return gray & (power > _ONE_COLOR**2) & (4 * np.minimum(*waves) > _CHECKERED * power)
 
 
 def noisy(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:

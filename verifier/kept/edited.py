@@ -12,7 +12,7 @@ from ..change.network import EDGE
 from ..change.places import find_places
 from ..change.rendering import views
 from ..imaging.alignment.matrices import distance, inverse, stretched
-from ..imaging.filters import blur, color_distance, fraction
+from ..imaging.filters import blur, color_distance, distance_to, fraction
 from ..media import load_picture
 from .locating import Crops, Finder, crops, scale_of
 from .things import Kept
@@ -20,7 +20,7 @@ from .things import Kept
 Extent = Literal["nothing", "frame", "content"]
 FRAME_ONLY = "nothing surely changed but the tint or the framing of the whole, so nothing may have been edited"
 
-_SIDE = 640  # pixels
+_SIDE, _RIM = 640, 6  # pixels; a bar or a border bleeds this far into the picture
 _SURELY, _LEAST_SEVERITY = 3 * EDGE, 1  # an autoencoder's round trip and H.264 at CRF 28 stay below one of these
 _NEW_CANVAS = 0.08  # of the candidate; an editor's slip adds less
 _SAME_TONE, _SAME_PLACE = 4, 0.005  # levels, and of the frame
@@ -37,6 +37,8 @@ def extent_of_edit(finder: Finder, kept: Sequence[Kept]) -> Extent:
     pair = crops(back.source, back.candidate, whole, seen.matrix, _SIDE)
     if _is_new_canvas(pair, scale_of(seen.matrix) / scale_of(plain)):
         return "content"
+    if not (pair := pair._replace(shown=distance_to(~pair.shown) > _RIM)).shown.any():
+        return "frame"
     change = map_change(views(load_picture(_recolored(pair)), load_picture(pair.before)), pair.shown)
     places = find_places(change.scores, change.contrast, _SURELY, change.size).found
     if places and places[0].severity >= _LEAST_SEVERITY:
@@ -56,9 +58,9 @@ def _is_new_canvas(pair: Crops, zoom: float) -> bool:
 
 
 def _recolored(pair: Crops) -> np.ndarray:
-    """The source under the one mixing of channels and gamma that comes closest to the candidate."""
+    """The source under the curves and the mixing of channels that come closest to the candidate."""
     old = pair.after / np.float32(255)
-    terms = np.dstack([old, np.sqrt(old), np.ones(old.shape[:2], np.float32)])
+    terms = np.dstack([old, np.sqrt(old), *((2 * old - 1) ** power for power in (2, 3)), np.ones(old.shape[:2], np.float32)])
     known, wanted = blur(terms, 2)[pair.shown][::7], blur(pair.before, 2)[pair.shown][::7]
     planes = []
     for levels in wanted.T:

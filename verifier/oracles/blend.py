@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..imaging.blankness import BLANK_SHARE, blankness
+from ..imaging.blankness import BLANK_SHARE, CLEAR, blankness
 from ..imaging.filters import blur, fraction, seen
 from ..inputs.values import Fraction
 from ..outcomes import Box
@@ -74,7 +74,8 @@ class Blend(Oracle):
         return judging.verdict(f"the patch belongs to the picture{remark}")
 
     def _judge_blank(self, given: OracleInput, area: np.ndarray, judging: Judging) -> None:
-        blank, limit = blankness(seen(given.candidate), seen(given.source), area), self.max_blank_fraction
+        after, before = (seen(picture, None, CLEAR) for picture in (given.candidate, given.source))
+        blank, limit = blankness(after, before, area), self.max_blank_fraction
         hole = blank.box and limit / 4 < blank.share <= limit < 1 and _runs_off(blank.box, given.source.size)
         if hole:
             judging.doubt(f"{blank.share:.0%} of the patch is {blank.kind} up to the frame's side: it may be a hole")

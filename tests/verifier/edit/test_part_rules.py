@@ -208,6 +208,21 @@ def test_a_blank_fill_is_held_unless_that_is_the_job(dog, name, fill):
     assert pasted(source, returned, np.s_[200:320, 200:320], contract, max_blank_fraction=1).status == "PASS"
 
 
+@pytest.mark.parametrize("ground", ["a photograph", "gray padding"])
+def test_a_rim_that_came_back_transparent_is_no_removed_background(dog, ground):
+    rim = np.pad(np.zeros((456, 456), bool), 60, constant_values=True)
+    source = np.where(rim[..., None] & (ground == "gray padding"), np.uint8(128), dog)
+    for area in (rim, cv2.circle(np.ones(rim.shape, np.uint8), (288, 288), 230, 0, -1) > 0):
+        result = check_edit(source, np.dstack([source, ~area * np.uint8(255)]), area, EXACT, hints=False)
+        assert (result.status, codes(result)) == ("REVIEW", ["BLANK_FILL"])
+
+
+def test_a_background_that_ends_on_its_subject_may_be_transparent(data):
+    source, cut = (np.array(Image.open(next((data / "edits/rembg_tiger").glob(f"{n}.*")))) for n in ("source", "cand*"))
+    area = cut[..., 3] < 128
+    assert check_edit(source, np.dstack([source, ~area * np.uint8(255)]), area, EXACT, hints=False).status == "PASS"
+
+
 @pytest.mark.parametrize("quality", [None, 85])
 def test_one_changed_digit_in_small_print_is_an_edit(quality):
     def label(price):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.oracles.files import exported
 from pixelfence.verifier.imaging.blankness import BLANK_SHARE, blankness
 from tests.verifier.oracles.scenes import SIDE, blurred, disc, paste, plain, real_edit, texture
 
@@ -28,6 +29,29 @@ def share(fill, source=SOURCE, filled=None):
 def test_a_blank_fill_is_named_and_located(fill, kind):
     found = blankness(paste(SOURCE, fill, disc(50)), SOURCE, disc(50))
     assert (found.share > 0.8, found.kind, found.box) == (True, kind, pytest.approx((31, 31, 130, 130), abs=4))
+
+
+def checkerboard(square, dark=204, side=SIDE):
+    rows, columns = np.indices((side, side, 1))[:2] // square
+    return np.where((rows + columns) % 2, dark, 255).repeat(3, axis=2).astype(np.uint8)
+
+
+@pytest.mark.parametrize(("square", "dark"), [(3, 204), (8, 204), (10.6, 235), (16, 150)])
+def test_a_painted_checkerboard_is_blank_unless_it_carries_one_on(square, dark):
+    board = checkerboard(square, dark)
+    found = blankness(exported(paste(SOURCE, blurred(board, 0.7), disc(50))), SOURCE, disc(50))
+    assert (found.kind, found.share > 0.7) == ("a checkerboard", True)
+    assert share(board, paste(board, SOURCE, disc())) < BLANK_SHARE
+
+
+@pytest.mark.parametrize("square", [8, 13, 40])
+def test_a_checkerboard_is_seen_behind_the_subject_of_a_large_picture(square):
+    source, area = (samples.repeat(7, 0).repeat(7, 1) for samples in (SOURCE, ~disc()))
+    assert blankness(paste(source, checkerboard(square, side=7 * SIDE), area), source, area).share > 0.7
+
+
+def test_gray_stripes_are_no_checkerboard():
+    assert share(np.where(np.indices((SIDE, SIDE, 1)).sum(axis=0) % 16 < 8, 150, 250)) < 0.6
 
 
 def test_content_and_no_change_are_not_blank():
