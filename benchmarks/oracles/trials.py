@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
 
 from pixelfence.verifier.imaging.filters import color_distance, luma, resized
-from pixelfence.verifier.imaging.shapes import bounding_box, grow, window
+from pixelfence.verifier.imaging.shapes import bounding_box, grow
 from pixelfence.verifier.outcomes import Box
 
 from .files import (
@@ -90,8 +91,10 @@ def background_removal(split: str) -> Iterator[Trial]:
 
 
 def mirrored(samples: np.ndarray, area: np.ndarray) -> np.ndarray:
-    place, turned = window(bounding_box(area) or (0, 0, 0, 0)), samples.copy()
-    turned[place] = samples[place][:, ::-1]
+    """Each part of the area, in its own place."""
+    turned = samples.copy()
+    for place in ndimage.find_objects(cv2.connectedComponents(grow(area, 1).view(np.uint8))[1] * area):
+        turned[place] = samples[place][:, ::-1]
     return turned
 
 

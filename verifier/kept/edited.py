@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from ..change.map import map_change
@@ -58,13 +59,26 @@ def _is_new_canvas(pair: Crops, zoom: float) -> bool:
 
 
 def _recolored(pair: Crops) -> np.ndarray:
-    """The source under the curves and the mixing of channels that come closest to the candidate."""
-    old = pair.after / np.float32(255)
-    terms = np.dstack([old, np.sqrt(old), *((2 * old - 1) ** power for power in (2, 3)), np.ones(old.shape[:2], np.float32)])
-    known, wanted = blur(terms, 2)[pair.shown][::7], blur(pair.before, 2)[pair.shown][::7]
+    """The source under the mixing of channels and the rising curves that come closest to the candidate."""
+    terms = np.dstack([pair.after, _turned(pair), np.full(pair.shown.shape, 255)]).astype(np.float32)
+    known, wanted = blur(terms, 1)[pair.shown][::5], blur(pair.before, 1)[pair.shown][::5]
     planes = []
-    for levels in wanted.T:
+    for levels, own in zip(wanted.T, np.eye(3, 7), strict=True):
         told = (levels > 2) & (levels < 253)  # a clipped sample says too little
         told |= told.mean() < 0.02
-        planes.append(terms @ np.linalg.lstsq(known[told], levels[told], rcond=1e-3)[0])
+        fits = []
+        for mixing in (own, np.linalg.lstsq(known[told], levels[told], rcond=1e-3)[0]):
+            steps = np.unique((mixed := known @ mixing) // 8, return_inverse=True)[1]
+            old, new = (np.bincount(steps, values) / np.bincount(steps) for values in (mixed, levels))
+            curve = old, np.maximum.accumulate(new)
+            fits.append((np.square(np.interp(mixed, *curve) - levels).mean(), np.interp(terms @ mixing, *curve)))
+        planes.append(min(fits, key=lambda fit: fit[0])[1])
     return np.rint(np.dstack(planes)).clip(0, 255).astype(np.uint8)
+
+
+def _turned(pair: Crops) -> np.ndarray:
+    """The source with its hues turned as most of the candidate's are, which no mixing of channels can do."""
+    new, old = (cv2.cvtColor(side / np.float32(255), cv2.COLOR_RGB2HSV) for side in pair[:2])
+    turns = old[..., 1] * old[..., 2] * np.exp(1j * np.radians(new[..., 0] - old[..., 0]))
+    old[..., 0] = (old[..., 0] + np.angle(turns[pair.shown].sum(), deg=True)) % 360
+    return 255 * cv2.cvtColor(old, cv2.COLOR_HSV2RGB)

@@ -13,7 +13,7 @@ from ..inputs.values import Fraction
 from ..outcomes import Box
 from . import interior, joins
 from .closeup import Closeup
-from .fill import detail, pixels_alike
+from .fill import pixels_alike
 from .ghost import find_ghost
 from .judging import Judging, Step, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict
@@ -25,7 +25,6 @@ _DOUBTFUL = 0.7  # of a limit: from here a fault may show, and a person decides
 _SOFT = 0.82  # the same, inside the patch, where the background behind a removed object is often out of focus
 _BLURRED = 0.7  # of the detail round it; real removals lack up to 0.65
 _ON_A_STRETCH = 3  # times a step's limit: on one stretch, shadows and glow that were drawn anew make steps too
-_EVEN = 2  # levels of fine detail: on a rougher surface, a step under its limit does not show
 _GRAY, _COLORED = 3, 5  # levels between a pixel's channels
 _FEWEST_PIXELS = 64
 _FEWEST_POINTS = 24
@@ -88,7 +87,6 @@ class Blend(Oracle):
 
     def _tone(self, patch: Closeup, rim: Rim) -> Iterator[_Gauge]:
         steps = ToneSteps(patch, rim)
-        rough = np.median(detail(patch.source, patch.around)[patch.around]) > _EVEN
         for suffix, times, part, spans, least in (
             ("", 1, "the patch", [rim.points], 0.25),
             (".stretch", _ON_A_STRETCH, "a stretch of the patch", list(rim.stretches()), 0.6),
@@ -97,7 +95,7 @@ class Blend(Oracle):
             for index, rule in enumerate(("max_brightness_step", "max_color_step") if told else ()):
                 (levels, how), points = max(((each[index], points) for each, points in told), key=lambda one: one[0])
                 limit, fault = times * getattr(self, rule), f"{part} {how} its surroundings"
-                yield _Gauge(rule + suffix, levels, limit, fault, rim.drawn(points), 1 if rough else _DOUBTFUL)
+                yield _Gauge(rule + suffix, levels, limit, fault, rim.drawn(points))
 
     def _content(self, patch: Closeup) -> Iterator[_Gauge]:
         share, ghost = find_ghost(patch)

@@ -14,7 +14,7 @@ from ..media import decode
 from .closeup import AROUND, WORKING_SIDE, Closeup
 from .fill import blends_in, flat_fill
 from .judging import Judging, cannot_run, requested_area, require_same_size
-from .lookalike import find_again
+from .lookalike import find_again, places_of
 from .object_outline import SAME_COLOR, SAME_STRUCTURE, WINDOW, ObjectOutline, structure
 from .protocol import Oracle, OracleFile, OracleInput, OracleVerdict
 
@@ -51,7 +51,7 @@ class ObjectRemoval(Oracle):
             raise cannot_run("it needs to know where the object is. Set `object_mask`, or give the case a mask.")
         patch = Closeup.of(given, area)
         judging = Judging()
-        outline = ObjectOutline(patch)
+        outline, places = ObjectOutline(patch), places_of(patch.area)
         if not self.object_mask and np.count_nonzero(body := outline.body()) >= _FEWEST_PIXELS:
             patch = replace(patch, area=body)
             share, stump = outline.stump()
@@ -60,7 +60,10 @@ class ObjectRemoval(Oracle):
                 judging.mark("remaining", stump, patch.box)
         foreign = outline.foreign & patch.area
         self._judge_remains(patch, judging)
-        match, how = find_again(patch, foreign if fraction(foreign, patch.area) > 0.25 else patch.area)
+        bodies = (foreign[at] if fraction(foreign[at], patch.area[at]) > 0.25 else patch.area[at] for at in places)
+        match, how = max(
+            find_again(patch.source[at], patch.candidate[at], body) for at, body in zip(places, bodies, strict=True)
+        )
         judging.evidence["found_again"] = round(match, 4)
         if match > _FOUND_AGAIN:
             judging.fail(f"the object is still there, {how}")

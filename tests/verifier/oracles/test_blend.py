@@ -40,6 +40,11 @@ def test_a_faint_step_on_an_even_surface_goes_to_review():
     assert run(smooth - 5.0, paste(smooth, SOURCE, disc())).status == "REVIEW"
 
 
+@pytest.mark.parametrize("change", [(-3, 0, 7), np.linspace(-26, 26, SIDE)[:, None]], ids=["a tint", "a ramp"])
+def test_a_rough_surface_excuses_no_step(change):
+    assert run(GROUND + np.array(change)).status == "REVIEW"
+
+
 def test_steps_that_cancel_out_round_the_edge_fail():
     ramp = np.linspace(-45, 45, SIDE)[:, None]
     assert "max_brightness_step.stretch" in broken(run(FILL + ramp))

@@ -29,6 +29,13 @@ def test_the_object_in_any_tone_remains(kept):
     assert "max_remaining_fraction" in broken(run(paste(SOURCE, kept, disc())))
 
 
+def test_one_of_two_objects_that_was_only_mirrored_is_still_there():
+    other = paste(texture(4), texture(5, (40, 60, 200), 30), disc())
+    source, area = np.hstack([SOURCE, other]), np.hstack([disc(50), disc(50)])
+    mirrored = np.hstack([REMOVED, paste(other, other[:, ::-1], disc(50))])
+    assert "still there, mirrored" in judge("object_removal", source, mirrored, area).message
+
+
 def test_a_faded_object_never_passes():
     assert run(paste(SOURCE, 0.3 * SOURCE + 0.7 * REMOVED, disc())).status != "PASS"
     flat_object = paste(GROUND, (250, 20, 20), disc())
