@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from scipy import ndimage
 
 from pixelfence.verifier.imaging.filters import color_distance, luma, resized
@@ -219,6 +219,10 @@ def outpaint(split: str) -> Iterator[Trial]:
             yield Trial("a real inpainting, from the strip beside its mask", name, {}, kept, candidate)
 
 
+def _sharpened(rgb: np.ndarray, radius: float, percent: int) -> np.ndarray:
+    return np.asarray(Image.fromarray(rgb).filter(ImageFilter.UnsharpMask(radius, percent)))
+
+
 def upscale(split: str) -> Iterator[Trial]:
     for kind, upscaler in UPSCALERS.items():
         for name, source in islice(small_pictures(split, upscaler.side), upscaler.pictures):
@@ -242,6 +246,8 @@ def upscale(split: str) -> Iterator[Trial]:
             "bicubic": enlarged(interpolation=cv2.INTER_CUBIC),
             "Lanczos, JPEG 85": exported(enlarged(interpolation=cv2.INTER_LANCZOS4)),
             "Lanczos with grain": enlarged(interpolation=cv2.INTER_LANCZOS4) + 5 * noise((height, width, 1)),
+            "Lanczos, sharpened": _sharpened(enlarged(interpolation=cv2.INTER_LANCZOS4), 2, 150),
+            "bicubic, sharpened, JPEG 85": exported(_sharpened(enlarged(interpolation=cv2.INTER_CUBIC), 1.5, 100)),
             "nearest neighbour": enlarged(interpolation=cv2.INTER_NEAREST),
         }.items():
             yield Trial(kind, name, {}, source, candidate.clip(0, 255).astype(np.uint8))

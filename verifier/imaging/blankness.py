@@ -122,6 +122,8 @@ def _flat(after: np.ndarray, before: np.ndarray, inside: np.ndarray, changed: np
         flat, same = inside & (distance <= _MOTTLED), 2 * _MOTTLED
     near, far = (cv2.dilate(flat.view(np.uint8), np.ones((side, side), np.uint8)).view(bool) for side in (9, 17))
     beside = far & ~near
+    if fraction(inside, beside) > _WHOLLY and _was_a_shape(before, flat, beside):
+        return np.zeros_like(flat)
     surfaces = [(before, flat), (after, beside)]
     if fraction(~inside, beside) > 0.1:
         surfaces.append((after, beside & ~inside))
@@ -132,6 +134,14 @@ def _flat(after: np.ndarray, before: np.ndarray, inside: np.ndarray, changed: np
         return fraction((_distance(smooth, color.astype(np.float32)) <= same) & (rough <= same / 4), part)
 
     return flat & (fraction(flat, changed) > 0.02 and all(alike(*surface) < _CARRIED_ON for surface in surfaces))
+
+
+def _was_a_shape(before: np.ndarray, flat: np.ndarray, beside: np.ndarray) -> bool:
+    """The source had one colour within the same outline, so it was recoloured. Padding runs off the frame."""
+    if not flat.any() or flat[[0, -1]].any() or flat[:, [0, -1]].any():
+        return False
+    own = _distance(before, np.full_like(before, np.median(before[flat], axis=0))) <= _SAME_COLOR
+    return fraction(own, flat) > _WHOLLY and fraction(own, beside) < _CARRIED_ON
 
 
 def _checkered(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:

@@ -113,22 +113,29 @@ class Finder:
             pair, zone = look(matrix, _FITTED_SIDE // 2)
             return Landing(matrix, correlation(*(self._detail(side, zone)[zone] for side in pair[:2])))
 
-        fitted, slim = matrix, max(inside.shape) / min(inside.shape)
-        steps = (cv2.MOTION_TRANSLATION, 48 * slim), (cv2.MOTION_AFFINE, 96 * slim), (cv2.MOTION_AFFINE, 1000 * slim)
-        for motion, side in steps:
-            pair, zone = look(fitted, round(min(side, _FITTED_SIDE * slim**0.5)))
+        def corrected(matrix: np.ndarray, motion: int, side: int) -> np.ndarray:
+            slim = max(inside.shape) / min(inside.shape)
+            pair, zone = look(matrix, round(min(side * slim, _FITTED_SIDE * slim**0.5)))
             before, after = (self._detail(rgb, zone).mean(axis=2) for rgb in pair[:2])
             within = cv2.erode(zone.view(np.uint8), np.ones((3, 3)))
             with suppress(cv2.error):  # it did not converge
                 step = cv2.findTransformECC(after, before, np.eye(2, 3, dtype=np.float32), motion, _STOP, within, 3)[1]
                 if np.abs(step[:, :2] - np.eye(2)).max() < 0.25:
-                    fitted = chained(fitted, pair.to_source, inverse(step), inverse(pair.to_source))
+                    return chained(matrix, pair.to_source, inverse(step), inverse(pair.to_source))
+            return matrix
+
+        fitted = matrix
+        for motion, side in (cv2.MOTION_TRANSLATION, 48), (cv2.MOTION_AFFINE, 96), (cv2.MOTION_AFFINE, _FITTED_SIDE):
+            fitted = corrected(fitted, motion, side)
         left, _, right = np.linalg.svd(fitted[:, :2])
         middle = np.reshape(box, (2, 2)).mean(axis=0)
-        best = rated(matrix)
-        for other in map(rated, (through(scale_of(fitted) * left @ right, middle, fitted @ [*middle, 1]), fitted)):
-            best = other if 1 - other.likeness < 0.9 * (1 - best.likeness) else best
-        return best
+        unstretched = through(scale_of(fitted) * left @ right, middle, fitted @ [*middle, 1])
+        if np.linalg.cond(fitted[:, :2]) > 1.02:
+            unstretched = corrected(unstretched, cv2.MOTION_EUCLIDEAN, 96)
+        best, rigid = rated(matrix), rated(unstretched)
+        best = rigid if 1 - rigid.likeness < 0.9 * (1 - best.likeness) else best
+        # A thing with one or two straight edges fits as well however it is stretched along them.
+        return free if (free := rated(fitted)).likeness > 1 - 0.9 * (_SURELY - best.likeness) else best
 
     def _is_twin(self, box: Box, inside: np.ndarray, seen: Landing) -> bool:
         """Whether the source already showed the same thing where this one was seen."""

@@ -8,12 +8,13 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from ..change.frame import FrameFit, fit_frame
+from ..change.frame import FrameFit
 from ..change.map import ChangeMap
-from ..change.network import EDGE, score_cells
+from ..change.network import EDGE, score_cells, steep
 from ..change.noise import fit_noise
+from ..change.optics import fit_optics
 from ..change.places import MapPlace, find_places
-from ..change.planes import CHROMA, FINE, decode, touched
+from ..change.planes import CELL, CHROMA, FINE, decode, touched
 from ..change.rendering import Rendering, draw
 from ..imaging.ciede2000 import delta_e, to_lab
 from ..imaging.filters import blur, distance_to, fraction, luma, resized
@@ -28,8 +29,9 @@ from .things import Kept
 _SIDE = 1024  # pixels; a larger object is compared at this size
 _RIM = 3  # pixels of an outline that resampling and a codec mix with a new backdrop
 _NEW_BACKDROP = 0.25  # of the cells along a box's rim
-_MOVED = 1.4  # the factor on an editor's noise, in a thing that was also resampled and relit
+_PATTERN, _PLAIN = 21, 8  # pixels a side; and levels squared, below which there is no pattern
 # Each scores 4.
+_MOST_UNRELATED = 0.68  # an autoencoder redraws fur up to about 0.55
 _MOST_STRETCH = 0.05  # of one axis against the other
 _MOST_COLOR = 8  # CIEDE2000 in hue and saturation, over a quarter of the object, once the light is allowed for
 _MOST_GAIN = 1.8  # times lighter or darker
@@ -70,12 +72,10 @@ def judge_object(
         core = body
     spine = body & (depth >= cv2.dilate(depth, np.ones((2 * _RIM + 1,) * 2))) & (depth > 1)
     before, gain, color = _relit(pair, core)
-    fit = fit_frame(Rendering(load_picture(before), load_picture(pair.after), None), (core | spine) & pair.shown)
-    # Only its lightness is taken. Its colours could drain a logo that was the one vivid part of a gray thing.
-    lighter = (luma(fit.read((0, 0, *size))[0]) + 8) / (luma(before) + 8)
-    before = np.rint((before + 8.0) * lighter[..., None] - 8).clip(0, 255).astype(np.uint8)
-    fit = FrameFit(fit.view.showing(before, pair.after), optics=fit.optics)
-    change, optics = _mapped(fit, (core | spine) & pair.shown, finder.noise), fit.optics
+    view, zone = Rendering(load_picture(before), load_picture(pair.after), None), (core | spine) & pair.shown
+    # The light is its tone. A frame's curves could drain a logo that was the one vivid part of a gray thing.
+    fit = FrameFit(view, optics=(optics := fit_optics(view.patches(zone))))
+    change = _mapped(fit, zone, finder.noise)
     whole, how = max(
         (fraction(~pair.shown, body) / 0.01, "is partly out of the frame"),
         (_stretch(seen, finder) / _MOST_STRETCH, "is stretched"),
@@ -129,7 +129,21 @@ def sighted(
 def _mapped(fit: FrameFit, zone: np.ndarray, noise: float) -> ChangeMap:
     cells = fit.cells(zone)
     contrast = decode(cv2.max(*cells.planes[[FINE + 2, CHROMA + 2]]))
-    return ChangeMap(fit.view.source.size, score_cells(cells, fit_noise(cells)) / (noise * _MOVED), contrast, ())
+    scores = np.maximum(score_cells(cells, fit_noise(cells)), steep(_unrelated(fit, zone) / _MOST_UNRELATED))
+    return ChangeMap(fit.view.source.size, scores / noise, contrast, ())
+
+
+def _unrelated(fit: FrameFit, zone: np.ndarray) -> np.ndarray:
+    """For each cell, how far the pattern round it is another: 0 for the same one, and 1 for any other.
+
+    The map takes a pair's noise from the rest of it, and a small thing may have little rest.
+    """
+    old, new = (blur(side, 1.2, zone) - blur(side, 5, zone) for side in fit.view.read(np.s_[:]))
+    apart, both, cover = (
+        cv2.blur(np.float32(zone) * plane, (_PATTERN, _PATTERN))[::CELL, ::CELL]
+        for plane in (((old - new) ** 2).mean(axis=2), (old**2 + new**2).mean(axis=2), 1)
+    )
+    return apart / (both + _PLAIN) * (cover > 0.7) * touched(zone)
 
 
 def _beside(around: ChangeMap, marked: np.ndarray, core: np.ndarray) -> tuple[list[MapPlace], np.ndarray, bool]:
@@ -160,13 +174,15 @@ def _relit(pair: Crops, zone: np.ndarray) -> tuple[np.ndarray, float, float]:
     at = draw(zone, 2000)
     old, new = (blur(side, 2, zone).reshape(-1, 3)[at] + 8 for side in pair[:2])
     y, x = (np.indices(zone.shape).reshape(2, -1).T / zone.shape - 0.5).T
-    terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1)
-    lit = (new.max(axis=1) < 258) | ((new.max(axis=1) >= 258).mean() > 0.9)  # a clipped sample says too little
+    level = np.log(blur(luma(pair.before), 1).ravel() + 8) / 4
+    level -= np.median(level[at])
+    terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y, level, level * level], axis=1)
     ratio = np.log(new.sum(axis=1) / old.sum(axis=1))
-    miss, light = ratio - np.median(ratio[lit]), np.zeros(6)
-    for _ in range(4):
+    miss, light = ratio - np.median(ratio), np.zeros(8)
+    for _ in range(6):
+        lit = (new.max(axis=1) < 261) | (miss > -0.01)  # a clipped sample says only that the light was no weaker
         weighted = terms[at].T * lit / (1 + (miss / (2 * np.median(np.abs(miss[lit])) + 0.01)) ** 2)
-        light = np.linalg.solve(weighted @ terms[at] + np.diag([1e-6, 0.1, 0.1, 1, 1, 1]), weighted @ ratio)
+        light = np.linalg.solve(weighted @ terms[at] + np.diag([1e-6, 0.1, 0.1, 1, 1, 1, 1, 1]), weighted @ ratio)
         miss = ratio - terms[at] @ light
     tint = np.median((np.log(new / old) - ratio[:, None])[lit], axis=0).clip(-_MOST_TINT, _MOST_TINT)
     gains = np.exp((terms @ light)[:, None] + tint)

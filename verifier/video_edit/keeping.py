@@ -22,7 +22,7 @@ from .framing import Shot
 from .sampling import LONGEST
 from .tracks import OpenTrack, TrackLog
 
-_CODEC = 1.6  # the further factor on a still's noise that H.264 needs
+_CODEC = 2.2  # the factor on a still's noise that H.264 needs
 _STRAYED = 20  # levels, beyond twice what the source's thing did; one changed digit of small print moves more
 
 

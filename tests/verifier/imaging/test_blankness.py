@@ -66,6 +66,11 @@ def test_a_fill_like_its_surroundings_is_not_blank():
     assert share(128 + 30 * RANDOM[::-1], static) == 0
 
 
+def test_a_flat_shape_may_be_recoloured_but_not_painted_over():
+    card = paste(plain(240), (200, 30, 30), disc(30))
+    assert [share((30, 30, 200), card, disc(radius)) > BLANK_SHARE for radius in (30, 40, 50)] == [False, True, True]
+
+
 def test_neither_a_loose_mask_nor_a_good_part_hides_a_blank():
     assert share(0, filled=disc(25)) > BLANK_SHARE
     small = np.roll(disc(10), (65, 65), (0, 1))
