@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from scipy import ndimage
 
 from pixelfence.verifier.imaging.filters import color_distance, luma, resized
-from pixelfence.verifier.imaging.shapes import bounding_box, grow, window
+from pixelfence.verifier.imaging.shapes import bounding_box, grow
 from pixelfence.verifier.outcomes import Box
 
 from .files import (
@@ -90,8 +91,10 @@ def background_removal(split: str) -> Iterator[Trial]:
 
 
 def mirrored(samples: np.ndarray, area: np.ndarray) -> np.ndarray:
-    place, turned = window(bounding_box(area) or (0, 0, 0, 0)), samples.copy()
-    turned[place] = samples[place][:, ::-1]
+    """Each part of the area, in its own place."""
+    turned = samples.copy()
+    for place in ndimage.find_objects(cv2.connectedComponents(grow(area, 1).view(np.uint8))[1] * area):
+        turned[place] = samples[place][:, ::-1]
     return turned
 
 
@@ -216,6 +219,10 @@ def outpaint(split: str) -> Iterator[Trial]:
             yield Trial("a real inpainting, from the strip beside its mask", name, {}, kept, candidate)
 
 
+def _sharpened(rgb: np.ndarray, radius: float, percent: int) -> np.ndarray:
+    return np.asarray(Image.fromarray(rgb).filter(ImageFilter.UnsharpMask(radius, percent)))
+
+
 def upscale(split: str) -> Iterator[Trial]:
     for kind, upscaler in UPSCALERS.items():
         for name, source in islice(small_pictures(split, upscaler.side), upscaler.pictures):
@@ -239,6 +246,8 @@ def upscale(split: str) -> Iterator[Trial]:
             "bicubic": enlarged(interpolation=cv2.INTER_CUBIC),
             "Lanczos, JPEG 85": exported(enlarged(interpolation=cv2.INTER_LANCZOS4)),
             "Lanczos with grain": enlarged(interpolation=cv2.INTER_LANCZOS4) + 5 * noise((height, width, 1)),
+            "Lanczos, sharpened": _sharpened(enlarged(interpolation=cv2.INTER_LANCZOS4), 2, 150),
+            "bicubic, sharpened, JPEG 85": exported(_sharpened(enlarged(interpolation=cv2.INTER_CUBIC), 1.5, 100)),
             "nearest neighbour": enlarged(interpolation=cv2.INTER_NEAREST),
         }.items():
             yield Trial(kind, name, {}, source, candidate.clip(0, 255).astype(np.uint8))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
+import cv2
 import numpy as np
 
 from ..change.map import map_change
@@ -12,7 +13,7 @@ from ..change.network import EDGE
 from ..change.places import find_places
 from ..change.rendering import views
 from ..imaging.alignment.matrices import distance, inverse, stretched
-from ..imaging.filters import blur, color_distance, fraction
+from ..imaging.filters import blur, color_distance, distance_to, fraction
 from ..media import load_picture
 from .locating import Crops, Finder, crops, scale_of
 from .things import Kept
@@ -20,7 +21,7 @@ from .things import Kept
 Extent = Literal["nothing", "frame", "content"]
 FRAME_ONLY = "nothing surely changed but the tint or the framing of the whole, so nothing may have been edited"
 
-_SIDE = 640  # pixels
+_SIDE, _RIM = 640, 6  # pixels; a bar or a border bleeds this far into the picture
 _SURELY, _LEAST_SEVERITY = 3 * EDGE, 1  # an autoencoder's round trip and H.264 at CRF 28 stay below one of these
 _NEW_CANVAS = 0.08  # of the candidate; an editor's slip adds less
 _SAME_TONE, _SAME_PLACE = 4, 0.005  # levels, and of the frame
@@ -37,6 +38,8 @@ def extent_of_edit(finder: Finder, kept: Sequence[Kept]) -> Extent:
     pair = crops(back.source, back.candidate, whole, seen.matrix, _SIDE)
     if _is_new_canvas(pair, scale_of(seen.matrix) / scale_of(plain)):
         return "content"
+    if not (pair := pair._replace(shown=distance_to(~pair.shown) > _RIM)).shown.any():
+        return "frame"
     change = map_change(views(load_picture(_recolored(pair)), load_picture(pair.before)), pair.shown)
     places = find_places(change.scores, change.contrast, _SURELY, change.size).found
     if places and places[0].severity >= _LEAST_SEVERITY:
@@ -56,13 +59,26 @@ def _is_new_canvas(pair: Crops, zoom: float) -> bool:
 
 
 def _recolored(pair: Crops) -> np.ndarray:
-    """The source under the one mixing of channels and gamma that comes closest to the candidate."""
-    old = pair.after / np.float32(255)
-    terms = np.dstack([old, np.sqrt(old), np.ones(old.shape[:2], np.float32)])
-    known, wanted = blur(terms, 2)[pair.shown][::7], blur(pair.before, 2)[pair.shown][::7]
+    """The source under the mixing of channels and the rising curves that come closest to the candidate."""
+    terms = np.dstack([pair.after, _turned(pair), np.full(pair.shown.shape, 255)]).astype(np.float32)
+    known, wanted = blur(terms, 1)[pair.shown][::5], blur(pair.before, 1)[pair.shown][::5]
     planes = []
-    for levels in wanted.T:
+    for levels, own in zip(wanted.T, np.eye(3, 7), strict=True):
         told = (levels > 2) & (levels < 253)  # a clipped sample says too little
         told |= told.mean() < 0.02
-        planes.append(terms @ np.linalg.lstsq(known[told], levels[told], rcond=1e-3)[0])
+        fits = []
+        for mixing in (own, np.linalg.lstsq(known[told], levels[told], rcond=1e-3)[0]):
+            steps = np.unique((mixed := known @ mixing) // 8, return_inverse=True)[1]
+            old, new = (np.bincount(steps, values) / np.bincount(steps) for values in (mixed, levels))
+            curve = old, np.maximum.accumulate(new)
+            fits.append((np.square(np.interp(mixed, *curve) - levels).mean(), np.interp(terms @ mixing, *curve)))
+        planes.append(min(fits, key=lambda fit: fit[0])[1])
     return np.rint(np.dstack(planes)).clip(0, 255).astype(np.uint8)
+
+
+def _turned(pair: Crops) -> np.ndarray:
+    """The source with its hues turned as most of the candidate's are, which no mixing of channels can do."""
+    new, old = (cv2.cvtColor(side / np.float32(255), cv2.COLOR_RGB2HSV) for side in pair[:2])
+    turns = old[..., 1] * old[..., 2] * np.exp(1j * np.radians(new[..., 0] - old[..., 0]))
+    old[..., 0] = (old[..., 0] + np.angle(turns[pair.shown].sum(), deg=True)) % 360
+    return 255 * cv2.cvtColor(old, cv2.COLOR_HSV2RGB)

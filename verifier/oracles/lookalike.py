@@ -8,16 +8,24 @@ import cv2
 import numpy as np
 
 from ..imaging.filters import blur, fitted_size, luma, resized
-from ..imaging.shapes import bounding_box, window
-from .closeup import Closeup
+from ..imaging.shapes import bounding_box, padded, window
+from ..kept.locating import matches
 
-_SEARCH_SIDE = 256
+_SEARCH_SIDE, _MOST_PARTS = 256, 4
 _ZOOMS = (1, 0.9, 1.1)
 _FLIPS = {"moved": (1, 1), "mirrored": (1, -1), "flipped": (-1, 1), "turned": (-1, -1)}
 _CHANCE = 10  # over the root of an object's pixels: what the best of thousands of places scores by luck
 
 
-def find_again(patch: Closeup, body: np.ndarray) -> tuple[float, str]:
+def places_of(area: np.ndarray) -> list[tuple[slice, slice]]:
+    """Where to look: in all of it, and round each of several parts, whose objects may each have turned."""
+    parts = sorted(cv2.connectedComponentsWithStats(area.view(np.uint8))[2][1:].tolist(), key=lambda part: -part[4])
+    size = area.shape[1], area.shape[0]
+    boxes = [padded((x, y, x + wide, y + high), max(wide, high) // 8, size) for x, y, wide, high, _ in parts]
+    return [window(box) for box in ((0, 0, *size), *boxes[: _MOST_PARTS * (len(boxes) > 1)])]
+
+
+def find_again(source: np.ndarray, candidate: np.ndarray, body: np.ndarray) -> tuple[float, str]:
     """How well the object's detail matches the candidate anywhere but in its own place, and how it got there.
 
     A match that the source has too does not count: one window of a row may go while the others stay.
@@ -27,7 +35,7 @@ def find_again(patch: Closeup, body: np.ndarray) -> tuple[float, str]:
     box = bounding_box(body)
     if box is None:
         return 0, ""
-    before, after = (_detail(resized(rgb, size)) for rgb in (patch.source, patch.candidate))
+    before, after = (_detail(resized(rgb, size)) for rgb in (source, candidate))
     margin = max(box[2] - box[0], box[3] - box[1]) // 4 + 1
     scenes = [np.pad(detail, margin) for detail in (before, after)]
     best = 0.0, ""
@@ -36,7 +44,7 @@ def find_again(patch: Closeup, body: np.ndarray) -> tuple[float, str]:
             cv2.resize(image[window(box)][::down, ::across].astype(np.float32), None, fx=zoom, fy=zoom)
             for image in (before, body)
         )
-        had, has = (_match(scene, detail, weight) for scene in scenes)
+        had, has = (matches(scene, detail, weight) for scene in scenes)
         score = float(has[has > 2 * had].max(initial=0))
         if score > max(best[0], _CHANCE / np.sqrt(weight.sum())):
             best = score, how
@@ -48,10 +56,3 @@ def _detail(rgb: np.ndarray) -> np.ndarray:
     gray = luma(rgb)
     band = blur(gray, 0.8) - blur(gray, 2.5)
     return band / (blur(np.abs(band), 3) + 1)
-
-
-def _match(scene: np.ndarray, detail: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """The correlation at each place. A plain place, whatever its faint pattern, scores low."""
-    own = float((detail * detail * weight).sum()) + 1e-6
-    power = cv2.matchTemplate(scene * scene, weight, cv2.TM_CCORR)
-    return cv2.matchTemplate(scene, detail * weight, cv2.TM_CCORR) / np.sqrt(own * np.maximum(power, own / 2))
