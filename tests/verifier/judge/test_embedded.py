@@ -20,7 +20,9 @@ def test_the_network_answers_as_transformers_does(model, data):
     """Its answers are from transformers in float32. Rounding the encoder to integers moves them a little."""
     picture = np.ascontiguousarray(load_picture(data / "photos/dog.png").rgb8()[32:544, 32:544])
     questions = [f"Is there a {thing} in this image? Answer yes or no." for thing in ("dog", "teapot", "person")]
-    assert [model.odds(picture, np.ones((8, 8), bool), question) for question in questions] == pytest.approx([5.32, -4.75, 3.36], abs=0.8)
+    assert [model.odds(picture, np.ones((8, 8), bool), question) for question in questions] == pytest.approx(
+        [5.32, -4.75, 3.36], abs=0.8
+    )
 
 
 def test_a_real_edit_is_told_from_the_same_edit_under_another_instruction(model, data):

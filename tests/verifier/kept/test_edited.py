@@ -22,7 +22,11 @@ CASES = {
     "contrast": (STAGED, 255 / (1 + np.exp(4 - STAGED / 32)), "frame"),
     "tint and a deep crop": (STAGED, cv2.resize(STAGED[50:270, 70:250], (360, 440)) * np.array([0.7, 1, 1.2]), "frame"),
     "turned": (STAGED, cv2.warpAffine(STAGED, cv2.getRotationMatrix2D((160, 160), 8, 1), (320, 320)), "frame"),
-    "hue": (STAGED, cv2.cvtColor(cv2.cvtColor(STAGED, cv2.COLOR_RGB2HSV) + np.uint8([10, 0, 0]), cv2.COLOR_HSV2RGB), "frame"),
+    "hue": (
+        STAGED,
+        cv2.cvtColor(cv2.cvtColor(STAGED, cv2.COLOR_RGB2HSV) + np.uint8([10, 0, 0]), cv2.COLOR_HSV2RGB),
+        "frame",
+    ),
     "crop": (STAGED, STAGED[30:290, 40:300], "frame"),
     "crop, enlarged": (STAGED, cv2.resize(STAGED[40:280, 40:280], (320, 320)), "frame"),
     "bars": (STAGED, np.pad(STAGED, ((40, 40), (0, 0), (0, 0))), "frame"),
