@@ -59,7 +59,7 @@ def prefect():
 @pytest.fixture(scope="session")
 def judge_model() -> Path:
     """The folder of the real embedded model, which is downloaded once into the tests' own home."""
-    from pixelfence.verifier.judge.embedded import SMOLVLM, hashes_of
+    from pixelfence.verifier.judge.model_files import SMOLVLM, hashes_of
 
     def is_there():
         whole = all((SMOLVLM.folder / name).is_file() for name in SMOLVLM.files)

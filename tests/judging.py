@@ -30,7 +30,7 @@ def table(**things):
 def truthful(pixels, question):
     there = [name for name, color in COLORS.items() if (np.abs(pixels - color).max(axis=-1) < 12).mean() > 0.03]
     if asked := re.match(r"(?:Is there an?|Are there) (.+) in this image", question):
-        return "Yes." if any(name.endswith(asked[1]) for name in there) else "No."
+        return "Yes." if any(name.endswith(asked[1]) for name in (*there, "table")) else "No."
     return there[0] if there else "Table."
 
 

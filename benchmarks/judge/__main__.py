@@ -21,7 +21,7 @@ from pixelfence.verifier.edit.comparison import Comparison
 from pixelfence.verifier.edit.judge_calls import with_judge
 from pixelfence.verifier.imaging.filters import resized, seen
 from pixelfence.verifier.judge.results import OPINION_STATUSES, Answer
-from pixelfence.verifier.judge.sites import View
+from pixelfence.verifier.judge.sites import Glance
 from pixelfence.verifier.judge.spec import JudgeSpec, judge_spec
 from pixelfence.verifier.judge.trust import ONE_BAD_IN, Trial, standings
 from pixelfence.verifier.outcomes import Status
@@ -69,7 +69,7 @@ def whole_pictures(case: Case, spec: JudgeSpec, answers: dict[str, Answer]) -> s
         "Was the instruction carried out, with nothing else changed? Answer yes or no."
     )
     if (key := hashlib.sha256(both.tobytes() + question.encode()).hexdigest()) not in answers:
-        answers[key] = spec.open().odds(both, View((0, 0, 1024, 512)).cells, question)
+        answers[key] = spec.open().odds(both, Glance((0, 0, 1024, 512)).cells, question)
     return "PASS" if float(answers[key]) > 0 else "FAIL"
 
 

@@ -16,14 +16,14 @@ from ...evidence.store.urls import redact
 from ...reports.output_folder import file_sha256
 from ...verifier.coverage.detectors import face_model
 from ...verifier.inputs.hub_model import HubModel
-from ...verifier.judge import embedded
+from ...verifier.judge import model_files
 from ...verifier.outcomes import Code, Outcome, Record, Status, VerificationError
 from .. import terminal
 
 # Each model, with what finds the weights that a check would use.
 MODELS: dict[str, tuple[HubModel, Callable[[], Path]]] = {
     "faces": (face_model.YUNET, face_model.model_path),
-    "judge": (embedded.SMOLVLM, embedded.weights_path),
+    "judge": (model_files.SMOLVLM, model_files.weights_path),
 }
 
 app = typer.Typer(add_completion=False, help="Download a model, or see which file is in use.")

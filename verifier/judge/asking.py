@@ -17,7 +17,7 @@ from ..media import load_picture
 from ..outcomes import Box
 from .protocol import CELLS, Model
 from .results import Answer, Exchange, Side
-from .sites import View
+from .sites import Glance
 
 _LONGEST_SIDE = 512  # pixels, which is what the embedded model takes
 _LONGEST_READ = 1024  # by OCR
@@ -55,7 +55,7 @@ class Asker:
         self.size: tuple[int, int] = pictures["source"].shape[1::-1]
         self.exchanges: dict[Exchange, None] = {}
 
-    def sees(self, side: Side, view: View, thing: str) -> float:
+    def sees(self, side: Side, view: Glance, thing: str) -> float:
         """The log-odds that it is there."""
         opening = "Are there" if is_plural(thing) else "Is there an" if thing[0] in "aeiou" else "Is there a"
         question = f"{opening} {thing} in this image? Answer yes or no."
@@ -63,7 +63,7 @@ class Asker:
             self._ask(side, view, question, lambda crop: round(self._model().odds(crop, view.cells, question), 1))
         )
 
-    def names(self, side: Side, view: View) -> str:
+    def names(self, side: Side, view: Glance) -> str:
         """The main thing there, in letters only, since it goes into the next question."""
         said = self._ask(side, view, _NAMING, lambda crop: self._model().word(crop, view.cells, _NAMING)[:60])
         return " ".join(re.findall("[a-z]+", re.sub(r"^\W*(?:an?|the) ", "", str(said).lower()))[:2])
@@ -76,15 +76,15 @@ class Asker:
             lines = [(line.text, line.box) for line in find_lines(picture, (0, 0, *picture.size))]
             return json.dumps(lines, ensure_ascii=False)
 
-        lines = json.loads(str(self._ask(side, View(box), _READING, read, _LONGEST_READ)))
+        lines = json.loads(str(self._ask(side, Glance(box), _READING, read, _LONGEST_READ)))
         return [ReadLine(words, _placed(inner, fitted_size(box, _LONGEST_READ), box)) for words, inner in lines]
 
-    def in_source(self, view: View) -> Box:
+    def in_source(self, view: Glance) -> Box:
         box = _placed(bounding_box(view.cells) or (0, 0, CELLS, CELLS), (CELLS, CELLS), view.box)
         return resized_box(box, self.size, self._source_size)
 
     def _ask(
-        self, side: Side, view: View, question: str, ask: Callable[[np.ndarray], Answer], longest: int = _LONGEST_SIDE
+        self, side: Side, view: Glance, question: str, ask: Callable[[np.ndarray], Answer], longest: int = _LONGEST_SIDE
     ) -> Answer:
         crop = np.ascontiguousarray(resized(self.pictures[side][window(view.box)], fitted_size(view.box, longest)))
         content = crop.tobytes() + view.cells.tobytes() + f"{crop.shape}{question}".encode()

@@ -11,7 +11,7 @@ from .excess import excesses
 from .jobs import sign_of
 from .requests import EditRequest
 from .results import OPINION_STATUSES, Label, Opinion, Sign
-from .sites import Site, View
+from .sites import Glance, Site
 
 _ASKED_SITES = 2  # and one more for each request; each costs two crops
 PLAIN_SEVERITY = 3.0  # below it, a stray change may be one that nobody would notice
@@ -98,7 +98,7 @@ def _job(
     if len(done) > 1 and request.kind != "words" and not is_plural(request.before or request.subject or request.after):
         return "unsure", f"{reason}, but at {len(done)} places, and one was asked for"
     if request.kind == "remove" and is_plural(request.before) and not placed:
-        left = asker.sees("candidate", View((0, 0, *asker.size)), request.before)
+        left = asker.sees("candidate", Glance((0, 0, *asker.size)), request.before)
         if left >= 0:
             return "unsure", f"{reason}, but more are still seen ({left:+})"
     return "clean", reason

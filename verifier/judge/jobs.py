@@ -8,7 +8,7 @@ from .asking import Asker
 from .lettering import new_words, sign_of_words
 from .requests import EditRequest
 from .results import Side, Sign
-from .sites import Site, View
+from .sites import Glance, Site
 
 _SHIFT = 3.0  # log-odds; true removals shift by 5 to 10, and things that were not touched by up to 2
 _STIRRED = 2.0  # a shift that proves nothing, and rules nothing out
@@ -66,7 +66,7 @@ def _doubts(request: EditRequest, asker: Asker, site: Site, full: Side) -> Itera
         thing = asker.names(_other(full), site.view())
         if thing and (swap := newcomer(thing, asker, site, _other(full))):
             yield f"in its place, {swap}"
-    around = (View(site.crop(margin)) for margin in (0.15, 1))
+    around = (Glance(site.crop(margin)) for margin in (0.15, 1))
     if request.near and all(asker.sees(full, view, request.near) < 0 for view in around):
         yield f"no “{request.near}” is seen near it"
     # A model takes a word for the thing that it names, and may obey it. OCR does neither.
@@ -76,11 +76,11 @@ def _doubts(request: EditRequest, asker: Asker, site: Site, full: Side) -> Itera
 
 def _odds(thing: str, asker: Asker, site: Site, side: Side) -> float:
     """The whole crop knows a thing better, and the changed cells alone are not misled by its neighbours."""
-    return round((asker.sees(side, View(site.crop()), thing) + asker.sees(side, site.view(), thing)) / 2, 1)
+    return round((asker.sees(side, Glance(site.crop()), thing) + asker.sees(side, site.view(), thing)) / 2, 1)
 
 
 def _is_absent(thing: str, asker: Asker, site: Site, side: Side) -> bool:
-    return any(asker.sees(side, view, thing) < 0 for view in (View(site.crop()), site.view()))
+    return any(asker.sees(side, view, thing) < 0 for view in (Glance(site.crop()), site.view()))
 
 
 def _other(side: Side) -> Side:

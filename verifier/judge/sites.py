@@ -20,7 +20,7 @@ _PLAIN_DIFFERENCE = 24  # levels; it only aims a crop
 _MOST_PARTS = 20  # of a mask; more than are ever asked about
 
 
-class View(NamedTuple):
+class Glance(NamedTuple):
     """A crop, and the cells of it that are asked about."""
 
     box: Box
@@ -50,11 +50,11 @@ class Site:
         right, bottom = np.minimum(np.ceil(center + wanted / 2), size).astype(int).tolist()
         return left, top, right, bottom
 
-    def view(self, crop: Box | None = None) -> View:
+    def view(self, crop: Box | None = None) -> Glance:
         """The cells that it covers, which leave its neighbours out."""
         crop = crop or self.crop()
         cover = cv2.resize(self.pixels[window(crop)].astype(np.float32), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
-        return View(crop, cover >= cover.max() / 2)
+        return Glance(crop, cover >= cover.max() / 2)
 
 
 def site_of(pixels: np.ndarray, numbers: Sequence[int] = ()) -> Site:

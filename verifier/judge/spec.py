@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from ..inputs.documents import validate
 from ..outcomes import Code, Settings, VerificationError, missing_extra
-from .embedded import SMOLVLM, hashes_of, loaded, model_folder, require_runtime
+from .model_files import SMOLVLM, hashes_of, model_folder, require_runtime
 from .protocol import Model
 from .requests import Kind, checked_instruction
 from .trust import EARNED
@@ -87,6 +87,8 @@ class JudgeSpec(Settings):
             from .endpoint import Endpoint
 
             return Endpoint(self.url, self.model)
+        from .embedded import loaded
+
         return loaded(model_folder(self.pinned().model))
 
 

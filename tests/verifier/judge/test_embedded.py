@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from pixelfence.verifier import Contract, VerificationError, check_edit
-from pixelfence.verifier.judge.embedded import SMOLVLM, loaded
+from pixelfence.verifier.judge.embedded import loaded
+from pixelfence.verifier.judge.model_files import SMOLVLM
 from pixelfence.verifier.judge.spec import judge_spec
 from pixelfence.verifier.media import load_picture
 

@@ -129,7 +129,8 @@ def test_a_face_passes_when_moved_and_fails_when_redrawn(data, monkeypatch):
     monkeypatch.setenv("PIXELFENCE_FACE_MODEL", str(data / "models" / "yunet_n_dynamic.onnx"))
     source = np.array(Image.open(data / "reported/rotated-box/source.png").convert("RGB"))
     matrix = cv2.getRotationMatrix2D((200, 200), 5, 0.8)
-    moved = check(cv2.warpAffine(source, matrix, source.shape[1::-1], flags=cv2.INTER_CUBIC), "faces", source=source)
+    wider = cv2.warpAffine(source, matrix, source.shape[1::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT)
+    moved = check(wider, "faces", source=source)
     assert moved.status == "PASS" and "identity" in moved.not_checked[-1]
     left, top, right, bottom = face = moved.kept[0].bbox
     mouth, redrawn = np.s_[(top + 2 * bottom) // 3 : bottom, left:right], source.copy()
