@@ -77,10 +77,10 @@ def _opinion_rows(result: EditResult) -> list[tuple[str, str]]:
         return []
     judgment = result.judgment
     reason = judgment.reason if result.opinion == judgment.own_opinion else "by the pixel rules"
-    weight = "trusted" if judgment.trusted else "not trusted"
+    weight = "counts" if judgment.trusted else "only advises"
     return [
         ("opinion", f"{result.opinion}: {reason}" if reason else result.opinion),
-        ("judge", f"{judgment.judge}, {weight} to decide such a request"),
+        ("judge", f"{judgment.judge}, whose opinion {weight} here"),
     ]
 
 

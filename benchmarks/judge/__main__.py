@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,11 +27,12 @@ from pixelfence.verifier.judge.spec import JudgeSpec, judge_spec
 from pixelfence.verifier.judge.trust import ONE_BAD_IN, Trial, standings
 from pixelfence.verifier.outcomes import Status
 
-from .pairs import other_instruction, real_pairs, strangers, with_second_edit
+from .pairs import other_instructions, real_pairs, strangers, with_second_edit
 
 _GROUPS = ("clean", "did more", "not done", "another instruction", "second edit, apart", "second edit, touching")
 _HARD = ("did more", "second edit, touching")
-_POOLED = {"remove": "add", "replace": "add"}  # one question decides all three, so they earn trust together
+_POOLED = {"remove": "add"}  # one is the other backwards, so they earn trust together
+_DRAWS = 2
 
 
 class Case(NamedTuple):
@@ -55,10 +57,12 @@ def cases(*, tuning: bool) -> Iterator[Case]:
         name, comparison = pair.name, real(pair.name)
         yield Case(name, pair.group, pair.instruction, comparison)
         if pair.group == "clean" and comparison.result.status is Status.REVIEW:
-            yield Case(name, "another instruction", other_instruction(pair, pairs), comparison)
+            for instruction in islice(other_instructions(pair, pairs), _DRAWS):
+                yield Case(name, "another instruction", instruction, comparison)
             donors = (real(other.name) for other in strangers(pair, pairs) if other.group == "clean")
-            for where, *pictures in with_second_edit(comparison, next(d for d in donors if d.result.changes)):
-                yield Case(name, f"second edit, {where}", pair.instruction, compared(*pictures))
+            for donor in islice((donor for donor in donors if donor.result.changes), _DRAWS):
+                for where, *pictures in with_second_edit(comparison, donor):
+                    yield Case(name, f"second edit, {where}", pair.instruction, compared(*pictures))
 
 
 def whole_pictures(case: Case, spec: JudgeSpec, answers: dict[str, Answer]) -> str:
@@ -80,9 +84,9 @@ def print_trust(trials: list[tuple[str, Trial]]) -> None:
     print(f"\n{sum(None in trial.kinds for _, trial in trials)} of {len(trials)} were not wholly understood")
     for each in standings(trial for _, trial in pooled):
         passed, count = (hard[each.kind].bad_passed, hard[each.kind].bad) if each.kind in hard else (0, 0)
-        trusted = each.earned and count and passed * ONE_BAD_IN <= count
+        may_pass = each.bad >= ONE_BAD_IN and each.bad_passed * ONE_BAD_IN <= each.bad and passed * ONE_BAD_IN <= count
         kinds = ", ".join([each.kind, *(kind for kind, pool in _POOLED.items() if pool == each.kind)])
-        print(f"{kinds}: {'trusted' if trusted else 'not trusted'}. {each}; {passed} of {count} hard cases pass")
+        print(f"{kinds}: may {'' if may_pass else 'not '}pass. {each}; {passed} of {count} hard cases pass")
 
 
 def main() -> None:

@@ -68,8 +68,8 @@ def strangers(pair: Pair, pairs: list[Pair]) -> list[Pair]:
     return sorted(others, key=lambda other: hashlib.sha256(f"{pair.name}{other.name}".encode()).digest())
 
 
-def other_instruction(pair: Pair, pairs: list[Pair]) -> str:
-    return next(p.instruction for p in strangers(pair, pairs) if all(r.kind for r in read_requests(p.instruction)))
+def other_instructions(pair: Pair, pairs: list[Pair]) -> Iterator[str]:
+    return (p.instruction for p in strangers(pair, pairs) if all(r.kind for r in read_requests(p.instruction)))
 
 
 def with_second_edit(host: Comparison, donor: Comparison) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:

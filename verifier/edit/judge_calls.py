@@ -54,7 +54,7 @@ def with_judge(
     judgment = Judgment(
         judge=spec.name,
         kinds=kinds,
-        trusted=spec.trusts(kinds),
+        trusted=spec.decides(kinds, own),
         own_opinion=own,
         reason=reason,
         questions=tuple(asker.exchanges),
@@ -72,7 +72,7 @@ def with_judge(
 def _decided(result: EditResult, judgment: Judgment) -> EditResult:
     """The judge may answer the question of what was meant, and add findings. It takes no other finding away."""
     own, others = judgment.own_opinion, [f for f in result.findings if f.code is not Code.UNEXPLAINED_CHANGES]
-    decides = judgment.trusted and own != "unsure"
+    decides = judgment.trusted
     findings = list(others if decides else result.findings)
     if own != "clean" and not (own == "unsure" and verdict(findings) is not Status.PASS):
         code, message = _FINDINGS[own]

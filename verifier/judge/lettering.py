@@ -17,6 +17,7 @@ from .sites import Site
 
 _WHOLE_LINES = 768  # pixels a side, since one letter may be all that changed in a line
 _LOOK_ALIKES = str.maketrans("01i", "oll")
+_DECIMAL_MARK = re.compile(r"(?<=\d)[.,](?=\d)")  # it counts as a letter
 _SHORTEST_WORD = 3  # letters; OCR finds shorter ones in fur and foliage
 
 
@@ -71,9 +72,10 @@ def _is_near(words: str, text: str) -> bool:
 
 
 def _count(phrase: str, lines: list[ReadLine]) -> int:
-    """As whole words, however they are spaced: 10 is not in 100."""
-    pattern = r"[\W_]*".join(map(re.escape, _letters(phrase)))
-    return len(re.findall(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", _joined(lines).casefold()))
+    """As whole words, however they are spaced: 10 is not in 100, nor 19.99 in 199.9."""
+    wanted, text = (_DECIMAL_MARK.sub("p", each.casefold()) for each in (phrase, _joined(lines)))
+    pattern = r"[\W_]*".join(map(re.escape, _letters(wanted)))
+    return len(re.findall(rf"(?<![a-z0-9]){pattern}(?![a-z0-9])", text))
 
 
 def _overlaps(words: str, letters: str) -> bool:

@@ -44,7 +44,7 @@ class Exchange(Record):
 class Judgment(Record):
     judge: str
     kinds: tuple[Kind | None, ...]  # of each request; null for one that was not understood
-    trusted: bool  # whether the opinion may decide for all of these kinds
+    trusted: bool  # whether this opinion may decide such requests
     own_opinion: Opinion  # before the pixel rules had their say
     # These may quote the instruction and the pictures, so they are private content.
     reason: str | None = None

@@ -14,7 +14,8 @@ from ..outcomes import Code, Settings, VerificationError, missing_extra
 from .model_files import SMOLVLM, hashes_of, model_folder, require_runtime
 from .protocol import Model
 from .requests import Kind, checked_instruction
-from .trust import EARNED
+from .results import Opinion
+from .trust import MAY_PASS
 
 EMBEDDED, NO_JUDGE = "embedded", "none"
 _SHIPPED = hashlib.sha256("".join(SMOLVLM.files.values()).encode()).hexdigest()
@@ -78,9 +79,9 @@ class JudgeSpec(Settings):
             )
         return self.model_copy(update={"sha256": found})
 
-    def trusts(self, kinds: Iterable[Kind | None]) -> bool:
-        earned = EARNED if not self.url and self.sha256 == _SHIPPED else ()
-        return set(kinds) <= set(earned if self.trust is None else self.trust)
+    def decides(self, kinds: Iterable[Kind | None], opinion: Opinion) -> bool:
+        earned = MAY_PASS if opinion == "clean" and not self.url and self.sha256 == _SHIPPED else ()
+        return opinion != "unsure" and set(kinds) <= set(earned if self.trust is None else self.trust)
 
     def open(self) -> Model:
         if self.url and self.model:

@@ -11,8 +11,8 @@ from .requests import Kind
 from .results import Opinion
 
 ONE_BAD_IN, ONE_GOOD_IN = 20, 10  # may pass, and may fail. Fewer examples than these cannot show such a rate
-EARNED: tuple[Kind, ...] = ()
-"""By the shipped model, as `python -m benchmarks.judge` finds on the scoring set."""
+MAY_PASS: tuple[Kind, ...] = ("add", "remove")
+"""What the shipped model has earned in `python -m benchmarks.judge`. It faults too many good edits to fail any."""
 
 
 class Trial(NamedTuple):

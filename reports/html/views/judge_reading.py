@@ -15,7 +15,7 @@ def judge_listings(edit: EditResult) -> list[Listing]:
     if not (edit.judgment and edit.opinion):
         return []
     judgment = edit.judgment
-    weight = "It may decide such requests" if judgment.trusted else "It is not trusted to decide such requests"
+    weight = "Its opinion counts here" if judgment.trusted else "Its opinion only advises here"
     reason = judgment.reason if edit.opinion == judgment.own_opinion else "by the pixel rules"
     items = [Item(status=OPINION_STATUSES[edit.opinion], word=edit.opinion.replace("_", " "), text=reason or "")]
     items += [

@@ -33,6 +33,17 @@ def test_a_real_edit_is_told_from_the_same_edit_under_another_instruction(model,
         for instruction in ("add black sunglasses", "remove the collar")
     )
     assert (right.opinion, right.changes[0].label, wrong.opinion) == ("clean", "requested", "not_done")
+    assert (right.status, wrong.status) == ("PASS", "REVIEW")
+
+
+@pytest.mark.parametrize(
+    ("folder", "instruction"),
+    [("imagen3_fruit", "replace the grapes with lemons"), ("lama_street", "remove the backpack")],
+    ids=["with the whole bowl", "with its wearer"],
+)
+def test_a_real_edit_that_did_more_in_the_same_place_does_not_pass(model, data, folder, instruction):
+    files = [next((data / "edits" / folder).glob(f"{role}.*")) for role in ("source", "candidate")]
+    assert check_edit(*files, None, Contract.from_file("instruction"), instruction=instruction).status == "REVIEW"
 
 
 def test_a_missing_or_broken_model_says_what_to_run(tmp_path, monkeypatch):

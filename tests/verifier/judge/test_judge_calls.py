@@ -96,6 +96,12 @@ def test_one_changed_letter_is_read_in_its_line():
     assert judged(before, after, 'change "GATE 17" to "GATE 14"').opinion == "clean"
 
 
+def test_a_price_with_its_point_elsewhere_is_not_the_one_asked_for():
+    before, right, wrong = (lettered(table(), text) for text in ("24.50", "19.99", "199.9"))
+    opinions = [judged(before, after, 'change "24.50" to "19.99"').opinion for after in (right, wrong)]
+    assert opinions == ["clean", "unsure"]
+
+
 def test_a_shadow_and_a_reflection_go_with_their_thing():
     shaded, mirrored = table(teapot=LEFT), table(teapot=LEFT)
     shaded[150:175, 60:130] = shaded[150:175, 60:130] * 0.55
