@@ -147,9 +147,9 @@ def _unrelated(fit: FrameFit, zone: np.ndarray) -> np.ndarray:
 
 
 def _beside(around: ChangeMap, marked: np.ndarray, core: np.ndarray) -> tuple[list[MapPlace], np.ndarray, bool]:
-    """The places in the box that are no new backdrop, their cells, and whether the old backdrop is still there.
+    """Of what changed in the box and is no new backdrop: the places beyond the core, and all its cells.
 
-    A new one comes in from outside the box, along much of its rim.
+    Last comes whether the old backdrop is still there. A new one comes in from outside the box, along much of its rim.
     """
     found = find_places(around.scores, around.contrast, EDGE / DOUBT, around.size)
     within, outside = ~touched(~marked), set()
@@ -159,7 +159,8 @@ def _beside(around: ChangeMap, marked: np.ndarray, core: np.ndarray) -> tuple[li
         hull = cv2.convexHull(cv2.findNonZero(core.view(np.uint8)))
         within = ~touched(cv2.fillConvexPoly(np.zeros(core.shape, np.uint8), hull, (1,)) == 0)
     labels = set(found.labels[within & (around.scores > EDGE / DOUBT)].tolist()) - outside - {0}
-    return [place for place in found.found if place.label in labels], np.isin(found.labels, [*labels]), kept_backdrop
+    unjudged = labels & set(found.labels[within & ~touched(core) & (around.scores > EDGE / DOUBT)].tolist())
+    return [place for place in found.found if place.label in unjudged], np.isin(found.labels, [*labels]), kept_backdrop
 
 
 def _stretch(seen: Landing, finder: Finder) -> float:
