@@ -28,6 +28,7 @@ from .things import Kept
 
 _SIDE = 1024  # pixels; a larger object is compared at this size
 _RIM = 3  # pixels of an outline that resampling and a codec mix with a new backdrop
+_FEWEST = 32**2  # pixels; reduced to fewer, a thing matches many another by chance
 _NEW_BACKDROP = 0.25  # of the cells along a box's rim
 _PATTERN, _PLAIN = 21, 8  # pixels a side; and levels squared, below which there is no pattern
 # Each scores 4.
@@ -63,7 +64,7 @@ def judge_object(
         return Kept(kind=kind, bbox=box, status=Status.REVIEW, message=f"{subject} is too plain to be found again")
     pair = crops(finder.source, finder.candidate, near, seen.matrix, _SIDE)
     size = pair.shown.shape[1], pair.shown.shape[0]
-    marked, body = resized(marked, size), resized(body, size)
+    own_area, marked, body = np.count_nonzero(body), resized(marked, size), resized(body, size)
     depth = distance_to(~body)
     core = depth > _RIM
     if not body.any():
@@ -94,7 +95,9 @@ def judge_object(
     failed, score = whole > DOUBT or sure.max() > EDGE * DOUBT, max(score, EDGE * whole)
     where = [carried(place.bbox, pair.to_source, finder.sizes[0]) for place in places[:10]]
     status = Status.FAIL if failed else Status.REVIEW if score > EDGE / DOUBT else Status.PASS
-    if status is Status.PASS:
+    if status is Status.PASS and np.count_nonzero(body) < min(_FEWEST, 0.8 * own_area):
+        status, what = Status.REVIEW, "was found too small to be told from something else"
+    elif status is Status.PASS:
         what = "is intact"
     elif whole > 1 / DOUBT and (whole > DOUBT or not where):
         what = how if failed else f"{how}, or nearly so"

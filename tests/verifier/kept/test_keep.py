@@ -170,3 +170,10 @@ def test_the_assertion_for_pytest_keeps_things_too(tmp_path):
 def test_a_frame_that_changed_only_doubtfully_proves_no_edit(candidate):
     result = check(candidate(), BOX)
     assert (result.status, codes(result)) == ("REVIEW", ["REQUESTED_UNCHANGED"])
+
+
+def test_an_object_that_shrank_to_a_few_pixels_is_not_called_intact():
+    small, outline = (cv2.resize(each, (112, 112), interpolation=cv2.INTER_AREA) for each in (SOURCE, can()[..., 3]))
+    same, shrunk = (check(staged(can(), scale), outline > 127, source=small) for scale in (0.35, 0.19))
+    assert (same.status, shrunk.status) == ("PASS", "REVIEW")
+    assert "too small" in shrunk.kept[0].message
