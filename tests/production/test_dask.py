@@ -114,7 +114,7 @@ def held_once(web, suite):
 
 def test_a_batch_that_never_ends_is_named_at_its_deadline(cli, dask, suite, web, monkeypatch):
     released = held_once(web, suite)
-    monkeypatch.setenv("PIXELFENCE_STAGE_SECONDS", "10")
+    monkeypatch.setenv("PIXELFENCE_STAGE_SECONDS", "3")  # well before the download gives up and tries again
     try:
         stalled = cli("run", suite, "--case", next(iter(CASES)), *on(dask))
     finally:

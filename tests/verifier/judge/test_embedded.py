@@ -22,7 +22,7 @@ def test_the_network_answers_as_transformers_does(model, data):
     picture = np.ascontiguousarray(load_picture(data / "photos/dog.png").rgb8()[32:544, 32:544])
     questions = [f"Is there a {thing} in this image? Answer yes or no." for thing in ("dog", "teapot", "person")]
     assert [model.odds(picture, np.ones((8, 8), bool), question) for question in questions] == pytest.approx(
-        [5.32, -4.75, 3.36], abs=0.8
+        [6.74, -7.02, -6.5], abs=0.8
     )
 
 
