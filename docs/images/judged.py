@@ -4,9 +4,9 @@ from tests.reports.browser import settle
 
 from .screenshots import DATA, report_of, save
 
-INSTRUCTION = "remove the earrings; replace the mug with a glass of cola"
+INSTRUCTION = "add a green bowl on the branch"
 COMMAND = f"check source.png candidate.png --contract instruction --instruction '{INSTRUCTION}'"
 
-with report_of(COMMAND, folder=DATA / "instruction/omnigen-mug", height=800) as page:
+with report_of(COMMAND, folder=DATA / "instruction/unknown-parrot2", height=800) as page:
     settle(page)
     save(page, "judged.jpg")
