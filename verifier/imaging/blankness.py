@@ -22,6 +22,7 @@ _SIDE = 320  # lengths below are pixels at this size, or less
 _AROUND = 12
 _MOST_PARTS = 8  # the largest; each costs a few milliseconds
 _FEWEST_PIXELS = 64
+_TRACE = 0.02  # of what changed; any photograph has that much that looks blank
 _CHANGED = 8  # levels
 _ONE_COLOR = 2  # levels by which a flat fill varies after a lossy export
 _SAME_COLOR = 6  # levels between a surface and a fill that carries it on; a quarter as much makes the surface rough
@@ -91,8 +92,8 @@ def _in_box(candidate: np.ndarray, source: np.ndarray, area: np.ndarray, box: Bo
 
     def foreign(find: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
         """Unless the source had the same there, or the surroundings have."""
-        if not (pixels := find(after, inside)).any():
-            return pixels
+        if np.count_nonzero(pixels := find(after, inside)) < _TRACE * np.count_nonzero(changed):
+            return np.zeros_like(pixels)
         return pixels & ~find(before, inside) & (fraction(find(after, ~inside), ~inside) < _CARRIED_ON)
 
     def of_change(pixels: np.ndarray) -> float:
@@ -136,7 +137,7 @@ def _flat(after: np.ndarray, before: np.ndarray, inside: np.ndarray, changed: np
         rough = blur(_distance(smooth, rgb.astype(np.float32)), 1.5, part)
         return fraction((_distance(smooth, color.astype(np.float32)) <= same) & (rough <= same / 4), part)
 
-    return flat & (fraction(flat, changed) > 0.02 and all(alike(*surface) < _CARRIED_ON for surface in surfaces))
+    return flat & (fraction(flat, changed) > _TRACE and all(alike(*surface) < _CARRIED_ON for surface in surfaces))
 
 
 def _was_a_shape(before: np.ndarray, flat: np.ndarray, beside: np.ndarray) -> bool:
