@@ -61,6 +61,8 @@ def mask_offset(changes: Changes) -> tuple[Hint, Changes] | None:
     step = math.ceil(max(changed.shape) / _SEARCH_SIDE)
     if not requested[::step, ::step].any() or np.count_nonzero(changed) < 0.3 * np.count_nonzero(requested):
         return None
+    if not (changed & changes.protected).any():
+        return None
     corner, inner, outer = _rims(requested)
     here = _cut(changed, corner, inner.shape)
     if here[inner].mean() > 0.9:
@@ -104,7 +106,7 @@ def pasted_at_corner(changes: Changes) -> tuple[Hint, Changes] | None:
 def edge_band(changes: Changes, *, halo_counts: bool) -> tuple[Hint | None, Changes]:
     """Also returns the changes without the band."""
     changed = changes.changed
-    if not (box := bounding_box(changes.requested)):
+    if not ((box := bounding_box(changes.requested)) and (changed & ~changes.requested).any()):
         return None, changes
     corner, _, outer = _rims(changes.requested)
     if not _cut(changed, corner, outer.shape)[outer].any():
