@@ -31,7 +31,8 @@ class NormalizedPair:
     @property
     def matrix(self) -> Any:
         """From the source to the candidate, where the candidate shows more than the source."""
-        for found in (transform.parameters for transform in self.transforms):
+        for transform in self.transforms:
+            found: dict[str, Any] = transform.parameters
             if found.get("unmeasured_pixels"):
                 from .registration import Motion
 

@@ -66,7 +66,8 @@ class Embedded:
         return self._tokenizer.decode(said)
 
     def _context(self, picture: np.ndarray, cells: np.ndarray) -> np.ndarray:
-        return self._read(resized(picture, (self._network.side,) * 2).tobytes(), tuple(np.flatnonzero(cells)))
+        side = self._network.side
+        return self._read(resized(picture, (side, side)).tobytes(), tuple(np.flatnonzero(cells)))
 
     def _read_cells(self, samples: bytes, cells: tuple[int, ...]) -> np.ndarray:
         """A cell's token was encoded with the whole crop in sight, so a paw alone is still known for a dog's."""

@@ -65,9 +65,8 @@ def _letters(text: str) -> str:
 
 def _is_near(words: str, text: str) -> bool:
     """As OCR may read the same line twice."""
-    blocks = SequenceMatcher(
-        None, *(_letters(each).translate(_LOOK_ALIKES) for each in (words, text))
-    ).get_matching_blocks()
+    first, second = (_letters(each).translate(_LOOK_ALIKES) for each in (words, text))
+    blocks = SequenceMatcher(None, first, second).get_matching_blocks()
     return sum(block.size for block in blocks) >= 0.8 * len(_letters(words))
 
 

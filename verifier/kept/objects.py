@@ -143,7 +143,7 @@ def _unrelated(fit: FrameFit, zone: np.ndarray) -> np.ndarray:
     """
     old, new = (blur(side, 1.2, zone) - blur(side, 5, zone) for side in fit.view.read(np.s_[:]))
     apart, both, cover = (
-        cv2.blur(np.float32(zone) * plane, (_PATTERN, _PATTERN))[::CELL, ::CELL]
+        cv2.blur(zone.astype(np.float32) * plane, (_PATTERN, _PATTERN))[::CELL, ::CELL]
         for plane in (((old - new) ** 2).mean(axis=2), (old**2 + new**2).mean(axis=2), 1)
     )
     return apart / (both + _PLAIN) * (cover > 0.7) * touched(zone)
@@ -182,7 +182,7 @@ def _relit(pair: Crops, zone: np.ndarray) -> tuple[np.ndarray, float, float]:
     level -= np.median(level[at])
     terms = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y, level, level * level], axis=1)
     ratio = np.log(new.sum(axis=1) / old.sum(axis=1))
-    miss, light = ratio - np.median(ratio), np.zeros(8)
+    miss, light, lit = ratio - np.median(ratio), np.zeros(8), np.ones(len(ratio), bool)
     for _ in range(6):
         lit = (new.max(axis=1) < 261) | (miss > -0.01)  # a clipped sample says only that the light was no weaker
         weighted = terms[at].T * lit / (1 + (miss / (2 * np.median(np.abs(miss[lit])) + 0.01)) ** 2)

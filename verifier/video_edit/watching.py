@@ -125,7 +125,7 @@ class ClipWatch:
         survey = survey_pair(
             NormalizedPair(*frame.shot.pictures()), frame.layout.mask, frame.layout.zones, self._contract
         )
-        places = [Sighting(one.bbox, one.area, one.strength, one.severity or 0, 1) for one in survey.changes or ()]
+        places = [Sighting(one.bbox, one.area, one.strength, bool(one.severity), 1) for one in survey.changes or ()]
         self.sightings.add(frame.number, places)
         self.protected.note(survey, self._each, frame.number, frame.number)
 
