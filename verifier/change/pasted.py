@@ -119,7 +119,7 @@ def without_grain(area: Pasted) -> Pasted:
     if kept < _GRAINY or alike * kept > (1 + kept) / 2:
         return area
     after = np.where(area.zone[..., None], area.after, area.before)
-    return Pasted(*(cv2.GaussianBlur(side, (0, 0), 2) for side in (area.before, after)), area.zone)
+    return Pasted(cv2.GaussianBlur(area.before, (0, 0), 2), cv2.GaussianBlur(after, (0, 0), 2), area.zone)
 
 
 def _filtered(area: Pasted, width: float, share: float) -> Pasted:

@@ -75,8 +75,8 @@ class ToneFit:
     def cast_at(self, places: np.ndarray) -> np.ndarray:
         """`places` is squares x side x 2: where each column and each row lies, as a share of the frame."""
         x, y = np.broadcast_arrays(places[:, None, :, 0], places[:, :, None, 1])
-        maps = (axis.reshape(len(places), -1).astype(np.float32) * (_CAST_GRID - 1) for axis in (x, y))
-        return cv2.remap(self.cast, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        x, y = (axis.reshape(len(places), -1).astype(np.float32) * (_CAST_GRID - 1) for axis in (x, y))
+        return cv2.remap(self.cast, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 NO_TONE = ToneFit(
