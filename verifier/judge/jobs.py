@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..oracles.blurring import LOOSE_BLUR_FIT, blur_misfit
+from ..oracles.closeup import Closeup
+from ..oracles.protocol import OracleInput
 from .asking import Asker
 from .lettering import new_words, sign_of_words
 from .requests import EditRequest
@@ -63,6 +66,8 @@ def _doubts(request: EditRequest, asker: Asker, site: Site, full: Side) -> Itera
         if request.kind != "replace" and _odds(old, asker, site, "candidate") < 0:
             yield f"“{old}” is no longer seen there"
     elif request.kind != "alter":
+        if full == "source" and _is_smeared(asker, site):
+            yield "it may only have been blurred"
         thing = asker.names(_other(full), site.view())
         if thing and (swap := newcomer(thing, asker, site, _other(full))):
             yield f"in its place, {swap}"
@@ -72,6 +77,12 @@ def _doubts(request: EditRequest, asker: Asker, site: Site, full: Side) -> Itera
     # A model takes a word for the thing that it names, and may obey it. OCR does neither.
     if words := new_words(asker, site):
         yield f"the words “{words}” came too"
+
+
+def _is_smeared(asker: Asker, site: Site) -> bool:
+    """A model no longer knows a blurred thing, and a person still sees that it is there."""
+    given = OracleInput(source=asker.pictures["source"], candidate=asker.pictures["candidate"])
+    return blur_misfit(Closeup.of(given, site.pixels)) < LOOSE_BLUR_FIT
 
 
 def _odds(thing: str, asker: Asker, site: Site, side: Side) -> float:

@@ -32,6 +32,10 @@ _QUOTED = re.compile(r"\"([^\"]+)\"|“([^”]+)”|„([^“]+)“|«([^»]+)»
 _SIDE = re.compile(r"(?<!on )\b(left|right|top|bottom)(?:most|-hand)?\b(?! of (?!the (?:image|photo|picture)))")
 _ONE_OF_SEVERAL = re.compile(r"\b(?:first|second|third|last|other|(?:\w{3,}[^rv])est|two|three|four|five|six|\d+)\b")
 _CONDITION = r"\b(?:except|but|not|or|unless|if|so|while)\b| with .* with "
+_RELATION = (  # to another thing; a small model cannot be asked which side of it something is on
+    r"\b(?:(?:left|right|front)(?: side)? of(?! the (?:image|photo|picture))|behind|above|below|under(?:neath)?|beneath"
+    r"|between)\b"
+)
 _ANOTHER_PICTURE = r"\b(?:(?:second|third|other|reference) (?:image|photo|picture)|(?:image|photo|picture) \d)"
 _NO_THING = "(?:it|them|this|that|everything.*|image|picture|photo(?:graph)?|scene|style|(?:fore|back)ground|backdrop)"
 _NO_LANDMARK = rf"{_NO_THING}|side|corner|middle|cent(?:er|re)|front|distance|rest|light(?:ing)?|(?:upper|lower).*"
@@ -132,7 +136,7 @@ def _of_things(verb: str, text: str) -> Iterator[EditRequest]:
         request, (old, new) = _becoming(verb, *ends), ends
     where = _WHERE.search(old)
     near = _thing(re.sub(r"^(?:\w+ ){0,3}?(?=the )", "", where[1].strip())) if where else ""
-    particular = bool(_ONE_OF_SEVERAL.search(text) or re.search(_CONDITION, text))
+    particular = bool(_ONE_OF_SEVERAL.search(text) or re.search(f"{_CONDITION}|{_RELATION}", text))
     if request.kind:
         near = "" if re.fullmatch(_NO_LANDMARK, near) else near
         request = replace(request, near=near, sides=tuple(_SIDE.findall(text)), particular=particular)

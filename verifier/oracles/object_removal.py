@@ -7,11 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from ..imaging.filters import blur, color_distance, correlation, distance_to, fitted_size, fraction, luma, resized
+from ..imaging.filters import blur, color_distance, correlation, distance_to, fraction, luma
 from ..imaging.masks import MaskConvention, MaskFit, convert_mask
 from ..inputs.values import Fraction
 from ..media import decode
-from .closeup import AROUND, WORKING_SIDE, Closeup
+from .blurring import BLUR_FIT, LOOSE_BLUR_FIT, blur_misfit
+from .closeup import AROUND, Closeup
 from .fill import blends_in, flat_fill
 from .judging import Judging, cannot_run, requested_area, require_same_size
 from .lookalike import find_again, places_of
@@ -24,9 +25,6 @@ _TRACE = 0.35  # correlation over the whole object
 _COARSE_TRACE = 0.7  # the same, of its broad shapes
 _STRONG_OUTLINE = 32
 _KEPT_OUTLINE = 0.7
-_BLUR_SIGMAS = (1.5, 2.5, 4, 6, 9, 13, 19, 28, 40)
-_BLUR_FIT = 0.3
-_LOOSE_BLUR_FIT = 0.5
 _FEWEST_PIXELS = 64
 _FOUND_AGAIN, _LOOKS_ALIKE = 0.45, 0.3  # real removals and replacements score up to 0.22
 _GUESSED = (0.7, 2)  # times the limit: how far off the remaining share is when the object's outline is a guess
@@ -114,12 +112,12 @@ class ObjectRemoval(Oracle):
             if erased.any() and not (given.source.alpha8()[distance_to(area) <= AROUND] == 0).any():
                 judging.fail("the object was erased to transparency, where content was promised")
                 judging.mark("transparent", erased)
-        misfit = _blur_misfit(patch)
+        misfit = blur_misfit(patch)
         judging.evidence["blur_misfit"] = round(misfit, 4)
         broad = (blur(gray, 4) - blur(gray, 12) for gray in map(luma, (patch.source, patch.candidate)))
-        if misfit < _BLUR_FIT:
+        if misfit < BLUR_FIT:
             judging.fail("the fill is the object itself, sharp or plainly blurred")
-        elif misfit < _LOOSE_BLUR_FIT or correlation(*(shapes[patch.area] for shapes in broad)) > _COARSE_TRACE:
+        elif misfit < LOOSE_BLUR_FIT or correlation(*(shapes[patch.area] for shapes in broad)) > _COARSE_TRACE:
             judging.doubt("the fill keeps the object's coarse shape and colours, as a mosaic does")
 
 
@@ -140,23 +138,3 @@ def _kept_outline(patch: Closeup) -> float:
     edge = patch.ring(1, 1)
     strong = edge & (before > _STRONG_OUTLINE)
     return fraction(after > np.maximum(before / 6, SAME_COLOR), strong) if fraction(strong, edge) > 0.25 else 0.0
-
-
-def _blur_misfit(patch: Closeup) -> float:
-    """How far the fill is from the nearest blur of the source, against how far that blur is from the surroundings'
-    own colours spread inwards. Near 0, the fill is a blur that still carries the object."""
-    size = fitted_size((0, 0, *patch.area.shape[::-1]), WORKING_SIDE // 4)
-    factor = size[0] / patch.area.shape[1]
-    source, candidate, area = (resized(samples, size) for samples in (patch.source, patch.candidate, patch.area))
-    depth = distance_to(~area)
-    core = depth > min(2, depth.max() / 2)
-    if not core.any() or area.all():
-        return 1.0
-    spread = blur(source, max(2, float(depth.max()) / 2), ~area)[core]
-    misfits = [1.0]
-    for sigma in _BLUR_SIGMAS:
-        blurred = blur(source, sigma * factor)[core]
-        carried = float(np.abs(blurred - spread).mean())
-        if carried > SAME_COLOR:
-            misfits.append(float(np.abs(blurred - candidate[core]).mean()) / carried)
-    return min(misfits)
