@@ -94,7 +94,7 @@ def _job(
         if any((site.center[axis] - 0.5) * way < 0 for site in done):
             return "unsure", f"{reason}, but on another side of the picture than the one named"
     if request.particular and not placed:
-        return "unsure", f"{reason}, but which ones were meant cannot be told"
+        return "unsure", f"{reason}, but not all that is said of it can be confirmed"
     if len(done) > 1 and request.kind != "words" and not is_plural(request.before or request.subject or request.after):
         return "unsure", f"{reason}, but at {len(done)} places, and one was asked for"
     if request.kind == "remove" and is_plural(request.before) and not placed:

@@ -36,6 +36,10 @@ _RELATION = (  # to another thing; a small model cannot be asked which side of i
     r"\b(?:(?:left|right|front)(?: side)? of(?! the (?:image|photo|picture))|behind|above|below|under(?:neath)?|beneath"
     r"|between)\b"
 )
+_BY_A_THING = (  # what else may follow a noun describes it, as "in red" and "sleeping" do, and would go unchecked
+    rf"{_CARRYING}.*| (?!(?:that|which|who|so|as) )(?:{PREPOSITIONS}) (?:\w+ ){{0,2}}"
+    rf"(?:(?:{_DETERMINER}|it|him|them)\b|\S+'s ).*"
+)
 _ANOTHER_PICTURE = r"\b(?:(?:second|third|other|reference) (?:image|photo|picture)|(?:image|photo|picture) \d)"
 _NO_THING = "(?:it|them|this|that|everything.*|image|picture|photo(?:graph)?|scene|style|(?:fore|back)ground|backdrop)"
 _NO_LANDMARK = rf"{_NO_THING}|side|corner|middle|cent(?:er|re)|front|distance|rest|light(?:ing)?|(?:upper|lower).*"
@@ -137,6 +141,8 @@ def _of_things(verb: str, text: str) -> Iterator[EditRequest]:
     where = _WHERE.search(old)
     near = _thing(re.sub(r"^(?:\w+ ){0,3}?(?=the )", "", where[1].strip())) if where else ""
     particular = bool(_ONE_OF_SEVERAL.search(text) or re.search(f"{_CONDITION}|{_RELATION}", text))
+    if where and not re.fullmatch(_BY_A_THING, where[0].strip(",")):
+        particular = True
     if request.kind:
         near = "" if re.fullmatch(_NO_LANDMARK, near) else near
         request = replace(request, near=near, sides=tuple(_SIDE.findall(text)), particular=particular)

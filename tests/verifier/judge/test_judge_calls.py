@@ -82,6 +82,17 @@ def test_all_of_an_instruction_must_be_met(instruction, opinion):
     assert judged(table(teapot=LEFT), table(), instruction).opinion == opinion
 
 
+@pytest.mark.parametrize("how", ["in red", "that is red", "lying on the table", "which says OPEN"])
+def test_a_description_that_goes_unchecked_confirms_nothing(how):
+    def agreeable(pixels, question):
+        return truthful(pixels, question) if "vase" in question or "hand" in question or "person" in question else "Yes"
+
+    plain, described = (
+        judged(table(), table(vase=LEFT), f"add a vase {words}", answer=agreeable) for words in ("on the table", how)
+    )
+    assert (plain.opinion, described.opinion) == ("clean", "unsure")
+
+
 def test_a_thing_that_was_only_blurred_is_not_removed():
     source = table(teapot=(70, 80, 100, 110))
     smeared = source.copy()

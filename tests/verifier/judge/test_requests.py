@@ -13,7 +13,7 @@ READINGS = {
     '\ufeff"GET RID OF THE\u00a0TEAPOT"\r\n': [TEAPOT],
     "Could you erase that teapot from the table without changing the light?": [replace(TEAPOT, near="table")],
     "remove the teapot, cups and plates": [TEAPOT, EditRequest("remove", "cups"), EditRequest("remove", "plates")],
-    "remove the man between the car and the tree": [EditRequest("remove", "man", near="tree")],
+    "remove the man between the car and the tree": [EditRequest("remove", "man", near="tree", particular=True)],
     "remove the woman\u2019s handbag": [EditRequest("remove", "handbag")],
     "remove the car on the left": [EditRequest("remove", "car", sides=("left",))],
     "remove the second chair": [EditRequest("remove", "chair", particular=True)],
