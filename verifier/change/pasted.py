@@ -52,7 +52,7 @@ class Pasted(NamedTuple):
         return self._replace(before=cv2.add(self.before, (*self.cast().tolist(), 0)))
 
     def error(self) -> float:
-        return cv2.norm(self.before, self.after, cv2.NORM_L1, self.zone.view(np.uint8))
+        return cv2.norm(self.without_cast().before, self.after, cv2.NORM_L1, self.zone.view(np.uint8))
 
     def fine_detail(self) -> tuple[float, float]:
         """The candidate's share of the source's contrast, and their correlation, in the more textured half."""
@@ -73,8 +73,7 @@ def in_place(area: Pasted, view: Rendering, most: float) -> Pasted:
     if not 0 < distance(matrix, plain, pair.source.size) <= most:
         return area
     moved = area._replace(before=moved_back(pair.source, pair.candidate, inverse(matrix))[0].pixels)
-    # In a small or plain area, some move fits a few tiles by chance.
-    return min(area, moved, key=lambda each: each.without_cast().error())
+    return min(area, moved, key=Pasted.error)  # in a small or plain area, some move fits a few tiles by chance
 
 
 def _best_shift(area: Pasted) -> np.ndarray:
@@ -106,7 +105,7 @@ def as_sharp(area: Pasted) -> Pasted:
         reduced = halved if np.count_nonzero(halved.zone) >= _LEAST_PIXELS else reduced
     if reduced is not area and reduced.fine_detail()[1] >= _ALIKE:  # a smooth fill is soft too, but unlike the source
         area = reduced
-    sample = _sample(area).without_cast()
+    sample = _sample(area)
     errors = {kind: _filtered(sample, *kind).error() for kind in ((1, 0), *_FILTERS)}
     # A strong blur fades a small thing too, so it must explain most of the difference to stand for a removal.
     best = min((kind for kind in errors if kind[0] < 1.5 or errors[kind] < errors[1, 0] / 2), key=errors.__getitem__)

@@ -72,7 +72,8 @@ def test_a_local_run_is_quiet_and_contacts_nothing_but_loopback(tmp_path, enviro
     log = tmp_path / "sockets.log"
     process = start(["run", "suite.yaml", "--out", "out", "--json"], tmp_path, environment | {"SOCKET_LOG": str(log)})
     out, err = process.communicate()
-    assert (process.returncode, json.loads(out)["status"], err) == (1, "FAIL", "")
+    said = [line for line in err.splitlines() if not line.endswith("%")]  # a slow run tells its progress
+    assert (process.returncode, json.loads(out)["status"], said) == (1, "FAIL", [])
     contacts = [line.split() for line in log.read_text().splitlines()]
     assert len({pid for pid, _ in contacts}) >= 2  # the command, and its server
     assert all(ipaddress.ip_address(host).is_loopback for _, host in contacts)
