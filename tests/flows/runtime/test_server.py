@@ -14,6 +14,8 @@ import pytest
 
 from tests.pipelines import LOGO, edited, write_suite
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [sys.executable, "-m", "pixelfence.cli"]
 SOCKET_LOG = """
 import os, sys
