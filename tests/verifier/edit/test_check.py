@@ -4,11 +4,10 @@ import weakref
 
 import pytest
 
-from pixelfence.verifier import Code, Contract, EditResult, Status, check_edit
+from pixelfence.verifier import Code, EditResult, Status, check_edit
 from pixelfence.verifier.edit import check
 from pixelfence.verifier.edit.check import check_edits
 from pixelfence.verifier.media import loading
-from tests import judging
 from tests.pictures import STRICT, codes, edit, png, refusal, strict, write_example
 
 
@@ -66,12 +65,3 @@ def test_a_file_that_changed_since_is_not_shown_as_the_result(tmp_path):
     assert "<img" in result._repr_html_()
     files[1].write_bytes(files[0].read_bytes())
     assert "<img" not in result._repr_html_()
-
-
-def test_a_judged_edit_is_still_pictured_in_a_notebook():
-    source, candidate = judging.table(teapot=judging.LEFT), judging.table()
-    with judging.endpoint() as server:
-        asked = {"instruction": "remove the teapot", "judge": server.judge}
-        result = check_edit(source, candidate, None, Contract.from_file("instruction"), **asked)
-    assert result.opinion
-    assert "<img" in result._repr_html_()

@@ -193,3 +193,9 @@ def test_an_endpoint_s_probabilities_count_where_it_gives_them():
 
     result = judged(*JOBS["add a vase"], "add a vase", answer=hesitant)
     assert (result.opinion, [one.answer for one in result.judgment.questions]) == ("unsure", [-1.2, -1.2, 1.2, 1.2])
+
+
+def test_a_judged_edit_is_still_pictured_in_a_notebook():
+    result = judged(*JOBS["remove the teapot"], "remove the teapot")
+    assert result.opinion == "clean"
+    assert "<img" in result._repr_html_()
