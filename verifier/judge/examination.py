@@ -15,6 +15,7 @@ from .sites import Glance, Site
 
 _ASKED_SITES = 2  # and one more for each request; each costs two crops
 PLAIN_SEVERITY = 3.0  # below it, a stray change may be one that nobody would notice
+_ONE_THING = ("glasses", "goggles", "headphones", "scissors", "jeans", "pants", "shorts", "trousers")
 _SIDES = {"left": (0, -1), "right": (0, 1), "top": (1, -1), "bottom": (1, 1)}
 
 
@@ -93,10 +94,12 @@ def _job(
     for axis, way in (_SIDES[side] for side in request.sides if not placed):
         if any((site.center[axis] - 0.5) * way < 0 for site in done):
             return "unsure", f"{reason}, but on another side of the picture than the one named"
-    if request.particular and not placed:
+    if request.particular and not (placed and request.kind == "remove"):  # a box says which, and not what is to come
         return "unsure", f"{reason}, but not all that is said of it can be confirmed"
     if len(done) > 1 and request.kind != "words" and not is_plural(request.before or request.subject or request.after):
         return "unsure", f"{reason}, but at {len(done)} places, and one was asked for"
+    if request.kind == "add" and len(done) == 1 and is_plural(request.after) and not request.after.endswith(_ONE_THING):
+        return "unsure", f"{reason}, but how many cannot be told"
     if request.kind == "remove" and is_plural(request.before) and not placed:
         left = asker.sees("candidate", Glance((0, 0, *asker.size)), request.before)
         if left >= 0:

@@ -37,8 +37,8 @@ _RELATION = (  # to another thing; a small model cannot be asked which side of i
     r"|between)\b"
 )
 _BY_A_THING = (  # what else may follow a noun describes it, as "in red" and "sleeping" do, and would go unchecked
-    rf"{_CARRYING}.*| (?!(?:that|which|who|so|as) )(?:{PREPOSITIONS}) (?:\w+ ){{0,2}}"
-    rf"(?:(?:{_DETERMINER}|it|him|them)\b|\S+'s ).*"
+    rf"{_CARRYING}.*|(?: (?!(?:that|which|who|so|as) )(?:{PREPOSITIONS}) (?:(?:front|top|to|of) )*"
+    rf"(?:(?:{_DETERMINER}|it|him|them)\b|\S+'s)(?: (?!(?:{PREPOSITIONS})\b)\S+)*+)++"
 )
 _ANOTHER_PICTURE = r"\b(?:(?:second|third|other|reference) (?:image|photo|picture)|(?:image|photo|picture) \d)"
 _NO_THING = "(?:it|them|this|that|everything.*|image|picture|photo(?:graph)?|scene|style|(?:fore|back)ground|backdrop)"

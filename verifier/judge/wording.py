@@ -33,9 +33,11 @@ _CLAUSES = rf"[;\n]|[.!?](?: |$)|(?:,| and| then| but| while)+ (?={_POLITE}(?:{_
 _SAME = r"(?:same|unchanged|untouched|intact|alone|remains?|stays?|natural(?:ly)?|realistic|seamless(?:ly)?|consistent)"
 # What only asks to keep things is the pixel rules' to see to.
 _IDLE = (
+    rf"(?!(?:keep|leave) (?:it|them) (?!(?:the )?{_SAME}$|as ))"  # "keep it red" says how the thing is to be
     r"(?:keep|leave?|preserve?|maintain|retain|do not|don't|never|blend)(?:ing)? (?!only).+"
     r"|\d*|thanks?(?: you)?|nothing else.*|fill (?:in )?the (?:area|gap|hole|space) .+"
-    rf"|(?:make (?:sure|it|the result)|ensure|fill in|everything|the rest|all else|it should)\b.*\b{_SAME}\b.*"
+    rf"|(?:make (?:it|the result)|it should)(?:,| (?:look|seem|be|blend in|and|{_SAME}))+"
+    rf"|(?:make sure|ensure|fill in|everything|the rest|all else)\b.*\b{_SAME}\b.*"
 )
 _REWRITES = (  # in order, each on the result of the last
     (rf"^(?:[-*] |\d+\) )?{_POLITE}|(?:,? (?:please|for me|thanks|completely|entirely))+$", ""),

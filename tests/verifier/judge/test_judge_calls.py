@@ -82,7 +82,19 @@ def test_all_of_an_instruction_must_be_met(instruction, opinion):
     assert judged(table(teapot=LEFT), table(), instruction).opinion == opinion
 
 
-@pytest.mark.parametrize("how", ["in red", "that is red", "lying on the table", "which says OPEN"])
+@pytest.mark.parametrize(
+    "how",
+    [
+        "in red",
+        "that is red",
+        "lying on the table",
+        "which says OPEN",
+        "on the table in red",
+        "on the table that is red",
+        "and keep it red",
+        "and make it look realistic and red",
+    ],
+)
 def test_a_description_that_goes_unchecked_confirms_nothing(how):
     def agreeable(pixels, question):
         return truthful(pixels, question) if "vase" in question or "hand" in question or "person" in question else "Yes"
@@ -90,7 +102,17 @@ def test_a_description_that_goes_unchecked_confirms_nothing(how):
     plain, described = (
         judged(table(), table(vase=LEFT), f"add a vase {words}", answer=agreeable) for words in ("on the table", how)
     )
-    assert (plain.opinion, described.opinion) == ("clean", "unsure")
+    boxed = judged(table(), table(vase=LEFT), f"add a vase {how}", answer=agreeable, boxes=[(20, 40, 180, 140)])
+    assert (plain.opinion, described.opinion, boxed.status) == ("clean", "unsure", "REVIEW")
+
+
+def test_one_new_thing_does_not_confirm_several():
+    def uncounting(pixels, question):
+        return truthful(pixels, question.replace("vases", "vase"))
+
+    result = judged(table(), table(vase=LEFT), "add vases", answer=uncounting)
+    assert (result.status, result.opinion) == ("REVIEW", "unsure")
+    assert "how many" in result.judgment.reason
 
 
 def test_a_thing_that_was_only_blurred_is_not_removed():

@@ -31,6 +31,7 @@ READINGS = {
     "Modify the picture so that the cup is green": [EditRequest("recolor", after="green cup", subject="cup")],
     "make the bowl wooden": [EditRequest("alter", after="wooden bowl", subject="bowl")],
     "Edit this photo by removing the teapot": [TEAPOT],
+    "remove the teapot and make it look natural and seamless": [TEAPOT],
     "The teapot should be gone": [TEAPOT],
     "Remove the teapot and fill the area with wood": [TEAPOT],
     "remove the teapot but keep the saucer intact": [replace(TEAPOT, spared=("saucer",))],
