@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -10,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..verifier.inputs.files import StrPath
+from ..verifier.inputs.files import StrPath, file_sha256
 from ..verifier.outcomes import Code, Outcome, VerificationError
 
 RESULT = "result.json"
@@ -123,8 +122,3 @@ def _is_outcome(file: Path) -> bool:
         return Outcome.model_validate_json(file.read_bytes()).model_fields_set == set(Outcome.model_fields)
     except (OSError, ValueError):
         return False
-
-
-def file_sha256(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

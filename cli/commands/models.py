@@ -13,8 +13,8 @@ import typer
 
 from ...evidence.store.locations import reading
 from ...evidence.store.urls import redact
-from ...reports.output_folder import file_sha256
 from ...verifier.coverage.detectors import face_model
+from ...verifier.inputs.files import file_sha256
 from ...verifier.inputs.hub_model import HubModel
 from ...verifier.judge import model_files
 from ...verifier.outcomes import Code, Outcome, Record, Status, VerificationError

@@ -14,10 +14,10 @@ from ...evidence.records.evidence_level import EvidenceLevel
 from ...evidence.store.urls import redact
 from ...verifier.coverage.tables import TableName
 from ...verifier.edit.comparison import Comparison
-from ...verifier.inputs.files import display_name
+from ...verifier.inputs.files import display_name, file_sha256
 from ...verifier.media import ImageInput, Picture, load_picture
 from ...verifier.outcomes import Code, Outcome, VerificationError
-from ..output_folder import InputNames, OutputFolder, file_sha256
+from ..output_folder import InputNames, OutputFolder
 from .bundles import Bundles
 from .case_page import readings_of
 from .layers import Framing, Layers

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import select
 from contextlib import suppress
@@ -20,6 +21,11 @@ def state_folder() -> Path:
     """For models, and for what a Prefect server keeps."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pixelfence"
     return Path(os.environ.get("PIXELFENCE_HOME") or default)
+
+
+def file_sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def display_name(path: StrPath) -> str:

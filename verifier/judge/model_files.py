@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from ..inputs.files import file_sha256
 from ..inputs.hub_model import HubModel
 from ..outcomes import Code, VerificationError, missing_extra
 
@@ -53,13 +53,8 @@ def require_runtime() -> None:
 @cache
 def hashes_of(folder: Path) -> tuple[str, ...]:
     try:
-        return tuple(_sha256(folder / name) for name in SMOLVLM.files)
+        return tuple(file_sha256(folder / name) for name in SMOLVLM.files)
     except OSError as error:
         raise VerificationError(
             Code.MISSING_MODEL, f"{error.filename} cannot be read: {error.strerror}. Check its permissions."
         ) from None
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
