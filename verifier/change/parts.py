@@ -16,8 +16,9 @@ from .frame import FrameFit
 from .map import ChangeMap
 from .network import EDGE, learnt_scores, plain_scores
 from .noise import fit_noise
-from .pasted import MOST_SLIP, Pasted, as_sharp, in_place, without_grain
+from .pasted import Pasted, as_sharp
 from .planes import CELL, FINE, Cells, cells_of, decode, tiles, touched
+from .slips import MOST_SLIP, in_place
 from .weights import weights
 
 PLAINLY_SAME = EDGE / 2  # from this score up, a subtle edit cannot be told from what an editor garbles
@@ -113,7 +114,7 @@ def part_score(
 
     @cache
     def placed(frame: FrameFit, near: Box) -> np.ndarray:
-        return in_place(Pasted(*frame.read(near), part.within(near)), frame.view, slip).before
+        return in_place(Pasted(*frame.read(near), part.within(near)), slip).before
 
     def highest(part: RequestedPart, *, grainless: bool) -> float:
         top = 0.0
@@ -158,7 +159,7 @@ def _scores(
             if sharpness:
                 kept = area.fine_detail()[0]
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
-            area = as_sharp(without_grain(area) if grainless else area)
+            area = as_sharp(area, grainless=grainless)
             yield EDGE * min(recoloring, area.recoloring()) / least
             cells = (area.without_cast() if broad else area).cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.

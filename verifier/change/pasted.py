@@ -11,18 +11,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..imaging.alignment import Aligner, distance, inverse
-from ..imaging.filters import median_color
-from ..imaging.resampling import moved_back
+from ..imaging.alignment.matrices import times
+from ..imaging.filters import luma, median_color
 from ..imaging.shapes import window
 from .planes import Cells, read_cells
-from .rendering import Rendering, draw
+from .rendering import draw
 
-MOST_SLIP = 16  # pixels by which an editor's shift or zoom moves what it leaves alone
-_MOST_HALVINGS = 3  # a model of 512 px at work on a photograph of 12 MP
+ALIKE = 0.5  # a correlation that unrelated content does not reach
+MOST_PIXELS = 4096  # that a fit of a few numbers reads
+_SIZES = 2 ** (np.arange(7) / 2)  # by which a picture was enlarged; the last is a model of 512 px at work on 12 MP
 _LEAST_PIXELS = 400  # of the area, once reduced: 5x5 cells
-_EMPTY_SCALE = 0.52  # the share of fine contrast that is finer still: over this at a picture's own size, 0.45 at twice
-_ALIKE = 0.5  # a likeness of fine detail that unrelated content does not reach
+_EMPTY_SCALE = 0.62  # the share of fine contrast that is finer still: 0.73 at a picture's own size, 0.42 at twice
 _GRAINY = 1.2  # times the source's fine contrast; an autoencoder and a codec stay below
 # Each is a Gaussian's width and the share of it that is mixed in: from working at an eighth of the size to sharpening.
 _FILTERS = (*((width, 1) for width in (0.55, 0.75, 1, 1.3, 1.65, 2.1, 2.7, 3.5)), (1.2, -0.5), (1.2, -1))
@@ -34,6 +33,19 @@ class Pasted(NamedTuple):
     before: np.ndarray
     after: np.ndarray
     zone: np.ndarray
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.zone.shape[1], self.zone.shape[0]
+
+    def gray(self) -> Pasted:
+        """In float32, since rounding would add detail."""
+        return Pasted(luma(self.before), luma(self.after), self.zone)
+
+    def reduced(self, factor: float) -> Pasted:
+        sides, size = (self.before, self.after, self.zone.view(np.uint8) * np.uint8(255)), times(self.size, 1 / factor)
+        old, new, cover = (cv2.resize(side, size, interpolation=cv2.INTER_AREA) for side in sides)
+        return Pasted(old, new, cover == 255)
 
     def cells(self) -> Cells:
         return read_cells(lambda box: (self.before[window(box)], self.after[window(box)]), self.zone)
@@ -56,69 +68,53 @@ class Pasted(NamedTuple):
 
     def fine_detail(self) -> tuple[float, float]:
         """The candidate's share of the source's contrast, and their correlation, in the more textured half."""
-        lumas = (cv2.cvtColor(side, cv2.COLOR_RGB2GRAY).astype(np.float32) for side in (self.before, self.after))
-        old, new = ((cv2.GaussianBlur(y, (3, 3), 0.6) - cv2.GaussianBlur(y, (7, 7), 1.2)) * self.zone for y in lumas)
-        rounding, at = 0.05, draw(self.zone, 20_000)  # levels², which 8 bits leave in this band
+        old, new = (
+            (cv2.GaussianBlur(y, (3, 3), 0.6) - cv2.GaussianBlur(y, (7, 7), 1.2)) * self.zone for y in self.gray()[:2]
+        )
+        rounding, at = 0.05, draw(self.zone, MOST_PIXELS)  # levels², which 8 bits leave in this band
         had, has, both = (cv2.blur(plane, (8, 8)).take(at) + rounding for plane in (old * old, new * new, old * new))
         textured = had >= np.median(had)
         kept, alike = (float(np.median(ratio[textured])) for ratio in (np.sqrt(has / had), both / np.sqrt(had * has)))
         return kept, alike
 
 
-def in_place(area: Pasted, view: Rendering, most: float) -> Pasted:
-    """With the source moved to where the candidate has it, if the whole area only slipped by up to `most` pixels."""
-    pair, plain = view.showing(area.before, area.after), np.eye(2, 3)
-    narrow = not cv2.erode(area.zone.view(np.uint8), np.ones((2 * MOST_SLIP,) * 2, np.uint8)).any()
-    matrix = _best_shift(area) if narrow else Aligner(area.before, area.after, area.zone).align().matrix
-    if not 0 < distance(matrix, plain, pair.source.size) <= most:
-        return area
-    moved = area._replace(before=moved_back(pair.source, pair.candidate, inverse(matrix))[0].pixels)
-    return min(area, moved, key=Pasted.error)  # in a small or plain area, some move fits a few tiles by chance
-
-
-def _best_shift(area: Pasted) -> np.ndarray:
-    """For an area that holds none of the aligner's tiles.
-
-    On a plain ground, many shifts would explain a removal by moving the thing out of the area, so one must stand out.
-    One that is wider than the area is how a retoucher covers it.
-    """
-    matrix, inside = np.eye(2, 3), area.zone.view(np.uint8)
-    before, after = (cv2.cvtColor(side, cv2.COLOR_RGB2GRAY).astype(np.float32) for side in area[:2])
-    around = cv2.copyMakeBorder(before, MOST_SLIP, MOST_SLIP, MOST_SLIP, MOST_SLIP, cv2.BORDER_REPLICATE)
-    errors = cv2.matchTemplate(around, after, cv2.TM_SQDIFF, mask=inside)
-    y, x = np.unravel_index(errors[1:-1, 1:-1].argmin(), (2 * MOST_SLIP - 1,) * 2)
-    shift = MOST_SLIP - 1 - np.array([x, y])
-    width = 2 * cv2.distanceTransform(inside, cv2.DIST_L2, cv2.DIST_MASK_3).max()
-    if np.abs(shift).max() <= width and 3 * errors[y + 1, x + 1] < np.quantile(errors, 0.1):
-        lines = errors[y + 1, x : x + 3], errors[y : y + 3, x + 1]
-        matrix[:, 2] = shift - [(low - high) / max(2 * (low + high - 2 * mid), 1) for low, mid, high in lines]
-    return matrix
-
-
-def as_sharp(area: Pasted) -> Pasted:
+def as_sharp(area: Pasted, *, grainless: bool = False) -> Pasted:
     """At about the size that the editor worked at, where its noise is the usual one, and as sharp as it left it."""
-    reduced = area
-    for _ in range(_MOST_HALVINGS):
-        if np.count_nonzero(reduced.zone) < 4 * _LEAST_PIXELS or not _enlarged(reduced):
-            break
-        halved = _halved(reduced)
-        reduced = halved if np.count_nonzero(halved.zone) >= _LEAST_PIXELS else reduced
-    if reduced is not area and reduced.fine_detail()[1] >= _ALIKE:  # a smooth fill is soft too, but unlike the source
-        area = reduced
+    area = _without_grain(_at_working_size(area)) if grainless else _at_working_size(area)
     sample = _sample(area)
-    errors = {kind: _filtered(sample, *kind).error() for kind in ((1, 0), *_FILTERS)}
+    at = draw(sample.zone, MOST_PIXELS)
+    after, drawn = sample.after.reshape(1, -1, 3).take(at, axis=1), np.ones((1, at.size), bool)
+    errors = {
+        kind: Pasted(_filtered(sample, *kind).before.reshape(1, -1, 3).take(at, axis=1), after, drawn).error()
+        for kind in ((1, 0), *_FILTERS)
+    }
     # A strong blur fades a small thing too, so it must explain most of the difference to stand for a removal.
     best = min((kind for kind in errors if kind[0] < 1.5 or errors[kind] < errors[1, 0] / 2), key=errors.__getitem__)
     return _filtered(area, *best)
 
 
-def without_grain(area: Pasted) -> Pasted:
-    """Both sides blurred, if most of the area gained fine contrast that no sharpening explains."""
+def _at_working_size(area: Pasted) -> Pasted:
+    sample, pixels, steps = _sample(area).gray(), np.count_nonzero(area.zone), 0
+    for step, size in enumerate(_SIZES[:-1]):
+        # A linear enlargement has kinks, which look like detail until they are averaged away, so one miss is excused.
+        if step > steps + 1 or pixels < 2 * size**2 * _LEAST_PIXELS:
+            break
+        steps = step + 1 if _enlarged(sample.reduced(size)) else steps
+    if not steps or np.count_nonzero((reduced := area.reduced(_SIZES[steps])).zone) < _LEAST_PIXELS:
+        return area
+    # A smooth fill is soft too, but unlike the source. An autoencoder keeps what is twice as coarse as its pixels.
+    coarser = reduced.reduced(2)
+    return reduced if coarser.zone.any() and coarser.fine_detail()[1] >= ALIKE else area
+
+
+def _without_grain(area: Pasted) -> Pasted:
+    """Both sides blurred and halved, if most of the area gained fine contrast that no sharpening explains."""
     kept, alike = _sample(area).fine_detail()
     if kept < _GRAINY or alike * kept > (1 + kept) / 2:
         return area
     after = np.where(area.zone[..., None], area.after, area.before)
-    return Pasted(cv2.GaussianBlur(area.before, (0, 0), 2), cv2.GaussianBlur(after, (0, 0), 2), area.zone)
+    blurred = Pasted(cv2.GaussianBlur(area.before, (0, 0), 2), cv2.GaussianBlur(after, (0, 0), 2), area.zone)
+    return halved if np.count_nonzero((halved := blurred.reduced(2)).zone) >= _LEAST_PIXELS else blurred
 
 
 def _filtered(area: Pasted, width: float, share: float) -> Pasted:
@@ -138,17 +134,8 @@ def _sample(area: Pasted) -> Pasted:
     return Pasted(area.before[rows], area.after[rows], zone) if zone.any() else area
 
 
-def _halved(area: Pasted) -> Pasted:
-    size = [max(length // 2, 1) for length in area.zone.shape[::-1]]
-    sides = area.before, area.after, area.zone.view(np.uint8) * np.uint8(255)
-    old, new, cover = (cv2.resize(side, size, interpolation=cv2.INTER_AREA) for side in sides)
-    return Pasted(old, new, cover == 255)
-
-
-def _enlarged(area: Pasted) -> bool:
-    _, after, zone = _sample(area)
-    luma = cv2.cvtColor(after, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    fine = luma - cv2.GaussianBlur(luma, (3, 3), 0)
+def _enlarged(gray: Pasted) -> bool:
+    fine = gray.after - cv2.GaussianBlur(gray.after, (3, 3), 0)
     finest = fine - cv2.GaussianBlur(fine, (3, 3), 0)
-    within = cv2.erode(zone.view(np.uint8), np.ones((5, 5), np.uint8))  # a pasted edge is sharp
+    within = cv2.erode(gray.zone.view(np.uint8), np.ones((5, 5), np.uint8))  # a pasted edge is sharp
     return cv2.norm(finest, mask=within) < _EMPTY_SCALE * cv2.norm(fine, mask=within)

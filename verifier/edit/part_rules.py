@@ -8,7 +8,7 @@ from dataclasses import replace
 from ..change.map import still_map
 from ..change.network import EDGE
 from ..change.parts import PLAINLY_SAME, find_parts, left_over, part_score
-from ..change.pasted import MOST_SLIP
+from ..change.slips import MOST_SLIP
 from ..imaging.blankness import CLEAR, blankness, is_cut_out
 from ..imaging.filters import seen as rendered
 from ..imaging.shapes import window

@@ -8,8 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 from benchmarks.drift.channels import encoded, resized, to_bytes
 from benchmarks.drift.scenes import EDITS, real_edit
 from pixelfence.verifier import Contract, check_edit
-from pixelfence.verifier.change import parts
-from pixelfence.verifier.imaging.alignment import Aligner, Alignment
+from pixelfence.verifier.change import parts, slips
 from tests.pictures import codes
 from tests.verifier.change.scenery import EDIT, lightened, measure, scene
 
@@ -73,9 +72,32 @@ def test_the_same_content_slightly_shifted_or_zoomed_is_no_edit(dog, area, by, z
     assert pasted(dog, returned, area).status == "PASS"
 
 
+def test_a_slipped_area_that_is_too_soft_for_sharp_tiles_is_no_edit():
+    gravel = to_bytes(128 + 250 * cv2.GaussianBlur(np.random.default_rng(0).normal(size=(512, 512)), (0, 0), 1.2))
+    gravel = np.dstack([gravel] * 3)
+    assert codes(pasted(gravel, resized(slipped(gravel, 7), 6), np.s_[200:330, 200:330])) == NO_OP
+
+
+def test_a_thing_removed_near_the_edge_of_a_plain_area_did_not_slip_out_of_it():
+    wall = to_bytes(np.random.default_rng(0).normal(180, 1, (256, 256, 3)))
+    source = wall.copy()
+    source[104:112, 104:112] = 60
+    assert pasted(source, wall, np.s_[100:160, 100:160]).status == "PASS"
+
+
+@pytest.mark.parametrize("zoom", [1.5, 2, 3, 4])
+@pytest.mark.parametrize("kind", [cv2.INTER_LINEAR, cv2.INTER_LANCZOS4], ids=["linear", "Lanczos"])
+def test_a_real_editors_noise_is_no_edit_however_it_was_enlarged(data, zoom, kind):
+    source, candidate, mask = (side[:256, 256:] for side in real_edit("sd15_refonly"))
+    left_alone = cv2.erode((mask == 0).view(np.uint8), np.ones((49, 49), np.uint8))
+    source, candidate, area = (
+        cv2.resize(s, None, fx=zoom, fy=zoom, interpolation=kind) for s in (source, candidate, left_alone)
+    )
+    assert codes(pasted(source, candidate, area > 0)) == NO_OP
+
+
 def test_a_move_that_fits_worse_than_none_proves_no_edit(dog, monkeypatch):
-    chance = Alignment(np.array([[1.0, 0, 6], [0, 1, 0]]), None, 0)
-    monkeypatch.setattr(Aligner, "align", lambda self: chance)
+    monkeypatch.setattr(slips, "_best_move", lambda area, most: np.array([[1.0, 0, 6], [0, 1, 0]]))
     assert codes(pasted(dog, SAME["half the size"](dog))) == NO_OP
 
 
