@@ -64,7 +64,7 @@ def _refined(area: Pasted, back: np.ndarray) -> np.ndarray:
     for _ in range(8):
         places = (back @ points).astype(np.float32)
         was, dx, dy = cv2.remap(planes, *places[:, None], cv2.INTER_LINEAR)[0].T
-        read = ((places >= 2) & (places.T < np.subtract(area.size, 3)).T).all(axis=0)
+        read = ((places >= 2) & (places < np.subtract(area.size, 3)[:, None])).all(axis=0)
         design = np.vstack([dx * terms, dy * terms]) * read
         design -= design.mean(axis=1, keepdims=True) * read  # a cast is no move
         normal = design @ design.T

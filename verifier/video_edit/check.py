@@ -106,8 +106,8 @@ def measure_video_edit(
     with telling_lengths(inputs), closing(Clip(inputs, contract)) as clip:
         log = TrackLog(clip.framing.size, clip.source.info.size)
         judges = Oracles(specs, files, log, blends=any(spec.name == "blend" for spec in (*specs, *later)))
-        watch = ClipWatch(clip.contract, clip.masks, log, judges)
-        order = FrameOrder(log, redrawn=watch.free)
+        watch = ClipWatch(clip, log, judges)
+        order = FrameOrder(log, redrawn=clip.free)
         shots = _watched(clip, log, progress)
         shots = order.in_place(shots) if contract.max_local_change is not None else shots
         length = min(max(_BATCH_PIXELS // (log.source_size[0] * log.source_size[1]), 2), _LONGEST_BATCH)
@@ -187,7 +187,7 @@ def _hold_length(clip: Clip, log: TrackLog) -> Ruling:
     if timeline.tail and timeline.tail[0] == "held" and timeline.extra > max(_MAY_BE_LOST * has, 1):
         message = "the picture stands still on the source's last frame"
         log.add(log.everywhere(has - timeline.extra + 1, has, Code.FRAMES_OUT_OF_ORDER, "review", message))
-    for first, last in spans_of(clip.busy_bars) if clip.masks.stated or not clip.contract.keep else ():
+    for first, last in () if clip.free else spans_of(clip.busy_bars):
         log.add(
             log.everywhere(first, last, Code.FRAME_CHANGED, "block", "something is drawn on the bars round the picture")
         )
@@ -235,8 +235,7 @@ def _result(clip: Clip, contract: Contract, log: TrackLog, watch: ClipWatch, jud
 
 
 def _not_checked(clip: Clip, log: TrackLog, limit: float, *, judged: bool) -> Iterator[str]:
-    contract = clip.contract
-    free = contract.keep and not clip.masks.stated
+    contract, free = clip.contract, clip.free
     drifts = contract.max_local_change is not None and not free
     spots = {
         WITHOUT_ORACLE: not judged,

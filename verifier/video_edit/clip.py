@@ -41,6 +41,7 @@ class Clip:
             contract = contract.model_copy(update={"reframe": Reframe()})
         self.contract = contract
         self.masks = Masks(self.source, inputs)
+        self.free = bool(contract.keep) and not self.masks.stated  # all but what is kept, and strict regions
         self.timeline = ClipTimeline(self.source, self.candidate, self.masks, finds=drifts)
         self.times = array("d")  # of the candidate's frames, or failing that of the source's
         self.first: tuple[float, float] | None = None  # both clocks, at the first pair
@@ -56,7 +57,7 @@ class Clip:
                 "Check that it was made from this source.",
             )
         probes = {pair.number: pair for pair in (self._start[0], self._start[len(self._start) // 2], self._start[-1])}
-        self.framing = ClipFraming(list(probes.values()), self.masks, contract)
+        self.framing = ClipFraming(list(probes.values()), self.masks, contract, free=self.free)
 
     def shots(self, numbers: Iterable[int] | None = None) -> Iterator[Shot]:
         """All of them, or those of these of the candidate's frames."""

@@ -118,7 +118,7 @@ class Shot:
 
 
 class ClipFraming:
-    def __init__(self, probes: Sequence[Paired], masks: Masks, contract: Contract) -> None:
+    def __init__(self, probes: Sequence[Paired], masks: Masks, contract: Contract, *, free: bool) -> None:
         """`probes` are a few pairs from the start. Of three, one may be damaged or blank."""
         self._masks, self._contract = masks, contract
         self.source_size = self.size = self._reduced = probes[0].before.size
@@ -127,7 +127,10 @@ class ClipFraming:
         self._layout: ClipLayout | None = None
         self.transforms: list[Transform] = []
         if contract.reframe:
-            self._align(probes, contract.reframe)
+            # A frame that is free is only resized, or it would be aligned by the very thing that may move.
+            resized = free and not (contract.strict_regions or contract.changes)
+            limits = {"max_warp": 0} | ({"min_matched": np.inf} if resized else {})
+            self._align(probes, contract.reframe.model_copy(update=limits))
         tags = [_matrix(frame) for frame in probes[0][2:]]
         self._reading = ColorReading(tags[0] or tags[1] or BT601, tags[1] or tags[0] or BT601)
         self._guessed = contract.max_local_change is not None and not all(tags)
@@ -159,10 +162,7 @@ class ClipFraming:
         return self._layout
 
     def _align(self, probes: Sequence[Paired], limits: Reframe) -> None:
-        found, contract = [], self._contract
-        free = contract.keep and not (self._masks.stated or contract.strict_regions or contract.changes)
-        # A frame that is free is only resized, or it would be aligned by the very thing that may move.
-        limits = limits.model_copy(update={"max_warp": 0} | ({"min_matched": np.inf} if free else {}))
+        found = []
         for pair in probes:
             mask = self._masks.on(pair.source_number)
             mask = mask if mask.requested.mean() < _MOSTLY else no_mask(self.source_size)

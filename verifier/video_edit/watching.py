@@ -6,18 +6,17 @@ from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ..edit.contract import Contract
 from ..edit.normalization import NormalizedPair
 from ..edit.rules import RULES
 from ..edit.surveying import survey_pair
 from ..edit.zones import divide
 from ..measures import Measure
 from ..outcomes import Code, Transform
+from .clip import Clip
 from .dilation import Dilation
 from .fills import Fills
 from .framing import ClipFraming, Shot
 from .keeping import Keeping
-from .masks import Masks
 from .presence import REQUESTED, Presence
 from .protected import HALO, LOCAL, WHOLE, Protected, runs_of
 from .residual import Residual, residual_of
@@ -34,11 +33,11 @@ _ALL_OVER = 0.85  # of a frame, as for a still
 
 
 class ClipWatch:
-    def __init__(self, contract: Contract, masks: Masks, log: TrackLog, oracles: Oracles) -> None:
+    def __init__(self, clip: Clip, log: TrackLog, oracles: Oracles) -> None:
+        contract, masks, self._free = clip.contract, clip.masks, clip.free
         self._contract, self._masks, self._log, self._oracles = contract, masks, log, oracles
-        self.free = bool(contract.keep) and not masks.stated  # all but what is kept, and strict regions
         self.sightings = Sightings(contract, log, stated=masks.stated)
-        self.protected = Protected(contract, log, self.sightings, whole=not self.free)
+        self.protected = Protected(contract, log, self.sightings, whole=not self._free)
         self._presence = Presence(contract, log, self.protected, moving=masks.moving)
         self._fills, self.samples, self._dilation = Fills(speech=contract.sound == "replaced"), Samples(), Dilation()
         framing = {rule.key for rule in RULES if (rule.follows or rule.key).startswith("reframe.")}
@@ -50,8 +49,8 @@ class ClipWatch:
         self._previous: Residual | None = None
         self._standing: list[tuple[str, OpenTrack]] = []  # what the latest sample showed
         self.keeping = Keeping(contract, log, masked=masks.stated) if contract.keep else None
-        self._maps = not self.free or contract.changes is not None
-        if self.free:
+        self._maps = not self._free or contract.changes is not None
+        if self._free:
             self._each = {key for key in self._each if key.startswith("strict_regions.")}
         self.saw_protected = self.saw_requested = False
 
@@ -80,13 +79,13 @@ class ClipWatch:
         if framing.aligned:
             pair, mask = framing.aligned
             survey = self.protected.survey(pair, mask, divide(mask, self._contract))
-            self.protected.note(survey, {"reframe.min_resolution"} if self.free else self._framing, 1, count)
+            self.protected.note(survey, {"reframe.min_resolution"} if self._free else self._framing, 1, count)
 
     def finish(self, count: int, rate: float) -> None:
         self.sightings.close()
         if self.keeping:
             self.keeping.finish(count)
-        if not self.free:
+        if not self._free:
             note_tone_jumps(self._jumps, self._log)
         if not self._masks.stated:
             return self._judge_changes(count)
@@ -133,10 +132,10 @@ class ClipWatch:
         contract, log, share = self._contract, self._log, round(min(self.sightings.largest_share, 1), 4)
         changes = sum(track.code is Code.UNEXPLAINED_CHANGES for track in log.tracks)
 
-        if not (self.free or changes) and contract.min_requested_fraction:
+        if not (self._free or changes) and contract.min_requested_fraction:
             gate, message = contract.gates.min_requested_fraction, "no place changed, so nothing was edited"
             log.add(log.everywhere(1, count, Code.REQUESTED_UNCHANGED, gate, message))
-        if not self.free and share > _ALL_OVER:
+        if not self._free and share > _ALL_OVER:
             message = f"the picture changed all over: up to {share:.0%} of a frame"
             log.add(log.everywhere(1, count, Code.RECOMPOSED, contract.gates.max_protected_fraction, message))
         if limits := contract.changes:
