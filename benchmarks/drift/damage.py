@@ -54,5 +54,7 @@ DAMAGES: dict[str, Damage] = {
     "a fifth of the saturation lost": lambda rgb, rng: faded(rgb, 0.8),
     "JPEG quality 25": lambda rgb, rng: encoded(rgb, "JPEG", 25),
     "WebP quality 10": lambda rgb, rng: encoded(rgb, "WEBP", 10),
+    "pixels doubled": lambda rgb, rng: cv2.resize(rgb, None, fx=0.5, fy=0.5).repeat(2, 0).repeat(2, 1),
+    "half 8 levels redder": lambda rgb, rng: _half(rgb, to_bytes(rgb + np.array([8.0, 0, -4]))),
     "16 levels a channel": lambda rgb, rng: rgb // 16 * 16 + 8,
 }

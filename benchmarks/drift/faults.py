@@ -41,7 +41,7 @@ def report_no_ops(trips: Sequence[RoundTrip], rng: np.random.Generator) -> bool:
         for name, source, returned, mask in requests(trip, rng):
             pasted = np.where(mask[..., None] > 0, returned, source)
             said[name].append(_on_the_request(source, pasted, mask, _EXACT))
-            if "size" not in name and "JPEG" not in name:
+            if not any(word in name for word in ("size", "JPEG", "slipped")):
                 said[name].append(_on_the_request(source, returned, mask, CONTRACT))
     head("what the editor returned", *(verdicts := (Status.PASS, Status.REVIEW, Status.FAIL)))
     edits, no_ops = ([s for name in said if name.startswith(kind) for s in said[name]] for kind in ("edit", "no-op"))
@@ -63,6 +63,7 @@ def requests(trip: RoundTrip, rng: np.random.Generator) -> Iterator[tuple[str, n
     yield "no-op: autoencoder", tile, decoded, mask
     thin = stroke(tile.shape, rng)
     yield "no-op: autoencoder, thin mask", tile, decoded, thin
+    yield "no-op: autoencoder, slipped", tile, _slipped(decoded, rng), mask
     if trip.name.endswith("close"):
         return
     yield "no-op: a quarter of the size, thin mask", tile, resized(tile, 4), thin
@@ -73,8 +74,9 @@ def requests(trip: RoundTrip, rng: np.random.Generator) -> Iterator[tuple[str, n
     yield "no-op: half the size", tile, resized(tile, 2), mask
     yield "no-op: a quarter of the size", tile, resized(tile, 4), mask
     yield "no-op: JPEG quality 40", tile, encoded(tile, "JPEG", 40), mask
-    large = cv2.resize(tile, None, fx=2, fy=2, interpolation=cv2.INTER_LANCZOS4)
-    yield "no-op: autoencoder, enlarged twice", large, cv2.resize(decoded, large.shape[1::-1]), _middle(large)
+    for zoom in (2, rng.uniform(1.2, 4)):
+        large = cv2.resize(tile, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LANCZOS4)
+        yield "no-op: autoencoder, enlarged", large, cv2.resize(decoded, large.shape[1::-1]), _middle(large)
     tint = 12.0 * np.eye(3)[rng.integers(3)]
     yield "edit: recoloured by 12 levels", tile, to_bytes(decoded + tint * (mask[..., None] > 0)), mask
     if patch := square(tile, mask > 0, "erased", 20, rng):
@@ -83,6 +85,12 @@ def requests(trip: RoundTrip, rng: np.random.Generator) -> Iterator[tuple[str, n
     spot = cv2.GaussianBlur(cv2.circle(np.zeros(mask.shape), (x, y), 5, 1, -1), (0, 0), 1)[..., None]
     blemished = to_bytes(tile + spot * np.array([20, 40, 40]) * (-1 if tile[y, x].mean() > 80 else 1))
     yield "edit: a blemish of 10 px removed", blemished, decoded, cv2.circle(np.zeros_like(mask), (x, y), 16, 255, -1)
+
+
+def _slipped(rgb: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    matrix = cv2.getRotationMatrix2D((len(rgb) / 2,) * 2, 0, rng.uniform(0.97, 1.03))
+    matrix[:, 2] += rng.uniform(-7, 7, 2)
+    return cv2.warpAffine(rgb, matrix, rgb.shape[1::-1], flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
 
 
 def _middle(rgb: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@
 #   change to the colour, sharpness or compression of the whole frame; and a no-op, however it was resized.
 # Accepts: any content inside the boxes; redrawn fine texture; detail finer than the smaller picture shows; and a
 #   border of a few percent that was added or cut off, with nothing in it. For small print, add `keep: text`.
-reframe: true
+reframe:
+  max_stretch: 0.04 # clean outputs of real editors reach 0.01, and fitting 4:3 into 1152x896 takes 0.037
 max_local_change: 8.5 # these editors move edges by a pixel or two, which scores up to twice the limit of `drift`
 least_failing_severity: 2 # a slighter place may be the editor's own trace, so a person is asked
 max_protected_fraction: 1 # drift touches every pixel, so max_local_change decides instead

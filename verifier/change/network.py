@@ -13,11 +13,13 @@ import numpy as np
 
 from .noise import lesser_texture
 from .planes import BANDS, FINE, FINEST, LEVELS, PLATEAU, Cells, decode
+from .steps import straight_steps
 from .weights import weights
 
 EDGE = 4.0  # the score at the edge of an editor's noise
 _STIRRED = 2.5  # times the pair's median noise, plus a level; the network finds nothing in a cell below this
 _BOLDEST_PLATEAU = 9  # levels; clean outputs of real editors and autoencoders reach 5.4
+_BOLDEST_STEP = 3  # levels; autoencoders and codecs reach 2.4
 _BOLDEST_STROKE, _ROUNDING = 5.5, 3  # times the pair's upper noise plus these levels; few clean pairs reach 5
 _CONTEXT = 7  # cells a side
 _AROUND = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]], np.uint8)
@@ -26,7 +28,8 @@ _BATCH = 512  # cells; BLAS would start threads of its own for a larger product
 
 def score_cells(cells: Cells, noise: np.ndarray) -> np.ndarray:
     """Float32, and 0 outside the zone."""
-    return np.maximum(plain_scores(cells, noise), learnt_scores(cells, noise))
+    steps = steep(straight_steps(cells) / _BOLDEST_STEP)
+    return np.maximum.reduce([plain_scores(cells, noise), learnt_scores(cells, noise), steps])
 
 
 def learnt_scores(cells: Cells, noise: np.ndarray) -> np.ndarray:

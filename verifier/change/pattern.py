@@ -1,6 +1,8 @@
-"""A grid, stripes or a halftone over the whole frame. The eye finds one that is far fainter than noise."""
+"""A grid, stripes or square pixels over the whole frame. The eye finds those where they are far fainter than noise."""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,25 +14,48 @@ _FINEST = np.abs(np.fft.fftfreq(_SIDE)) > 0.42
 _WINDOW = np.outer(*[np.hanning(_SIDE)] * 2).astype(np.float32)
 
 
-def added_pattern(view: Rendering, zone: np.ndarray, patches: Patches) -> float:
-    """Levels of the frequencies that stand out of the difference nearly everywhere, and that the source lacks."""
+class Squares(NamedTuple):
+    """Stacks of the source's luma, the candidate's and the zone."""
+
+    before: np.ndarray
+    after: np.ndarray
+    inside: np.ndarray
+
+
+def squares_of(view: Rendering, zone: np.ndarray, patches: Patches) -> Squares | None:
     height, width = zone.shape
     if min(height, width) < 2 * _SIDE:
-        return 0.0
+        return None
     chosen = np.linspace(0, len(patches.x) - 1, _SQUARES).astype(int)
     top, left = (
         ((at[chosen] + 1) * length / 2 - _SIDE / 2).clip(0, length - _SIDE).astype(int)
         for at, length in ((patches.y, height), (patches.x, width))
     )
-    squares, shape = view.squares(zone, top, left, _SIDE), (-1, _SIDE, _SIDE)
-    weight = squares.inside.reshape(shape) * _WINDOW
+    found = view.squares(zone, top, left, _SIDE)
+    lumas = (cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32) for rgb in (found.source, found.candidate))
+    return Squares(*(plane.reshape(-1, _SIDE, _SIDE) for plane in (*lumas, found.inside)))
 
-    def spectrum(rgb: np.ndarray) -> np.ndarray:
-        luma = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).reshape(shape)
+
+def added_jaggies(squares: Squares) -> float:
+    """The share of the contrast that was gathered on some rows and some columns, as repeating pixels does."""
+    shares = []
+    for axis in (1, 2):
+        weight = np.delete(squares.inside, 0, axis)
+        had, has = ((np.abs(np.diff(luma, axis=axis)) * weight).mean(axis=3 - axis) for luma in squares[:2])
+        was, now = (np.median(np.abs(np.diff(jumps, 2)), axis=1).mean() / 2 for jumps in (had, has))
+        shares.append((now - 2 * was) / (has.mean() + 1))
+    return max(float(min(shares)), 0)
+
+
+def added_pattern(squares: Squares) -> float:
+    """Levels of the frequencies that stand out of the difference nearly everywhere, and that the source lacks."""
+    weight = squares.inside * _WINDOW
+
+    def spectrum(luma: np.ndarray) -> np.ndarray:
         mean = (luma * weight).sum((1, 2), keepdims=True) / (weight.sum((1, 2), keepdims=True) + 1)
         return np.fft.fft2((luma - mean) * weight)
 
-    before, after = spectrum(squares.source), spectrum(squares.candidate)
+    before, after = spectrum(squares.before), spectrum(squares.after)
     moved = after - before
     # What any one filter makes of the source, such as a wall's bricks softened or shifted, was not added.
     filtered = before * (moved * before.conj()).sum(0) / (np.square(np.abs(before)).sum(0) + 1)

@@ -36,6 +36,7 @@ Reader = Callable[[Box], tuple[np.ndarray, np.ndarray]]
 class Cells(NamedTuple):
     planes: np.ndarray  # planes x rows x columns, as `encode` gives them
     cover: np.ndarray  # the share of each cell that is in the zone
+    moves: np.ndarray  # rows x columns x 3: the mean difference in luma, red and blue
 
 
 def encode(levels: np.ndarray) -> np.ndarray:
@@ -72,7 +73,7 @@ def read_cells(read: Reader, zone: np.ndarray, kernel: np.ndarray | None = None)
         planes[:count, *cells_of(tile)], signed[cells_of(tile)] = sizes, moves
     cover, *moves = cv2.split(signed)
     planes[count:] = [encode(plane) for plane in _means(cover, moves)]
-    return Cells(planes, cover)
+    return Cells(planes, cover, signed[..., 1:])
 
 
 def tiles(box: Box, most: int) -> list[Box]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..change.frame import FrameFit
 from ..change.network import EDGE, steep
-from ..change.pattern import added_pattern
+from ..change.pattern import added_jaggies, added_pattern, squares_of
 from ..change.places import MapPlace, find_places
 from ..change.planes import CELL, touched
 from ..change.unmatched import unmatched_places
@@ -32,6 +32,7 @@ _MOST_SHIFT = 0.75  # pixels: resizers disagree by half a pixel, and a whole one
 _MOST_DETAIL_LOST = 0.4  # a Gaussian blur of 1 px; halving and doubling the size loses less
 _MOST_GRAIN = 5  # levels: real editors add up to 3
 _MOST_PATTERN = 1.8  # levels: twice what real editors, resizers and codecs leave
+_MOST_JAGGED = 0.15  # editors and codecs leave 0, and doubling each pixel about 0.6
 _MOST_DETAIL_GAINED = 0.5  # an unsharp mask of about 120% at 1 px
 
 
@@ -46,8 +47,8 @@ def local_change(survey: Survey, asked: Asked) -> Observation:
     standing_out = np.count_nonzero(scores > asked.limit) * CELL**2 / max(survey.protected.pixels, 1)
     against = f"a score of {top:g} {'exceeds' if top > asked.limit else 'nears'} {asked.limit:g}"
     # On a plain picture, one redrawn logo holds much of all the detail. It is still a local change.
-    outshone = local > 2 * whole and len(places) <= 3 and standing_out < _LOCAL_SHARE
-    if whole > asked.limit / DOUBT and not outshone:
+    few = len(places) <= 3 and sum(place.area for place in places) < _LOCAL_SHARE * survey.protected.pixels
+    if whole > asked.limit / DOUBT and not (few and local > 2 * whole):
         everywhere = LocalChange(bbox=bounding_box(zones.protected) or (0, 0, *change.size), score=top)
         message = f"protected region changed as a whole, beyond drift: {how}; {against}"
         return Observation(top, message, [everywhere, *listed][:MAX_LOCAL_CHANGES])
@@ -117,8 +118,9 @@ def _of_the_whole(frame: FrameFit, survey: Survey) -> Iterator[tuple[float, str]
         yield tone.mean_move / _MOST_MEAN_MOVE, moved
     yield tone.peak_move / _MOST_PEAK_MOVE, moved
     yield frame.grain / _MOST_GRAIN, f"it gained {frame.grain:.0f} levels of noise"
-    if frame.patches:
-        pattern = added_pattern(frame.view, survey.zones.protected, frame.patches)
+    if squares := frame.patches and squares_of(frame.view, survey.zones.protected, frame.patches):
+        yield added_jaggies(squares) / _MOST_JAGGED, "it was enlarged by repeating pixels"
+        pattern = added_pattern(squares)
         yield pattern / _MOST_PATTERN, f"it gained a grid or stripes of {pattern:.0f} levels"
     yield frame.shift / _MOST_SHIFT, "its detail is out of place"
     if optics.visible:

@@ -81,7 +81,7 @@ def test_one_changed_digit_is_found_and_so_is_a_page_of_them():
     assert codes(every) == ["LOCAL_CHANGE"]
 
 
-@pytest.mark.parametrize(("levels", "status"), [(4, "PASS"), (40, "FAIL")])
+@pytest.mark.parametrize(("levels", "status"), [(2, "PASS"), (4, "REVIEW"), (40, "FAIL")])
 def test_a_leak_all_round_the_mask_is_excused_only_while_faint(levels, status):
     requested = np.zeros_like(EVERYWHERE)
     requested[EDIT] = True

@@ -198,6 +198,29 @@ def test_a_faint_pattern_over_the_frame_is_not_taken_for_noise(contract, pattern
     assert any("a grid or stripes" in violation for violation in result.violations)
 
 
+@pytest.mark.parametrize("contract", ["drift", "instruction"])
+@pytest.mark.parametrize("tint", [(6, 6, 6), (10, 0, -5)], ids=["lighter", "redder"])
+def test_a_faint_rectangle_round_the_edit_is_held_at_its_sides(contract, tint):
+    sky = to_bytes(np.linspace((90, 130, 190), (150, 180, 220), 384)[:, None] + np.zeros((384, 384, 3)))
+    candidate = lightened(sky, (170, 170, 214, 214), -60).copy()
+    asked = {"contract": Contract.from_file(contract), "boxes": [(160, 160, 224, 224)], "hints": False}
+    asked["contract"] = asked["contract"].with_values({"max_blank_fraction": 1})
+    assert check_edit(sky, encoded(candidate, "JPEG", 90), None, **asked).status == "PASS"
+    candidate[102:282, 102:282] = to_bytes(candidate[102:282, 102:282] + np.array(tint, float))
+    result = check_edit(sky, encoded(candidate, "JPEG", 90), None, **asked)
+    assert codes(result) == ["LOCAL_CHANGE"]
+    assert any(abs(edge - side) <= 12 for edge in result.local_changes[0].bbox for side in (102, 282))
+
+
+@pytest.mark.parametrize("factor", [2, 3])
+def test_a_frame_enlarged_by_repeating_pixels_is_held(data, factor):
+    source = cv2.imread(data / "photos/dog.png")
+    small = cv2.resize(edited(source), None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    blocky, smooth = (cv2.resize(small, (576, 576), interpolation=how) for how in (cv2.INTER_NEAREST, cv2.INTER_CUBIC))
+    assert any("repeating pixels" in violation for violation in check(source, blocky).violations)
+    assert not any("repeating pixels" in violation for violation in check(source, smooth).violations)
+
+
 def test_a_pictures_own_pattern_may_be_softened():
     source = (SOURCE + 30 * np.sin(np.arange(320) * 1.4)[:, None]).clip(0, 255).astype(np.uint8)
     assert check(source, edited(cv2.GaussianBlur(source, (0, 0), 0.5))).findings == ()

@@ -10,7 +10,7 @@ INSTRUCTION = Contract.from_file("instruction")
 FRAMINGS = {
     "smaller": lambda image: reframed(image, (320, 240)),
     "larger": lambda image: reframed(image, (832, 624)),
-    "another aspect ratio": lambda image: reframed(image, (512, 368)),
+    "another aspect ratio": lambda image: reframed(image, (512, 372)),
     "cut to a multiple of 16": lambda image: image[:352],
     "padded": lambda image: np.pad(image, ((4, 4), (0, 0), (0, 0))),
     "zoomed by axis and shifted": lambda image: reframed(image, (640, 480), (9, 1, 477, 358)),
@@ -48,6 +48,12 @@ def test_the_other_contracts_refuse_another_size_and_name_the_way_forward(name):
     error = refusal(check_edit, scene(), edited()[:352], None, Contract.from_file(name), boxes=[BOX])
     assert error.code is Code.SIZE_MISMATCH
     assert "reframe" in error.message and "instruction" in error.message
+
+
+def test_a_picture_that_is_plainly_stretched_fails_unless_the_contract_allows_it():
+    wide = reframed(edited(), (512, 360))
+    assert codes(check(wide)) == [Code.RECOMPOSED]
+    assert check(wide, reframe={"max_stretch": 0.08}).findings == ()
 
 
 def test_a_crop_is_compared_sample_for_sample():
