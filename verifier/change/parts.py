@@ -144,8 +144,9 @@ def _scores(
     pieces = tiles(part.bbox, _PIECE)
     moved = {box: cv2.mean(delta[window(box)], part.within(box).view(np.uint8))[0] for box in pieces}
     hottest = max(moved, key=moved.__getitem__)
-    if not part.holds(2):  # a blur wipes out a hairline as well as a retoucher does
-        yield PLAINLY_SAME * min(moved[hottest] / _GLYPH, 1)
+    # A blur wipes out a hairline as well as a retoucher does, and a slip may take a wire out of its stroke.
+    if (hairline := not part.holds(2)) or part.is_stroke:
+        yield PLAINLY_SAME * min(moved[hottest] / _GLYPH / (1 if hairline else 3), 1)
     for box in dict.fromkeys([hottest, part.bbox] if moved[hottest] else []):
         near = padded(box, round(2 * slip), change.size)
         for frame, noise in change.fits:
@@ -174,9 +175,8 @@ def _among_its_like(cells: Cells) -> float:
     texture, moved = decode(cells.planes[FINE]), decode(cells.planes[FINE + 2])
     boldest = float(moved.max())
     like = moved[(cells.cover == 1) & (texture >= max(texture.flat[moved.argmax()] / 2, _PRINT))]
-    if boldest < _GLYPH or len(like) < _FEWEST_LIKE:
-        return PLAINLY_SAME * min(boldest / _GLYPH, 1)
-    return max(PLAINLY_SAME, EDGE * boldest / (float(np.quantile(like, 0.25)) + 2) / _MOST_UNEVEN)
+    uneven = boldest / (float(np.quantile(like, 0.25)) + 2) if len(like) >= _FEWEST_LIKE else 0
+    return max(PLAINLY_SAME * min(boldest / _GLYPH, 1), EDGE * uneven / _MOST_UNEVEN)
 
 
 def left_over(change: ChangeMap, part: RequestedPart) -> float:

@@ -22,6 +22,7 @@ MOST_PIXELS = 4096  # that a fit of a few numbers reads
 _SIZES = 2 ** (np.arange(7) / 2)  # by which a picture was enlarged; the last is a model of 512 px at work on 12 MP
 _LEAST_PIXELS = 400  # of the area, once reduced: 5x5 cells
 _EMPTY_SCALE = 0.62  # the share of fine contrast that is finer still: 0.73 at a picture's own size, 0.42 at twice
+_UNTOUCHED = 0.995  # a likeness of fine detail that no round trip leaves: the source was as soft
 _GRAINY = 1.2  # times the source's fine contrast; an autoencoder and a codec stay below
 # Each is a Gaussian's width and the share of it that is mixed in: from working at an eighth of the size to sharpening.
 _FILTERS = (*((width, 1) for width in (0.55, 0.75, 1, 1.3, 1.65, 2.1, 2.7, 3.5)), (1.2, -0.5), (1.2, -1))
@@ -66,14 +67,14 @@ class Pasted(NamedTuple):
     def error(self) -> float:
         return cv2.norm(self.without_cast().before, self.after, cv2.NORM_L1, self.zone.view(np.uint8))
 
-    def fine_detail(self) -> tuple[float, float]:
-        """The candidate's share of the source's contrast, and their correlation, in the more textured half."""
+    def fine_detail(self, share: float = 0.5) -> tuple[float, float]:
+        """The candidate's share of the source's contrast, and their correlation, in its most textured `share`."""
         old, new = (
             (cv2.GaussianBlur(y, (3, 3), 0.6) - cv2.GaussianBlur(y, (7, 7), 1.2)) * self.zone for y in self.gray()[:2]
         )
         rounding, at = 0.05, draw(self.zone, MOST_PIXELS)  # levels², which 8 bits leave in this band
         had, has, both = (cv2.blur(plane, (8, 8)).take(at) + rounding for plane in (old * old, new * new, old * new))
-        textured = had >= np.median(had)
+        textured = had >= np.quantile(had, 1 - share)
         kept, alike = (float(np.median(ratio[textured])) for ratio in (np.sqrt(has / had), both / np.sqrt(had * has)))
         return kept, alike
 
@@ -104,7 +105,8 @@ def _at_working_size(area: Pasted) -> Pasted:
         return area
     # A smooth fill is soft too, but unlike the source. An autoencoder keeps what is twice as coarse as its pixels.
     coarser = reduced.reduced(2)
-    return reduced if coarser.zone.any() and coarser.fine_detail()[1] >= ALIKE else area
+    redrawn = coarser.zone.any() and coarser.fine_detail()[1] >= ALIKE
+    return reduced if redrawn and _sample(area).fine_detail(0.1)[1] < _UNTOUCHED else area
 
 
 def _without_grain(area: Pasted) -> Pasted:

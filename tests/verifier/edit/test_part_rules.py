@@ -167,6 +167,11 @@ def test_a_removed_blemish_is_never_called_a_no_op(reach, right):
     assert pasted(source, cv2.GaussianBlur(skin, (0, 0), 0.8), area).status in right
 
 
+def test_a_small_retouch_of_a_soft_picture_is_an_edit(dog):
+    source = cv2.resize(dog[200:328, 200:328], None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
+    assert pasted(source, lightened(source, (250, 250, 262, 262), 18), np.s_[190:320, 190:320]).status == "PASS"
+
+
 def test_one_changed_word_is_an_edit_even_from_an_editor_that_resamples():
     def sign(word):
         page = Image.new("RGB", (320, 120), "ivory")
