@@ -82,13 +82,10 @@ class Pasted(NamedTuple):
 def as_sharp(area: Pasted, *, grainless: bool = False) -> Pasted:
     """At about the size that the editor worked at, where its noise is the usual one, and as sharp as it left it."""
     area = _without_grain(_at_working_size(area)) if grainless else _at_working_size(area)
-    sample = _sample(area)
-    at = draw(sample.zone, MOST_PIXELS)
-    after, drawn = sample.after.reshape(1, -1, 3).take(at, axis=1), np.ones((1, at.size), bool)
-    errors = {
-        kind: Pasted(_filtered(sample, *kind).before.reshape(1, -1, 3).take(at, axis=1), after, drawn).error()
-        for kind in ((1, 0), *_FILTERS)
-    }
+    gray = _sample(area).gray()
+    at, kinds = draw(gray.zone, MOST_PIXELS), ((1, 0), *_FILTERS)
+    moves = np.array([_filtered(gray, *kind).before.take(at) for kind in kinds]) - gray.after.take(at)
+    errors = dict(zip(kinds, np.abs(moves - np.median(moves, axis=1, keepdims=True)).sum(axis=1), strict=True))
     # A strong blur fades a small thing too, so it must explain most of the difference to stand for a removal.
     best = min((kind for kind in errors if kind[0] < 1.5 or errors[kind] < errors[1, 0] / 2), key=errors.__getitem__)
     return _filtered(area, *best)

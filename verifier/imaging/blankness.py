@@ -117,7 +117,7 @@ def _flat(after: np.ndarray, before: np.ndarray, inside: np.ndarray, changed: np
     """The pixels of the commonest new colour, unless they carry on a surface that has it."""
     pixels = after[changed]
     pixels = pixels[:: len(pixels) // 200 + 1].astype(np.int16)
-    near = np.abs(pixels[:, None] - pixels).max(axis=2) <= _ONE_COLOR
+    near = np.maximum.reduce([np.abs(channel[:, None] - channel) for channel in pixels.T]) <= _ONE_COLOR
     color = np.full_like(after, np.median(pixels[near[near.sum(axis=1).argmax()]], axis=0))
     distance = _distance(after, color)
     flat = inside & (blur(distance > _ONE_COLOR, 1.5, inside) < 0.1)
