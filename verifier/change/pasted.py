@@ -21,7 +21,7 @@ ALIKE = 0.5  # a correlation that unrelated content does not reach
 MOST_PIXELS = 4096  # that a fit of a few numbers reads
 _SIZES = 2 ** (np.arange(7) / 2)  # by which a picture was enlarged; the last is a model of 512 px at work on 12 MP
 _LEAST_PIXELS = 400  # of the area, once reduced: 5x5 cells
-_EMPTY_SCALE = 0.62  # the share of fine contrast that is finer still: 0.73 at a picture's own size, 0.42 at twice
+_EMPTY, _NEARLY_EMPTY = 0.52, 0.62  # of `_finest_share`: 0.73 at a picture's own size, and 0.42 at twice
 _UNTOUCHED = 0.995  # a likeness of fine detail that no round trip leaves: the source was as soft
 _GRAINY = 1.2  # times the source's fine contrast; an autoencoder and a codec stay below
 # Each is a Gaussian's width and the share of it that is mixed in: from working at an eighth of the size to sharpening.
@@ -92,12 +92,14 @@ def as_sharp(area: Pasted, *, grainless: bool = False) -> Pasted:
 
 
 def _at_working_size(area: Pasted) -> Pasted:
-    sample, pixels, steps = _sample(area).gray(), np.count_nonzero(area.zone), 0
+    sample, pixels, steps, shares = _sample(area).gray(), np.count_nonzero(area.zone), 0, []
     for step, size in enumerate(_SIZES[:-1]):
         # A linear enlargement has kinks, which look like detail until they are averaged away, so one miss is excused.
         if step > steps + 1 or pixels < 2 * size**2 * _LEAST_PIXELS:
             break
-        steps = step + 1 if _enlarged(sample.reduced(size)) else steps
+        shares.append(_finest_share(sample.reduced(size)))
+        steps = step + 1 if shares[step] < _EMPTY else steps
+    steps += any(share < _NEARLY_EMPTY for share in shares[steps : steps + 1])  # once, as a face is so at every size
     if not steps or np.count_nonzero((reduced := area.reduced(_SIZES[steps])).zone) < _LEAST_PIXELS:
         return area
     # A smooth fill is soft too, but unlike the source. An autoencoder keeps what is twice as coarse as its pixels.
@@ -133,8 +135,9 @@ def _sample(area: Pasted) -> Pasted:
     return Pasted(area.before[rows], area.after[rows], zone) if zone.any() else area
 
 
-def _enlarged(gray: Pasted) -> bool:
+def _finest_share(gray: Pasted) -> float:
+    """Of the candidate's fine contrast, the share that is finer still."""
     fine = gray.after - cv2.GaussianBlur(gray.after, (3, 3), 0)
     finest = fine - cv2.GaussianBlur(fine, (3, 3), 0)
     within = cv2.erode(gray.zone.view(np.uint8), np.ones((5, 5), np.uint8))  # a pasted edge is sharp
-    return cv2.norm(finest, mask=within) < _EMPTY_SCALE * cv2.norm(fine, mask=within)
+    return (cv2.norm(finest, mask=within) + 1) / (cv2.norm(fine, mask=within) + 1)

@@ -1,5 +1,8 @@
 """The requested area must hold other content."""
 
+from itertools import islice
+
+import av
 import cv2
 import numpy as np
 import pytest
@@ -170,6 +173,14 @@ def test_a_removed_blemish_is_never_called_a_no_op(reach, right):
 def test_a_small_retouch_of_a_soft_picture_is_an_edit(dog):
     source = cv2.resize(dog[200:328, 200:328], None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC)
     assert pasted(source, lightened(source, (250, 250, 262, 262), 18), np.s_[190:320, 190:320]).status == "PASS"
+
+
+def test_lips_that_a_small_model_parted_slightly_are_an_edit(data):
+    def frame(name):
+        with av.open(data / "video-edits/wav2lip_mona" / name) as clip:
+            return next(islice(clip.decode(video=0), 3, None)).to_ndarray(format="rgb24")
+
+    assert pasted(frame("source.mp4"), frame("candidate.mp4"), np.s_[300:540, 520:740]).status == "PASS"
 
 
 def test_one_changed_word_is_an_edit_even_from_an_editor_that_resamples():
