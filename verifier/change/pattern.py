@@ -14,7 +14,7 @@ _FINEST = np.abs(np.fft.fftfreq(_SIDE)) > 0.42
 _WINDOW = np.outer(*[np.hanning(_SIDE)] * 2).astype(np.float32)
 
 
-class Squares(NamedTuple):
+class LumaSquares(NamedTuple):
     """Stacks of the source's luma, the candidate's and the zone."""
 
     before: np.ndarray
@@ -22,7 +22,7 @@ class Squares(NamedTuple):
     inside: np.ndarray
 
 
-def squares_of(view: Rendering, zone: np.ndarray, patches: Patches) -> Squares | None:
+def squares_of(view: Rendering, zone: np.ndarray, patches: Patches) -> LumaSquares | None:
     height, width = zone.shape
     if min(height, width) < 2 * _SIDE:
         return None
@@ -33,10 +33,10 @@ def squares_of(view: Rendering, zone: np.ndarray, patches: Patches) -> Squares |
     )
     found = view.squares(zone, top, left, _SIDE)
     lumas = (cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32) for rgb in (found.source, found.candidate))
-    return Squares(*(plane.reshape(-1, _SIDE, _SIDE) for plane in (*lumas, found.inside)))
+    return LumaSquares(*(plane.reshape(-1, _SIDE, _SIDE) for plane in (*lumas, found.inside)))
 
 
-def added_jaggies(squares: Squares) -> float:
+def added_jaggies(squares: LumaSquares) -> float:
     """The share of the contrast that was gathered on some rows and some columns, as repeating pixels does."""
     shares = []
     for axis in (1, 2):
@@ -47,7 +47,7 @@ def added_jaggies(squares: Squares) -> float:
     return max(float(min(shares)), 0)
 
 
-def added_pattern(squares: Squares) -> float:
+def added_pattern(squares: LumaSquares) -> float:
     """Levels of the frequencies that stand out of the difference nearly everywhere, and that the source lacks."""
     weight = squares.inside * _WINDOW
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..change.map import still_map
 from ..change.network import EDGE
-from ..change.parts import PLAINLY_SAME, RequestedPart, part_score
+from ..change.parts import RequestedPart, part_score
 from ..change.planes import in_pixels
 from ..edit.contract import Contract
 from ..edit.survey import Survey
@@ -90,7 +90,7 @@ class Presence:
         )
         if held and self._scored:
             held, gate = best >= DOUBT * self._limit, contract.gates.min_requested_change
-            gate = "review" if gate == "block" and not held and best >= PLAINLY_SAME else gate
+            gate = "review" if gate == "block" and not held and best * DOUBT >= self._limit else gate
             self._log.measure(Measure(rule="min_requested_change", value=best, limit=self._limit, held=held, gate=gate))
             message = (
                 "requested region holds the same content on every frame, only resampled, re-encoded or regenerated: "
