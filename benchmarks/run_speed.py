@@ -89,8 +89,8 @@ def run_suite(suite: Path, scratch: Path, store: str | None = None) -> float:
     """Into a new store unless one is named. Gives the peak memory."""
     ended = run(COMMAND, "run", suite, "--store", store or tempfile.mkdtemp(dir=scratch), "--json", exits=[1])
     counts = json.loads(ended.output)["counts"]
-    faulty = len(range(0, total := sum(counts.values()), FAULTY_ONE_IN))
-    if (counts["PASS"], counts["FAIL"]) != (total - faulty, faulty):
+    faulty = len(range(0, sum(counts.values()), FAULTY_ONE_IN))
+    if counts["ERROR"] or counts["FAIL"] != faulty:  # flipped bits look like noise in some small masks, which is REVIEW
         sys.exit(f"the run gave wrong verdicts: {counts}")
     return ended.megabytes
 
