@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ..imaging.alignment.pyramid import sampled
-from ..imaging.shapes import bounding_box, padded, window
+from ..imaging.shapes import bounding_box, breadth, padded, window
 from ..outcomes import Box
 from .frame import FrameFit
 from .map import ChangeMap
@@ -50,6 +50,10 @@ class RequestedPart:
         return (
             length >= 4 * _WIDEST_STROKE and self.area <= 2 * length * _WIDEST_STROKE and not self.holds(_WIDEST_STROKE)
         )
+
+    @cached_property
+    def is_broad(self) -> bool:
+        return breadth(self.inside) > _BROAD
 
     def core(self) -> RequestedPart:
         """Without the band along its edge where a paste-back leaves its seam."""
@@ -152,7 +156,7 @@ def _scores(
         for frame, noise in change.fits:
             area = Pasted(*frame.read(near), part.within(near))
             recoloring = area.recoloring()
-            if broad := part.area > _BROAD * sum(part.inside.shape):
+            if part.is_broad:
                 yield EDGE * recoloring / _LEAST_RECOLORING
             # A blur carries some of a wire's colour out of its stroke, and no fit says just how much.
             least = _LEAST_RECOLORING + (float(area.before[area.zone].std(axis=0).max()) / 6 if part.is_stroke else 0)
@@ -162,7 +166,7 @@ def _scores(
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
             area = as_sharp(area, grainless=grainless)
             yield EDGE * min(recoloring, area.recoloring()) / least
-            cells = (area.without_cast() if broad else area).cells()
+            cells = (area.without_cast() if part.is_broad else area).cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.
             usual = np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])
             yield float(plain_scores(cells, usual).max()) / _CAUTION

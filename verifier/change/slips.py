@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from ..imaging.alignment.matrices import chained, distance, inverse, stretched, through
+from ..imaging.shapes import breadth
 from .pasted import ALIKE, MOST_PIXELS, Pasted
 from .rendering import draw
 
@@ -36,8 +37,9 @@ def in_place(area: Pasted, most: float) -> Pasted:
 
 def _best_move(area: Pasted, most: float) -> np.ndarray:
     """For a gray area, the matrix from the candidate to the source."""
-    factor = max(math.sqrt(area.zone.size) / _SEARCHED, 1)
-    reach, sizes = math.ceil(most / factor), [area.reduced(by) for by in dict.fromkeys([factor, max(factor / 3, 1)])]
+    factor = max(min(math.sqrt(area.zone.size) / _SEARCHED, breadth(area.zone) / 8), 1)  # a band must outlast it
+    sizes = [area.reduced(by) for by in dict.fromkeys([factor, max(factor / 3, 1)])]
+    reach = min(math.ceil(most / factor), _SEARCHED)
     alike = np.nan_to_num(_at_each_shift(sizes[0], reach, cv2.TM_CCOEFF_NORMED), posinf=0, neginf=0)
     shifts = (np.indices(alike.shape)[::-1] - reach).reshape(2, -1)
     best = (alike.ravel() - 1e-4 * np.hypot(*shifts)).argmax()  # of equals, the shortest
@@ -63,7 +65,7 @@ def _refined(area: Pasted, back: np.ndarray) -> np.ndarray:
     planes, terms, wanted = cv2.merge([before, *slopes]), centered @ points, after.take(at)
     for _ in range(8):
         places = (back @ points).astype(np.float32)
-        was, dx, dy = cv2.remap(planes, *places[:, None], cv2.INTER_LINEAR)[0].T
+        was, dx, dy = cv2.remap(planes, places[:1], places[1:], cv2.INTER_LINEAR)[0].T
         read = ((places >= 2) & (places < np.subtract(area.size, 3)[:, None])).all(axis=0)
         design = np.vstack([dx * terms, dy * terms]) * read
         design -= design.mean(axis=1, keepdims=True) * read  # a cast is no move

@@ -79,6 +79,13 @@ def window(box: Box) -> tuple[slice, slice]:
     return slice(box[1], box[3]), slice(box[0], box[2])
 
 
+def breadth(pixels: np.ndarray) -> float:
+    """The marked area over half of its outline: a band's width, or half of a square's."""
+    marked, inner = np.count_nonzero(pixels), pixels[1:-1, 1:-1]
+    inner = inner & pixels[:-2, 1:-1] & pixels[2:, 1:-1] & pixels[1:-1, :-2] & pixels[1:-1, 2:]
+    return float(2 * marked / max(marked - np.count_nonzero(inner), 1))
+
+
 def grow(pixels: np.ndarray, distance: float) -> np.ndarray:
     """Every pixel within a Euclidean distance of a marked one."""
     box = bounding_box(pixels)

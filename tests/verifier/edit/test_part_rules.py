@@ -81,6 +81,13 @@ def test_a_slipped_area_that_is_too_soft_for_sharp_tiles_is_no_edit():
     assert codes(pasted(gravel, resized(slipped(gravel, 7), 6), np.s_[200:330, 200:330])) == NO_OP
 
 
+@pytest.mark.parametrize("name", ["colorado_sign", "canyon"])
+def test_a_long_band_that_slipped_in_a_large_photograph_is_no_edit(data, name):
+    source = np.array(Image.open(data / f"photos/{name}.jpg"))
+    band = cv2.rectangle(np.zeros(source.shape[:2], np.uint8), (200, 200), np.subtract(source.shape[1::-1], 200), 1, 44)
+    assert codes(pasted(source, slipped(source, 12), band > 0)) == NO_OP
+
+
 def test_a_thing_removed_near_the_edge_of_a_plain_area_did_not_slip_out_of_it():
     wall = to_bytes(np.random.default_rng(0).normal(180, 1, (256, 256, 3)))
     source = wall.copy()
