@@ -16,6 +16,7 @@ from typing import Any, BinaryIO, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
+from ...verifier.inputs.files import file_sha256
 from ...verifier.outcomes import Code, VerificationError
 from .folders import Folder, LocalFolder, StoreError
 from .scratch import no_scratch, scratch_folder
@@ -179,8 +180,7 @@ class Store:
                 path = self.folder.as_path(blob_key(sha256), lambda: stack.enter_context(self.scratch()))
             except FileNotFoundError:
                 raise self.absent(sha256, name) from None
-            with path.open("rb") as file:
-                self._require_hash(hashlib.file_digest(file, "sha256").hexdigest(), sha256, name)
+            self._require_hash(file_sha256(path), sha256, name)
             yield path
 
     def write(self, key: str, record: BaseModel) -> None:
