@@ -166,7 +166,8 @@ def _scores(
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
             area = as_sharp(area, grainless=grainless)
             yield EDGE * min(recoloring, area.recoloring()) / least
-            cells = (area.without_cast() if part.is_broad else area).cells()
+            large = part.area > _BROAD * sum(part.inside.shape)  # too large to be all one subtle edit, even as a band
+            cells = (area.without_cast() if large else area).cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.
             usual = np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])
             yield float(plain_scores(cells, usual).max()) / _CAUTION

@@ -88,6 +88,12 @@ def test_a_long_band_that_slipped_in_a_large_photograph_is_no_edit(data, name):
     assert codes(pasted(source, slipped(source, 12), band > 0)) == NO_OP
 
 
+def test_a_faint_cast_on_a_long_band_is_no_edit(data):
+    source = np.array(Image.open(data / "photos/mies.png").resize((512, 512), Image.Resampling.LANCZOS))
+    band = cv2.rectangle(np.zeros((512, 512), np.uint8), (60, 60), (450, 450), 1, 44)
+    assert codes(pasted(source, encoded(to_bytes(source + 7.0), "JPEG", 90), band > 0)) == NO_OP
+
+
 def test_a_thing_removed_near_the_edge_of_a_plain_area_did_not_slip_out_of_it():
     wall = to_bytes(np.random.default_rng(0).normal(180, 1, (256, 256, 3)))
     source = wall.copy()
