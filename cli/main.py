@@ -172,6 +172,8 @@ def main() -> None:
         signal.signal(stop, signal.default_int_handler)
     # Importing Prefect makes a million objects that last. Collecting after every 700 costs a second of each command.
     gc.set_threshold(50_000)
+    # NumPy and OpenCV each bring an OpenBLAS, whose idle threads would spin for a fifth of a check's CPU time.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     code = run(sys.argv[1:])
     gc.freeze()
     if code == _INTERRUPTED_EXIT:

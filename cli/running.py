@@ -69,7 +69,7 @@ def flow_session(plan: Plan | None = None) -> Iterator[None]:
 
 
 def _import_what_a_run_needs() -> None:
-    for module in ("..flows.evaluation", "pandas", "pyarrow.parquet"):
+    for module in ("..flows.evaluation", "..verifier.edit.part_rules", "pandas", "pyarrow.parquet"):
         import_module(module, __package__)
 
 

@@ -52,9 +52,9 @@ class Pasted(NamedTuple):
         return read_cells(lambda box: (self.before[window(box)], self.after[window(box)]), self.zone)
 
     def cast(self) -> np.ndarray:
-        """The median move of each channel, in levels."""
+        """The median move of each channel, in levels, up to half of their range."""
         before, after, zone = _sample(self)
-        return median_color((after.astype(np.uint16) + 255) - before, zone.view(np.uint8), levels=511) - 255
+        return median_color(cv2.addWeighted(after, 1, before, -1, 128), zone.view(np.uint8)) - 128
 
     def recoloring(self) -> float:
         """Levels by which a channel moved, both in most pixels and on average."""
@@ -62,7 +62,9 @@ class Pasted(NamedTuple):
         return float(np.minimum(np.abs(self.cast()), np.abs(np.subtract(new, old))).max())
 
     def without_cast(self) -> Pasted:
-        return self._replace(before=cv2.add(self.before, (*self.cast().tolist(), 0)))
+        cast = np.append(self.cast(), 0)
+        up, down = (tuple(way.clip(min=0).tolist()) for way in (cast, -cast))  # OpenCV is slow to add a negative
+        return self._replace(before=cv2.subtract(cv2.add(self.before, up), down))
 
     def error(self) -> float:
         return cv2.norm(self.without_cast().before, self.after, cv2.NORM_L1, self.zone.view(np.uint8))
@@ -113,7 +115,7 @@ def _without_grain(area: Pasted) -> Pasted:
     kept, alike = _sample(area).fine_detail()
     if kept < _GRAINY or alike * kept > (1 + kept) / 2:
         return area
-    after = np.where(area.zone[..., None], area.after, area.before)
+    after = cv2.copyTo(area.after, area.zone.view(np.uint8), area.before.copy())
     blurred = Pasted(cv2.GaussianBlur(area.before, (0, 0), 2), cv2.GaussianBlur(after, (0, 0), 2), area.zone)
     return halved if np.count_nonzero((halved := blurred.reduced(2)).zone) >= _LEAST_PIXELS else blurred
 

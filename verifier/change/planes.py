@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from ..imaging.shapes import padded, window
-from ..media.strips import thread_count
+from ..media.strips import map_parts
 from ..outcomes import Box
 
 CELL = 4  # pixels a side: a changed digit still spans several
@@ -64,8 +63,7 @@ def read_cells(read: Reader, zone: np.ndarray, kernel: np.ndarray | None = None)
         return sizes[:, *part], moves[part]
 
     pieces = tiles((0, 0, *size), _TILE)
-    with ThreadPoolExecutor(thread_count()) as pool:
-        measured = list(pool.map(measure, pieces))
+    measured = map_parts(measure, pieces)
     shape = -(-size[1] // CELL), -(-size[0] // CELL)
     count = len(measured[0][0])
     planes, signed = np.empty((count + 7, *shape), np.uint8), np.empty((*shape, 4), np.float32)

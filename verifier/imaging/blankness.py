@@ -30,7 +30,7 @@ _MOTTLED, _WHOLLY = 12, 0.85  # an empty latent decodes to one colour within the
 _CARRIED_ON = 1 / 3  # of what borders a flat fill: the rest may be things that stand before that surface
 _CHECKERED = 0.4  # of the local variance; the two waves hold 0.66 of a sharp checkerboard's, and more of a soft one's
 _FEWEST_SQUARES, _GRAY = 6, 16  # across a part; and levels between the channels of what stands for transparency
-_NOISE_WINDOW = 25
+_CELL, _NOISE_CELLS = 5, 5  # noise is measured over a square of this many cells, each of this many pixels a side
 _STRONG = 8  # levels: a camera's grain is weaker
 _UNRELATED = 0.2  # correlation of neighbours: 0 in white noise, and over 0.3 in gravel or leaves
 _SPREAD = 0.3  # the determinant of the channels' covariance: near 1 where each is random, near 0 in a photograph
@@ -150,7 +150,8 @@ def _was_a_shape(before: np.ndarray, flat: np.ndarray, beside: np.ndarray) -> bo
 
 def _checkered(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
     """The gray squares that stand for transparency, which editors paint when asked for it: two diagonal waves."""
-    gray = area & (_distance(rgb, np.roll(rgb, 1, axis=2)) <= _GRAY)
+    red, green, blue = cv2.split(rgb)
+    gray = area & (cv2.max(cv2.max(red, green), blue) - cv2.min(cv2.min(red, green), blue) <= _GRAY)
     if fraction(gray, area) < 0.1:
         return np.zeros_like(area)
     levels, side = luma(rgb), cv2.getOptimalDFTSize(max(area.shape))
@@ -177,17 +178,30 @@ def _checkered(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
 def noisy(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
     """The pixels of `area` that are strong noise: neighbours are unrelated, or the three channels are."""
 
-    def local(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return cv2.blur(first * second, (_NOISE_WINDOW, _NOISE_WINDOW))
+    weight = _in_cells(area.astype(np.float32))
+    reach = np.maximum(blur(weight, 0.6), 1e-6)
 
-    r, g, b = cv2.split((rgb - blur(rgb, 4, area)) * area[..., None])
+    def detail(plane: np.ndarray) -> np.ndarray:
+        plane = plane.astype(np.float32)
+        return (plane - cv2.resize(blur(_in_cells(plane * area), 0.6) / reach, area.shape[::-1])) * area
+
+    def local(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return cv2.boxFilter(_in_cells(first * second), -1, (_NOISE_CELLS, _NOISE_CELLS))
+
+    r, g, b = map(detail, cv2.split(rgb))
     gray = (r + g + b) / 3
     # Along the direction in which neighbours are most alike, since a fine stripe is no noise.
     alike = np.max([local(gray, np.roll(gray, step, (0, 1))) for step in ((0, 1), (1, 0), (1, 1), (1, -1))], axis=0)
     rr, gg, bb, rg, rb, gb = local(r, r), local(g, g), local(b, b), local(r, g), local(r, b), local(g, b)
     power, volume = (rr + gg + bb) / 3, rr * gg * bb + 2 * rg * rb * gb - rr * gb**2 - gg * rb**2 - bb * rg**2
     spread = np.where(power > _GARISH**2, _GARISH_SPREAD, _SPREAD)
-    return area & (power > _STRONG**2) & ((alike < _UNRELATED * local(gray, gray)) | (volume > spread * power**3))
+    found = (power > _STRONG**2) & ((alike < _UNRELATED * local(gray, gray)) | (volume > spread * power**3))
+    return area & resized(found, area.shape[::-1])
+
+
+def _in_cells(plane: np.ndarray) -> np.ndarray:
+    whole = cv2.copyMakeBorder(plane, 0, -plane.shape[0] % _CELL, 0, -plane.shape[1] % _CELL, cv2.BORDER_REFLECT)
+    return resized(whole, (whole.shape[1] // _CELL, whole.shape[0] // _CELL))
 
 
 def _distance(first: np.ndarray, second: np.ndarray) -> np.ndarray:

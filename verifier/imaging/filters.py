@@ -44,8 +44,11 @@ def blur(samples: np.ndarray, sigma: float, within: np.ndarray | None = None) ->
     """A Gaussian blur. With `within`, only those pixels are averaged, so nothing leaks across their outline."""
     if within is None:
         return cv2.GaussianBlur(np.ascontiguousarray(samples, np.float32), (0, 0), sigma)
-    weight = within if samples.ndim == 2 else within[..., None]
-    return blur(samples * weight, sigma) / np.maximum(blur(within, sigma), 1e-12).reshape(weight.shape)
+    weight = within.astype(np.float32)
+    weights = weight, np.maximum(blur(weight, sigma), 1e-12)
+    if samples.ndim > 2:  # NumPy is slow to broadcast over a short last axis
+        weights = [cv2.merge([plane] * samples.shape[2]) for plane in weights]
+    return blur(samples * weights[0], sigma) / weights[1]
 
 
 def distance_to(pixels: np.ndarray) -> np.ndarray:
@@ -61,9 +64,9 @@ def counted_median(counts: np.ndarray) -> int:
     return int(running.searchsorted(running[-1] / 2))
 
 
-def median_color(samples: np.ndarray, within: np.ndarray, levels: int = 256) -> np.ndarray:
-    """Of each of the first three channels, whose samples are whole numbers below `levels`. `within` is uint8."""
-    counts = (cv2.calcHist([samples], [channel], within, [levels], [0, levels]) for channel in range(3))
+def median_color(samples: np.ndarray, within: np.ndarray) -> np.ndarray:
+    """Of each of the first three channels. Both arrays are uint8."""
+    counts = (cv2.calcHist([samples], [channel], within, [256], [0, 256]) for channel in range(3))
     return np.array([counted_median(one) for one in counts], float)
 
 

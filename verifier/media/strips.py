@@ -11,6 +11,7 @@ STRIP_PIXELS = 2**17  # measured: whole 12 MP frames are 15 times slower
 _MOST_THREADS = 4  # beyond this, memory bandwidth and the GIL are the limit
 _STRIPS_A_THREAD = 8  # for fewer, starting a thread costs more than it saves
 
+Part = TypeVar("Part")
 Result = TypeVar("Result")
 
 
@@ -20,11 +21,14 @@ def strips(shape: Sequence[int], pixels: int = STRIP_PIXELS) -> list[slice]:
 
 
 def map_strips(work: Callable[[slice], Result], shape: Sequence[int], pixels: int = STRIP_PIXELS) -> list[Result]:
-    """In order. Large frames are shared between threads, since numpy releases the GIL."""
-    parts = strips(shape, pixels)
-    threads = min(thread_count(), len(parts) // _STRIPS_A_THREAD)
+    return map_parts(work, strips(shape, pixels), _STRIPS_A_THREAD)
+
+
+def map_parts(work: Callable[[Part], Result], parts: Sequence[Part], fewest: int = 1) -> list[Result]:
+    """In order. They are shared between threads, since numpy releases the GIL, if each gets the `fewest`."""
+    threads = min(thread_count(), len(parts) // fewest)
     if threads < 2:
-        return [work(rows) for rows in parts]
+        return [work(part) for part in parts]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, parts))
 
