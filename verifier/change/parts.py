@@ -167,7 +167,7 @@ def _scores(
             area = as_sharp(area, grainless=grainless)
             yield EDGE * min(recoloring, area.recoloring()) / least
             large = part.area > _BROAD * sum(part.inside.shape)  # too large to be all one subtle edit, even as a band
-            cells = (area.without_cast() if large else area).cells()
+            cells = (area.without_tone() if large else area).cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.
             usual = np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])
             yield float(plain_scores(cells, usual).max()) / _CAUTION

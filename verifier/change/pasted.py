@@ -23,6 +23,8 @@ _SIZES = 2 ** (np.arange(7) / 2)  # by which a picture was enlarged; the last is
 _LEAST_PIXELS = 400  # of the area, once reduced: 5x5 cells
 _EMPTY, _NEARLY_EMPTY = 0.52, 0.62  # of `_finest_share`: 0.73 at a picture's own size, and 0.42 at twice
 _UNTOUCHED = 0.995  # a likeness of fine detail that no round trip leaves: the source was as soft
+_MOST_GAIN = 0.14  # of contrast or saturation, as much as `drift` lets an editor move the latter
+_TO_GRAY = np.full((3, 3), 1 / 3)
 _GRAINY = 1.2  # times the source's fine contrast; an autoencoder and a codec stay below
 # Each is a Gaussian's width and the share of it that is mixed in: from working at an eighth of the size to sharpening.
 _FILTERS = (*((width, 1) for width in (0.55, 0.75, 1, 1.3, 1.65, 2.1, 2.7, 3.5)), (1.2, -0.5), (1.2, -1))
@@ -65,6 +67,17 @@ class Pasted(NamedTuple):
         cast = np.append(self.cast(), 0)
         up, down = (tuple(way.clip(min=0).tolist()) for way in (cast, -cast))  # OpenCV is slow to add a negative
         return self._replace(before=cv2.subtract(cv2.add(self.before, up), down))
+
+    def without_tone(self) -> Pasted:
+        """Also without the slight change of contrast and saturation that an editor makes."""
+        at = draw(self.zone, MOST_PIXELS)
+        old, new = (side.reshape(-1, 3)[at].astype(np.float32) for side in self[:2])
+        middle, change = old.mean(axis=0), np.zeros((3, 3))
+        for part in (_TO_GRAY, np.eye(3) - _TO_GRAY):
+            had = (old - middle) @ part
+            change += part * np.clip(np.vdot(had, new - old) / (np.vdot(had, had) + len(had)), -_MOST_GAIN, _MOST_GAIN)
+        matrix = np.column_stack([np.eye(3) + change, -change @ middle])
+        return self._replace(before=cv2.transform(self.before, matrix)).without_cast()
 
     def error(self) -> float:
         return cv2.norm(self.without_cast().before, self.after, cv2.NORM_L1, self.zone.view(np.uint8))

@@ -46,7 +46,7 @@ def lone_things(survey: Survey) -> list[MapPlace]:
     assert survey.halo and zones.halo is not None
     box = padded(survey.halo.changed_bbox or (0, 0, *size), 2 * _REDRAWN, size)
     near, square, found = window(box), np.ones((2 * _REDRAWN + 1,) * 2, np.uint8), []
-    edit = (zones.requested if zones.marked is None else zones.marked)[near]
+    edit = zones.edit[near]
     for view in survey.views():
         edges = [_edges(side) for side in view.read(near)]
         for own, other in (edges, edges[::-1]):
@@ -76,7 +76,7 @@ def _foreign_patches(survey: Survey) -> tuple[Box, np.ndarray, np.ndarray]:
     box = bounding_box(~zones.protected)
     assert box and zones.halo is not None
     near = window(box)
-    edit = (zones.requested if zones.marked is None else zones.marked)[near]
+    edit = zones.edit[near]
     changed = zones.halo[near] & ~edit & (survey.delta[near] > SLACK)
     foreign = np.zeros(changed.shape, np.uint8)
     if changed.any():

@@ -178,6 +178,15 @@ RULES = (
         follows="halo.max_foreign_area",
     ),
     Rule(
+        "halo_ring",
+        Code.HALO_CHANGED,
+        "Ring in the halo",
+        "levels",
+        _later("ring", "halo_ring"),
+        pixels.halo_in_places,
+        follows="halo.max_foreign_area",
+    ),
+    Rule(
         "strict_regions.*.max_fraction",
         Code.STRICT_REGION_CHANGED,
         "Pixels changed in *",

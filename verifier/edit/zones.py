@@ -46,6 +46,11 @@ class Zones(Sides):
     marked: np.ndarray | None = None  # the mask from 128 up, where a feather leaves less than that requested
     thin: np.ndarray | None = None  # within the halo: the core of whatever is so narrow that the halo covers it whole
 
+    @property
+    def edit(self) -> np.ndarray:
+        """What a halo may carry on."""
+        return self.requested if self.marked is None else self.marked
+
     def within(self, seen: np.ndarray) -> Zones:
         """Nothing is measured where the candidate no longer shows the source."""
         halo, thin = (None if zone is None else zone & seen for zone in (self.halo, self.thin))

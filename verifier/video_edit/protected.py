@@ -37,7 +37,7 @@ from .tracks import OpenTrack, TrackLog
 LOCAL = "max_local_change"
 _COLOR = {"max_color_change", "max_saturation_change"}
 WHOLE = {*_COLOR, "min_detail_kept", "max_compression_damage"}
-HALO = {"halo.max_foreign_area", "halo_things"}
+HALO = {"halo.max_foreign_area", "halo_things", "halo_ring"}
 
 _TILE = 16  # cells a side
 _CONTEXT = 32  # pixels round a tile that its scores depend on
