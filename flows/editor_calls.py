@@ -9,8 +9,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path, PurePosixPath
 
 from ..evidence.records.cases import Attempt, BoundaryResult, File
@@ -108,38 +108,38 @@ class Caller:
     def _call(self, slot: Slot, step: int, earlier: dict[str, File]) -> CallRecord:
         fixture, editor, entry = slot.order.case.fixture, self.plan.editors[step], self.plan.settings.steps[step]
         label = f"{slot.order.case.id}/{slot.request}/{slot.number}"
-        mask = (
-            editor.mask_file(stored_mask(self.store, fixture.mask)) if fixture.mask and not fixture.mask.auto else None
-        )
-        for retries in count():
+        mask, retries = None, 0
+        if fixture.mask and not fixture.mask.auto:
+            mask = editor.mask_file(stored_mask(self.store, fixture.mask))
+        while True:
             with self._prepared(slot, mask, earlier) as call:
-                sent = {key: getattr(call, key) for key in ("case", "release", "request", "attempt", "prompt", "seed")}
-                sent |= {entry.adapter: editor.describe(call), "parameters": slot.order.parameters}
                 self._take_turn(counted=step == 0)
                 started = time.monotonic()
                 reply = self._checked(step, call)
                 latency = time.monotonic() - started
-            if reply.transient and retries < self.plan.settings.transport_retries:
-                self._back_off(retries, reply.retry_after)
-                continue
-            kept = {
-                "request": self._keys.scrub(json.dumps(sent, indent=2).encode()),
-                "mask": mask,
-                "response": reply.raw and self._keys.scrub(reply.raw),
-                **reply.sent,
-            }
-            source = File(**fixture.source.model_dump(include={"name", "sha256", "size", "folder"}))
-            return CallRecord(
-                case=slot.order.case.id,
-                exchange={"source": source}
-                | {role: self._put(f"{label}/{role}", data) for role, data in kept.items() if data},
-                artifacts={name: self._put(f"{label}/{name}", data) for name, data in reply.artifacts.items()},
-                failure=reply.failure and " ".join(self._keys.scrub_text(reply.failure).split())[:_LONGEST_NOTE],
-                latency=latency,
-                cost=None if reply.failure else entry.cost,
-                transport_retries=retries,
-            )
-        raise AssertionError
+            if not reply.transient or retries == self.plan.settings.transport_retries:
+                break
+            self._back_off(retries, reply.retry_after)
+            retries += 1
+        sent = {key: getattr(call, key) for key in ("case", "release", "request", "attempt", "prompt", "seed")}
+        sent |= {entry.adapter: editor.describe(), "parameters": slot.order.parameters}
+        kept = {
+            "request": self._keys.scrub(json.dumps(sent, indent=2).encode()),
+            "mask": mask,
+            "response": reply.raw and self._keys.scrub(reply.raw),
+            **reply.sent,
+        }
+        source = File(**fixture.source.model_dump(include={"name", "sha256", "size", "folder"}))
+        exchange = {role: self._put(f"{label}/{role}", data) for role, data in kept.items() if data}
+        return CallRecord(
+            case=slot.order.case.id,
+            exchange={"source": source} | exchange,
+            artifacts={name: self._put(f"{label}/{name}", data) for name, data in reply.artifacts.items()},
+            failure=reply.failure and " ".join(self._keys.scrub_text(reply.failure).split())[:_LONGEST_NOTE],
+            latency=latency,
+            cost=None if reply.failure else entry.cost,
+            transport_retries=retries,
+        )
 
     @contextmanager
     def _prepared(self, slot: Slot, mask: bytes | None, earlier: dict[str, File]) -> Iterator[EditorCall]:
@@ -161,7 +161,7 @@ class Caller:
                 out=scratch / "out",
                 previous=previous,
                 prompt=order.prompt,
-                parameters=json.loads(json.dumps(order.parameters)),
+                parameters=deepcopy(order.parameters),
                 seed=self._seed(slot),
                 case=order.case.id,
                 release=self.plan.release,

@@ -68,11 +68,5 @@ class GenerationPlan:
         for step, editor in enumerate(self.editors):
             is_last = 0 < step == len(self.editors) - 1
             boundary = fixture.boundaries[-1 if is_last else min(step, len(fixture.boundaries) - 1)]
-            editor.check(
-                Job(
-                    order.prompt, order.parameters, still, order.size_at(boundary) if fixture.weighs(boundary) else None
-                )
-            )
-
-    def __repr__(self) -> str:
-        return f"{self.subject.suite} {self.release} ({len(self.orders)} cases x {self.repeats})"
+            required_size = order.size_at(boundary) if fixture.weighs(boundary) else None
+            editor.check(Job(order.prompt, order.parameters, still, required_size))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from .command import CommandEditor
 from .openai_images import OpenAIEditor
 from .protocol import Editor, EditorCall, Setup
@@ -11,9 +9,5 @@ from .python_function import PythonEditor
 
 __all__ = ["EDITORS", "Editor", "EditorCall", "Setup"]
 
-EDITORS: dict[str, Callable[[Setup], Editor]] = {
-    "python": PythonEditor,
-    "command": CommandEditor,
-    "openai": OpenAIEditor,
-}
+EDITORS: dict[str, type[Editor]] = {"python": PythonEditor, "command": CommandEditor, "openai": OpenAIEditor}
 """By the key that chooses each in a suite."""

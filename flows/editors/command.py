@@ -16,20 +16,9 @@ from typing import IO
 
 from pydantic import JsonValue
 
-from ...verifier.imaging.masks import Mask
 from ...verifier.inputs.documents import suggest
 from ...verifier.inputs.files import read_file
-from .protocol import (
-    MAX_ARTIFACT_BYTES,
-    EditorCall,
-    Job,
-    Reply,
-    Setup,
-    encode_mask,
-    invalid_editor,
-    timed_out,
-    wait_until,
-)
+from .protocol import MAX_ARTIFACT_BYTES, Editor, EditorCall, Reply, Setup, invalid_editor
 
 _PLACEHOLDER = re.compile(r"\{\{|\{([a-z_]+(?:\.[\w-]+)?)\}")  # {{ is a literal {
 _OURS = ("python", "source", "mask", "previous", "out", "output", "seed", "request", "attempt")
@@ -39,10 +28,11 @@ _KEPT_OUTPUT_BYTES = 2**20  # the end of it, where the cause of a failure is
 _OUTPUT = "pixelfence-output"
 
 
-class CommandEditor:
+class CommandEditor(Editor):
     def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
         assert setup.entry.command
-        self._setup, self._template = setup, setup.entry.command
+        self._template = setup.entry.command
         for argument in self._template:
             for match in _PLACEHOLDER.finditer(argument):
                 self._check(match, argument)
@@ -53,13 +43,7 @@ class CommandEditor:
                 '["{python}", edit.py, "{source}", "{mask}", "{output}"]; paths are relative to the suite.'
             )
 
-    def check(self, job: Job) -> None:
-        """Nothing is known of what a command takes."""
-
-    def mask_file(self, mask: Mask) -> bytes:
-        return encode_mask(mask, self._setup.entry.mask_convention)
-
-    def describe(self, call: EditorCall) -> JsonValue:
+    def describe(self) -> JsonValue:
         return list(self._template)
 
     def edit(self, call: EditorCall) -> Reply:
@@ -75,7 +59,7 @@ class CommandEditor:
                 return Reply(failure=f"It could not be started: {error}.")
             raw = _end_of(output)
         if code is None:
-            return timed_out(self._setup, raw)
+            return self._timed_out(raw)
         if code:
             last_words = raw.decode(errors="replace").strip().splitlines()[-1:]
             return Reply(
@@ -115,7 +99,7 @@ class CommandEditor:
             return process.returncode is not None
 
         try:
-            return process.returncode if wait_until(exited, self._setup) else None
+            return process.returncode if self._wait_until(exited) else None
         finally:
             _kill(process)
             process.wait()

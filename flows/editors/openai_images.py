@@ -20,7 +20,7 @@ from ...evidence.store.urls import retry_after
 from ...verifier.imaging.masks import Mask
 from ...verifier.outcomes import Code, VerificationError, missing_extra
 from .openai_uploads import EditorUpload, fit_upload, nearest_answer
-from .protocol import EditorCall, Job, Reply, Setup, encode_mask, invalid_editor, is_busy, reply_in_time, timed_out
+from .protocol import Editor, EditorCall, Job, Reply, Setup, encode_mask, invalid_editor, is_busy
 
 if TYPE_CHECKING:
     from openai import APIStatusError
@@ -34,12 +34,13 @@ _PLAIN_HEADERS = re.compile(
 )
 
 
-class OpenAIEditor:
+class OpenAIEditor(Editor):
     def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
         assert setup.entry.openai
         if not find_spec("openai"):
             raise missing_extra("openai", "the `openai` editor")
-        self._setup, self._settings = setup, setup.entry.openai
+        self._settings = setup.entry.openai
         if self._settings.base_url is not None and not self._settings.base_url.startswith(("http://", "https://")):
             raise invalid_editor("`base_url` must start with https:// or http://.")
         import openai  # noqa: F401  (it takes seconds, which must not count as the first call's latency)
@@ -71,7 +72,7 @@ class OpenAIEditor:
         """The endpoint edits only where alpha is exactly 0, so feathering is cut as the verifier cuts it."""
         return encode_mask(Mask(mask.requested.astype(np.uint8) * np.uint8(255), mask.name), "transparent")
 
-    def describe(self, call: EditorCall) -> JsonValue:
+    def describe(self) -> JsonValue:
         return {"base_url": self._settings.base_url, "model": self._settings.model}
 
     def edit(self, call: EditorCall) -> Reply:
@@ -87,7 +88,7 @@ class OpenAIEditor:
         fields: dict[str, JsonValue] = {"size": f"{size[0]}x{size[1]}"} if size else {}
         fields |= {**call.parameters} | ({} if call.seed is None else {"seed": call.seed})
         sent = {"upload": upload.image if upload.image is not given else None, "mask": upload.mask}
-        reply = reply_in_time(partial(self._post, call, upload, fields), self._setup)
+        reply = self._reply_in_time(partial(self._post, call, upload, fields))
         return replace(reply, sent={role: data for role, data in sent.items() if data})
 
     def _post(self, call: EditorCall, upload: EditorUpload, fields: Mapping[str, JsonValue]) -> Reply:
@@ -113,7 +114,7 @@ class OpenAIEditor:
                 )
                 return _first_image(response.content, call.boundaries[0])
         except openai.APITimeoutError:
-            return timed_out(self._setup)
+            return self._timed_out()
         except openai.APIConnectionError as error:
             return Reply(failure=f"The endpoint cannot be reached: {error.__cause__ or error}", transient=True)
         except openai.APIStatusError as error:

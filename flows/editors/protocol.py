@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from concurrent.futures import wait
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from pydantic import JsonValue
 
+from ...evidence.store.threads import in_background
 from ...evidence.suites.editor_settings import EditorEntry, GenerateSettings
 from ...verifier.imaging.masks import Mask, MaskConvention
 from ...verifier.media import encode_png
@@ -71,18 +73,45 @@ class Setup:
     aborted: threading.Event
 
 
-class Editor(Protocol):
+class Editor(ABC):
     """Making one checks its settings. A `VerificationError` means that no call can succeed, and stops them all."""
 
-    def check(self, job: Job) -> None:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+
+    def check(self, job: Job) -> None:  # noqa: B027 (nothing is known of what most editors take)
         """Raise if the case cannot succeed. It is asked about every case before the first call."""
 
-    def mask_file(self, mask: Mask) -> bytes: ...
+    def mask_file(self, mask: Mask) -> bytes:
+        return encode_mask(mask, self._setup.entry.mask_convention)
 
-    def describe(self, call: EditorCall) -> JsonValue:
+    @abstractmethod
+    def describe(self) -> JsonValue:
         """What is sent besides the files, for the record."""
 
+    @abstractmethod
     def edit(self, call: EditorCall) -> Reply: ...
+
+    def _wait_until(self, finished: Callable[[float], bool]) -> bool:
+        """False if the call's time runs out. `finished` waits for at most the seconds that it is given."""
+        deadline = time.monotonic() + self._setup.settings.timeout
+        while not finished(_POLL_SECONDS):
+            if self._setup.aborted.is_set():
+                raise VerificationError(Code.INTERRUPTED, "the generation was stopped.")
+            if time.monotonic() > deadline:
+                return False
+        return True
+
+    def _reply_in_time(self, work: Callable[[], Reply]) -> Reply:
+        """A thread cannot be killed, so one that overruns is left behind and its answer is dropped."""
+        reply = in_background(work)
+        in_time = self._wait_until(lambda seconds: reply in wait([reply], seconds).done)
+        return reply.result() if in_time else self._timed_out()
+
+    def _timed_out(self, raw: bytes | None = None) -> Reply:
+        """Not transient: the editor may have done the work, so another call would be another attempt."""
+        seconds = self._setup.settings.timeout
+        return Reply(raw=raw, failure=f"It gave no answer in {seconds:g} s. Raise `timeout` if it is slow.")
 
 
 def encode_mask(mask: Mask, convention: MaskConvention | None) -> bytes:
@@ -95,45 +124,9 @@ def encode_mask(mask: Mask, convention: MaskConvention | None) -> bytes:
     return encode_png(levels)
 
 
-def wait_until(finished: Callable[[float], bool], setup: Setup) -> bool:
-    """False if the call's time runs out. `finished` waits for at most the seconds that it is given."""
-    deadline = time.monotonic() + setup.settings.timeout
-    while not finished(_POLL_SECONDS):
-        if setup.aborted.is_set():
-            raise VerificationError(Code.INTERRUPTED, "the generation was stopped.")
-        if time.monotonic() > deadline:
-            return False
-    return True
-
-
 def is_busy(status: int) -> bool:
     """Whether an HTTP status asks for a transport retry. The vendors' own clients retry the same ones."""
     return status in {408, 409, 429} or status >= 500
-
-
-def timed_out(setup: Setup, raw: bytes | None = None) -> Reply:
-    """Not transient: the editor may have done the work, so another call would be another attempt."""
-    return Reply(raw=raw, failure=f"It gave no answer in {setup.settings.timeout:g} s. Raise `timeout` if it is slow.")
-
-
-def reply_in_time(work: Callable[[], Reply], setup: Setup) -> Reply:
-    """A thread cannot be killed, so one that overruns is left behind and its answer is dropped."""
-    outcome: list[Reply | BaseException] = []
-    done = threading.Event()
-
-    def run() -> None:
-        try:
-            outcome.append(work())
-        except BaseException as error:
-            outcome.append(error)
-        done.set()
-
-    threading.Thread(target=run, daemon=True).start()
-    if not wait_until(done.wait, setup):
-        return timed_out(setup)
-    if isinstance(outcome[0], BaseException):
-        raise outcome[0]
-    return outcome[0]
 
 
 def invalid_editor(problem: str) -> VerificationError:

@@ -12,33 +12,26 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from ...verifier.imaging.masks import Mask
 from .keys import Keys
-from .protocol import EditorCall, Job, Reply, Setup, encode_mask, invalid_editor, reply_in_time
+from .protocol import Editor, EditorCall, Reply, Setup, invalid_editor
 from .python_answers import reply_to_error, reply_to_value
 
 
-class PythonEditor:
+class PythonEditor(Editor):
     def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
         assert setup.entry.python is not None
-        self._setup = setup
         self._function = _load(setup.entry.python, setup.folder)
         # A call that timed out is still running, and keeps its place until it ends.
         self._places = threading.Semaphore(setup.settings.concurrency)
 
-    def check(self, job: Job) -> None:
-        """Nothing is known of what a function takes."""
-
-    def mask_file(self, mask: Mask) -> bytes:
-        return encode_mask(mask, self._setup.entry.mask_convention)
-
-    def describe(self, call: EditorCall) -> JsonValue:
+    def describe(self) -> JsonValue:
         return self._setup.entry.python
 
     def edit(self, call: EditorCall) -> Reply:
         if not self._places.acquire(timeout=self._setup.settings.timeout):
             return Reply(failure="Earlier calls timed out and are still running. A `command` can be stopped.")
-        return reply_in_time(lambda: self._reply(call), self._setup)
+        return self._reply_in_time(lambda: self._reply(call))
 
     def _reply(self, call: EditorCall) -> Reply:
         try:

@@ -18,6 +18,7 @@ from pixelfence.flows.runtime.definition import pixelfence_flow
 from pixelfence.verifier import VerificationError
 from tests.image_server import KEY, image_server
 from tests.pipelines import LOGO, MASK_BOX, edited, mask, rewrite, save, source
+from tests.staged import all_bytes
 
 EXAMPLE = {"python": "pixelfence.flows.editors.example:edit"}
 SCRIPTED = {"python": "edit.py:edit"}
@@ -64,10 +65,6 @@ def calls(folder):
 
 def stored_cases(folder):
     return {case.id: case for case in open_run(Store(str(folder / ".pixelfence")), "latest").cases()}
-
-
-def all_stored_bytes(folder):
-    return b"".join(file.read_bytes() for file in (folder / ".pixelfence").rglob("*") if file.is_file())
 
 
 def test_only_a_violation_is_regenerated_and_every_attempt_is_kept(suite, generate, cli, tmp_path):
@@ -161,7 +158,7 @@ def test_a_rate_limit_is_waited_out_and_is_no_attempt_and_a_pipeline_goes_on(sui
     store = Store(str(tmp_path / ".pixelfence"))
     assert store.get(attempt.exchange["mask"].sha256) == server.requests[1].fields["mask"]
     assert json.loads(store.get(attempt.exchange["response"].sha256))["echo"] == "Bearer [key]"
-    assert KEY.encode() not in all_stored_bytes(tmp_path)
+    assert KEY.encode() not in all_bytes(tmp_path / ".pixelfence")
 
 
 @pytest.mark.parametrize(
@@ -191,7 +188,7 @@ def test_a_prefect_secret_reaches_the_command_and_nothing_else(suite, generate, 
     echoes, embeds = (case["findings"][0]["message"] for case in done.json["cases"])
     assert "using [key]" in echoes
     assert "holds a key" in embeds
-    assert secret.encode() not in all_stored_bytes(tmp_path) + (done.out + done.err).encode()
+    assert secret.encode() not in all_bytes(tmp_path / ".pixelfence") + (done.out + done.err).encode()
     suite(["a"], {"editor": editor, "keys": [{"name": "MINE", "prefect_secret": "absent"}]})
     assert generate().codes == ["ACCESS_DENIED"]
 

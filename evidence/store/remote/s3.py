@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 from functools import lru_cache, partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from fsspec.config import conf
 from s3fs import S3FileSystem
 
 from ....verifier.outcomes import Code
+from ..threads import in_background
 from ..urls import redact
 from . import faults
 from .faults import Fault
@@ -156,19 +157,11 @@ class S3(Storage):
 
     def _upload(self, url: str, content: bytes | Path) -> None:
         """Sending has no timeout, and may rightly take long, so it goes on while the server answers other requests."""
-        sent = Future[None]()
-
-        def send() -> None:
-            try:
-                if isinstance(content, Path):
-                    self._filesystem.put_file(str(content), "/".join(_split(url)))
-                else:
-                    self._filesystem.pipe_file("/".join(_split(url)), content)
-                sent.set_result(None)
-            except Exception as error:
-                sent.set_exception(error)
-
-        threading.Thread(target=send, daemon=True).start()
+        path = "/".join(_split(url))
+        if isinstance(content, Path):
+            sent = in_background(partial(self._filesystem.put_file, str(content), path))
+        else:
+            sent = in_background(partial(self._filesystem.pipe_file, path, content))
         while not wait([sent], faults.SILENCE_SECONDS / 2).done:
             with suppress(FileNotFoundError):
                 self._filesystem.call_s3("head_object", **_object(url))
