@@ -13,6 +13,7 @@ from ..evidence.analysis.wording import (
     likely_cause,
     not_checked,
     origin_sentence,
+    prefixed,
     selection_note,
     waiver_note,
 )
@@ -46,8 +47,7 @@ def show_run(summary: RunSummary, out: Path | None = None) -> None:
         say(f"... and {counted(len(rest), 'more case')}, none worse than {worst(case.status for case in rest)}")
     say()
     errors = [(c, f) for c in worst_first for f in c.findings if f.code.is_error or f.code is Code.WAIVER_ENDED]
-    for case, finding in errors[:_MOST_EXPLAINED]:
-        say_findings([finding.model_copy(update={"message": f"{case.id}: {finding.message}"})])
+    say_findings(prefixed(f"{case.id}: ", finding) for case, finding in errors[:_MOST_EXPLAINED])
     waived = [case for case in worst_first if case.waiver]
     for case in waived[:_MOST_EXPLAINED]:
         say_labelled(case.id, waiver_note(case))

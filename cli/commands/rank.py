@@ -9,6 +9,7 @@ import typer
 
 from ... import flows
 from ...evidence.analysis.ranking.results import Ranking
+from ...evidence.analysis.wording import in_words
 from ...evidence.store.runs import open_run
 from ...evidence.store.store import DEFAULT_STORE, Store
 from ...evidence.suites.contract_files import load_contract
@@ -61,7 +62,7 @@ def command(
 
 def _show(ranking: Ranking, page: Path | None) -> None:
     terminal.say_table(
-        ["editor", "edits", *(standing.replace("_", " ") for standing in ranking.standings), "typical severity"],
+        ["editor", "edits", *map(in_words, ranking.standings), "typical severity"],
         (
             [editor.name, editor.edits, *(getattr(editor, each) for each in ranking.standings), editor.typical_severity]
             for editor in ranking.editors

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ...verifier.outcomes import Status
+from ...verifier.outcomes import Finding, Status
 from ..records.cases import CaseSummary, Origin, Verdict, telling_origins
 from ..records.runs import RunSummary
 
@@ -18,6 +18,14 @@ def some(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
+def prefixed(prefix: str, finding: Finding) -> Finding:
+    return finding.model_copy(update={"message": prefix + finding.message})
+
+
+def in_words(name: str) -> str:
+    return name.lower().replace("_", " ")
+
+
 def counted_statuses(counts: Mapping[Status, int], waived: int) -> str:
     notes = {Status.FAIL: f" ({waived:,} waived)"} if waived else {}
     return ", ".join(f"{counts[s]:,} {s}{notes.get(s, '')}" for s in reversed(Status) if counts.get(s))
@@ -28,7 +36,7 @@ def counted_cases(summary: RunSummary) -> str:
 
 
 def change_words(change: str) -> str:
-    return "out of range" if change == "drifting" else change.replace("_", " ")
+    return "out of range" if change == "drifting" else in_words(change)
 
 
 def counted_changes(counts: Mapping[Any, int]) -> str:

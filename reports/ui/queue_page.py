@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from ...evidence.analysis.reviews.deciding import decide
 from ...evidence.analysis.reviews.queue import review_queue
-from ...evidence.analysis.wording import cause_of
+from ...evidence.analysis.wording import cause_of, prefixed
 from ...evidence.records.decisions import Action, Decision
 from ...verifier.outcomes import Finding, Record, Status
 from ..html.page_data import Row
@@ -92,11 +92,8 @@ def queue_of(opened: OpenStore) -> Queue:
                     id=case.id, status=case.status, reason=brief_row(case).reason, severity=case.severity
                 )
                 grouped.setdefault((run.home_of(case.id).run_id, cause_of(case), case.status), []).append(entry)
-            findings += [
-                one.model_copy(update={"message": f"{run.summary.suite} {run.summary.name}: {one.message}"})
-                for one in run.summary.run_findings
-                if one.status is not Status.PASS
-            ]
+            about = f"{run.summary.suite} {run.summary.name}: "
+            findings += [prefixed(about, one) for one in run.summary.run_findings if one.status is not Status.PASS]
         groups = [
             QueueGroup(run_id=run_id, cause=cause, status=status, entries=entries)
             for (run_id, cause, status), entries in grouped.items()

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from ....verifier.inputs.tables import as_cell
 from ....verifier.outcomes import Code, Finding, Outcome, VerificationError, verdict
 from ...store.runs import StoredRun
+from ..wording import prefixed
 from .rates import DEFAULT_PRECISION, AttemptFigures, AttemptSummary, Rate, summarize_requests
 from .release_rules import judge_requests
 from .requests import requests_of
@@ -40,9 +41,8 @@ def report_attempts(runs: Sequence[StoredRun], *, precision: float = DEFAULT_PRE
     newest = {(run.summary.suite, run.summary.release): run.summary.release_rules for run in runs}
     for (suite, release), rules in newest.items():
         own = [request for request in requests if request.release == release and request.suite == suite]
-        for finding in judge_requests(own, rules) if rules else ():
-            about = f"{suite} {release}" if release else suite
-            findings.append(finding.model_copy(update={"message": f"{about}: {finding.message}"}))
+        about = f"{suite} {release}: " if release else f"{suite}: "
+        findings += [prefixed(about, finding) for finding in judge_requests(own, rules)] if rules else []
     if summary.attempts == summary.unscored_attempts and not summary.awaiting_review:
         message = "no attempt of these runs could be scored. `pixelfence show RUN` says why."
         findings.append(Finding(code=Code.NO_CASES, message=message))

@@ -8,7 +8,7 @@ from ....verifier.outcomes import Code, Finding, Outcome, Record, Status, verdic
 from ...store.reviews import Decisions
 from ...store.runs import StoredRun
 from ..history.out_of_range import CasesOutOfRange, out_of_range_until, range_findings
-from ..wording import counted, counted_changes, some
+from ..wording import counted, counted_changes, prefixed, some
 from .ledger import Ledger
 from .run_comparison import Change, compare_runs
 
@@ -48,11 +48,7 @@ class ReleasesResult(Outcome):
     def of(
         cls, suite: str, releases: Sequence[ReleaseResult], *, empty: Sequence[str] = (), skipped: bool = False
     ) -> ReleasesResult:
-        findings = tuple(
-            finding.model_copy(update={"message": f"{result.release}: {finding.message}"})
-            for result in releases
-            for finding in result.findings
-        )
+        findings = tuple(prefixed(f"{result.release}: ", one) for result in releases for one in result.findings)
         status = worst(result.status for result in releases)
         return cls(
             status=status, findings=findings, suite=suite, skipped=skipped, releases=tuple(releases), empty=tuple(empty)

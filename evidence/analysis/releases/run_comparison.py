@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from ....verifier.outcomes import Code, Finding, Gate, Outcome, Record, Status, VerificationError, verdict
@@ -76,28 +75,23 @@ class RunComparison(Outcome):
     cases: tuple[CaseChange, ...]  # the gravest changes first
 
 
-@dataclass(frozen=True)
-class _Side:
+class _Side(NamedTuple):
     """What is kept of a case, so that large runs need not be held in memory."""
-
-    status: Status
-    hashes: dict[str, str]
-    boundary: str | None
-    reason: str
-    first_attempt_failed: bool
-    failure: Failure | None
-    waived: bool
-    waiver_ended: str | None
-    asks: bool  # a person must look, even if its failure is waived
-    seen: object  # equal for the same pixels and questions
-
-
-class _Outline(NamedTuple):
-    """What is known of a case without reading it."""
 
     summary: CaseSummary
     digest: CaseDigest
     gauges: tuple[Gauge, ...]
+    first_attempt_failed: bool
+    hashes: dict[str, str] = {}  # these two only once the whole case has been read
+    failure: Failure | None = None
+
+    @property
+    def status(self) -> Status:
+        return self.summary.status
+
+    @property
+    def boundary(self) -> str | None:
+        return self.summary.earliest_boundary or (self.summary.earliest_range and str(self.summary.earliest_range))
 
     @property
     def outcome(self) -> tuple[object, ...]:
@@ -120,9 +114,10 @@ def compare_runs(
     summary = candidate.summary
     if beyond_range is None:
         beyond_range = out_of_range_until(candidate.store, summary, decisions, base.summary, cache=cache)[summary.name]
-    was, now = (_outlines(run, cache=cache) for run in (base, candidate))
-    to_read = {name for name in was | now if decisions.of(name) or _needs_reading(was.get(name), now.get(name))}
-    before, after = _sides(base, was, to_read), _sides(candidate, now, to_read)
+    before, after = (_unread_sides(run, cache=cache) for run in (base, candidate))
+    to_read = {one for one in before | after if decisions.of(one) or _needs_reading(before.get(one), after.get(one))}
+    for run, sides in ((base, before), (candidate, after)):
+        sides |= {case.id: _with_case(sides[case.id], case) for case in cases_named(run, to_read & sides.keys())}
     changes = [
         _case_change(name, before.get(name), after.get(name), beyond_range.get(name, ())) for name in after | before
     ]
@@ -159,49 +154,33 @@ def paired_test(pairs: int, newly_failing: int, fixed: int) -> PairedTest:
     return PairedTest(pairs=pairs, newly_failing=newly_failing, fixed=fixed, p_value=p_value)
 
 
-def _outlines(run: StoredRun, *, cache: bool) -> dict[str, _Outline]:
+def _unread_sides(run: StoredRun, *, cache: bool) -> dict[str, _Side]:
     digests = {}
     for run_id in reversed(run.summary.joins or [run.summary.run_id]):
         if (digest := digest_of(run.store, run_id, cache=cache)) is None:
             raise VerificationError(Code.UNKNOWN_RUN, f"run {run_id} has just been removed. Name another.")
-        digests |= {case.id: (case, digest.layouts[case.layout]) for case in digest.cases}
-    return {case.id: _Outline(case, *digests[case.id]) for case in run.summary.cases}
+        digests |= {case.id: (case, digest.layouts[case.layout], case.first_failed > 0) for case in digest.cases}
+    return {case.id: _Side(case, *digests[case.id]) for case in run.summary.cases}
 
 
-def _needs_reading(before: _Outline | None, after: _Outline | None) -> bool:
+def _needs_reading(before: _Side | None, after: _Side | None) -> bool:
     """Only the whole cases say what changed in a fixture, or whether another failure is a worse one."""
     if before is None or after is None:
         return False
-    both_fail = before.summary.status is after.summary.status is Status.FAIL
+    both_fail = before.status is after.status is Status.FAIL
     return before.digest.fixture != after.digest.fixture or (both_fail and before.outcome != after.outcome)
 
 
-def _sides(run: StoredRun, outlines: dict[str, _Outline], to_read: set[str]) -> dict[str, _Side]:
-    read = {case.id: _read_side(case, outlines[case.id]) for case in cases_named(run, to_read.intersection(outlines))}
-    return {
-        name: read.get(name) or _side(each, {}, None, each.digest.first_failed > 0) for name, each in outlines.items()
-    }
-
-
-def _read_side(case: Case, outline: _Outline) -> _Side:
-    failed = any(attempt.number == 1 and attempt.status is Status.FAIL for attempt in case.attempts)
-    return _side(outline, case.hashes, failure_of(case) if case.status is Status.FAIL else None, failed)
-
-
-def _side(outline: _Outline, hashes: dict[str, str], failure: Failure | None, first_attempt_failed: bool) -> _Side:
-    case = outline.summary
-    return _Side(
-        status=case.status,
-        hashes=hashes,
-        boundary=case.earliest_boundary or (case.earliest_range and str(case.earliest_range)),
-        reason=waiver_note(case) or case_reason(case),
-        first_attempt_failed=first_attempt_failed,
-        failure=failure,
-        waived=case.waiver is not None and case.weight is Status.PASS,
-        asks=case.weight is Status.REVIEW,
-        seen=outline.digest.seen,
-        waiver_ended=next((finding.message for finding in case.findings if finding.code is Code.WAIVER_ENDED), None),
+def _with_case(side: _Side, case: Case) -> _Side:
+    return side._replace(
+        first_attempt_failed=any(attempt.number == 1 and attempt.status is Status.FAIL for attempt in case.attempts),
+        hashes=case.hashes,
+        failure=failure_of(case) if case.status is Status.FAIL else None,
     )
+
+
+def _reason(side: _Side) -> str:
+    return waiver_note(side.summary) or case_reason(side.summary)
 
 
 def _case_change(
@@ -210,6 +189,7 @@ def _case_change(
     change, detail = _classify(before, after)
     if beyond_range and change in ("fixed", "moved", "retrying", "unchanged"):
         change, detail = "drifting", "; ".join(map(str, beyond_range))
+    waived = bool(after and after.summary.waiver and after.summary.weight is Status.PASS)
     return CaseChange(
         id=case_id,
         change=change,
@@ -217,38 +197,42 @@ def _case_change(
         candidate_status=after and after.status,
         base_boundary=before and before.boundary,
         candidate_boundary=after and after.boundary,
-        detail=after.reason if after and after.waived else detail,
+        detail=_reason(after) if after and waived else detail,
         drifts=tuple(beyond_range),
-        waived=bool(after and after.waived),
+        waived=waived,
     )
 
 
 def _classify(before: _Side | None, after: _Side | None) -> tuple[Change, str]:
     if after is None:
         return "missing", "it is not in the candidate run"
+    reason = _reason(after)
     if after.status is Status.ERROR:
-        return "error", after.reason
+        return "error", reason
     if before is None:
         return "added", "it is not in the base run"
     if before.status is Status.ERROR:
         return "not_comparable", "the base could not be evaluated"
     if roles := changed_roles(before.hashes, after.hashes):
         return "not_comparable", f"the {' and the '.join(roles)} changed"
-    if after.asks and not (before.asks and before.seen == after.seen):
-        return "needs_review", after.reason
+    # By its weight, since a person must look even where its failure is waived.
+    asked_before = before.summary.weight is Status.REVIEW and before.digest.seen == after.digest.seen
+    if after.summary.weight is Status.REVIEW and not asked_before:
+        return "needs_review", reason
     if after.status is Status.FAIL and before.status is not Status.FAIL:
-        return "newly_failing", after.reason
+        return "newly_failing", reason
     if before.status is Status.FAIL and after.status is Status.PASS:
         return "fixed", ""
-    if _is_no_op(before) and after.failure and not _is_no_op(after) and not after.waiver_ended:
-        return "needs_review", f"the base made no edit, and so did no harm. This makes one, and fails: {after.reason}"
+    waiver_ended = next((f.message for f in after.summary.findings if f.code is Code.WAIVER_ENDED), None)
+    if _is_no_op(before) and after.failure and not _is_no_op(after) and not waiver_ended:
+        return "needs_review", f"the base made no edit, and so did no harm. This makes one, and fails: {reason}"
     worse = before.failure and after.failure and worsening(before.failure.extent, after.failure, _MUCH_WORSE)
-    if worse := after.waiver_ended or worse:
+    if worse := waiver_ended or worse:
         return "worse", worse
     if before.boundary and after.boundary and before.boundary != after.boundary:
         return "moved", f"from {before.boundary} to {after.boundary}"
     if after.status is Status.FAIL:
-        return "still_failing", after.reason
+        return "still_failing", reason
     if after.first_attempt_failed and not before.first_attempt_failed:
         return "retrying", "a first attempt broke the contract, and none did in the base"
     return "unchanged", ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....verifier.coverage.boxes import shared_area
+from ....verifier.coverage.boxes import area, shared_area
 from ....verifier.outcomes import Code, Status
 from ...records.cases import Case
 from ...records.decisions import Extent, FaultPlace
@@ -103,4 +103,4 @@ def _meet(place: FaultPlace, other: FaultPlace) -> bool:
 
 
 def _area(extent: Extent) -> int:
-    return sum((box[2] - box[0]) * (box[3] - box[1]) for box in {place.bbox for place in extent.places} if box)
+    return round(sum(area(box) for box in {place.bbox for place in extent.places} if box))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from ...records.runs import RunInfo, RunSummary, Selection
+from ...records.runs import RunInfo, Selection
 from ...store.runs import StoredRun, list_runs, newest_measurements, open_run, runs_by_release
 from ...store.store import Store
 from .verdicts import run_verdict
@@ -32,7 +32,7 @@ def joined(store: Store, runs: Iterable[RunInfo]) -> StoredRun | None:
         return StoredRun(store, parts[0]) if parts else None
     newest = {case.id: case for summary, own in found for case in summary.cases if case.id in own}
     order = dict.fromkeys(case.id for summary in reversed(parts) for case in summary.cases if case.id in newest)
-    summary: RunSummary = parts[0].model_copy(
+    summary = parts[0].model_copy(
         update={
             "cases": tuple(newest[case_id] for case_id in order),
             "joins": tuple(part.run_id for part in parts),

@@ -12,7 +12,7 @@ from ...records.decisions import Decision
 from ...records.runs import RunInfo
 from ..attempts.release_rules import judge_release
 from ..history.figures import telling_attempts, worst_attempt
-from ..wording import some
+from ..wording import counted, prefixed, some
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -77,7 +77,7 @@ def _weigh_attempt(case: Case, attempt: Attempt) -> None:
     for boundary, result in zip(case.fixture.boundaries, attempt.boundaries, strict=True):
         for finding in result.all_findings if result.status else ():
             if case.fixture.weighs(boundary) or _weighs_anywhere(finding):
-                weaker = _GATES[min(_GATES.index(finding.gate), _GATES.index(boundary.gate))]
+                weaker = min(finding.gate, boundary.gate, key=_GATES.index)
                 gate = finding.gate if finding.code.is_error else weaker
                 prefix = f"at {boundary.name}: " if len(attempt.boundaries) > 1 else ""
                 attempt.findings.append(Finding(code=finding.code, message=prefix + finding.message, gate=gate))
@@ -112,16 +112,12 @@ def _attempt_findings(case: Case) -> list[Finding]:
         for attempt in scored:
             telling = attempt.disposition == "delivered" or (not delivered and attempt is scored[-1])
             prefix = f"{of_request}attempt {attempt.number}, " if len(case.attempts) > 1 else ""
-            findings += [
-                finding.model_copy(update={"message": prefix + finding.message})
-                for finding in attempt.findings
-                if telling or _weighs_anywhere(finding)
-            ]
+            findings += [prefixed(prefix, one) for one in attempt.findings if telling or _weighs_anywhere(one)]
         if not scored:
             why = attempts[-1].note or "Look at the editor's own logs."
             findings.append(Finding(code=Code.EDITOR_ERROR, message=f"request {request} returned nothing. {why}"))
         elif not delivered:
-            message = f"request {request} delivered nothing after {len(attempts)} attempt{'s' * (len(attempts) != 1)}"
+            message = f"request {request} delivered nothing after {counted(len(attempts), 'attempt')}"
             findings.append(Finding(code=Code.NOT_DELIVERED, message=message))
     return findings
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import chain
 
-from ....evidence.analysis.wording import counted
+from ....evidence.analysis.wording import counted, in_words
 from ....evidence.records.cases import BoundaryResult
 from ....verifier.coverage.results import CoverageResult, FoundCount, TargetState, TargetTimeline
 from ....verifier.measures import Measure
@@ -40,7 +40,7 @@ def coverage_reading(result: BoundaryResult) -> Reading | None:
         measures=_measures(found),
         notes=[processed, *map(_found, found.found)],
         facts=[
-            ("policy", found.policy.replace("_", " ")),
+            ("policy", in_words(found.policy)),
             *rates,
             *(("applied", transform.message) for transform in found.transforms),
             *(("note", note) for note in found.notes),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....evidence.analysis.wording import counted
+from ....evidence.analysis.wording import counted, in_words
 from ....evidence.records.cases import BoundaryResult
 from ....verifier.edit.results import EditResult
 from ....verifier.measured import Place, listed_changes
@@ -34,7 +34,7 @@ def edit_reading(result: BoundaryResult) -> Reading | None:
             for one in edit.local_changes
             if one.area
         ],
-        opinion=edit.opinion.replace("_", " ") if edit.opinion else None,
+        opinion=edit.opinion and in_words(edit.opinion),
         listings=judge_listings(edit)
         + ([Listing(title="Parts of the mask", items=_parts(edit))] if edit.parts[1:] else []),
         places_note=f"The largest {len(edit.components)} of {edit.component_count:,} components."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ....evidence.analysis.wording import in_words
 from ....verifier.edit.results import EditResult
 from ....verifier.judge.results import OPINION_STATUSES, Exchange, Label
 from ....verifier.outcomes import Status
@@ -17,7 +18,7 @@ def judge_listings(edit: EditResult) -> list[Listing]:
     judgment = edit.judgment
     weight = "Its opinion counts here" if judgment.trusted else "Its opinion only advises here"
     reason = judgment.reason if edit.opinion == judgment.own_opinion else "by the pixel rules"
-    items = [Item(status=OPINION_STATUSES[edit.opinion], word=edit.opinion.replace("_", " "), text=reason or "")]
+    items = [Item(status=OPINION_STATUSES[edit.opinion], word=in_words(edit.opinion), text=reason or "")]
     items += [
         Item(status=_LABEL_STATUSES[c.label], word=c.label, text=f"change {number}: {c.reason}", bbox=c.bbox)
         for number, c in enumerate(edit.changes[:_SHOWN_CHANGES], 1)

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ....evidence.analysis.wording import counted
+from ....evidence.analysis.wording import counted, in_words
 from ....evidence.records.cases import BoundaryResult, Case, File
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.store import Store
@@ -49,7 +49,7 @@ def noting(notes: list[str]) -> Iterator[None]:
 
 
 def first_finding(result: BoundaryResult) -> str:
-    return result.findings[0].code.lower().replace("_", " ") if result.findings else ""
+    return in_words(result.findings[0].code) if result.findings else ""
 
 
 def frames_failed(found: CoverageResult | VideoEditResult) -> str | None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ....evidence.analysis.wording import in_words
 from ....evidence.records.cases import Attempt, BoundaryResult, Case
 from ....evidence.records.evidence_level import EvidenceLevel
 from ....evidence.store.stored_clips import stored_clips
@@ -118,7 +119,7 @@ class ClipPictures:
 
 def _described(found: VideoEditResult, number: int) -> FrameView:
     tracks = [track for track in found.tracks if number in track.frames]
-    words = [track.code.lower().replace("_", " ") for track in tracks]
+    words = [in_words(track.code) for track in tracks]
     return FrameView(
         frame=number,
         seconds=(number - 1) / found.rate if found.rate else None,

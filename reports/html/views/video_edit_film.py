@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ....evidence.analysis.wording import in_words
 from ....verifier.video_edit.results import VideoEditResult
 from ..bundles import Bundles
 from ..page_data import Film, FilmTrack, Reference
@@ -78,9 +79,7 @@ class Filming:
             reels=self._reels,
             masked=self._masked,
             tracks=[
-                FilmTrack(
-                    label=one.code.lower().replace("_", " "), status=one.status, last=one.last_frame, path=one.path
-                )
+                FilmTrack(label=in_words(one.code), status=one.status, last=one.last_frame, path=one.path)
                 for one in found.tracks
             ],
         )

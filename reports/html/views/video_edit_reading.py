@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....evidence.analysis.wording import counted
+from ....evidence.analysis.wording import counted, in_words
 from ....evidence.records.cases import BoundaryResult
 from ....verifier.outcomes import Status, worst
 from ....verifier.video_edit.results import VideoEditResult
@@ -73,5 +73,5 @@ def _timeline(found: VideoEditResult) -> Timeline:
         last=found.frame_count,
         opening=found.pictures()[0],
         flagged=lane("All frames", spans).model_copy(update={"status": found.status}),
-        lanes=[lane(one[0].capitalize().replace("_", " "), [s for s in spans if s.codes == one]) for one in codes],
+        lanes=[lane(in_words(one[0]).capitalize(), [s for s in spans if s.codes == one]) for one in codes],
     )
