@@ -54,7 +54,7 @@ def evaluate(plan: Plan, store: Store) -> RunSummary:
     return run_directly(plan, store)
 
 
-def judge(store: Store, case: Case) -> None:
+def judge(store: Store, case: Case, evidence: EvidenceLevel | None) -> None:
     """The stages' own functions, without a flow."""
     from ...tasks.checks.catching import caught
     from ...tasks.compare import compare_case
@@ -62,6 +62,7 @@ def judge(store: Store, case: Case) -> None:
     from ...tasks.oracle import judge_case
     from ...tasks.validate import validate_case
 
-    for stage in (partial(validate_case, reuse=False), normalize_case, compare_case, judge_case):
+    validate, ask = partial(validate_case, reuse=False), partial(judge_case, wordless=evidence == "none")
+    for stage in (validate, normalize_case, compare_case, ask):
         with caught(case.problems.append):
             stage(store, case)

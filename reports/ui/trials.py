@@ -9,6 +9,7 @@ from typing import Any
 
 from ...evidence.analysis.reviews.waivers import apply_waiver
 from ...evidence.records.cases import Case
+from ...evidence.records.evidence_level import EvidenceLevel
 from ...evidence.store.folders import Folder, LocalFolder
 from ...evidence.store.store import Store
 from ...evidence.suites.suite_editing import case_lines
@@ -20,8 +21,8 @@ from .open_store import OpenStore
 
 _LOCKED = "The suite is locked, so with these lines the case is an ERROR until the lock accepts them. Saving does both."
 
-Judge = Callable[[Store, Case], None]
-"""Takes a fetched case through the remaining stages."""
+Judge = Callable[[Store, Case, EvidenceLevel | None], None]
+"""Takes a fetched case through the remaining stages, as a run with that evidence level does."""
 
 
 class _Overlay(LocalFolder):
@@ -52,7 +53,7 @@ def trial_answer(opened: OpenStore, run_id: str, case_id: str, amendment: Amendm
     with run.store.scratch() as scratch:
         store = copy.copy(run.store)
         store.folder = _Overlay(scratch, run.store.folder)
-        judge(store, case)
+        judge(store, case, run.summary.evidence)
         apply_waiver(run.summary.suite, case, opened.decisions)
         try:
             suite = suite_of(run)

@@ -198,6 +198,12 @@ def test_a_trial_gives_the_verdict_that_its_lines_give_in_the_suite(copied, serv
     assert [one["message"] for one in answer["page"]["case"]["findings"]] == [one.message for one in again.findings]
 
 
+def test_a_trial_withholds_the_words_of_an_oracle_that_its_run_withheld(tmp_path, serve):
+    run = run_release(tmp_path, "v1", {"cup": edited()}, evidence="none", oracles=["tests.quoting:Quoting"])
+    tried = serve(tmp_path).post("trial", {"boxes": [LOGO]}, run=run.summary.run_id, case="cup")
+    assert (tried["page"]["case"]["status"], "Jane" in json.dumps(tried)) == ("FAIL", False)
+
+
 def test_a_box_that_cannot_be_used_says_why(copied, serve):
     folder, run = copied
     served = serve(folder)

@@ -7,7 +7,7 @@ from pixelfence.evidence.store.picture_text import stored_text
 from pixelfence.evidence.store.retention import collect_garbage
 from pixelfence.reports.exports.run_files import export_run
 from pixelfence.reports.output_folder import OutputFolder
-from pixelfence.verifier.oracles import LabelledBox, Oracle, OracleContent, OracleVerdict
+from pixelfence.verifier.oracles import OracleContent, OracleVerdict
 from pixelfence.verifier.oracles.human import Human
 from tests.pipelines import EXACT, LOGO, edited, rewrite, save, source, write_suite
 from tests.staged import all_bytes, killed_at, run
@@ -78,24 +78,9 @@ def test_text_read_in_a_picture_follows_the_evidence_level_and_the_purge(suite, 
     assert stored_text(stored.store, case, result, result.oracles[0]) == ()
 
 
-class Quoting(Oracle):
-    crash: bool = False
-
-    def judge(self, given):
-        if self.crash:
-            raise ValueError("Jane Roe is no number")
-        return OracleVerdict(
-            outcome="fail",
-            message="it says Jane Roe",
-            boxes=[LabelledBox(label="Jane Roe", bbox=(1, 1, 9, 9))],
-            evidence={"read": ["Jane Roe"], "lines": 1},
-            notes=["Jane Roe is faint"],
-        )
-
-
 @pytest.mark.parametrize(("crash", "status"), [(False, "FAIL"), (True, "ERROR")])
 def test_under_evidence_none_all_words_of_an_oracle_that_declares_none_are_content(suite, cli, tmp_path, crash, status):
-    rewrite(suite, lambda s: s.update(evidence="none", oracles=[{"name": f"{__name__}:Quoting", "crash": crash}]))
+    rewrite(suite, lambda s: s.update(evidence="none", oracles=[{"name": "tests.quoting:Quoting", "crash": crash}]))
     stored = run(suite)
     case = stored.case("c0")
     result = case.attempts[0].boundaries[-1]
