@@ -63,11 +63,8 @@ def cases_so_far(store: Store, run_id: str) -> Iterator[Case]:
 
 
 def all_files(case: Case) -> list[File]:
-    return [
-        *case.files(),
-        *case.instructions(),
-        *(file for attempt in case.attempts for file in attempt.exchange.values()),
-    ]
+    exchanged = (file for attempt in case.attempts for file in attempt.exchange.values())
+    return [*case.files(), *case.instructions(), *exchanged]
 
 
 def derived_blobs(case: Case) -> set[str]:

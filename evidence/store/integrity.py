@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import partial
+from contextlib import contextmanager, suppress
 
 from ...verifier.outcomes import Code, Finding, Outcome, VerificationError, verdict
 from ..records.cases import Case
@@ -37,26 +36,27 @@ def verify_store(store: Store, *, repair: bool = False) -> Verification:
     users: dict[str, dict[str, None]] = {}
     purged: set[str] = set()
 
-    def noting(read: Callable[[], object]) -> None:
+    @contextmanager
+    def noting_errors() -> Iterator[None]:
         try:
-            read()
+            yield
         except VerificationError as error:
             if error.finding not in findings:
                 findings.append(error.finding)
-
-    def note_users(place: str, held: Iterable[Holding]) -> None:
-        for sha256, name in (reference for holding in held for reference in _references(holding.case)):
-            if len(names := users.setdefault(sha256, {})) < _MOST_NAMES:
-                names[f"{name} in {place}"] = None
 
     # Before the blobs are listed, so that a run in progress refers to none that the list lacks.
     ids = run_ids(store)
     places = {f"run {run_id}": _run_holdings(store, run_id) for run_id in ids}
     places |= {"a locked version": locked_holdings(store), "an unfinished generation": generation_holdings(store)}
     for place, held in places.items():
-        noting(partial(note_users, place, held))
-    noting(partial(all_decisions, store))
-    noting(lambda: purged.update(purged_blobs(store)))
+        with noting_errors():
+            for sha256, name in (reference for holding in held for reference in _references(holding.case)):
+                if len(names := users.setdefault(sha256, {})) < _MOST_NAMES:
+                    names[f"{name} in {place}"] = None
+    with noting_errors():
+        all_decisions(store)
+    with noting_errors():
+        purged = purged_blobs(store)
 
     present = [key[-64:] for key in store.folder.walk("blobs") if SHA256.fullmatch(key.rpartition("/")[2])]
     with ThreadPoolExecutor(_READERS) as pool:

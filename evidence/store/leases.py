@@ -18,14 +18,12 @@ from .folders import StoreError, StoreFullError
 from .scratch import remove_abandoned_scratch
 from .store import Store, sha256_of
 
-Role = str  # "writer", "sweeper", or a name that only its own holders look for
-
 _RENEW_SECONDS = 20
 _EXPIRY_SECONDS = 300  # for a process killed on another machine; far more than clocks differ or renewals stall
 _POLL_SECONDS = 0.2
 
 
-def holders(store: Store, role: Role) -> int:
+def holders(store: Store, role: str) -> int:
     count = 0
     for name in store.folder.children("leases"):
         if name.startswith(role):
@@ -38,7 +36,8 @@ def holders(store: Store, role: Role) -> int:
 
 
 @contextmanager
-def lease(store: Store, role: Role = "writer") -> Iterator[None]:
+def lease(store: Store, role: str = "writer") -> Iterator[None]:
+    """The role is "writer", "sweeper", or a name that only its own holders look for."""
     remove_abandoned_scratch()
     key, released = f"leases/{role}-{secrets.token_hex(8)}+{_stamp().replace(' ', '+')}", threading.Event()
 

@@ -49,10 +49,6 @@ class FoundCase:
         return is_named_as_video(self.fixture["source"].name)
 
     @property
-    def is_whole(self) -> bool:
-        return bool("source" in self.fixture and self.attempts)
-
-    @property
     def is_maskless(self) -> bool:
         return not ("mask" in self.fixture or self.is_coverage)
 
@@ -110,7 +106,7 @@ def _with_mask_folders(folder: Path, files: list[Path]) -> list[Path]:
 
     def whole(path: Path) -> Path:
         parent = path.parent
-        beside = parent.parent in homes and _fixture_role(re.split(r"[-_. ]", parent.name)[-1]) == "mask"
+        beside = parent.parent in homes and _role_at_end(parent.name) == "mask"
         named = parent.name in names and _fixture_role(parent.parent.name) == "mask"
         is_frame = path.suffix.lower() in IMAGE_SUFFIXES and path.stem[-1].isdigit() and path.stem not in names
         return parent if is_frame and parent != folder and (beside or named) else path
@@ -121,11 +117,7 @@ def _with_mask_folders(folder: Path, files: list[Path]) -> list[Path]:
 def _group(folder: Path, files: list[Path], read: Callable[[Path, set[Path]], Filing]) -> list[FoundCase]:
     cases: dict[str, FoundCase] = {}
     stems = [path.relative_to(folder).with_suffix("") for path in files]
-    marked = {
-        stem
-        for stem in stems
-        if _fixture_role(re.split(r"[-_. ]", stem.name)[-1]) and re.search(r".[-_. ].", stem.name)
-    }
+    marked = {stem for stem in stems if _GAP.search(stem.name) and _role_at_end(stem.name)}
     fixtures = {stem.parent for stem in stems if _fixture_role(stem.name) == "source"}
     fixtures |= {stem.with_name(re.sub(r"[-_. ][^-_. ]*$", "", stem.name) or stem.name) for stem in marked}
     if read is _role_in_name and not fixtures:  # cup.png beside cup_flux.png, with no mask to tell which is the source
@@ -142,7 +134,7 @@ def _group(folder: Path, files: list[Path], read: Callable[[Path, set[Path]], Fi
             case.fixture.setdefault(role, path)
         elif not role:
             case.attempts[attempt].setdefault(word, path)
-    return [case for case in cases.values() if case.is_whole]
+    return [case for case in cases.values() if "source" in case.fixture and case.attempts]
 
 
 def _folder_per_case(stem: Path, fixtures: set[Path]) -> Filing:
@@ -176,6 +168,10 @@ def _folder_per_editor(stem: Path, fixtures: set[Path]) -> Filing:
 
 def _fixture_role(word: str) -> str | None:
     return next((role for role, words in _FIXTURE_WORDS.items() if word.lower().removesuffix("s") in words), None)
+
+
+def _role_at_end(name: str) -> str | None:
+    return _fixture_role(re.split(r"[-_. ]", name)[-1])
 
 
 def _pipeline_order(name: str) -> tuple[int, list[tuple[int, str]]]:

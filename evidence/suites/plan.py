@@ -118,11 +118,7 @@ def plan_suite(location: str, store: Store, *, release: str | None = None, choic
             problems.append(Finding(code=Code.INVALID_ATTEMPT_LOG, message=message))
         subject = subject.model_copy(update={"problems": tuple(problems)})
 
-    def with_attempts(case: Case) -> Case:
-        suite.add_attempts(case, logged)
-        return case
-
-    return Plan(subject, map(with_attempts, chosen), len(chosen))
+    return Plan(subject, (suite.with_attempts(case, logged) for case in chosen), len(chosen))
 
 
 def plan_replay(run: StoredRun, contract: Contract | CoverageContract | None = None) -> Plan:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, ValidationError, model_validator
 
@@ -34,9 +33,12 @@ KEYS_OF_KIND: dict[StatedKind, tuple[str, ...]] = {
 }
 
 
-def _short_for(key: str) -> Callable[[object], object]:
-    """Lets a mapping be written as just its main value."""
-    return lambda value: {key: value} if isinstance(value, str | int | float) else value
+def _short_for(key: str, whole: Any) -> BeforeValidator:
+    """Lets a mapping, of the type `whole`, be written as just its main value."""
+    return BeforeValidator(
+        lambda value: {key: value} if isinstance(value, str | int | float) else value,
+        json_schema_input_type=str | whole,
+    )
 
 
 class MaskEntry(Settings):
@@ -67,15 +69,10 @@ class ArtifactEntry(Settings):
     sha256: str | None = Field(default=None, pattern="^[0-9a-fA-F]{64}$", description="The hash the file must have.")
 
 
-MaskValue = Annotated[MaskEntry, BeforeValidator(_short_for("path"), json_schema_input_type=str | MaskEntry)]
-TargetsValue = Annotated[TargetsEntry, BeforeValidator(_short_for("path"), json_schema_input_type=str | TargetsEntry)]
-ArtifactValue = Annotated[
-    ArtifactEntry, BeforeValidator(_short_for("path"), json_schema_input_type=str | ArtifactEntry)
-]
-Artifacts = Annotated[
-    dict[str, ArtifactValue],
-    BeforeValidator(_short_for(EVERY_BOUNDARY), json_schema_input_type=str | dict[str, ArtifactValue]),
-]
+MaskValue = Annotated[MaskEntry, _short_for("path", MaskEntry)]
+TargetsValue = Annotated[TargetsEntry, _short_for("path", TargetsEntry)]
+ArtifactValue = Annotated[ArtifactEntry, _short_for("path", ArtifactEntry)]
+Artifacts = Annotated[dict[str, ArtifactValue], _short_for(EVERY_BOUNDARY, dict[str, ArtifactValue])]
 
 
 class BoundaryEntry(Settings):
@@ -87,9 +84,7 @@ class BoundaryEntry(Settings):
     mask: MaskValue | None = None
 
 
-BoundaryValue = Annotated[
-    BoundaryEntry, BeforeValidator(_short_for("name"), json_schema_input_type=str | BoundaryEntry)
-]
+BoundaryValue = Annotated[BoundaryEntry, _short_for("name", BoundaryEntry)]
 
 
 class AttemptEntry(Settings):

@@ -18,7 +18,7 @@ import yaml
 from ...verifier.edit.sections import StrictRegion
 from ...verifier.outcomes import Box, Code, VerificationError
 from ..store.urls import is_url, local_path
-from .suite import AUTO, MaskEntry
+from .suite import AUTO, CaseDefaults, MaskEntry
 from .suite_file import SuiteFile
 
 _OPENINGS = (
@@ -89,18 +89,13 @@ def _values(
     elif boxes:
         values["mask"] = MaskEntry(boxes=tuple(boxes))
     if regions:
-        own = next(entry.strict_regions for entry in suite.suite.cases if entry.id == case_id) if suite else ()
+        own = suite.as_written(case_id).strict_regions if suite else ()
         values["strict_regions"] = (*own, *regions)
     return values
 
 
 def _plain(values: dict[str, Any]) -> dict[str, Any]:
-    def dumped(value: Any) -> Any:
-        return (
-            list(map(dumped, value)) if isinstance(value, tuple) else value.model_dump(mode="json", exclude_unset=True)
-        )
-
-    return {key: dumped(value) for key, value in values.items()}
+    return CaseDefaults.model_construct(**values).model_dump(mode="json", exclude_unset=True)
 
 
 def _flow(value: object) -> str:

@@ -79,13 +79,16 @@ class SuiteFile:
         if not any(entry.compare and not entry.source for entry in self.suite.boundaries):
             raise self.document.error(("boundaries",), "no boundary is compared with the case's source. Add one.")
 
-    def entry(self, case_id: str) -> CaseEntry:
-        """A case as written, with the suite's defaults filled in."""
+    def as_written(self, case_id: str) -> CaseEntry:
         if case_id not in self._index:
             raise VerificationError(
                 Code.NO_CASES, f"{self.document.name} has no case `{case_id}`. {suggest(case_id, list(self._index))}"
             )
-        entry = self.suite.cases[self._index[case_id]]
+        return self.suite.cases[self._index[case_id]]
+
+    def entry(self, case_id: str) -> CaseEntry:
+        """A case with the suite's defaults filled in."""
+        entry = self.as_written(case_id)
         # A key left blank states nothing, so it cannot switch a check off.
         stated = {key for key in entry.model_fields_set if getattr(entry, key) is not None}
         inherited = (self.suite.model_fields_set & set(CaseDefaults.model_fields)) - stated
@@ -107,7 +110,7 @@ class SuiteFile:
         entry = self.entry(case_id)
         return Case(id=entry.id, operation=entry.operation, tiers=entry.tiers, fixture=self._fixture(entry))
 
-    def add_attempts(self, case: Case, logged: Mapping[str, list[AttemptEntry]] | None = None) -> None:
+    def with_attempts(self, case: Case, logged: Mapping[str, list[AttemptEntry]] | None) -> Case:
         """From the case itself, else from the attempt log, else from the paths."""
         entry = self.entry(case.id)
         base = self.location
@@ -116,7 +119,7 @@ class SuiteFile:
             if logged and case.id in logged:
                 message = "the case lists `attempts` and has rows in the attempt log too. Remove one of the two."
                 case.problems.append(Finding(code=Code.INVALID_ATTEMPT_LOG, message=message))
-        elif logged is not None and (case.id in logged or not self.suite.cases[self._index[case.id]].artifacts):
+        elif logged is not None and (case.id in logged or not self.as_written(case.id).artifacts):
             found, base = logged.get(case.id, []), self.attempt_log() or base
         elif entry.artifacts is None:
             raise self._error(entry, "id", "it has no `artifacts` and no `attempts`. Say where its outputs are.")
@@ -132,6 +135,7 @@ class SuiteFile:
         case.problems += findings
         boundaries = [boundary.name for boundary in case.fixture.boundaries]  # an old locked version has its own
         case.attempts = [self._attempt(entry, attempt, base, boundaries) for attempt in joined]
+        return case
 
     def attempt_log(self) -> str | None:
         return self.suite.attempt_log and self.locate(self.suite.attempt_log, ("attempt_log",))
@@ -176,25 +180,7 @@ class SuiteFile:
         if key := next((key for key in _foreign_keys(kind) if getattr(entry, key)), None):
             raise self._error(entry, key, f"`{key}` would be ignored in a case of kind `{kind}`. Remove it.")
         if kind == "edit" and entry.mask is None:
-            own = self.suite.cases[self._index[entry.id]]
-            held = entry.contract or entry.strict_regions or entry.keep
-            held = held or any(boundary.contract or boundary.mask for boundary in self.suite.boundaries)
-            opted_out = _opts_out(own.mask or self.suite.mask)
-            forgotten = held and not _opts_out(own.mask)
-            if opted_out and (
-                key := next((key for key in ("strict_regions", "keep", "contract") if getattr(own, key)), None)
-            ):
-                problem = f"`mask: none` compares no pixels, so `{key}` would be ignored. Write `mask: auto` instead."
-                raise self._error(entry, key, problem)
-            if not entry.oracles or forgotten or own.contract or own.strict_regions:
-                raise self._error(
-                    entry,
-                    "id",
-                    "with `mask: none` only `oracles` judge it. Give it some, and no contract, or write `mask: auto`."
-                    if opted_out
-                    else "`mask` is missing. Give one; or write `mask: auto` to have every change listed; or write "
-                    "`mask: none`, `oracles` and no contract to judge the case by oracles alone.",
-                )
+            self._require_judged_by_oracles(entry)
         oracles = []
         for spec in entry.oracles:
             try:
@@ -217,6 +203,25 @@ class SuiteFile:
         )
         fixture.add_rules(entry.id, entry.strict_regions, self._keep(entry))
         return fixture
+
+    def _require_judged_by_oracles(self, entry: CaseEntry) -> None:
+        """An edit without a mask compares no pixels, so no rule on them may be left to look as if it held."""
+        own = self.as_written(entry.id)
+        opted_out = _opts_out(own.mask or self.suite.mask)
+        key = next((key for key in ("strict_regions", "keep", "contract") if getattr(own, key)), None)
+        if opted_out and key:
+            problem = f"`mask: none` compares no pixels, so `{key}` would be ignored. Write `mask: auto` instead."
+            raise self._error(entry, key, problem)
+        held = entry.contract or entry.strict_regions or entry.keep
+        held = held or any(boundary.contract or boundary.mask for boundary in self.suite.boundaries)
+        if not entry.oracles or (held and not _opts_out(own.mask)):
+            problem = (
+                "with `mask: none` only `oracles` judge it. Give it some, and no contract, or write `mask: auto`."
+                if opted_out
+                else "`mask` is missing. Give one; or write `mask: auto` to have every change listed; or write "
+                "`mask: none`, `oracles` and no contract to judge the case by oracles alone."
+            )
+            raise self._error(entry, "id", problem)
 
     def _keep(self, entry: CaseEntry) -> Keep:
         def read(written: str) -> bytes:
