@@ -51,9 +51,8 @@ def command(
     # A mistake shows now, not at two in the morning.
     suite_file = SuiteFile(suite)
     look_at(suite, Store.open(store), (find_releases(suite_file) or ["first"])[-1], tier)
-    waiting = {"wait": wait, "settle": settle}
     parameters: dict[str, Any] = {"suite": suite, "store": absolute(store), "tier": tier, "locked": locked}
-    parameters |= waiting | execution.model_dump(exclude={"resume"})
+    parameters |= {"wait": wait, "settle": settle} | execution.model_dump(exclude={"resume"})
     if cron is not None:
         _serve(suite_file.suite.name, cron, timezone, parameters | {"suite": absolute(suite)}, as_json)
         return

@@ -113,6 +113,5 @@ def _inpaint(rgb: np.ndarray, hole: np.ndarray) -> np.ndarray:
 
 
 def _encoded(image: Image.Image, kind: str, **options: Any) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
+    image.save(buffer := io.BytesIO(), kind, **options)
     return buffer.getvalue()

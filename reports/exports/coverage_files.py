@@ -14,6 +14,7 @@ from ...verifier.coverage.check import Coverage
 from ...verifier.coverage.pairing import read_pairs
 from ...verifier.coverage.results import CoverageResult, FrameMeasurement
 from ...verifier.coverage.tables import TABLE_NAMES
+from ...verifier.imaging.shapes import padded, window
 from ...verifier.media import ImageInput, encode_png
 from ...verifier.outcomes import Box
 from ..html.single_report import write_cover_report
@@ -42,14 +43,13 @@ def export_coverage(
     """The result, tables, found targets and the report always; crops from level `crops`; whole frames at `full`."""
     result = coverage.result
     level = level_in_force(level, conceals=result.contract.concealment)
-    written = []
-    for table in TABLE_NAMES:
-        with out.creating(f"per-{table.removesuffix('s')}.csv") as path, path.open("wb") as file:
-            file.writelines(coverage.tables.csv_chunks(table))
-        written.append(path)
+    tables = {f"per-{table.removesuffix('s')}.csv": coverage.tables.csv_chunks(table) for table in TABLE_NAMES}
     if coverage.found:
-        with out.creating(out.free_name("found-targets.csv")) as path, path.open("wb") as file:
-            file.writelines(coverage.found.csv_chunks())
+        tables[out.free_name("found-targets.csv")] = coverage.found.csv_chunks()
+    written = []
+    for name, chunks in tables.items():
+        with out.creating(name) as path, path.open("wb") as file:
+            file.writelines(chunks)
         written.append(path)
     for name, picture in _worst_pictures(result, media, level):
         written.append(out.write(f"worst/{name}.png", encode_png(picture)))
@@ -113,13 +113,12 @@ def _places(frame: FrameMeasurement, result: CoverageResult) -> list[Box]:
 
 
 def _side_by_side(before: np.ndarray, after: np.ndarray, box: Box) -> np.ndarray:
-    left, top = max(box[0] - _CROP_MARGIN, 0), max(box[1] - _CROP_MARGIN, 0)
-    halves = []
+    around, halves = padded(box, _CROP_MARGIN, (before.shape[1], before.shape[0])), []
     for rgb in (before, after):
-        crop = rgb[top : box[3] + _CROP_MARGIN, left : box[2] + _CROP_MARGIN]
+        crop = rgb[window(around)]
         zoom = max(_CROP_SIDE // max(crop.shape[:2]), 1)
         crop = crop.repeat(zoom, axis=0).repeat(zoom, axis=1)
-        x1, y1, x2, y2 = ((edge - origin) * zoom for edge, origin in zip(box, (left, top) * 2, strict=True))
+        x1, y1, x2, y2 = ((edge - origin) * zoom for edge, origin in zip(box, around[:2] * 2, strict=True))
         _outline(crop, (x1, y1, x2, y2), _BAD, 2)
         halves.append(crop)
     return np.hstack([halves[0], np.full((len(halves[0]), _GUTTER, 3), 255, np.uint8), halves[1]])

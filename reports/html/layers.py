@@ -98,9 +98,7 @@ class Layers:
         return self.small(np.asarray(image), _THUMBNAIL_QUALITY)
 
     def small(self, rgb: np.ndarray, quality: int = 95) -> Reference:
-        encoded = io.BytesIO()
-        Image.fromarray(rgb).save(encoded, "JPEG", quality=quality, optimize=True)
-        return self._bundles.add(base64.b64encode(encoded.getvalue()).decode(), "thumbnails")
+        return self._bundles.add(jpeg_text(rgb, quality), "thumbnails")
 
     def _pack(self, samples: np.ndarray) -> Reference:
         steps = np.array(samples, samples.dtype.newbyteorder("<"), order="C")
@@ -110,6 +108,11 @@ class Layers:
 
     def with_whole(self, pixels: int) -> Layers:
         return Layers(self._bundles, Framing(pixels, self.framing.boxes))
+
+
+def jpeg_text(rgb: np.ndarray, quality: int) -> str:
+    Image.fromarray(rgb).save(encoded := io.BytesIO(), "JPEG", quality=quality, optimize=True)
+    return base64.b64encode(encoded.getvalue()).decode()
 
 
 def _step_for(width: int, height: int) -> int:

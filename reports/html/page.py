@@ -58,16 +58,13 @@ def render_page(
     from markupsafe import Markup
 
     sheets = (file for root in filter(None, (_PAGE, app)) for file in sorted(root.glob("styles/*.css")))
-    style, script = (
-        "\n".join(file.read_text("utf-8") for file in sheets),
-        linked((app or _PAGE) / "scripts" / "main.js"),
-    )
+    style = "\n".join(file.read_text("utf-8") for file in sheets)
+    script = linked((app or _PAGE) / "scripts" / "main.js")
+    data = {**data, "terms": page_json(Terms())}
     return template_at(_PAGE / "report.html.j2").generate(
         title=title,
         # So escaped, JSON cannot end its script element, or open a comment in it.
-        data=(
-            (name, Markup(text.replace("<", "\\u003c"))) for name, text in {**data, "terms": page_json(Terms())}.items()
-        ),
+        data=((name, Markup(text.replace("<", "\\u003c"))) for name, text in data.items()),
         folder=folder or "",
         served=app is not None,
         style=Markup(style),

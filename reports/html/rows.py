@@ -52,13 +52,12 @@ def brief_row(
 
 def row_of(page: CasePage, reference: Reference | None = None) -> Row:
     case, index = page.case, page.attempt
-    retried = any(attempt.number > 1 for attempt in case.attempts)
     brief = brief_row(
         case,
         page.run_id,
         attempts=len(case.attempts),
         bad_attempts=0 if case.halted else bad_attempts(case),
-        retried=retried,
+        retried=any(attempt.number > 1 for attempt in case.attempts),
     )
     views = [exhibit.view for exhibit in page.exhibits[index]] if index is not None and page.exhibits else []
     pictured = [*views[case.fixture.last_boundary :][:1], *reversed(views)]
@@ -77,16 +76,10 @@ def row_of(page: CasePage, reference: Reference | None = None) -> Row:
 
 
 def worst_first(rows: Iterable[Row]) -> list[Row]:
-    return sorted(
-        rows,
-        key=lambda row: (
-            -row.status.severity,
-            bool(row.decided),
-            -(row.severity or 0),
-            not row.origin,
-            not row.bad_attempts,
-        ),
-    )
+    def order(row: Row) -> tuple[float, ...]:
+        return -row.status.severity, bool(row.decided), -(row.severity or 0), not row.origin, not row.bad_attempts
+
+    return sorted(rows, key=order)
 
 
 def _said(hints: Iterable[Hint]) -> str:

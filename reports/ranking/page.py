@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import io
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +20,7 @@ from ...verifier.imaging.filters import fitted_size, resized, seen
 from ...verifier.imaging.shapes import window
 from ...verifier.media import encode_png
 from ...verifier.outcomes import Status, VerificationError
+from ..html.layers import jpeg_text
 from ..html.page import policy_hash, template_at
 from ..output_folder import OutputFolder
 
@@ -98,14 +97,11 @@ def _reason(store: Store, case: Case, edit: RankedEdit, *, worded: bool) -> str:
 
 def _picture(store: Store, file: File) -> str | None:
     """None where it cannot be read, which its case's error explains."""
-    from PIL import Image
-
     try:
         picture = stored_picture(store, file)
     except StoreError:
         raise
     except VerificationError:
         return None
-    small, saved = resized(seen(picture), fitted_size((0, 0, *picture.size), _SIDE)), io.BytesIO()
-    Image.fromarray(small).save(saved, "JPEG", quality=80)
-    return f"data:image/jpeg;base64,{base64.b64encode(saved.getvalue()).decode()}"
+    small = resized(seen(picture), fitted_size((0, 0, *picture.size), _SIDE))
+    return f"data:image/jpeg;base64,{jpeg_text(small, quality=80)}"

@@ -72,8 +72,7 @@ def review_app(opened: OpenStore, token: str, judge: Judge, evaluate: Evaluate) 
 
     @app.get("/api/state")
     def state() -> Response:
-        """It differs once there is a new run or decision."""
-        return _answer(json.dumps(str(hash((opened.runs_state(), opened.decisions_state())))))
+        return _answer(json.dumps(str(hash(opened.state()))))
 
     @app.get("/api/runs")
     def runs() -> Response:

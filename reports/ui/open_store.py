@@ -73,6 +73,10 @@ class OpenStore:
         now, made = datetime.now(UTC), list(self.decisions)
         return len(made), sum(decision.expires < now for decision in made if decision.expires)
 
+    def state(self) -> Hashable:
+        """It differs once there is a new run or decision."""
+        return self.runs_state(), self.decisions_state()
+
     def releases(self) -> list[Release]:
         return self.kept("releases", None, self.runs_state(), lambda: releases_in(self.store))
 

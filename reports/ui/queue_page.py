@@ -101,14 +101,13 @@ def queue_of(opened: OpenStore) -> Queue:
         groups.sort(key=lambda group: (group.run_id, len(group.entries)), reverse=True)
         return Queue(groups=groups, findings=findings)
 
-    return opened.kept("queue", None, (opened.runs_state(), opened.decisions_state()), make)
+    return opened.kept("queue", None, opened.state(), make)
 
 
 def decision_log(opened: OpenStore) -> DecisionLog:
     count, _ = opened.decisions_state()
-    return DecisionLog(
-        decisions=sorted(opened.decisions, key=lambda one: one.decided, reverse=True)[:_LOGGED], count=count
-    )
+    newest_first = sorted(opened.decisions, key=lambda one: one.decided, reverse=True)
+    return DecisionLog(decisions=newest_first[:_LOGGED], count=count)
 
 
 def record(opened: OpenStore, run_id: str, ruled: Ruled) -> Aftermath:

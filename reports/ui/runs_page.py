@@ -124,7 +124,7 @@ def _out_of_range(opened: OpenStore, suite: str) -> dict[tuple[str, ...], list[F
         strayed = (opened.read(ref).summary for ref, head in heads.items() if by_release.get(head.name))
         return {one.joins or (one.run_id,): range_findings(by_release[one.name], one.range_gate) for one in strayed}
 
-    return opened.kept("ranges", suite, (opened.runs_state(), opened.decisions_state()), make, _KEPT_RUNS)
+    return opened.kept("ranges", suite, opened.state(), make, _KEPT_RUNS)
 
 
 def run_tally(opened: OpenStore, run_id: str) -> RunTally:
@@ -133,7 +133,7 @@ def run_tally(opened: OpenStore, run_id: str) -> RunTally:
     def make() -> RunTally:
         return tally_of(opened, decided(opened.read(run_id), opened.decisions))
 
-    return opened.kept("tally", run_id, (opened.runs_state(), opened.decisions_state()), make, _KEPT_RUNS)
+    return opened.kept("tally", run_id, opened.state(), make, _KEPT_RUNS)
 
 
 def overview_of(opened: OpenStore, run_id: str) -> Overview:
@@ -164,4 +164,4 @@ def comparison(opened: OpenStore, base_id: str, run_id: str) -> RunComparison:
         base, run = opened.decided(base_id), opened.decided(run_id)
         return compare_runs(base, run, decisions=opened.decisions, cache=not opened.read_only)
 
-    return opened.kept("comparison", (base_id, run_id), (opened.runs_state(), opened.decisions_state()), make)
+    return opened.kept("comparison", (base_id, run_id), opened.state(), make)

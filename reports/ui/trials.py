@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from ...evidence.analysis.reviews.waivers import apply_waiver
 from ...evidence.records.cases import Case
@@ -41,7 +40,7 @@ class _Overlay(LocalFolder):
     def children(self, key: str) -> list[str]:
         return sorted({*self._under.children(key), *super().children(key)})
 
-    def as_path(self, key: str, scratch: Any) -> Path:
+    def as_path(self, key: str, scratch: Callable[[], Path]) -> Path:
         return self._under.as_path(key, scratch) if super().size(key) is None else super().as_path(key, scratch)
 
 

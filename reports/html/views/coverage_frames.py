@@ -62,9 +62,8 @@ def describe_frames(result: CoverageResult, numbers: Iterable[int], lines: Table
             regions[number].append(box_of(row))
     frames = {}
     for number, row in rows("frames"):
-        suspects = [
-            box_of(dict(zip(_EDGES, box.split(","), strict=True))) for box in row.get("suspect_boxes", "").split()
-        ]
+        edges = (box.split(",") for box in row.get("suspect_boxes", "").split())
+        suspects = [box_of(dict(zip(_EDGES, box, strict=True))) for box in edges]
         seconds = float(row["seconds"]) if row["seconds"] else None
         frames[number] = _frame_view(number, seconds, targets[number], regions[number], suspects, None)
     return frames | worst_frames(result)

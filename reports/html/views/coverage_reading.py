@@ -21,9 +21,8 @@ def coverage_reading(result: BoundaryResult) -> Reading | None:
         return None
     still = found.kind == "image"
     if still:
-        caption = (
-            f"{sum(one.failed_frames > 0 for one in found.targets)} of {counted(len(found.targets), 'target')} fail"
-        )
+        failing = sum(one.failed_frames > 0 for one in found.targets)
+        caption = f"{failing} of {counted(len(found.targets), 'target')} fail"
         processed = f"Processing was found in {counted(len(found.tracks), 'region')}."
     else:
         caption = f"{len(found.failed_frames):,} of {counted(found.frame_count, 'frame')} fail"
