@@ -77,7 +77,7 @@ def _weigh_attempt(case: Case, attempt: Attempt) -> None:
     for boundary, result in zip(case.fixture.boundaries, attempt.boundaries, strict=True):
         for finding in result.all_findings if result.status else ():
             if case.fixture.weighs(boundary) or _weighs_anywhere(finding):
-                weaker = min(finding.gate, boundary.gate, key=_GATES.index)
+                weaker = _GATES[min(_GATES.index(finding.gate), _GATES.index(boundary.gate))]
                 gate = finding.gate if finding.code.is_error else weaker
                 prefix = f"at {boundary.name}: " if len(attempt.boundaries) > 1 else ""
                 attempt.findings.append(Finding(code=finding.code, message=prefix + finding.message, gate=gate))
