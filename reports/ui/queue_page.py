@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from ...evidence.analysis.reviews.deciding import decide
 from ...evidence.analysis.reviews.queue import review_queue
-from ...evidence.analysis.wording import cause_of
+from ...evidence.analysis.wording import cause_of, prefixed
 from ...evidence.records.decisions import Action, Decision
 from ...verifier.outcomes import Finding, Record, Status
 from ..html.page_data import Row
@@ -92,11 +92,8 @@ def queue_of(opened: OpenStore) -> Queue:
                     id=case.id, status=case.status, reason=brief_row(case).reason, severity=case.severity
                 )
                 grouped.setdefault((run.home_of(case.id).run_id, cause_of(case), case.status), []).append(entry)
-            findings += [
-                one.model_copy(update={"message": f"{run.summary.suite} {run.summary.name}: {one.message}"})
-                for one in run.summary.run_findings
-                if one.status is not Status.PASS
-            ]
+            about = f"{run.summary.suite} {run.summary.name}: "
+            findings += [prefixed(about, one) for one in run.summary.run_findings if one.status is not Status.PASS]
         groups = [
             QueueGroup(run_id=run_id, cause=cause, status=status, entries=entries)
             for (run_id, cause, status), entries in grouped.items()
@@ -104,14 +101,13 @@ def queue_of(opened: OpenStore) -> Queue:
         groups.sort(key=lambda group: (group.run_id, len(group.entries)), reverse=True)
         return Queue(groups=groups, findings=findings)
 
-    return opened.kept("queue", None, (opened.runs_state(), opened.decisions_state()), make)
+    return opened.kept("queue", None, opened.state(), make)
 
 
 def decision_log(opened: OpenStore) -> DecisionLog:
     count, _ = opened.decisions_state()
-    return DecisionLog(
-        decisions=sorted(opened.decisions, key=lambda one: one.decided, reverse=True)[:_LOGGED], count=count
-    )
+    newest_first = sorted(opened.decisions, key=lambda one: one.decided, reverse=True)
+    return DecisionLog(decisions=newest_first[:_LOGGED], count=count)
 
 
 def record(opened: OpenStore, run_id: str, ruled: Ruled) -> Aftermath:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from ...evidence.analysis.reviews.waivers import apply_waiver
 from ...evidence.records.cases import Case
+from ...evidence.records.evidence_level import EvidenceLevel
 from ...evidence.store.folders import Folder, LocalFolder
 from ...evidence.store.store import Store
 from ...evidence.suites.suite_editing import case_lines
@@ -20,8 +20,8 @@ from .open_store import OpenStore
 
 _LOCKED = "The suite is locked, so with these lines the case is an ERROR until the lock accepts them. Saving does both."
 
-Judge = Callable[[Store, Case], None]
-"""Takes a fetched case through the remaining stages."""
+Judge = Callable[[Store, Case, EvidenceLevel | None], None]
+"""Takes a fetched case through the remaining stages, as a run with that evidence level does."""
 
 
 class _Overlay(LocalFolder):
@@ -40,7 +40,7 @@ class _Overlay(LocalFolder):
     def children(self, key: str) -> list[str]:
         return sorted({*self._under.children(key), *super().children(key)})
 
-    def as_path(self, key: str, scratch: Any) -> Path:
+    def as_path(self, key: str, scratch: Callable[[], Path]) -> Path:
         return self._under.as_path(key, scratch) if super().size(key) is None else super().as_path(key, scratch)
 
 
@@ -52,7 +52,7 @@ def trial_answer(opened: OpenStore, run_id: str, case_id: str, amendment: Amendm
     with run.store.scratch() as scratch:
         store = copy.copy(run.store)
         store.folder = _Overlay(scratch, run.store.folder)
-        judge(store, case)
+        judge(store, case, run.summary.evidence)
         apply_waiver(run.summary.suite, case, opened.decisions)
         try:
             suite = suite_of(run)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import chain
 
-from ....evidence.analysis.wording import counted
+from ....evidence.analysis.wording import counted, in_words
 from ....evidence.records.cases import BoundaryResult
 from ....verifier.coverage.results import CoverageResult, FoundCount, TargetState, TargetTimeline
 from ....verifier.measures import Measure
@@ -21,9 +21,8 @@ def coverage_reading(result: BoundaryResult) -> Reading | None:
         return None
     still = found.kind == "image"
     if still:
-        caption = (
-            f"{sum(one.failed_frames > 0 for one in found.targets)} of {counted(len(found.targets), 'target')} fail"
-        )
+        failing = sum(one.failed_frames > 0 for one in found.targets)
+        caption = f"{failing} of {counted(len(found.targets), 'target')} fail"
         processed = f"Processing was found in {counted(len(found.tracks), 'region')}."
     else:
         caption = f"{len(found.failed_frames):,} of {counted(found.frame_count, 'frame')} fail"
@@ -40,7 +39,7 @@ def coverage_reading(result: BoundaryResult) -> Reading | None:
         measures=_measures(found),
         notes=[processed, *map(_found, found.found)],
         facts=[
-            ("policy", found.policy.replace("_", " ")),
+            ("policy", in_words(found.policy)),
             *rates,
             *(("applied", transform.message) for transform in found.transforms),
             *(("note", note) for note in found.notes),
