@@ -65,18 +65,17 @@ class Text(Oracle):
             raise cannot_run("there is no text to check. Set `required`, `forbidden` or `protected`, or give targets.")
         region = self.region or (0, 0, *given.source.size)
         require_inside(region, given.source.size, "region")
-        after = find_lines(given.candidate, _in_candidate(region, given)) if self.required or self.forbidden else []
-        missed = {phrase for phrase in self.required if not is_near(phrase, closest(phrase, after)[0])}
-        slanted = find_slanted_lines(given.candidate, _in_candidate(region, given)) if missed else []
+        place = _in_candidate(region, given)
+        after = _lines_for((*self.required, *self.forbidden), given.candidate, place)
         for phrase in self.required:
-            lines = slanted if phrase in missed and is_near(phrase, closest(phrase, slanted)[0]) else after
-            self._judge_required(phrase, lines, given, judging)
+            self._judge_required(phrase, after[phrase], given, judging)
         if self.forbidden:
             before, found = find_lines(given.source, region), [("", given.candidate, after)]
             if hidden := _under_transparency(given.candidate):
-                found.append((" under transparency", hidden, find_lines(hidden, _in_candidate(region, given))))
+                found.append((" under transparency", hidden, _lines_for(self.forbidden, hidden, place)))
             for phrase in self.forbidden:
-                self._judge_forbidden(phrase, before, found, given, judging)
+                own = [(where, picture, lines[phrase]) for where, picture, lines in found]
+                self._judge_forbidden(phrase, before, own, given, judging)
         for box in [region] if self.protected == "all" else self.protected:
             self._judge_protected(box, given, judging)
         for target in targets:
@@ -184,6 +183,15 @@ class Text(Oracle):
         else:
             return
         judging.point(f"target {target.id}", target.box)
+
+
+def _lines_for(phrases: Sequence[str], picture: Picture, box: Box) -> dict[str, list[Line]]:
+    """The lines to judge each phrase by: those of a slanted look, if only that finds it."""
+    upright = find_lines(picture, box) if phrases else []
+    missed = [phrase for phrase in phrases if not is_near(phrase, closest(phrase, upright)[0])]
+    slanted = find_slanted_lines(picture, box) if missed else []
+    recovered = [phrase for phrase in missed if is_near(phrase, closest(phrase, slanted)[0])]
+    return {phrase: slanted if phrase in recovered else upright for phrase in phrases}
 
 
 def _under_transparency(picture: Picture) -> Picture | None:

@@ -148,6 +148,7 @@ def test_slanted_text_that_a_real_editor_added_is_found(data):
         next((data / "instruction/nanopro-book").glob(f"{role}.*")) for role in ("source", "candidate")
     )
     assert judge("text", source, candidate, required="2nd Edition").status == "PASS"
+    assert judge("text", source, candidate, forbidden="2nd Edition", forbidden_in_source=False).status == "FAIL"
 
 
 def test_nothing_to_check_is_an_error():
