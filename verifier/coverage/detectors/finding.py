@@ -79,7 +79,7 @@ def find_targets(source: Source, contract: CoverageContract) -> FoundTargets:
                 detector=name, type=detector.type, tracks=len(kept), doubtful_tracks=kept.count(False), frames=seen_on
             )
         )
-    return FoundTargets(TargetSet(declarations, reading, format="csv", clips=True, may_be_empty=True), tuple(counts))
+    return FoundTargets(TargetSet(declarations, reading, clips=True, may_be_empty=True), tuple(counts))
 
 
 def _sightings(

@@ -10,7 +10,6 @@ from .json_text import Entry, looks_like_json, parse_json
 from .outlines import Polygons, RunLengths, require_few_runs, turned_box
 from .protocol import UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile, quoted, stem
 
-CLIPS = True
 _LONGEST_RUN_BITS = 40  # a run is shorter than the frame
 
 
@@ -67,9 +66,8 @@ def _frames(images: dict[str, Entry], reading: TargetFile) -> dict[str, int]:
         }
     if len({str(image.get("video_id")) for image in images.values()}) > 1:
         raise reading.error(None, "holds several videos. Export the source's images alone.")
-    if reading.frame_names and (
-        named := reading.frames_by_name({key: one.get("file_name") for key, one in images.items()})
-    ):
+    file_names = {key: image.get("file_name") for key, image in images.items()}
+    if reading.frame_names and (named := reading.frames_by_name(file_names)):
         return named
     if reading.frame_count == 1 and len(images) > 1:
         return {_only_image(images, reading): 1}
@@ -78,7 +76,7 @@ def _frames(images: dict[str, Entry], reading: TargetFile) -> dict[str, int]:
         reading.notes.append(f"The {len(images)} COCO images are taken as frames, in the order of their file names.")
 
     def natural(key: str) -> list[str]:
-        return [re.sub(r"\d+", lambda run: run[0].zfill(20), str(part)) for part in (images[key].get("file_name"), key)]
+        return [re.sub(r"\d+", lambda run: run[0].zfill(20), str(part)) for part in (file_names[key], key)]
 
     return {key: frame for frame, key in enumerate(sorted(images, key=natural), 1)}
 
@@ -98,10 +96,15 @@ def _only_image(images: dict[str, Entry], reading: TargetFile) -> str:
     )
 
 
+def _attribute(entry: Entry, key: str) -> object:
+    """Of those that CVAT adds."""
+    attributes = entry.get("attributes")
+    return attributes.get(key) if isinstance(attributes, dict) else None
+
+
 def _target_id(entry: Entry, index: int) -> str:
     """A track's id where the export has one, so that its boxes are linked over frames."""
-    attributes = entry.get("attributes")
-    for track in (entry.get("track_id"), attributes.get("track_id") if isinstance(attributes, dict) else None):
+    for track in (entry.get("track_id"), _attribute(entry, "track_id")):
         if track not in (None, -1, ""):
             return f"track-{_key(track)}"
     return _key(entry.get("id", f"annotation-{index}"))
@@ -114,9 +117,8 @@ def _geometry(entry: Entry, where: str, reading: TargetFile) -> tuple[Extent, Ou
         if not isinstance(box, list) or len(box) != 4:
             raise reading.error(where, "it needs a `bbox` of [left, top, width, height], or a `segmentation`.")
         left, top, width, height = (reading.number(value, "bbox", where) for value in box)
-        attributes = entry.get("attributes")
-        degrees = attributes.get("rotation") if isinstance(attributes, dict) else None  # CVAT's
-        return turned_box((left, top, left + width, top + height), reading.number(degrees or 0, "rotation", where))
+        degrees = reading.number(_attribute(entry, "rotation") or 0, "rotation", where)
+        return turned_box((left, top, left + width, top + height), degrees)
     if isinstance(segmentation, list):
         rings = segmentation if all(isinstance(ring, list) for ring in segmentation) else [segmentation]
         outline = Polygons.parse(rings, where, reading)

@@ -14,7 +14,6 @@ from .linking import link
 from .outlines import MAX_POLYGON_POINTS, Polygons, RunLengths, require_few_runs, turned_box
 from .protocol import UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile
 
-CLIPS = True
 _AREAS = {"box", "polygon", "ellipse", "mask"}
 _META = {"start_frame", "stop_frame", "frame_filter", "width", "height", "mode"}
 _MAX_DEPTH = 20  # CVAT nests seven deep
@@ -129,7 +128,6 @@ def _declaration(element: _Element, parent: _Element, reading: TargetFile) -> De
     else:
         frame = reading.whole(parent.attributes.get("id"), "id", parent.where)
         name, label = "", own.get("label")
-    absent = own.get("outside") == "1"
     extent, outline = _geometry(element, reading)
     return Declaration(
         element.where,
@@ -138,7 +136,7 @@ def _declaration(element: _Element, parent: _Element, reading: TargetFile) -> De
         extent,
         type=label or UNKNOWN_TYPE,
         interpolated=own.get("keyframe") == "0",
-        absent=absent,
+        absent=own.get("outside") == "1",
         outline=outline,
     )
 

@@ -16,7 +16,6 @@ from .linking import link
 from .outlines import Polygons
 from .protocol import MAX_FRAME, UNKNOWN_TYPE, Declaration, Extent, Outline, TargetFile, original_stem, quoted, stem
 
-CLIPS = True
 _ITS_KEYS = re.compile(r'"(from_name|original_width|videorectangle|framesCount|\w+labels)"')
 _PLACE: tuple[str, ...] = ("x", "y", "width", "height", "rotation")
 _MISCOUNT = 2  # frames: a browser counts them from the duration, which may be the sound's

@@ -52,8 +52,6 @@ def load_targets(
     """
     if format is not None and format not in FORMATS:
         raise VerificationError(Code.USAGE, f"{format!r} is no target format. Choose from: {', '.join(FORMATS)}.")
-    if max_gap < 0:
-        raise VerificationError(Code.USAGE, f"the gap to interpolate is {max_gap} frames. Give 0 or more.")
     path = Path(targets) if isinstance(targets, str | os.PathLike) else None
     name = name or (str(targets) if path else "the list of targets")
     reading = TargetFile(name, width, height, frame_count, source_name, max_gap, frame_names, clock, stride)
@@ -62,17 +60,14 @@ def load_targets(
     elif isinstance(targets, str | os.PathLike | bytes):
         targets = targets if isinstance(targets, bytes) else read_file(targets, limit=MAX_TARGETS_BYTES)
         text = _text(targets, reading)
-        format = format or _detect(text)
+        format = format or next(key for key, reader in FORMATS.items() if reader.recognizes(text))
         declarations = FORMATS[format].read(text, reading)
     elif isinstance(targets, Iterable):
         format, declarations = "csv", plain_csv.read_rows(targets, reading)
     else:
         raise reading.error(None, f"is a {type(targets).__name__}. Pass a path, or rows with the CSV's columns.")
-    return TargetSet(declarations, reading, format=format, clips=FORMATS[format].CLIPS)
-
-
-def _detect(text: str) -> TargetFormat:
-    return next(key for key in FORMATS if FORMATS[key].recognizes(text))
+    # Annotation tools let a box pass the frame's edge. In a CSV, that suggests a source of another size.
+    return TargetSet(declarations, reading, clips=format != "csv")
 
 
 def _text(data: bytes, reading: TargetFile) -> str:

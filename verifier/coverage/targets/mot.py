@@ -9,7 +9,6 @@ from itertools import islice
 from ...inputs.tables import HEADER_WITHIN_ROWS, split_lines
 from .protocol import UNKNOWN_TYPE, Declaration, TargetFile
 
-CLIPS = True
 _FIELDS = ("frame", "id", "bb_left", "bb_top", "bb_width", "bb_height")
 _GROUND_TRUTH_FIELDS = 9  # MOT16 and later end on conf, class and visibility; other files have ten fields
 _NO_TRACK = -1  # the id of a detection

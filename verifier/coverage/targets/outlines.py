@@ -23,10 +23,7 @@ class Polygons:
     @classmethod
     def parse(cls, rings: list[list[object]], where: str, reading: TargetFile) -> Polygons:
         """From flat lists of x, y, x, y."""
-        if sum(map(len, rings)) > 2 * MAX_POLYGON_POINTS:
-            raise reading.error(
-                where, f"a shape has over {MAX_POLYGON_POINTS:,} points. Simplify it.", Code.LIMIT_EXCEEDED
-            )
+        require_few_points(sum(map(len, rings)) / 2, where, reading)
         if not rings or any(len(ring) < 6 or len(ring) % 2 for ring in rings):
             raise reading.error(where, "a polygon needs an x and a y for three points or more. Redraw it.")
         numbers = ([reading.number(value, "polygon", where) for value in ring] for ring in rings)
@@ -125,6 +122,11 @@ def turned_box(extent: Extent, degrees: float) -> tuple[Extent, Outline | None]:
         return extent, None
     outline = Polygons.rectangle(extent).turned(degrees)
     return outline.extent, outline
+
+
+def require_few_points(count: float, where: str, reading: TargetFile) -> None:
+    if count > MAX_POLYGON_POINTS:
+        raise reading.error(where, f"a shape has over {MAX_POLYGON_POINTS:,} points. Simplify it.", Code.LIMIT_EXCEEDED)
 
 
 def require_few_runs(count: int, where: str, reading: TargetFile) -> None:

@@ -9,7 +9,6 @@ from ...inputs.tables import column_name, read_table
 from ...outcomes import Code
 from .protocol import UNKNOWN_TYPE, Declaration, TargetFile, quoted
 
-CLIPS = False
 COLUMNS = ("frame_number", "target_id", "x1", "y1", "x2", "y2")
 _OPTIONAL_COLUMNS = ("target_type", "required", "source", "doubtful")
 _SOURCES = ("manual", "interpolated", "detector")

@@ -149,11 +149,6 @@ class TargetFile:
 class Format(Protocol):
     """A module that reads one format. `loading.FORMATS` lists them."""
 
-    @property
-    def CLIPS(self) -> bool:
-        """Whether the format lets a box pass the frame's edge."""
-        ...
-
     def recognizes(self, text: str) -> bool: ...
 
     def read(self, text: str, reading: TargetFile) -> Iterator[Declaration]: ...

@@ -67,15 +67,8 @@ class TargetSet:
     """Interpolated boxes are made when a frame is asked for, so a long gap costs no memory."""
 
     def __init__(
-        self,
-        declarations: Iterable[Declaration],
-        reading: TargetFile,
-        *,
-        format: str,
-        clips: bool,
-        may_be_empty: bool = False,
+        self, declarations: Iterable[Declaration], reading: TargetFile, *, clips: bool, may_be_empty: bool = False
     ) -> None:
-        self.format = format
         self._reading = reading
         self._frames: dict[int, list[Declaration]] = {}
         tracks = self._collect(declarations, clips)

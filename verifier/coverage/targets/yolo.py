@@ -16,11 +16,10 @@ from ...inputs.files import decode_text, read_file
 from ...inputs.tables import split_lines
 from ...outcomes import Code
 from .linking import link
-from .outlines import MAX_POLYGON_POINTS, Polygons
+from .outlines import MAX_POLYGON_POINTS, Polygons, require_few_points
 from .protocol import MAX_DECLARATIONS, MAX_FRAME, Declaration, TargetFile, quoted
 from .yolo_rows import Split, has_keypoints, split_rows
 
-CLIPS = True
 _CLASS_FILES = ("classes.txt", "obj.names")  # LabelImg's and Darknet's
 _DATA_FILES = ("data.yaml", "dataset.yaml")  # Ultralytics'
 _OTHER_FILES = {*_CLASS_FILES, "train.txt", "val.txt", "valid.txt", "validation.txt", "test.txt"}
@@ -28,7 +27,7 @@ _OTHER_FILES = {*_CLASS_FILES, "train.txt", "val.txt", "valid.txt", "validation.
 _INNER_FOLDER = re.compile(r"labels|obj_\w+_data|(train|val|valid|validation|test)\d*", re.IGNORECASE)
 _MAX_FILE_BYTES = 16 * 2**20  # thousands of polygons on one frame
 _MAX_ROWS = 10_000  # of one frame; Ultralytics writes at most 300 unless it is told otherwise
-_MAX_CELLS = 2 * MAX_POLYGON_POINTS + 3
+_OTHER_CELLS = 3  # of a row, beside its points: a class, a confidence and an id
 _MAX_STRIDE = 60  # that is suspected without being told: one frame a second
 _SPILL = 1.5  # of the frame: a box may pass its edge, but a larger number is in pixels
 _ROW = re.compile(r"\s*\d+(\.0*)?([ \t]+-?([01]|[01]?\.\d*|\d(\.\d*)?e-\d+)(?!\S)){4}")
@@ -107,13 +106,10 @@ def _rows(text: str, prefix: str, frame: int, reading: TargetFile) -> Iterator[_
         problem = f"one frame has over {_MAX_ROWS:,} rows. Keep the labels that are targets."
         raise reading.error(f"{prefix}line {_MAX_ROWS + 1:,} or later", problem, Code.LIMIT_EXCEEDED)
     for number, line in enumerate(split_lines(text), 1):
-        if not (cells := line.split(maxsplit=_MAX_CELLS)):
+        if not (cells := line.split(maxsplit=2 * MAX_POLYGON_POINTS + _OTHER_CELLS)):
             continue
         where = f"{prefix}line {number}"
-        if len(cells) > _MAX_CELLS:
-            raise reading.error(
-                where, f"a shape has over {MAX_POLYGON_POINTS:,} points. Simplify it.", Code.LIMIT_EXCEEDED
-            )
+        require_few_points((len(cells) - _OTHER_CELLS) / 2, where, reading)
         if len(cells) < 5:
             raise reading.error(where, "a YOLO row has a class, a centre's x and y, a width and a height. Complete it.")
         numbers = np.array([reading.number(cell, "place", where) for cell in cells[1:]])

@@ -8,7 +8,7 @@ def test_a_real_export_keeps_the_frame_numbers_of_its_video(data):
     targets = load(data / "annotations" / "cvat_video.xml", width=25, height=20)
     # Frame 10, from 0, and then towards the box that marks it as outside at 13.
     assert boxes(targets) == {(11, "0"): (3, 4, 10, 5), (12, "0"): (4, 5, 11, 6), (13, "0"): (6, 5, 13, 7)}
-    assert (targets.format, targets.gaps) == ("cvat", ())
+    assert targets.gaps == ()
     assert "1 points, 1 polyline" in targets.notes[0]
     assert "drawn on 25x20" in refusal(data / "annotations" / "cvat_video.xml")
 

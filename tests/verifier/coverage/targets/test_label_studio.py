@@ -20,7 +20,7 @@ def video(*keys, count=20):
 def test_a_box_glides_between_keyframes_however_far_apart_and_stays_after_the_last():
     targets = load(video({"frame": 1, "enabled": True}, {"frame": 11, "x": 60, "enabled": True}))
     assert [boxes(targets)[frame, "face-1"][0] for frame in (1, 6, 11, 20)] == [4, 14, 24, 24]
-    assert (targets.format, targets.gaps) == ("label-studio", ())
+    assert targets.gaps == ()
 
 
 def test_a_keyframe_that_is_not_enabled_is_the_last_until_the_next():

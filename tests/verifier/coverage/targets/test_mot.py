@@ -14,8 +14,7 @@ from tests.verifier.coverage.targets.samples import boxes, load, refusal
     ],
 )
 def test_pixels_count_from_one(content):
-    targets = load(content)
-    assert (targets.format, boxes(targets)) == ("mot", {(2, "5"): (0, 2, 10, 6)})
+    assert boxes(load(content)) == {(2, "5"): (0, 2, 10, 6)}
 
 
 def test_ignored_rows_are_not_required_and_boxes_are_clipped():

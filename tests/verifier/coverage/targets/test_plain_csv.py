@@ -8,15 +8,10 @@ from tests.verifier.coverage.targets.samples import HEADER, boxes, load, refusal
 def test_every_column_is_read():
     targets = load(f"{HEADER},target_type,required,source\n2,b,0,0,40,30,,no,interpolated\n2,a,1,2,3,4,face,,\n")
     first, second = targets.on_frame(2)
-    assert (first.id, first.type, first.box, first.required, first.interpolated) == (
-        "a",
-        "face",
-        (1, 2, 3, 4),
-        True,
-        False,
-    )
+    assert (first.id, first.type, first.box) == ("a", "face", (1, 2, 3, 4))
+    assert (first.required, first.interpolated) == (True, False)
     assert (second.type, second.required, second.interpolated, second.shape()) == ("unknown", False, True, None)
-    assert (targets.format, targets.ids, targets.notes, targets.on_frame(1)) == ("csv", ("a", "b"), (), ())
+    assert (targets.ids, targets.notes, targets.on_frame(1)) == (("a", "b"), (), ())
 
 
 @pytest.mark.parametrize(
@@ -46,7 +41,7 @@ def test_it_is_read_as_people_save_it(content):
 def test_a_file_is_told_by_its_content_and_named_in_errors(tmp_path):
     (path := tmp_path / "targets.json").write_text(f"{HEADER}\n21,a,1,1,2,2\n")
     assert refusal(path, name=None).startswith(f"{path}, line 2: target 'a' is on frame 21")
-    assert load(path, frame_count=21).format == "csv"
+    assert load(path, frame_count=21).ids == ("a",)
 
 
 @pytest.mark.parametrize(

@@ -114,14 +114,8 @@ def test_a_stride_is_stated_and_never_overlooked(tmp_path):
     folder(tmp_path, {f"v_{number}.txt": ROW for number in range(1, 7)})
     assert "`vid_stride` of 3" in refusal(tmp_path)
     strided = load(tmp_path, stride=3)
-    assert [frame for frame in range(1, 21) for one in strided.on_frame(frame) if not one.interpolated] == [
-        3,
-        6,
-        9,
-        12,
-        15,
-        18,
-    ]
+    declared = [frame for frame in range(1, 21) for one in strided.on_frame(frame) if not one.interpolated]
+    assert declared == [3, 6, 9, 12, 15, 18]
     assert (len(boxes(strided)), strided.doubts, load(tmp_path, stride=1).last_frame) == (16, (), 6)
     assert "--label-stride" in load(tmp_path, frame_count=15).doubts[0]
 
