@@ -13,7 +13,6 @@ import numpy as np
 
 from ..imaging.filters import fitted_size, resized
 from ..imaging.shapes import bounding_box, resized_box, window
-from ..media import load_picture
 from ..outcomes import Box
 from .protocol import CELLS, Model
 from .results import Answer, Exchange, Side
@@ -72,9 +71,7 @@ class Asker:
         def read(crop: np.ndarray) -> str:
             from ..oracles.ocr import find_lines
 
-            picture = load_picture(crop)
-            lines = [(line.text, line.box) for line in find_lines(picture, (0, 0, *picture.size))]
-            return json.dumps(lines, ensure_ascii=False)
+            return json.dumps([(line.text, line.box) for line in find_lines(crop)], ensure_ascii=False)
 
         lines = json.loads(str(self._ask(side, Glance(box), _READING, read, _LONGEST_READ)))
         return [ReadLine(words, _placed(inner, fitted_size(box, _LONGEST_READ), box)) for words, inner in lines]

@@ -29,10 +29,6 @@ class Landing(NamedTuple):
     matrix: np.ndarray  # from the source's pixels to the candidate's
     likeness: float
 
-    @property
-    def scale(self) -> float:
-        return scale_of(self.matrix)
-
 
 class Crops(NamedTuple):
     """A box of the source and what lies there in the candidate, at the coarser of their resolutions."""

@@ -13,11 +13,10 @@ from ..imaging.alignment.matrices import inverse, through
 from ..imaging.filters import resized
 from ..imaging.shapes import padded, window
 from ..kept.glyphs import compare_strokes
-from ..kept.locating import Finder, Landing, carried, crops
+from ..kept.locating import Finder, Landing, carried, crops, scale_of
 from ..kept.objects import sighted
 from ..kept.things import Kept
 from ..measures import DOUBT
-from ..media import load_picture
 from ..outcomes import Box, Status
 from .ocr import Line, find_lines, overlaps, read_as_line
 from .phrases import closest, holds_exactly, is_near, lacks_a_number
@@ -30,7 +29,7 @@ _FURTHER = 0.7
 _GARBLED = 2  # times the limit: strokes that differ so much fail however they read
 
 
-def is_print(line: Line) -> bool:
+def _is_print(line: Line) -> bool:
     """Any blob can be read as one character, so one alone must be small, and read with confidence."""
     marks = sum(mark.isalnum() for mark in line.text)
     return marks > 1 or (marks == 1 and line.confidence >= CONFIDENT and line.height <= _BLOB)
@@ -38,14 +37,13 @@ def is_print(line: Line) -> bool:
 
 def printed_lines(rgb: np.ndarray, box: Box | None = None) -> list[Line]:
     """The detector misses print on busy texture unless that is reduced, and print within what it took for one glyph."""
-    picture = load_picture(rgb)
-    found = find_lines(picture, box := box or (0, 0, *picture.size))
-    lines, looks = [line for line in found if is_print(line)], [(box, _FURTHER)]
-    for left, top, right, bottom in (line.box for line in found if not is_print(line) and line.height > _BLOB):
+    found = find_lines(rgb, box)
+    lines, looks = [line for line in found if _is_print(line)], [(box, _FURTHER)]
+    for left, top, right, bottom in (line.box for line in found if not _is_print(line) and line.height > _BLOB):
         across, down = 3 * (right - left) // 5, 3 * (bottom - top) // 5
         looks += [((x, y, x + across, y + down), 1) for x, y in product((left, right - across), (top, bottom - down))]
     for part, zoom in looks:
-        inner = filter(is_print, find_lines(picture, part, zoom=zoom))
+        inner = filter(_is_print, find_lines(rgb, part, zoom=zoom))
         lines += [line for line in inner if not any(overlaps(line.box, known.box) for known in lines)]
     return lines
 
@@ -82,9 +80,8 @@ def invented_lines(finder: Finder, after: Sequence[Line], kept: Sequence[Kept], 
         if free[window(box)].mean() > 0.5 or _covered(line, own):
             continue
         inside = np.ones(finder.candidate[window(line.box)].shape[:2], bool)
-        seen = max(
-            (back.refined(line.box, inside, move) for move in [back.frame, *moves[:4]]), key=lambda s: s.likeness
-        )
+        landings = (back.refined(line.box, inside, move) for move in [back.frame, *moves[:4]])
+        seen = max(landings, key=lambda landing: landing.likeness)
         if _judged(back, line, seen).status is not Status.PASS:
             message = f"the candidate has text at {list(line.box)} that the source has not"
             yield Kept(kind="new text", bbox=box, found=line.box, status=Status.REVIEW, message=message)
@@ -100,7 +97,7 @@ def _judged(
     score, glyph = compare_strokes(pair, max(line.height, 6), finder.sizes[0])
     legible, differs = line.confidence >= CONFIDENT, False
     if score > EDGE / 3 and legible:  # strokes that are closer than this cannot spell anything else
-        was, now = (read_as_line(load_picture(side), (0, 0, *side.shape[1::-1])) for side in pair[:2])
+        was, now = read_as_line(pair.before), read_as_line(pair.after)
         differs = _marks(now) not in {_marks(was), _marks(line)}
         if finder.restyled:  # another font may fill another box
             there = [other for other in after if overlaps(other.box, carried(box, seen.matrix, finder.sizes[1]))]
@@ -111,7 +108,7 @@ def _judged(
         status, what = Status.FAIL, f"{'reads otherwise' if differs else 'has a malformed glyph'} at {list(glyph)}"
     elif differs or score > EDGE / DOUBT:
         status, what = Status.REVIEW, f"may have changed at {list(glyph)}"
-    elif legible and line.height * seen.scale < min(_SMALLEST, 0.9 * line.height):
+    elif legible and line.height * scale_of(seen.matrix) < min(_SMALLEST, 0.9 * line.height):
         status, what = Status.REVIEW, "became too small to be read"
     else:
         status, what = Status.PASS, "is intact"

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from ..imaging.filters import fitted_size, resized, seen
-from ..media import Picture, load_picture
+from ..media import ImageInput, Picture, load_picture
 from ..outcomes import Box, missing_extra
 from .judging import cannot_run
 
@@ -42,8 +42,10 @@ def is_installed() -> bool:
     return all(find_spec(name) for name in ("rapidocr", "onnxruntime"))
 
 
-def find_lines(picture: Picture, box: Box, *, characters: bool = False, zoom: float = 1) -> list[Line]:
-    """The lines of text in a part of a picture, in reading order. A `zoom` below 1 looks from further away."""
+def find_lines(image: ImageInput, box: Box | None = None, *, characters: bool = False, zoom: float = 1) -> list[Line]:
+    """The lines of text in a picture or a part of it, in reading order. A `zoom` below 1 looks from further away."""
+    picture = load_picture(image)
+    box = box or (0, 0, *picture.size)
     lines = _lines_at_once(picture, box, characters, zoom)
     if zoom == 1 and max(box[2] - box[0], box[3] - box[1]) > _LONGEST_SIDE:
         step = _LONGEST_SIDE - _TILE_OVERLAP
@@ -66,8 +68,10 @@ def find_slanted_lines(picture: Picture, box: Box) -> list[Line]:
     return lines
 
 
-def read_as_line(picture: Picture, box: Box) -> Line:
+def read_as_line(image: ImageInput, box: Box | None = None) -> Line:
     """Recognition alone, which still reads faint text that the detector passes over."""
+    picture = load_picture(image)
+    box = box or (0, 0, *picture.size)
     rgb = resized(seen(picture, box), fitted_size(box, _LONGEST_LINE))
     scale = 48 / rgb.shape[0]  # the recognizer's own height
     rgb = resized(rgb, (min(max(round(rgb.shape[1] * scale), 48), _LONGEST_LINE), 48))
@@ -100,23 +104,18 @@ def _lines_at_once(picture: Picture, box: Box, characters: bool = False, zoom: f
     if not getattr(result, "txts", None):
         return []
     lines = []
-    placed = (
-        [
-            [(word, (np.mean(at, axis=0)[0] - _PADDING) / scale + box[0]) for word, _, at in words]
-            for words in result.word_results
-        ]
-        if characters
-        else []
-    )
+    placed = [
+        [(word, (np.mean(at, axis=0)[0] - _PADDING) / scale + box[0]) for word, _, at in words]
+        for words in (result.word_results if characters else ())
+    ]
     for corners, text, confidence in zip(result.boxes, result.txts, result.scores, strict=True):
         points = np.clip((np.asarray(corners, float) - _PADDING) / scale + box[:2], box[:2], box[2:])
         (left, top), (right, bottom) = np.floor(points.min(axis=0)), np.ceil(points.max(axis=0))
         thickness = min(np.linalg.norm(points[1] - points[0]), np.linalg.norm(points[3] - points[0]))
         if right > left and bottom > top:
             place = (int(left), int(top), int(right), int(bottom))
-            lines.append(
-                Line(text.strip(), float(confidence), place, float(thickness), _centres(text.strip(), placed, place))
-            )
+            centres = _centres(text.strip(), placed, place)
+            lines.append(Line(text.strip(), float(confidence), place, float(thickness), centres))
     return lines
 
 

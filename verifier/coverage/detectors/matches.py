@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...imaging.shapes import window
-from ...media import load_picture
 from ...oracles.ocr import Line, find_lines
 from ...outcomes import Box, missing_extra
 from ..boxes import area, shared_area
@@ -39,7 +38,7 @@ class Matches(TextLines):
         self._matchers = matchers(terms)
 
     def detect(self, rgb: np.ndarray) -> list[Detection]:
-        lines = find_lines(load_picture(rgb), (0, 0, rgb.shape[1], rgb.shape[0]), characters=True)
+        lines = find_lines(rgb, characters=True)
         found: list[Detection] = []
         for text, characters in _passages(lines):
             for kind, span in self._spans(text):

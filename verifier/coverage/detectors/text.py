@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from ...imaging.shapes import window
-from ...media import load_picture
 from ...oracles.ocr import find_lines
 from ...outcomes import Box
 from .protocol import Detection, Detector
@@ -22,10 +21,9 @@ class TextLines(Detector):
     least_score = 0.6  # print scores over 0.9, and what OCR reads into a texture seldom this much
 
     def detect(self, rgb: np.ndarray) -> list[Detection]:
-        lines = find_lines(load_picture(rgb), (0, 0, rgb.shape[1], rgb.shape[0]))
         return [
             Detection(inked(rgb, line.box), line.confidence)
-            for line in lines
+            for line in find_lines(rgb)
             if sum(map(str.isalnum, line.text)) >= _LEAST_CHARACTERS
         ]
 

@@ -8,8 +8,7 @@ from difflib import SequenceMatcher
 import cv2
 import numpy as np
 
-from ...imaging.shapes import window
-from ...media import load_picture
+from ...imaging.shapes import padded, window
 from ...oracles.ocr import read_as_line
 from ..concealment.legibility import is_blank, print_in
 from ..pairing import FramePair
@@ -31,12 +30,9 @@ def lines_left(pair: FramePair, target: Target) -> list[tuple[np.ndarray, np.nda
     if not boxes and target.outline is None and before.shape[1] >= _LONG * len(before):
         before, after = (frame.luma_in(window(target.box)) for frame in (pair.source, pair.candidate))
         boxes = [(0, 0, before.shape[1], len(before))]
-    places = [(box, (box[3] - box[1]) // 4) for box in boxes if not is_blank(after[window(box)])]
-    return [
-        (before[place], after[place])
-        for (left, top, right, bottom), rim in places
-        for place in [np.s_[max(top - rim, 0) : bottom + rim, max(left - rim, 0) : right + rim]]
-    ]
+    inked = (box for box in boxes if not is_blank(after[window(box)]))
+    places = (window(padded(box, (box[3] - box[1]) // 4, before.shape[::-1])) for box in inked)
+    return [(before[place], after[place]) for place in places]
 
 
 def is_read_again(before: np.ndarray, after: np.ndarray) -> bool:
@@ -53,7 +49,7 @@ def is_read_again(before: np.ndarray, after: np.ndarray) -> bool:
 def _read(luma: np.ndarray) -> tuple[str, float]:
     """Letters and digits, with the contrast stretched."""
     stretched = cv2.normalize(luma, np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-    line = read_as_line(picture := load_picture(cv2.cvtColor(stretched, cv2.COLOR_GRAY2RGB)), (0, 0, *picture.size))
+    line = read_as_line(cv2.cvtColor(stretched, cv2.COLOR_GRAY2RGB))
     return "".join(filter(str.isalnum, line.text)).casefold(), line.confidence
 
 
