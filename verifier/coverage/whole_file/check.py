@@ -205,9 +205,8 @@ class _Audit:
         elif state == "redacted" or extra.expected:
             self._note(extra.where, "redacted", "no target can be seen")
         else:
-            self._note(
-                extra.where, "unexplained", "it matches neither the source nor the candidate well enough to judge"
-            )
+            problem = "it matches neither the source nor the candidate well enough to judge"
+            self._note(extra.where, "unexplained", problem)
 
     def _targets(self, numbers: set[int]) -> dict[int, list[tuple[str, Box]]]:
         """On a frame that has none, whatever the candidate covered."""

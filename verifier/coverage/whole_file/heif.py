@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from ...media.containers import iso_boxes
-from ...media.header import open_heic, open_with_pillow, require_pixels, sniff
-from .parts import ExtraPictures, LooseBytes, Part, left_over
+from ...media.header import open_heic, require_pixels, sniff
+from .parts import ExtraPictures, LooseBytes, Part, first_luma, left_over
 from .stills import TRAILER
 from .tiff import exif_parts
 
@@ -68,9 +68,7 @@ class _Items:
             patched[at : at + len(blank)] = blank
         if sniff(self._data) == "AVIF":
             patched[8:12] = b"avif"  # and no sequence
-            image = open_with_pillow(bytes(patched), "AVIF")
-            require_pixels(image.width, image.height, "an item")
-            return [np.asarray(image.convert("L"))]
+            return first_luma(bytes(patched), "AVIF")
         file = open_heic(bytes(patched), "an item")
         require_pixels(file.size[0], file.size[1], "an item")
         samples = np.array(file)

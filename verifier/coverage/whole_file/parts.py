@@ -8,6 +8,8 @@ from mmap import mmap
 
 import numpy as np
 
+from ...media.header import open_with_pillow, require_pixels
+
 MAX_PART_BYTES = 256 * 2**20  # of anything that is copied out of a video to be searched
 
 Data = bytes | mmap
@@ -38,6 +40,13 @@ class LocationTag:
 
 
 Part = LooseBytes | ExtraPictures | LocationTag
+
+
+def first_luma(data: bytes, kind: str) -> list[np.ndarray]:
+    """The first picture in a file, as `ExtraPictures.read` gives it."""
+    image = open_with_pillow(data, kind)
+    require_pixels(image.width, image.height, "a carried picture")
+    return [np.asarray(image.convert("L"))]
 
 
 def left_over(data: Data, used: Iterable[tuple[int, int]], start: int, stop: int) -> bytes:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ...imaging.filters import fitted_size
 from ...media.loading import upright
 from ..frames import Frame, resize
 
@@ -78,10 +79,7 @@ def place_part(picture: np.ndarray, source: np.ndarray, number: int) -> Placemen
 
 
 def reduced(luma: np.ndarray, side: int) -> np.ndarray:
-    scale = side / max(luma.shape)
-    return (
-        luma if scale >= 1 else resize(luma, (max(round(luma.shape[1] * scale), 1), max(round(len(luma) * scale), 1)))
-    )
+    return luma if max(luma.shape) <= side else resize(luma, fitted_size((0, 0, *luma.shape[::-1]), side))
 
 
 def _signature(luma: np.ndarray) -> np.ndarray:

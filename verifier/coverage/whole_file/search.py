@@ -48,9 +48,7 @@ _BASE64 = re.compile(rb"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60}(?:[A-Za-z0-9+/]++|" 
 # A camera maker's notes, which Pixel phones keep in XMP and not in EXIF.
 _MAKER_NOTE = re.compile(rb"""(maker_?note|shot_log_data|PortraitNote)(=["']|>)\s*\Z""", re.IGNORECASE)
 _XMP_LOCATION = re.compile(rb"""GPSLatitude(=["']|>)[-+]?\d""")
-_MAP = re.compile(
-    rb"hdrgm:|HDRGainMap|hdrgainmap|21496|aux:depth|depthData:|[Mm]atte"
-)  # as such a picture names itself
+_MAP = re.compile(rb"hdrgm:|HDRGainMap|hdrgainmap|21496|aux:depth|depthData:|[Mm]atte")  # as maps name themselves
 
 
 def still_parts(data: bytes) -> Iterator[Part]:

@@ -8,8 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...media.header import open_with_pillow, require_pixels
-from .parts import ExtraPictures, LocationTag, LooseBytes, Part, left_over
+from .parts import ExtraPictures, LocationTag, LooseBytes, Part, first_luma, left_over
 
 _SIZES = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 17: 8, 18: 8}  # by type; others take a byte
 _SUBFILE, _SUB_DIRECTORIES, _EXIF, _GPS, _JPEG_START, _JPEG_LENGTH = 254, 330, 34665, 34853, 513, 514
@@ -38,10 +37,11 @@ class _Directories:
         self._data, self._exif = data, exif
         self._order: Literal["little", "big"] = "little" if data[:2] == b"II" else "big"
         self._wide = 8 if self._number(2, 2) == 43 else 4  # BigTIFF
+        self._first = self._number(self._wide, self._wide)
         self._used = [(0, 2 * self._wide)]
 
     def parts(self) -> Iterator[Part]:
-        waiting, seen = [(self._number(self._wide, self._wide), "page")], {0}
+        waiting, seen = [(self._first, "page")], {0}
         while waiting and len(seen) < _MAX_DIRECTORIES:
             at, role = waiting.pop()
             if at in seen or at >= len(self._data):
@@ -67,21 +67,19 @@ class _Directories:
             self._used += ranges
             if ranges and starts == _JPEG_START:
                 yield LooseBytes(name, self._data[slice(*ranges[0])])
-            elif ranges and self._exif and not at - self._number(self._wide, self._wide):
+            elif ranges and self._exif and at == self._first:
                 del self._used[-len(ranges) :]  # tags that were copied from a TIFF, whose pixels are not here
             elif ranges and (preview or sum(self._numbers(tags, _SUBFILE)) & 1):
                 yield ExtraPictures(name, partial(self._picture, at))
-        for tag, value in tags.items():
-            if value[1] == 1:
+        for tag, (start, element, count) in tags.items():
+            if element == 1:
                 where = "the layers" if tag in _LAYERS else "the EXIF data" if self._exif else f"tag {tag}"
-                yield LooseBytes(where, self._bytes(value), metadata=tag not in _LAYERS)
+                yield LooseBytes(where, self._data[start : start + count], metadata=tag not in _LAYERS)
 
     def _picture(self, at: int) -> list[np.ndarray]:
         """By making its directory the first."""
         wide = self._wide
-        image = open_with_pillow(self._data[:wide] + at.to_bytes(wide, self._order) + self._data[2 * wide :], "TIFF")
-        require_pixels(image.width, image.height, "a preview")
-        return [np.asarray(image.convert("L"))]
+        return first_luma(self._data[:wide] + at.to_bytes(wide, self._order) + self._data[2 * wide :], "TIFF")
 
     def _directory(self, at: int) -> tuple[_Tags, int]:
         wide, tags = self._wide, {}
@@ -99,9 +97,6 @@ class _Directories:
     def _numbers(self, tags: _Tags, tag: int) -> list[int]:
         start, element, count = tags.get(tag, (0, 0, 0))
         return [self._number(start + index * element, element) for index in range(count)]
-
-    def _bytes(self, value: tuple[int, int, int]) -> bytes:
-        return self._data[value[0] : value[0] + value[1] * value[2]]
 
     def _number(self, at: int, size: int) -> int:
         return int.from_bytes(self._data[at : at + size], self._order)
