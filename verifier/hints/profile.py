@@ -37,9 +37,8 @@ def samples_converted(pair: AskedPair) -> bool:
 def profile_dropped(source: Picture, candidate: Picture, **evidence: float) -> Hint:
     fate = "dropped" if candidate.header.color == ColorSignal() else "replaced by sRGB"
     effect = "browsers still show it as sRGB" if source.header.color.is_srgb else "equal samples now look different"
-    return hint(
-        "profile_dropped", f"The source's colour profile or colour chunks were {fate}, and {effect}.", **evidence
-    )
+    message = f"The source's colour profile or colour chunks were {fate}, and {effect}."
+    return hint("profile_dropped", message, **evidence)
 
 
 def conversion(color_shift: Hint) -> Hint:

@@ -58,9 +58,8 @@ class Asker:
         """The log-odds that it is there."""
         opening = "Are there" if is_plural(thing) else "Is there an" if thing[0] in "aeiou" else "Is there a"
         question = f"{opening} {thing} in this image? Answer yes or no."
-        return float(
-            self._ask(side, view, question, lambda crop: round(self._model().odds(crop, view.cells, question), 1))
-        )
+        odds = self._ask(side, view, question, lambda crop: round(self._model().odds(crop, view.cells, question), 1))
+        return float(odds)
 
     def names(self, side: Side, view: Glance) -> str:
         """The main thing there, in letters only, since it goes into the next question."""

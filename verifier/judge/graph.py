@@ -16,6 +16,8 @@ from onnx import TensorProto, helper, numpy_helper
 _OWN_OPERATORS = {"FastGelu", "MatMulIntegerToFloat", "MultiHeadAttention"}  # onnxruntime's, outside the standard
 _LARGE = 4096  # values; such a constant is handed over as it is, and not copied into the graph's bytes
 
+Run = Callable[[Mapping[str, np.ndarray]], Sequence[Any]]
+
 
 class Graph:
     """`graph("Add", x, bias)` adds a node and returns the name of its output. An array is a constant."""
@@ -32,7 +34,7 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [output], domain=domain, **attributes))
         return output
 
-    def compiled(self, *outputs: str) -> Callable[[Mapping[str, np.ndarray]], Sequence[Any]]:
+    def compiled(self, *outputs: str) -> Run:
         """Inputs and outputs are float32. The function may be called from several threads."""
         large = {
             name: onnxruntime.OrtValue.ortvalue_from_numpy(v) for name, v in self._constants.items() if v.size > _LARGE

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .graph import Graph
+from .graph import Graph, Run
 
 _VISION, _TEXT = "model.vision_model", "model.text_model"
-Run = Callable[[Mapping[str, np.ndarray]], Sequence[Any]]
 
 
 class Weights:
@@ -54,9 +53,8 @@ class Network:
         """The decoder's inputs for an RGB picture of `side` by `side` pixels."""
         patch = self._vision["patch_size"]
         count = self.side // patch
-        patches = (np.frombuffer(samples, np.uint8).astype(np.float32) / 127.5 - 1).reshape(
-            count, patch, count, patch, 3
-        )
+        levels = np.frombuffer(samples, np.uint8).astype(np.float32) / 127.5 - 1
+        patches = levels.reshape(count, patch, count, patch, 3)
         return self._encoder({"x": patches.transpose(0, 2, 4, 1, 3).reshape(count * count, -1)})[0]
 
     def embed(self, tokens: Sequence[int]) -> np.ndarray:

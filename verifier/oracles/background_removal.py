@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from ..imaging.filters import blur, color_distance, correlation, distance_to, fraction, seen
 from ..imaging.shapes import bounding_box, padded, window
 from ..inputs.values import Fraction, Level
-from ..outcomes import Box, Gate
+from ..outcomes import Gate
 from .judging import Judging, cannot_run, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict
 
@@ -57,18 +57,15 @@ class BackgroundRemoval(Oracle):
         matte = _matte(given, background)
         promised = np.minimum(matte, source_alpha)  # what the source already shows through need not become opaque
         excess = alpha.astype(np.int16) - promised
-        visible = np.where(background, alpha >= _VISIBLE_ALPHA, alpha > source_alpha // 4) | (
-            ~background & (promised == 0)
-        )
+        visible = np.where(background, alpha >= _VISIBLE_ALPHA, (alpha > source_alpha // 4) | (promised == 0))
         # The band forgives a moved edge, but not a strand or a slit that it would swallow whole.
         stranded = np.where(visible, distance_to(~visible), distance_to(visible)) > 2 * self.edge_band
         leftover = background & np.where(band, visible & stranded, excess > self.max_background_alpha)
         holes = ~background & np.where(band, ~visible & stranded, excess < self.min_foreground_alpha - 255)
-        for label, wrong, side, limit in (
-            ("leftover", leftover, background, self.max_leftover_fraction),
-            ("hole", holes, ~background, self.max_hole_fraction),
+        for label, wrong, side, limit, fault in (
+            ("leftover", leftover, background, self.max_leftover_fraction, "background is left"),
+            ("hole", holes, ~background, self.max_hole_fraction, "the foreground has holes"),
         ):
-            fault = "background is left" if label == "leftover" else "the foreground has holes"
             judging.at_most(f"max_{label}_fraction", fraction(wrong, side), limit, fault)
             largest = max((component.area for component in judging.mark(label, wrong)), default=0)
             judging.at_most(f"max_component_area.{label}", largest, self.max_component_area, f"the largest {label}")
@@ -94,7 +91,7 @@ class BackgroundRemoval(Oracle):
         """`unreviewed` is the alpha that a soft mask does not vouch for."""
         reach = max(self.edge_band, _FRINGE_REACH)
         size = given.source.size
-        box: Box = padded(bounding_box(depth <= reach) or (0, 0, *size), 3 * reach, size)
+        box = padded(bounding_box(depth <= reach) or (0, 0, *size), 3 * reach, size)
         background, depth = background[window(box)], depth[window(box)]
         band = depth <= reach
         source = seen(given.source, box)

@@ -129,9 +129,8 @@ class Blend(Oracle):
         fault = "the picture breaks along a stretch of the patch's edge"
         yield _Gauge("max_break.stretch", levels, 2 * self.max_break, fault, rim.drawn(points[breaks[points] > 0]))
         lines = joins.lost_lines(patch, rim)
-        share = float(np.nansum(lines)) / (
-            np.count_nonzero(np.isfinite(lines)) + _FEWEST_POINTS
-        )  # one line says little
+        crossing = np.count_nonzero(np.isfinite(lines)) + _FEWEST_POINTS  # one line says little
+        share = float(np.nansum(lines)) / crossing
         fault = "lines that cross the patch's edge do not go on in their place"
         yield self._reading("max_lost_lines", share, fault, rim.drawn(lines > 0.5))
 

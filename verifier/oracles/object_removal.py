@@ -69,9 +69,8 @@ class ObjectRemoval(Oracle):
             judging.doubt(f"the object may still be there, {how} (its detail correlates at {match:.2f})")
         if self.fill == "content":
             self._judge_fill(given, patch, area, judging)
-        return judging.verdict(
-            "the object is gone" + (", and content took its place" if self.fill == "content" else "")
-        )
+            return judging.verdict("the object is gone, and content took its place")
+        return judging.verdict("the object is gone")
 
     def _judge_remains(self, patch: Closeup, judging: Judging) -> None:
         area = patch.area
@@ -123,10 +122,8 @@ class ObjectRemoval(Oracle):
 
 def _new_flat(patch: Closeup) -> np.ndarray:
     """Flat in the candidate, unless the source already looked just so."""
-    as_before = flat_fill(patch.source, patch.area, patch.around) & (
-        color_distance(patch.source, patch.candidate) < SAME_COLOR
-    )
-    return flat_fill(patch.candidate, patch.area, patch.around) & ~as_before
+    was, now = (flat_fill(rgb, patch.area, patch.around) for rgb in (patch.source, patch.candidate))
+    return now & ~(was & (color_distance(patch.source, patch.candidate) < SAME_COLOR))
 
 
 def _kept_outline(patch: Closeup) -> float:

@@ -119,9 +119,7 @@ class Outpaint(Oracle):
         source, grown = luma(rgb[rows][:, columns]), luma(new[rows])
         stretched = float((_stretched_lines(np.hstack([source[:, -1:], grown])) & ~even).mean())
         faults = len(judging.ruling.findings)
-        judging.at_most(
-            f"max_blank_fraction.{side}", float(blank.mean()), self.max_blank_fraction, f"the {side} is blank"
-        )
+        judging.at_most(f"max_blank_fraction.{side}", blank.mean(), self.max_blank_fraction, f"the {side} is blank")
         judging.at_most(f"max_flat_fraction.{side}", flat, self.max_flat_fraction, f"the {side} is flat or blurred")
         featureless = _stretched_lines(source[:, -_EDGE:]).sum() > _EDGE / 2 or plain > _MOSTLY / 2
         if stretched > self.max_stretched_fraction and featureless:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ...inputs.files import read_file
 from ...inputs.hub_model import HubModel
 from ...outcomes import Code, VerificationError
 
@@ -31,7 +30,3 @@ def model_path(named: str | None = None) -> Path:
             f"{problem}. Run `pixelfence models download`, or name a YuNet file with --face-model or {VARIABLE}.",
         )
     return path
-
-
-def read_model(named: str | None = None) -> bytes:
-    return read_file(model_path(named), limit=YUNET.max_bytes)

@@ -16,10 +16,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ...inputs.files import read_file
 from ...outcomes import Code, VerificationError
 from ..boxes import grown, overlap
 from ..frames import halve
-from .face_model import model_path, read_model
+from .face_model import YUNET, model_path
 from .protocol import Detection, Detector
 
 _INTERVAL = 12  # frames from one thorough look to the next: half a second of most video
@@ -49,7 +50,8 @@ class Faces(Detector):
     least_score = 0.65  # hands and ears score up to about this; OpenCV's own default of 0.9 loses turned heads
 
     def __init__(self, model: str | None = None) -> None:
-        self._name, self._model = model_path(model), np.frombuffer(read_model(model), np.uint8)
+        self._path = model_path(model)
+        self._model = np.frombuffer(read_file(self._path, limit=YUNET.max_bytes), np.uint8)
         self._networks: dict[tuple[int, tuple[int, int]], cv2.FaceDetectorYN] = {}
         self._look(np.zeros((_CROP, _CROP, 3), np.uint8), 1)
 
@@ -64,7 +66,8 @@ class Faces(Detector):
                 thorough = pool.submit(self._thorough, stretch[-1], share)
                 found: list[list[Detection]] = []
                 for rgb in stretch:
-                    found.append(self._followed(rgb, self._at_side(rgb, _QUICK_SIDE), known))
+                    quick = self._look(rgb, min(_QUICK_SIDE / max(rgb.shape), 1))
+                    found.append(self._followed(rgb, quick, known))
                     known = _distinct(found[-1], known)
                 seen = thorough.result()
                 if share == 1 and max(stretch[0].shape) > _THOROUGH_SIDE:
@@ -80,12 +83,8 @@ class Faces(Detector):
                 stretch += islice(frames, _INTERVAL)
 
     def in_middle(self, close_up: np.ndarray) -> Face | None:
-        middle = _CLOSE_UP / 2
-        faces = [
-            face
-            for face in self._faces(close_up)
-            if overlap(face.box, (middle - 4, middle - 4, middle + 4, middle + 4))
-        ]
+        near, far = _CLOSE_UP / 2 - 4, _CLOSE_UP / 2 + 4
+        faces = [face for face in self._faces(close_up) if overlap(face.box, (near, near, far, far))]
         return max(faces, key=lambda face: face.score, default=None)
 
     def _confirmed(self, rgb: np.ndarray, face: Detection) -> float:
@@ -104,9 +103,6 @@ class Faces(Detector):
             sides.add(_THOROUGH_SIDE)
         return [face for side in sides for face in self._look(rgb, side / longer)]
 
-    def _at_side(self, rgb: np.ndarray, side: int) -> list[Detection]:
-        return self._look(rgb, min(side / max(rgb.shape), 1))
-
     def _followed(self, rgb: np.ndarray, found: list[Detection], known: list[Detection]) -> list[Detection]:
         """`found`, and those of the `known` faces that are still about where they were."""
         sure = [face for face in found if face.score >= self.sure_score]
@@ -119,7 +115,7 @@ class Faces(Detector):
                 box = np.add(near.box, (max(x, 0), max(y, 0)) * 2).tolist()
                 if overlap(box, face.box):
                     found = [*found, Detection(box, near.score)]
-        return _distinct(sorted(found, key=lambda one: -one.score))
+        return _distinct([], sorted(found, key=lambda one: -one.score))
 
     def _look(self, rgb: np.ndarray, scale: float, *, padded: bool = False) -> list[Detection]:
         size = max(round(rgb.shape[1] * scale), 1), max(round(rgb.shape[0] * scale), 1)
@@ -136,7 +132,7 @@ class Faces(Detector):
         except cv2.error:
             raise VerificationError(
                 Code.MISSING_MODEL,
-                f"{self._name} is no YuNet model that OpenCV can run. Run `pixelfence models download`, and use that.",
+                f"{self._path} is no YuNet model that OpenCV can run. Run `pixelfence models download`, and use that.",
             ) from None
         faces = [] if rows is None else rows[np.isfinite(rows).all(axis=1) & (rows[:, 2:4] > 1).all(axis=1)].tolist()
         return [Face([x, y, x + w, y + h], score, np.reshape(marks, (-1, 2))) for x, y, w, h, *marks, score in faces]
@@ -165,10 +161,10 @@ def close_up(rgb: np.ndarray, box: Sequence[float], side: int, degrees: float = 
     return cv2.warpAffine(part, from_part, (_CLOSE_UP, _CLOSE_UP)), cv2.invertAffineTransform(forth)
 
 
-def _distinct(first: list[Detection], then: Iterable[Detection] | None = None) -> list[Detection]:
-    """Without those that repeat an earlier one. With `then`, all of `first` stay."""
-    kept = [] if then is None else list(first)
-    for face in first if then is None else then:
+def _distinct(first: list[Detection], then: Iterable[Detection]) -> list[Detection]:
+    """All of `first`, and those of `then` that repeat no earlier one."""
+    kept = list(first)
+    for face in then:
         if all(overlap(face.box, other.box) < _SAME for other in kept):
             kept.append(face)
     return kept

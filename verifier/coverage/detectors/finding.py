@@ -45,20 +45,16 @@ class FoundTargets:
             text = io.StringIO()
             for one in self.targets.on_frame(number):
                 made_by = "interpolated" if one.interpolated else "detector"
-                csv.writer(text).writerow(
-                    map(as_cell, (number, one.id, *one.box, one.type, True, made_by, one.doubtful))
-                )
+                cells = number, one.id, *one.box, one.type, True, made_by, one.doubtful
+                csv.writer(text).writerow(map(as_cell, cells))
             yield text.getvalue().encode()
-
-
-def load_detectors(contract: CoverageContract) -> dict[str, Detector]:
-    return {name: _load(name, contract) for name in dict.fromkeys(contract.find)}
 
 
 def find_targets(source: Source, contract: CoverageContract) -> FoundTargets:
     reading = TargetFile(f"what was found in {source.name}", *source.info.size, None, max_gap=contract.max_gap)
     declarations, counts, names = [], [], set()
-    for name, detector in load_detectors(contract).items():
+    detectors = {name: _load(name, contract) for name in dict.fromkeys(contract.find)}
+    for name, detector in detectors.items():
         sightings, scores, frames = _sightings(name, detector, source, reading)
         kept, earlier = [], len(declarations)
         for track in link(sightings, contract.max_gap):

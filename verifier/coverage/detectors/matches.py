@@ -63,10 +63,8 @@ class Matches(TextLines):
         merged: list[tuple[TextSpan, int]] = []
         for span, order in sorted(spans):
             if merged and span.start < (last := merged[-1][0]).end:
-                merged[-1] = (
-                    TextSpan(last.start, max(last.end, span.end), last.sure or span.sure),
-                    min(order, merged[-1][1]),
-                )
+                joined = TextSpan(last.start, max(last.end, span.end), last.sure or span.sure)
+                merged[-1] = joined, min(order, merged[-1][1])
             else:
                 merged.append((span, order))
         return [(self._matchers[order][0], span) for span, order in merged]

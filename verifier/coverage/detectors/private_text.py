@@ -38,12 +38,8 @@ def matchers(terms: Sequence[str]) -> list[tuple[str, Callable[[str], Iterator[T
 
 
 def _own(pattern: re.Pattern[str], text: str) -> Iterator[TextSpan]:
-    return (
-        TextSpan(*found.span())
-        for one in {text, unaccented(text)}
-        for found in pattern.finditer(one)
-        if found[0].strip()
-    )
+    for spelling in {text, unaccented(text)}:
+        yield from (TextSpan(*found.span()) for found in pattern.finditer(spelling) if found[0].strip())
 
 
 @cache
@@ -63,9 +59,8 @@ def _urls(text: str) -> Iterator[TextSpan]:
     for link in _links().match(text) or ():
         host, slash, _ = link.raw.lower().partition("/")
         # report.pdf has the form of a bare host, too.
-        if link.schema != "mailto:" and (
-            link.schema or slash or host.startswith("www.") or host.endswith(_COMMON_ENDINGS)
-        ):
+        is_address = link.schema or slash or host.startswith("www.") or host.endswith(_COMMON_ENDINGS)
+        if is_address and link.schema != "mailto:":
             yield TextSpan(link.index, link.last_index)
 
 
@@ -90,10 +85,12 @@ def _phones(text: str) -> Iterator[TextSpan]:
 def _cards(text: str) -> Iterator[TextSpan]:
     from stdnum import luhn
 
+    def is_valid(number: str) -> bool:
+        digits = re.sub(r"\D", "", number)
+        return 13 <= len(digits) <= 19 and luhn.is_valid(digits)
+
     for found in _CARD.finditer(text):
-        if span := _checked(
-            found, lambda part: 13 <= len(digits := re.sub(r"\D", "", part)) <= 19 and luhn.is_valid(digits)
-        ):
+        if span := _checked(found, is_valid):
             yield span
         elif not found[0].isdigit() and len(re.sub(r"\D", "", found[0])) >= 15:
             yield TextSpan(*found.span(), sure=False)
@@ -111,10 +108,8 @@ def _ibans(text: str) -> Iterator[TextSpan]:
 
 def _checked(found: re.Match[str], is_valid: Callable[[str], bool]) -> TextSpan | None:
     """Without the groups at its end that belong to whatever follows."""
-    ends = [group.end() for group in re.finditer(r"\w+", found[0])]
-    return next(
-        (TextSpan(found.start(), found.start() + end) for end in reversed(ends) if is_valid(found[0][:end])), None
-    )
+    ends = [group.end() for group in re.finditer(r"\w+", found[0]) if is_valid(found[0][: group.end()])]
+    return TextSpan(found.start(), found.start() + ends[-1]) if ends else None
 
 
 def _addresses(text: str) -> Iterator[TextSpan]:
