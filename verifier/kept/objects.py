@@ -101,6 +101,8 @@ def judge_object(
         what = "is intact"
     elif whole > 1 / DOUBT and (whole > DOUBT or not where):
         what = how if failed else f"{how}, or nearly so"
+    elif not where:  # a change beside it reaches it, too faintly to be a place in it
+        status, what = Status.REVIEW, "may have changed at its edge"
     else:
         what = f"{'changed' if failed else 'may have changed'} at {list(where[0])}"
         what += "" if failed or certain else " (a mask file would tell it from its backdrop)"

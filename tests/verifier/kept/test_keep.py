@@ -75,6 +75,13 @@ def test_an_object_that_was_harmed_fails(thing, candidate):
     assert (result.status, codes(result)) == ("FAIL", ["KEPT_CHANGED"])
 
 
+def test_a_change_that_only_touches_a_kept_box_is_for_review():
+    candidate = SOURCE.copy()
+    candidate[173:196, 203:246] = (20, 60, 200)
+    (kept,) = check(candidate, (144, 125, 238, 173)).kept
+    assert (kept.status, kept.message) == ("REVIEW", "the object at [144, 125, 238, 173] may have changed at its edge")
+
+
 def test_a_twin_does_not_stand_in_for_an_object_that_is_gone():
     result = check(np.hstack([np.full_like(SOURCE, 246), SOURCE]), BOX, source=np.hstack([SOURCE, SOURCE]))
     assert "is gone" in result.findings[0].message
