@@ -22,7 +22,7 @@ from .yolo_rows import Split, has_keypoints, split_rows
 
 _CLASS_FILES = ("classes.txt", "obj.names")  # LabelImg's and Darknet's
 _DATA_FILES = ("data.yaml", "dataset.yaml")  # Ultralytics'
-_OTHER_FILES = {*_CLASS_FILES, "train.txt", "val.txt", "valid.txt", "validation.txt", "test.txt"}
+_IMAGE_LISTS = {"train", "val", "valid", "validation", "test"}  # Darknet's, unless the source has an image so named
 # Where Ultralytics, Roboflow and CVAT put them.
 _INNER_FOLDER = re.compile(r"labels|obj_\w+_data|(train|val|valid|validation|test)\d*", re.IGNORECASE)
 _MAX_FILE_BYTES = 16 * 2**20  # thousands of polygons on one frame
@@ -48,6 +48,7 @@ class _DataFile(BaseModel):
 @dataclass
 class _DataSet:
     files: list[Path] = field(default_factory=list)
+    folders: set[Path] = field(default_factory=set)  # that were read, since links may lead to one again
     classes: dict[int, str] = field(default_factory=dict)
     keypoints: bool | None = None
     """None unless a data.yaml says."""
@@ -80,6 +81,7 @@ def _gather(folder: Path, found: _DataSet, reading: TargetFile) -> None:
     """From every split, since the frames of one video are dealt out among them."""
     from ...inputs.documents import Document
 
+    found.folders.add(folder.resolve())
     for file in (folder / name for name in _CLASS_FILES if (folder / name).is_file()):
         found.classes = dict(enumerate(line.strip() for line in islice(split_lines(_text(file, reading)), MAX_FRAME)))
     for file in (folder / name for name in _DATA_FILES if (folder / name).is_file()):
@@ -88,13 +90,16 @@ def _gather(folder: Path, found: _DataSet, reading: TargetFile) -> None:
         names = stated.names.items() if isinstance(stated.names, dict) else enumerate(stated.names)
         found.classes |= {number: str(name) for number, name in names}
         found.keypoints = stated.kpt_shape is not None
-    inner = [one for one in sorted(folder.glob("*/")) if _INNER_FOLDER.fullmatch(one.name) and not one.is_symlink()]
-    for one in inner:
-        _gather(one, found, reading)
-    if not inner:
-        found.files += [
-            one for one in sorted(folder.glob("[!.]*.[tT][xX][tT]")) if one.name.lower() not in _OTHER_FILES
-        ]
+    has_inner = False
+    for inner in sorted(folder.glob("*/")):
+        if _INNER_FOLDER.fullmatch(inner.name) and inner.resolve() not in found.folders:
+            has_inner = True
+            _gather(inner, found, reading)
+    if not has_inner:
+        images = reading.frames_by_stem() if reading.frame_names or reading.frame_count == 1 else {}
+        for file in sorted(folder.glob("[!.]*.[tT][xX][tT]")):
+            if file.name.lower() not in _CLASS_FILES and (file.stem in images or file.stem.lower() not in _IMAGE_LISTS):
+                found.files.append(file)
 
 
 def _text(file: Path, reading: TargetFile) -> str:
@@ -118,14 +123,12 @@ def _rows(text: str, prefix: str, frame: int, reading: TargetFile) -> Iterator[_
 
 def _frames(files: list[Path], reading: TargetFile) -> dict[Path, int]:
     """By the names of the source's own files, or else by the number that ends each name."""
-    if reading.frame_names or reading.frame_count == 1:
-        frames = reading.frames_by_stem()
-        if named := {file: frames[file.stem] for file in files if file.stem in frames}:
-            return named
-        if reading.frame_count == 1:
-            if len(files) > 1:
-                raise reading.error(None, "has no label file with the source's name. Name the right file.")
-            return {files[0]: 1}
+    if named := reading.frames_by_name({file.name: file.name for file in files}):
+        return {file: named[file.name] for file in files if file.name in named}
+    if reading.frame_count == 1:
+        if len(files) > 1:
+            raise reading.error(None, "has no label file with the source's name. Name the right file.")
+        return {files[0]: 1}
     parts = {file: re.fullmatch(r"(.*?)(\d{1,12})", file.stem) for file in files}
     if odd := next((file for file, match in parts.items() if not match or int(match[2]) > MAX_FRAME), None):
         raise reading.error(odd.name, "the name ends in no frame number. Name it like clip_12.txt, or remove it.")

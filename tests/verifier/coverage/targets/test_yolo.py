@@ -41,6 +41,23 @@ def test_a_still_or_a_folder_takes_the_files_of_its_own_names(tmp_path):
     assert "Name the folder" in refusal(tmp_path / "a.txt")
 
 
+def test_a_still_may_have_the_name_of_a_splits_list(tmp_path):
+    folder(tmp_path, {"test.txt": ROW, "other.txt": "0 0.5 0.5 0.1 0.2"})
+    assert list(boxes(load(tmp_path, frame_count=1, source_name="test.jpg")).values()) == [BOX]
+
+
+def test_names_that_are_out_of_step_with_a_folders_are_refused(tmp_path):
+    folder(tmp_path, {f"f_{number}.txt": ROW for number in (0, 1, 2)})
+    assert "out of step" in refusal(tmp_path, frame_names=["f_1.png", "f_2.png", "f_3.png"], frame_count=3)
+
+
+def test_a_split_that_is_a_link_is_read_once(tmp_path):
+    folder(tmp_path, {"elsewhere/v_19.txt": ROW, "labels/val/v_20.txt": ROW})
+    for link, to in (("train", "elsewhere"), ("valid", "labels/val"), ("val/test", ".")):
+        (tmp_path / "labels" / link).symlink_to(tmp_path / to)
+    assert list(boxes(load(tmp_path))) == [(19, "class 0-1"), (20, "class 0-1")]
+
+
 def test_boxes_are_linked_so_that_a_frame_without_a_file_is_checked(tmp_path):
     targets = load(folder(tmp_path, {"v_1.txt": f"{ROW} 0.91", "v_3.txt": f"{ROW} 0.8"}))
     assert [(target.box, target.interpolated) for target in targets.on_frame(2)] == [(BOX, True)]
