@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ...imaging.shapes import window
-from ...media import load_picture
 from ...oracles.ocr import Line, find_lines
 from ...outcomes import Box, missing_extra
 from ..boxes import area, shared_area
@@ -39,7 +38,7 @@ class Matches(TextLines):
         self._matchers = matchers(terms)
 
     def detect(self, rgb: np.ndarray) -> list[Detection]:
-        lines = find_lines(load_picture(rgb), (0, 0, rgb.shape[1], rgb.shape[0]), characters=True)
+        lines = find_lines(rgb, characters=True)
         found: list[Detection] = []
         for text, characters in _passages(lines):
             for kind, span in self._spans(text):
@@ -64,10 +63,8 @@ class Matches(TextLines):
         merged: list[tuple[TextSpan, int]] = []
         for span, order in sorted(spans):
             if merged and span.start < (last := merged[-1][0]).end:
-                merged[-1] = (
-                    TextSpan(last.start, max(last.end, span.end), last.sure or span.sure),
-                    min(order, merged[-1][1]),
-                )
+                joined = TextSpan(last.start, max(last.end, span.end), last.sure or span.sure)
+                merged[-1] = joined, min(order, merged[-1][1])
             else:
                 merged.append((span, order))
         return [(self._matchers[order][0], span) for span, order in merged]
