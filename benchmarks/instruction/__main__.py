@@ -9,7 +9,7 @@ import argparse
 
 from pixelfence.verifier import Contract
 
-from .accuracy import report_no_ops, report_planted, report_untouched, report_verdicts
+from .accuracy import report_no_ops, report_pasted_back, report_planted, report_untouched, report_verdicts
 from .cost import report_memory, report_time
 from .pairs import real_pairs
 
@@ -28,6 +28,7 @@ if "planted" in options.parts:
 if "no-ops" in options.parts:
     report_no_ops(pairs, contract)
     report_untouched(pairs, contract)
+    report_pasted_back(pairs, options.each, options.seed)
 if "cost" in options.parts:
     report_time(pairs, contract)
     report_memory()

@@ -13,7 +13,7 @@ from PIL import Image
 from pixelfence.verifier import Code, Contract, EditResult, Status, check_edit
 from pixelfence.verifier.edit.normalization import framing_of
 from pixelfence.verifier.imaging.alignment import inverse
-from pixelfence.verifier.imaging.shapes import grow
+from pixelfence.verifier.imaging.shapes import grow, window
 from pixelfence.verifier.outcomes import Box
 
 from ..drift.plants import KINDS, square
@@ -97,6 +97,25 @@ def report_untouched(pairs: list[RealPair], contract: Contract) -> None:
             result = _check(pair, pair.candidate, contract, [(x - reach, y - reach, x + reach, y + reach)])
             failed.append(any(finding.code is Code.REQUESTED_UNCHANGED for finding in result.findings))
     print(f"Boxes on an untouched part of a real output, failed as unchanged: {sum(failed)} of {len(failed)}")
+
+
+def report_pasted_back(pairs: list[RealPair], each: int, seed: int) -> None:
+    """The same no-op from a pipeline that resizes the output and pastes a square of it back, under `exact`."""
+    exact = Contract.from_file("exact").with_values({"min_requested_fraction": 1e-6})  # so that content alone decides
+    rng, said = np.random.default_rng(seed), defaultdict(Counter)
+    for pair in (pair for pair in pairs if pair.done and not pair.collateral):
+        returned = np.asarray(
+            Image.fromarray(pair.candidate).resize(pair.source.shape[1::-1], Image.Resampling.LANCZOS)
+        )
+        free = np.pad(pair.protected & ~pair.doubtful, 1).view(np.uint8)
+        clear = cv2.distanceTransform(free, cv2.DIST_C, 3)[1:-1, 1:-1] - _CLEAR_OF_BOXES
+        for reach in (32, 64, 100, 150):
+            for y, x in rng.permutation(np.argwhere(clear > reach))[:each].tolist():
+                box, pasted = (x - reach, y - reach, x + reach, y + reach), pair.source.copy()
+                pasted[window(box)] = returned[window(box)]
+                said[pair.name][_check(pair, pasted, exact, [box]).status.value] += 1
+    passing = [f"{name}: {counts['PASS']}" for name, counts in said.items() if counts["PASS"]]
+    print(f"Untouched squares of {len(said)} outputs, pasted back: {dict(sum(said.values(), Counter()))}", *passing)
 
 
 def _copies(pair: RealPair) -> Iterator[tuple[str, bytes | Image.Image]]:

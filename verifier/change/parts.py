@@ -18,7 +18,7 @@ from .network import EDGE, learnt_scores, plain_scores
 from .noise import fit_noise
 from .pasted import Pasted, as_sharp
 from .planes import CELL, FINE, Cells, cells_of, decode, tiles, touched
-from .slips import MOST_SLIP, in_place
+from .slips import MOST_SLIP, in_place, most_slip
 from .weights import weights
 
 PLAINLY_SAME = EDGE / 2  # from this score up, a subtle edit cannot be told from what an editor garbles
@@ -52,8 +52,8 @@ class RequestedPart:
         )
 
     @cached_property
-    def is_broad(self) -> bool:
-        return breadth(self.inside) > _BROAD
+    def breadth(self) -> float:
+        return breadth(self.inside)
 
     def core(self) -> RequestedPart:
         """Without the band along its edge where a paste-back leaves its seam."""
@@ -108,13 +108,15 @@ def part_score(
     enough: float,
     *,
     sharpness: bool = False,
-    slip: float = MOST_SLIP,
+    max_shift: float = 0,
 ) -> float:
     """The first score that is `enough`, or else the highest.
 
-    With `sharpness`, a blur or a sharpening is other content too. A move of up to `slip` pixels never is. A seam or
-    added grain may be the job, or all that the editor did, so most of the score must be left without them.
+    With `sharpness`, a blur or a sharpening is other content too. An editor's slip, or a move of up to
+    `max_shift` pixels, never is. A seam or added grain may be the job, or all that the editor did, so most of the score
+    must be left without them.
     """
+    slip = max(most_slip(change.size, part.breadth), max_shift)
 
     @cache
     def placed(frame: FrameFit, near: Box) -> np.ndarray:
@@ -152,11 +154,11 @@ def _scores(
     if (hairline := not part.holds(2)) or part.is_stroke:
         yield PLAINLY_SAME * min(moved[hottest] / _GLYPH / (1 if hairline else 3), 1)
     for box in dict.fromkeys([hottest, part.bbox] if moved[hottest] else []):
-        near = padded(box, round(2 * slip), change.size)
+        near = padded(box, round(slip) + MOST_SLIP, change.size)
         for frame, noise in change.fits:
             area = Pasted(*frame.read(near), part.within(near))
             recoloring = area.recoloring()
-            if part.is_broad:
+            if part.breadth > _BROAD:
                 yield EDGE * recoloring / _LEAST_RECOLORING
             # A blur carries some of a wire's colour out of its stroke, and no fit says just how much.
             least = _LEAST_RECOLORING + (float(area.before[area.zone].std(axis=0).max()) / 6 if part.is_stroke else 0)

@@ -23,7 +23,7 @@ _SIZES = 2 ** (np.arange(7) / 2)  # by which a picture was enlarged; the last is
 _LEAST_PIXELS = 400  # of the area, once reduced: 5x5 cells
 _EMPTY, _NEARLY_EMPTY = 0.52, 0.62  # of `_finest_share`: 0.73 at a picture's own size, and 0.42 at twice
 _UNTOUCHED = 0.995  # a likeness of fine detail that no round trip leaves: the source was as soft
-_MOST_GAIN = 0.14  # of contrast or saturation, as much as `drift` lets an editor move the latter
+_MOST_GAIN = 0.17  # of contrast or saturation: video's range read as full adds 0.16
 _TO_GRAY = np.full((3, 3), 1 / 3)
 _GRAINY = 1.2  # times the source's fine contrast; an autoencoder and a codec stay below
 # Each is a Gaussian's width and the share of it that is mixed in: from working at an eighth of the size to sharpening.

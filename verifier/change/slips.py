@@ -17,9 +17,15 @@ from .pasted import ALIKE, MOST_PIXELS, Pasted
 from .rendering import draw
 
 MOST_SLIP = 16  # pixels by which an editor's shift or zoom moves what it leaves alone
+_MOST_SLIP_SHARE = 0.025  # or this much of a large frame's longer side; real editors reach 0.021
 _SEARCHED = 96  # pixels a side; a zoom of a few percent moves little at this size
 _STILL = 0.05  # pixels
 _DAMPING = np.array([10, 10, 1] * 2) / 1000  # stripes fix one direction only, and a zoom is rarer than a shift
+
+
+def most_slip(frame: tuple[int, int], width: float) -> float:
+    """In pixels, for an area of this breadth. To move a narrow one further is how a retoucher covers it."""
+    return max(MOST_SLIP, min(_MOST_SLIP_SHARE * max(frame), width))
 
 
 def in_place(area: Pasted, most: float) -> Pasted:

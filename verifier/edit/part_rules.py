@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..change.map import still_map
 from ..change.network import EDGE
 from ..change.parts import PLAINLY_SAME, find_parts, left_over, part_score
-from ..change.slips import MOST_SLIP
 from ..imaging.blankness import CLEAR, blankness, is_cut_out
 from ..imaging.filters import seen as rendered
 from ..imaging.shapes import window
@@ -88,9 +88,10 @@ def _by_count(survey: Survey) -> list[MaskPart]:
 def _by_content(survey: Survey) -> list[MaskPart]:
     enough = DOUBT * survey.limits.get("min_requested_change", EDGE)
     change = survey.change() if "max_local_change" in survey.limits else still_map(survey.views())
-    slip, judged = max(MOST_SLIP, survey.max_shift), []
+    score = partial(part_score, change, sharpness=survey.sharpness_is_edit, max_shift=survey.max_shift)
+    judged = []
     for part in find_parts(survey.zones.requested):
-        top = part_score(change, part, survey.delta, enough, sharpness=survey.sharpness_is_edit, slip=slip)
+        top = score(part, survey.delta, enough)
         left = left_over(change, part) if top >= enough else 0
         judged.append(MaskPart(bbox=part.bbox, changed=top >= enough and left <= _MOST_LEFT, score=top, left_over=left))
     return judged

@@ -94,6 +94,22 @@ def test_a_faint_cast_on_a_long_band_is_no_edit(data):
     assert codes(pasted(source, encoded(to_bytes(source + 7.0), "JPEG", 90), band > 0)) == NO_OP
 
 
+@pytest.mark.parametrize("name", ["dog.png", "city.png", "mies.png"])
+def test_slightly_less_contrast_is_no_edit(data, name):
+    source = np.array(Image.open(data / "photos" / name).convert("RGB").resize((512, 512), Image.Resampling.LANCZOS))
+    middle = source[area := np.s_[96:416, 96:416]].mean(axis=(0, 1))
+    assert codes(pasted(source, encoded(to_bytes((source - middle) * 0.87 + middle), "JPEG", 92), area)) == NO_OP
+
+
+def test_a_real_editor_slips_further_in_a_larger_frame(data):
+    source, candidate = (
+        Image.open(next((data / "instruction/dreamomni-card").glob(f"{role}.*"))).convert("RGB")
+        for role in ("source", "candidate")
+    )
+    returned = np.array(candidate.resize(source.size, Image.Resampling.LANCZOS))
+    assert codes(pasted(np.array(source), returned, np.s_[800:1100, 300:600])) == NO_OP
+
+
 def test_a_thing_removed_near_the_edge_of_a_plain_area_did_not_slip_out_of_it():
     wall = to_bytes(np.random.default_rng(0).normal(180, 1, (256, 256, 3)))
     source = wall.copy()
