@@ -3,10 +3,12 @@
 To add a format, run `write_example` with the version that releases it, in a new folder under tests/stored.
 """
 
+import json
 import shutil
 
 import pytest
 
+from pixelfence.verifier import Contract, VerificationError
 from tests.pipelines import LOGO, edited, judged, rewrite, save, source, write_suite
 from tests.support import ROOT
 
@@ -59,3 +61,10 @@ def test_it_replays_and_its_lock_and_review_still_hold(stored, cli, tmp_path):
     assert cli("lock", "suite.yaml", "--check").code == 0
     assert {name: case.status for name, case in judged(tmp_path / "suite.yaml", "store").items()} == approved
     assert cli("run", "suite.yaml", "--case", "retried@1").code == 1
+
+
+def test_a_setting_that_is_gone_is_left_out_of_a_record_and_refused_in_a_file():
+    values = {"extend": "instruction", "reframe": {"min_matched": 0.3}}
+    assert Contract.model_validate_json(json.dumps(values)) == Contract.from_file("instruction")
+    with pytest.raises(VerificationError, match="`min_matched` is no longer a setting"):
+        Contract.from_values(values)

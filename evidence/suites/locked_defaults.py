@@ -12,6 +12,7 @@ from contextlib import suppress
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from ...verifier.inputs.retired import RETIRED
 from ...verifier.outcomes import VerificationError
 from ..records.cases import Fixture
 from ..store.store import sha256_of
@@ -36,7 +37,7 @@ def default_hashes(settings: BaseModel) -> dict[str, str]:
 
 def moved_defaults(settings: BaseModel, pinned: Mapping[str, str]) -> list[str]:
     now = {key: short_hash(value) for key, value, _ in _values(settings) if key in pinned}
-    return [key for key in pinned if now.get(key) != pinned[key]]
+    return [key for key in pinned if now.get(key) != pinned[key] and key.rpartition(".")[2] not in RETIRED]
 
 
 def short_hash(value: object) -> str:

@@ -43,7 +43,7 @@ def test_rows_come_in_release_order_and_hold_the_oracles_measures_too(cli, store
         ("v9", share, 0),
         ("v10", share, 0),
     ]
-    assert "blend.max_ring" in {row["rule"] for row in found["rows"]}
+    assert "blend.ring" in {row["rule"] for row in found["rows"]}
     assert {(s["case"], s["boundary"], s["release"], s["worse"]) for s in found["steps"]} == {(*key[:2], "v9", True)}
     rates = [(each["first_attempt_violation_rate"], each["latency"], each["cost"]) for each in found["releases"]]
     assert rates == [(0.5, 4, 0.5)] * 2 + [(1, 4, 0.5)] * 2

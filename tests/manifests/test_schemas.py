@@ -61,7 +61,7 @@ def test_a_coverage_contract_has_a_schema_of_its_own():
     "line",
     [
         "oracles: [object_removal, 'pixelfence.verifier.oracles.blend:Blend']",
-        "oracles: [{name: blend, gate: report, max_ring: 4}]",
+        "oracles: [{name: blend, gate: report, allow: [ring]}]",
         "oracles: [{name: text, required: SALE, forbidden: [19.99], protected: all}]",
         "oracles: [{name: restyle, text: {required: 2024}}]",
         "cases: [{id: 7, tiers: [1], attempts: [{request: 2}]}, {id: 1.5}]",
@@ -92,7 +92,7 @@ def test_the_schema_accepts_each_shorthand_that_the_loader_does(line):
         "cases: [{id: true}]",
         "mask: {path: mask.png, convention: grey}",
         "oracles: [{gate: report}]",
-        "oracles: [{name: blend, max_rings: 4}]",
+        "oracles: [{name: blend, allow: [rings]}]",
         "oracles: [{name: outpaint, canvas: 5}]",
         "contracts: {own: {channel_tolerance: 0}}",
         f"contracts: {{own: {{{LIMITS}, max_protected_delta: 256}}}}",

@@ -224,7 +224,7 @@ def test_the_overview_without_the_cases_says_what_the_report_says(copied, serve)
 
 
 def test_a_store_of_the_first_release_opens_whole():
-    [marker] = (ROOT / "tests" / "stored").rglob("store.json")
+    [marker] = (ROOT / "tests/stored/format-1").rglob("store.json")
     with serving(marker.parent, read_only=True) as served:
         runs = [run["run_id"] for run in served.get("runs")["runs"]]
         rows = [(run, row) for run in runs for row in served.get("overview", run=run)["rows"]]

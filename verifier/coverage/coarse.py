@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .changes.regions import LEAST_CHANGED
 from .contract import CoverageContract, RegionLimits
 from .frames import STEP
 from .results import FrameMeasurement, Region
@@ -43,5 +44,5 @@ def _clearly_large(region: Region, limits: RegionLimits) -> bool:
         right - left - 2 * STEP >= limits.min_width
         and bottom - top - 2 * STEP >= limits.min_height
         and region.area / 4 >= limits.min_area
-        and region.changed_ratio / 4 >= limits.min_changed_ratio
+        and region.changed_ratio / 4 >= LEAST_CHANGED
     )

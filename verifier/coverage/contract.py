@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ..inputs.files import StrPath, read_file
+from ..inputs.retired import without_retired
 from ..inputs.values import Fraction
 from ..outcomes import Code, Gate, Settings
 from .match_terms import checked_term, split_terms
@@ -28,16 +29,14 @@ class RegionLimits(Settings):
     min_width: int = Field(default=6, ge=1, description="Of its box, in pixels.")
     min_height: int = Field(default=6, ge=1, description="Of its box, in pixels.")
     max_area_fraction: Fraction = Field(default=1, description="The share of the frame that it may fill.")
-    min_changed_ratio: Fraction = Field(default=0.03, description="The share of its box that changed.")
     min_mean_difference: float = Field(default=2, ge=0, le=255, description="In 8-bit levels.")
     min_severity: float = Field(
         default=5.5,
         ge=0,
         description="Its mean difference or the detail it erased, against the codec noise measured in the same frame.",
     )
-    min_hidden_severity: float = Field(
-        default=2.5, ge=0, description="What is enough instead for a region that lies on a target measured as hidden."
-    )
+
+    _stored = model_validator(mode="before")(without_retired)
 
 
 class CoverageGates(Settings):

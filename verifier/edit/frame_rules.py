@@ -5,14 +5,16 @@ from __future__ import annotations
 from .areas import LocalChange
 from .survey import Asked, Observation, Survey
 
+LEAST_MATCHED = 0.1  # of the protected area's textured places; with fewer found again, it is another scene
 _ALL_OVER = 0.85  # of the frame; with less than the rest unchanged, nothing shows that the scene was kept
 _MOST_MOVED = 0.015  # of the frame, lost on one side and made up on the other; clean real edits reach 0.011
 
 
 def matched(survey: Survey, asked: Asked) -> Observation:
     value = survey.framing["matched"]
-    found = f"{value:.0%} of its protected detail was found again, and at least {asked.limit:.0%} must be"
-    return Observation(value, f"the scene was recomposed, or is another: {found}", _whole_frame(survey, 1 - value))
+    found = f"{value:.0%} of its protected detail was found again, and at least {LEAST_MATCHED:.0%} must be"
+    message = f"the scene was recomposed, or is another: {found}"
+    return Observation(value, message, _whole_frame(survey, 1 - value), limit=LEAST_MATCHED)
 
 
 def stretch(survey: Survey, asked: Asked) -> Observation:

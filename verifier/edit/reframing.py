@@ -9,6 +9,7 @@ from ..imaging.alignment.matrices import Size, center, chained, through, times
 from ..imaging.resampling import moved_back, require_resamplable, rescaled
 from ..media import Picture
 from ..outcomes import Transform
+from .frame_rules import LEAST_MATCHED
 from .sections import Reframe
 
 _SAME_RESOLUTION = 0.05  # within this, interpolation alone does not alias, and saves resampling twice
@@ -16,12 +17,13 @@ _WARP_NODES = (32, 32)  # a cubic is straight to a hundredth of a pixel between 
 
 
 def reframe(
-    source: Picture, candidate: Picture, protected: np.ndarray, limits: Reframe
+    source: Picture, candidate: Picture, protected: np.ndarray, limits: Reframe, *, moves: bool = True
 ) -> tuple[Picture, Picture, np.ndarray | None, Transform]:
     """Both pictures at one size, the pixels of those that the candidate shows, and what was done.
 
     The transform is estimated from protected pixels alone, and is one for the whole frame, so it cannot follow an
     object that moved. A scene that is not found again is only resized, and the rules then fail it.
+    Unless it `moves`, so is any other.
     """
     for picture in (source, candidate):
         require_resamplable(picture)
@@ -30,7 +32,7 @@ def reframe(
     matched = 1.0 if found.matched is None else found.matched
     matrix, warp = aligner.plain, None
     most_warp = limits.max_warp * max(source.size)
-    if matched >= limits.min_matched:
+    if moves and matched >= LEAST_MATCHED:
         matrix = found.matrix
         warp = aligner.warp(matrix, most_warp, _WARP_NODES) if most_warp and found.misfit > 1e-4 else None
     plain = warp is None and np.allclose(matrix, aligner.plain)
@@ -45,8 +47,8 @@ def reframe(
         rescaled(candidate, times(candidate.size, reduction)) if reduction.min() < 1 - _SAME_RESOLUTION else candidate
     )
     onto = chained(stretched(candidate.size, reduced.size), matrix, stretched(size, source.size)).round(9)
-    moves = None if warp is None else warp * np.float32(np.array(size) / source.size)
-    after, seen = moved_back(reduced, before, onto, moves)
+    bends = None if warp is None else warp * np.float32(np.array(size) / source.size)
+    after, seen = moved_back(reduced, before, onto, bends)
     return before, after, None if seen.all() else seen, transform
 
 

@@ -75,7 +75,7 @@ RULES = (
         "fraction",
         frame.matched,
         at_least=True,
-        calibrated=False,
+        follows="reframe.max_stretch",
     ),
     Rule("reframe.max_stretch", Code.RECOMPOSED, "Stretch", "fraction", frame.stretch, tightest=0.01),
     Rule("reframe.max_warp", Code.RECOMPOSED, "Tilt", "fraction", frame.tilt, calibrated=False),

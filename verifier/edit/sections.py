@@ -7,6 +7,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from ..imaging.shapes import Polygon, WrittenBox
+from ..inputs.retired import without_retired
 from ..inputs.values import Fraction, Level
 from ..outcomes import Gate, Settings
 
@@ -64,9 +65,6 @@ class Registration(Settings):
 class Reframe(Settings):
     """Permits a candidate of another size, slightly zoomed, shifted, cropped, padded or warped."""
 
-    min_matched: Fraction = Field(
-        default=0.1, description="The share of the protected area's textured places that must be found again."
-    )
     max_stretch: Fraction = Field(default=0.08, description="By how much one axis may be zoomed more than the other.")
     max_warp: float = Field(
         default=0.006,
@@ -80,6 +78,8 @@ class Reframe(Settings):
         default=128, ge=1, description="The fewest pixels that the candidate may give to the source's longer side."
     )
     gate: Gate = "block"
+
+    _stored = model_validator(mode="before")(without_retired)
 
 
 class ChangeLimits(Settings):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from . import interior, joins
 from .closeup import Closeup
 from .fill import pixels_alike
 from .ghost import find_ghost
-from .judging import Judging, Step, requested_area
+from .judging import Judging, Step, limit_of, requested_area
 from .protocol import Oracle, OracleInput, OracleVerdict
 from .rim import Rim
 from .tone_step import ToneSteps
@@ -30,6 +30,10 @@ _FEWEST_PIXELS = 64
 _FEWEST_POINTS = 24
 
 
+Trait = Literal["ring", "break", "lost_lines", "softness", "grain", "fade"]
+_MOST: dict[Trait, float] = {"ring": 5, "break": 1.2, "lost_lines": 0.65, "softness": 0.82, "grain": 1.5, "fade": 0.6}
+
+
 class _Gauge(NamedTuple):
     rule: str
     value: float
@@ -42,14 +46,9 @@ class _Gauge(NamedTuple):
 class Blend(Oracle):
     max_brightness_step: Step = 6
     max_color_step: Step = 8
-    max_ring: Step = 5
-    max_break: Step = 1.2
-    max_lost_lines: Fraction = 0.65
-    max_softness: Fraction = 0.82
-    max_grain: Step = 1.5
-    max_fade: Fraction = 0.6
     max_ghost: Fraction = 0.1
     max_blank_fraction: Fraction = BLANK_SHARE
+    allow: tuple[Trait, ...] = ()
 
     def judge(self, given: OracleInput) -> OracleVerdict:
         area = requested_area(given, "the area that was edited")
@@ -63,11 +62,13 @@ class Blend(Oracle):
         rim = Rim(patch)
         tones = list(self._tone(patch, rim))
         for rule, value, limit, fault, where, doubtful in (*tones, *self._content(patch), *self._edge(patch, rim)):
+            if (name := rule.partition(".")[0]) in self.allow:
+                continue
             if judging.at_most(rule, round(value, 2), limit, fault) and value > doubtful * limit:
-                judging.doubt(f"{fault}, which may show: {value:.2g} is near {rule} {limit:g}")
+                judging.doubt(f"{fault}, which may show: {value:.2g} is near {limit_of(rule, limit)}")
             if value > doubtful * limit:
-                judging.mark(rule.partition(".")[0].removeprefix("max_").replace("_", " "), where, patch.box)
-        if self.max_softness < 1 and (lacking := interior.detail_lacking(patch)) > _BLURRED:
+                judging.mark(name.removeprefix("max_").replace("_", " "), where, patch.box)
+        if "softness" not in self.allow and (lacking := interior.detail_lacking(patch)) > _BLURRED:
             judging.doubt(f"the patch may be blurred all over: it lacks {lacking:.0%} of the detail round it")
         remark = "" if tones else "; it ends on an outline, so its tone was not compared"
         return judging.verdict(f"the patch belongs to the picture{remark}")
@@ -81,9 +82,6 @@ class Blend(Oracle):
         held = judging.at_most("max_blank_fraction", blank.share, limit, f"the patch is {blank.kind}")
         if blank.box and (hole or not held):
             judging.point("blank", blank.box)
-
-    def _reading(self, rule: str, value: float, fault: str, where: np.ndarray) -> _Gauge:
-        return _Gauge(rule, value, getattr(self, rule), fault, where)
 
     def _tone(self, patch: Closeup, rim: Rim) -> Iterator[_Gauge]:
         steps = ToneSteps(patch, rim)
@@ -101,38 +99,46 @@ class Blend(Oracle):
         share, ghost = find_ghost(patch)
         where = patch.area & (blur(ghost, 4) > 0.1)
         yield _Gauge("max_ghost", share, self.max_ghost, "the original shows through the patch", where, 1)
-        yield self._reading("max_fade", interior.fade(patch), "the patch fades out at the frame's side", patch.area)
+        yield _trait("fade", interior.fade(patch), "the patch fades out at the frame's side", patch.area)
         fault = "the patch has no edge as sharp as the picture's"
-        yield _Gauge("max_softness.inside", interior.softness(patch), self.max_softness, fault, patch.area, _SOFT)
+        yield _trait("softness", interior.softness(patch), fault, patch.area)._replace(
+            rule="softness.inside", doubtful=_SOFT
+        )
 
     def _edge(self, patch: Closeup, rim: Rim) -> Iterator[_Gauge]:
         ring = joins.ring(patch, rim)
         fault = f"a {'dark' if ring < 0 else 'light'} ring runs along the patch's edge"
-        yield self._reading("max_ring", abs(ring), fault, rim.drawn(rim.points))
+        yield _trait("ring", abs(ring), fault, rim.drawn(rim.points))
         if not joins.follows_outline(patch, rim):
             yield from self._crossing(patch, rim)
         lost, grain = joins.texture(patch, rim)
         softness = max(_median(lost, rim.points, 0.3), 0)
-        yield self._reading("max_softness", softness, "the patch is softer than the picture", patch.area)
+        yield _trait("softness", softness, "the patch is softer than the picture", patch.area)
         levels = max(interior.grain(patch), *(_median(grain, points, 0.5) for points in (rim.points, *rim.stretches())))
-        yield self._reading("max_grain", levels, "the patch is grainier than its surroundings", patch.area)
+        yield _trait("grain", levels, "the patch is grainier than its surroundings", patch.area)
 
     def _crossing(self, patch: Closeup, rim: Rim) -> Iterator[_Gauge]:
         breaks = joins.breaks(patch, rim)
         levels = float(breaks[rim.points].sum()) / max(len(rim.points), 1)
-        yield self._reading("max_break", levels, "the picture breaks at the patch's edge", rim.drawn(breaks > 0))
+        yield _trait("break", levels, "the picture breaks at the patch's edge", rim.drawn(breaks > 0))
         levels, points = max(
             ((float(breaks[points].mean()), points) for points in rim.stretches()),
             key=lambda found: found[0],
             default=(0.0, rim.points),
         )
         fault = "the picture breaks along a stretch of the patch's edge"
-        yield _Gauge("max_break.stretch", levels, 2 * self.max_break, fault, rim.drawn(points[breaks[points] > 0]))
+        yield _trait("break", levels, fault, rim.drawn(points[breaks[points] > 0]))._replace(
+            rule="break.stretch", limit=2 * _MOST["break"]
+        )
         lines = joins.lost_lines(patch, rim)
         crossing = np.count_nonzero(np.isfinite(lines)) + _FEWEST_POINTS  # one line says little
         share = float(np.nansum(lines)) / crossing
         fault = "lines that cross the patch's edge do not go on in their place"
-        yield self._reading("max_lost_lines", share, fault, rim.drawn(lines > 0.5))
+        yield _trait("lost_lines", share, fault, rim.drawn(lines > 0.5))
+
+
+def _trait(name: Trait, value: float, fault: str, where: np.ndarray) -> _Gauge:
+    return _Gauge(name, value, _MOST[name], f"{fault} (if that is meant, set `allow: [{name}]`)", where)
 
 
 def _median(values: np.ndarray, points: np.ndarray, least: float) -> float:

@@ -32,7 +32,7 @@ class Judging:
     content: list[OracleContent] = field(default_factory=list)
 
     def at_most(self, rule: str, value: float, limit: float, fault: str) -> bool:
-        message = f"{fault}: {value:.6g} exceeds {rule} {limit:g}"
+        message = f"{fault}: {value:.6g} exceeds {limit_of(rule, limit)}"
         self.ruling.at_most(rule, float(value), limit, "block", Code.ORACLE_FAILED, message)
         return value <= limit
 
@@ -77,6 +77,11 @@ class Judging:
             notes=tuple(self.notes),
             content=tuple(self.content),
         )
+
+
+def limit_of(rule: str, limit: float) -> str:
+    """With its name if it is a setting."""
+    return f"{rule} {limit:g}" if rule.startswith("max_") else f"{limit:g}"
 
 
 def cannot_run(reason: str) -> VerificationError:

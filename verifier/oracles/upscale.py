@@ -22,6 +22,8 @@ _SAME_SHAPE = 0.01  # upscalers round each side to a multiple of 8
 _EDGE_SHARE = 0.05  # of the picture: its steepest pixels
 _FAINT_EDGE = 8  # levels for each source pixel
 _FILTERED, _MAYBE_FILTERED = 0.4, 0.6  # own detail: upscalers have over 0.65, and an unsharp mask mostly under 0.3
+_MOST_STEP = 3.5  # levels of tone, along a straight line
+_MOST_BREAK = 1.5  # times as much as its neighbours that a row or a column jumps
 _MOST_SAMPLES, _CLOSE_SIDE = 1_000_000, 384
 
 
@@ -29,8 +31,6 @@ class Upscale(Oracle):
     scale: Annotated[float, Field(gt=1, le=64)] | None = None
     max_local_change: Score = 4
     max_color_shift: Step = 6
-    max_seam_step: Step = 3.5
-    max_seam_break: Score = 1.5
     min_sharpness: Annotated[float, Field(ge=0, le=100)] = 1.02
 
     def judge(self, given: OracleInput) -> OracleVerdict:
@@ -55,12 +55,13 @@ class Upscale(Oracle):
         small, large = (cv2.cvtColor(seen(picture), cv2.COLOR_RGB2GRAY) for picture in (source, candidate))
         plain = cv2.resize(small, candidate.size, interpolation=cv2.INTER_LANCZOS4)
         step, jump = tone_seam(seen(source), seen(reduced)), broken_seam(plain, large, scale)
-        for rule, value, box, fault in (
-            ("max_seam_step", step.value, resized_box(step.box, source.size, candidate.size), "tiles differ in tone"),
-            ("max_seam_break", jump.value, jump.box, "the picture breaks along a tile's edge"),
+        stepped = resized_box(step.box, source.size, candidate.size)
+        for rule, value, limit, box, fault in (
+            ("seam_step", step.value, _MOST_STEP, stepped, "tiles differ in tone"),
+            ("seam_break", jump.value, _MOST_BREAK, jump.box, "the picture breaks along a tile's edge"),
         ):
-            if (limit := getattr(self, rule)) < value <= DOUBT * limit:
-                judging.doubt(f"{fault}, or a line of the scene was redrawn: {value:g} is just over {rule} {limit:g}")
+            if limit < value <= DOUBT * limit:
+                judging.doubt(f"{fault}, or a line of the scene was redrawn: {value:g} is just over {limit:g}")
             elif judging.at_most(rule, value, limit, fault):
                 continue
             judging.point("seam", box)

@@ -129,8 +129,7 @@ class ClipFraming:
         if contract.reframe:
             # A frame that is free is only resized, or it would be aligned by the very thing that may move.
             resized = free and not (contract.strict_regions or contract.changes)
-            limits = {"max_warp": 0} | ({"min_matched": np.inf} if resized else {})
-            self._align(probes, contract.reframe.model_copy(update=limits))
+            self._align(probes, contract.reframe.model_copy(update={"max_warp": 0}), moves=not resized)
         tags = [_matrix(frame) for frame in probes[0][2:]]
         self._reading = ColorReading(tags[0] or tags[1] or BT601, tags[1] or tags[0] or BT601)
         self._guessed = contract.max_local_change is not None and not all(tags)
@@ -161,13 +160,13 @@ class ClipFraming:
             self._layout = ClipLayout(mask, zones if seen is None else zones.within(seen))
         return self._layout
 
-    def _align(self, probes: Sequence[Paired], limits: Reframe) -> None:
+    def _align(self, probes: Sequence[Paired], limits: Reframe, *, moves: bool) -> None:
         found = []
         for pair in probes:
             mask = self._masks.on(pair.source_number)
             mask = mask if mask.requested.mean() < _MOSTLY else no_mask(self.source_size)
             pictures = picture_of(pair.before.rgb()), picture_of(pair.after.rgb())
-            before, after, seen, transform = reframe(*pictures, ~mask.requested, limits)
+            before, after, seen, transform = reframe(*pictures, ~mask.requested, limits, moves=moves)
             found.append(
                 (np.array(transform.parameters["matrix"]), NormalizedPair(before, after, (transform,), seen), mask)
             )

@@ -83,8 +83,8 @@ def test_blacking_out_the_only_bright_thing_is_no_grade():
 
 
 def test_a_thin_diagonal_changes_too_little_of_its_box():
-    scratched = cv2.line(FRAME.copy(), (10, 10), (110, 110), (255, 0, 255), 1)
-    result = check_coverage(FRAME, scratched, contract=CoverageContract(regions={"min_changed_ratio": 0.2}))
+    page = np.full((400, 400, 3), 128, np.uint8)
+    result = check_coverage(page, cv2.line(page.copy(), (10, 10), (390, 390), (255, 0, 255), 1))
     assert result.worst_frames[0].regions[0].rejected == ("min_changed_ratio",)
 
 

@@ -53,7 +53,7 @@ def test_steps_that_cancel_out_round_the_edge_fail():
 @pytest.mark.parametrize(("change", "word"), [(-15, "dark ring"), (15, "light ring")])
 def test_a_ring_along_the_edge_is_measured(change, word):
     result = run(FILL + change * (disc(48) & ~disc(44))[..., None])
-    (ring,) = (measure.value for measure in result.measures if measure.rule == "max_ring")
+    (ring,) = (measure.value for measure in result.measures if measure.rule == "ring")
     assert (word in result.message, ring) == (True, pytest.approx(15, abs=4))
 
 
@@ -61,17 +61,17 @@ def test_lines_must_go_on_in_their_place_even_under_a_feather():
     lined = paste(GROUND, GROUND - 60.0, np.indices((SIDE, SIDE))[0] % 24 < 4)
     source, weight = paste(lined, SOURCE, disc(20)), blurred(disc(50).astype(np.float32), 3)[..., None]
     verdicts = [run(weight * np.roll(lined, by, 0) + (1 - weight) * lined, source, disc(55)) for by in (0, 8)]
-    assert [broken(result) for result in verdicts] == [set(), {"max_lost_lines"}]
+    assert [broken(result) for result in verdicts] == [set(), {"lost_lines"}]
 
 
 def test_a_short_hard_break_is_not_averaged_away():
     wedge = (abs(np.indices((SIDE, SIDE))[1] - 80) < 10) & (np.indices((SIDE, SIDE))[0] < 60)
-    assert "max_break" in broken(run(paste(FILL, FILL - 100.0, wedge), GROUND))
+    assert "break" in broken(run(paste(FILL, FILL - 100.0, wedge), GROUND))
 
 
 def test_a_soft_or_a_grainy_patch_fails():
-    assert broken(run(blurred(FILL, 3))) == {"max_softness"}
-    assert broken(run(FILL + np.random.default_rng(0).normal(0, 9, (SIDE, SIDE, 1)))) == {"max_grain"}
+    assert broken(run(blurred(FILL, 3))) == {"softness"}
+    assert broken(run(FILL + np.random.default_rng(0).normal(0, 9, (SIDE, SIDE, 1)))) == {"grain"}
 
 
 @pytest.mark.parametrize("end", [0, 255])
@@ -80,7 +80,7 @@ def test_a_new_strip_may_not_fade_out_at_the_frames_side(end):
     strip, weight = columns >= 90, ((columns[..., None] - 130) / 29).clip(0, 1)
     padded = paste(GROUND, end, strip)
     assert run(GROUND, padded, strip).status == "PASS"
-    assert "max_fade" in broken(run(weight * end + (1 - weight) * GROUND, padded, strip))
+    assert "fade" in broken(run(weight * end + (1 - weight) * GROUND, padded, strip))
 
 
 def test_a_gray_patch_that_follows_an_outline_does_not_pass():
@@ -141,8 +141,8 @@ def test_a_real_paste_back_passes_at_any_size_and_its_ghost_fails(data, folder):
 def test_grain_is_seen_in_a_patch_that_ends_on_an_outline():
     ground, thing = plain(220), plain(90) + np.linspace(0, 40, SIDE).astype(np.uint8)[:, None]
     source, grain = paste(ground, (160, 160, 160), disc(60)), np.random.default_rng(0).normal(0, 5, (SIDE, SIDE, 1))
-    assert "max_grain" not in broken(run(thing, source, disc(60)))
-    assert "max_grain" in broken(run(thing + grain, source, disc(60)))
+    assert "grain" not in broken(run(thing, source, disc(60)))
+    assert "grain" in broken(run(thing + grain, source, disc(60)))
 
 
 def test_a_new_background_may_end_on_the_subjects_outline(data):
@@ -154,3 +154,9 @@ def test_a_patch_that_is_blurred_all_over_does_not_pass(data):
     area = cv2.circle(np.zeros(source.shape[:2], np.uint8), (150, 150), 70, 1, -1) > 0
     candidate = np.where(area[..., None], cv2.GaussianBlur(source, (0, 0), 6), source)
     assert "blurred all over" in str(judge("blend", source, candidate, area).findings)
+
+
+def test_a_trait_that_is_meant_can_be_allowed_and_the_others_still_count():
+    soft, grainy = blurred(FILL, 3), FILL + np.random.default_rng(0).normal(0, 9, (SIDE, SIDE, 1))
+    assert "set `allow: [softness]`" in run(soft).message
+    assert (run(soft, allow=["softness"]).status, broken(run(grainy, allow=["softness"]))) == ("PASS", {"grain"})

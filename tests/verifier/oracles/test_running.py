@@ -122,7 +122,7 @@ class Reader(Oracle):
     ("written", "cause"),
     [
         ("object-removal", "Did you mean `object_removal`?"),
-        ({"name": "blend", "max_rng": 1}, "Did you mean `max_ring`?"),
+        ({"name": "blend", "max_gost": 1}, "Did you mean `max_ghost`?"),
         ({"name": "blend", "gat": "review"}, "Did you mean `gate`?"),
         ({"name": "restyle", "text": {"requird": "a"}}, "Did you mean `required`?"),
         ({"name": "blend", "max_ghost": 15}, "less than or equal to 1"),

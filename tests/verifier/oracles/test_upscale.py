@@ -50,14 +50,14 @@ def test_a_seam_between_tiles_is_located(pair, turned):
     source, photo = pair
     photo[:, 288:] = cv2.add(photo[:, 288:], (7, 7, 7, 0))
     result = judge("upscale", *(cv2.transpose(each) if turned else each for each in (source, photo)))
-    assert "max_seam_step" in broken(result)
+    assert "seam_step" in broken(result)
     assert next(box.bbox for box in result.boxes if box.label == "seam")[turned] == pytest.approx(288, abs=18)
 
 
 def test_a_hairline_between_tiles_breaks_the_picture(pair):
     source, photo = pair
     photo[:, 288] = cv2.add(photo[:, 288], 12)
-    assert "max_seam_break" in broken(judge("upscale", source, photo))
+    assert "seam_break" in broken(judge("upscale", source, photo))
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ from .change import UNIT, FrameChange
 from .erasure import erasure
 from .surroundings import SPILL, outside
 
+LEAST_CHANGED = 0.03  # of a region's box; less is a scratch across it
+_HIDDEN_SEVERITY = 2.5  # enough on a target whose detail is gone
 _BRIDGE = np.ones((5, 5), np.uint8)  # a blur changes nothing where it crosses the original; this spans 8 px of that
 _SURE_AREA = 400  # pixels; in smaller regions noise peaks higher, by about the fourth root of the shortfall
 _SPECK_LEVELS = 24  # what is fainter than this and too small to accept is noise, and too frequent to list
@@ -115,13 +117,13 @@ def _region(part: _Part, severity: float, frame: Planes, limits: RegionLimits) -
     box = columns.start * step, rows.start * step, min(columns.stop * step, width), min(rows.stop * step, height)
     area = min(cv2.countNonZero(part.shape) * step**2, (box[2] - box[0]) * (box[3] - box[1]))
     ratio = part.changed / part.shape.size
-    least = min(limits.min_severity, limits.min_hidden_severity) if part.on_hidden else limits.min_severity
+    least = min(limits.min_severity, _HIDDEN_SEVERITY) if part.on_hidden else limits.min_severity
     met = {
         "min_area": area >= limits.min_area,
         "min_width": box[2] - box[0] >= limits.min_width,
         "min_height": box[3] - box[1] >= limits.min_height,
         "max_area_fraction": area <= limits.max_area_fraction * width * height,
-        "min_changed_ratio": ratio >= limits.min_changed_ratio,
+        "min_changed_ratio": ratio >= LEAST_CHANGED,
         "min_mean_difference": part.difference >= limits.min_mean_difference,
         "min_severity": severity >= least,
     }
