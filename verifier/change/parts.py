@@ -25,8 +25,9 @@ PLAINLY_SAME = EDGE / 2  # from this score up, a subtle edit cannot be told from
 _GLYPH = 28  # levels in a cell; a changed digit has more, so such a part is never plainly the same
 _PRINT, _FEWEST_LIKE, _MOST_UNEVEN = 6, 12, 10  # levels of texture; cells; the most that garbled print reaches
 _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
-_LEAST_RECOLORING = 8.3  # levels in one channel; real editors tint what they leave alone by up to 7
+_LEAST_RECOLORING = 12.5  # levels in one channel; real editors often tint what they leave alone by 10 to 12
 _BROAD = 48  # pixels; no slip or blur moves the mean colour of a part that is about twice as wide
+_ONE_THING = 24  # pixels of breadth; a narrower part may be all one subtle edit, which would be taken for its tone
 _CAUTION = 1.5  # the plain bounds err towards a change, which here would be towards a PASS
 _SOFTER, _SHARPER = 0.7, 1.16  # the range of fine contrast that an autoencoder and a codec keep
 _WIDEST_STROKE = 16  # pixels; a part this narrow, and four times as long, was traced over something
@@ -168,8 +169,7 @@ def _scores(
                 yield EDGE * max((1 - kept) / (1 - _SOFTER), (kept - 1) / (_SHARPER - 1))
             area = as_sharp(area, grainless=grainless)
             yield EDGE * min(recoloring, area.recoloring()) / least
-            large = part.area > _BROAD * sum(part.inside.shape)  # too large to be all one subtle edit, even as a band
-            cells = (area.without_tone() if large else area).cells()
+            cells = (area.without_tone() if part.breadth > _ONE_THING else area).cells()
             # An edit must stand out from what any editor would have left, however little the rest of this pair differs.
             usual = np.maximum.reduce([fit_noise(cells), noise, weights()["usual"]])
             yield float(plain_scores(cells, usual).max()) / _CAUTION

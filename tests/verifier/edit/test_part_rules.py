@@ -186,8 +186,10 @@ def test_a_real_edit_pasted_back_holds_other_content(data, name):
     assert pasted(source, candidate, mask >= 128, max_blank_fraction=None).status == "PASS"
 
 
-def test_a_faint_recolouring_is_an_edit(dog):
-    assert pasted(dog, to_bytes(dog + np.array([10.0, 0, 0]))).status == "PASS"
+@pytest.mark.parametrize("area", [np.s_[160:400, 160:400], np.s_[200:264, 200:264]], ids=["large", "small"])
+@pytest.mark.parametrize(("levels", "status"), [(12, "REVIEW"), (16, "PASS")])
+def test_a_tint_is_an_edit_once_it_is_stronger_than_an_editors_own(dog, area, levels, status):
+    assert pasted(dog, to_bytes(dog - np.array([levels, 0.0, 0])), area).status == status
 
 
 @pytest.mark.parametrize(("reach", "right"), [(7, {"PASS", "REVIEW"}), (16, {"PASS"}), (60, {"PASS"})])
