@@ -18,13 +18,14 @@ from .network import EDGE, learnt_scores, plain_scores
 from .noise import fit_noise
 from .pasted import Pasted, as_sharp
 from .planes import CELL, FINE, Cells, cells_of, decode, tiles, touched
-from .slips import MOST_SLIP, in_place, most_slip
+from .slips import in_place, most_slip
 from .weights import weights
 
 PLAINLY_SAME = EDGE / 2  # from this score up, a subtle edit cannot be told from what an editor garbles
 _GLYPH = 28  # levels in a cell; a changed digit has more, so such a part is never plainly the same
 _PRINT, _FEWEST_LIKE, _MOST_UNEVEN = 6, 12, 10  # levels of texture; cells; the most that garbled print reaches
 _PIECE = 256  # pixels a side; one piece of a real edit is usually proof enough
+_MARGIN = 16  # pixels round it that the filters read
 _LEAST_RECOLORING = 12.5  # levels in one channel; real editors often tint what they leave alone by 10 to 12
 _BROAD = 48  # pixels; no slip or blur moves the mean colour of a part that is about twice as wide
 _ONE_THING = 24  # pixels of breadth; a narrower part may be all one subtle edit, which would be taken for its tone
@@ -121,11 +122,13 @@ def part_score(
 
     @cache
     def placed(frame: FrameFit, near: Box) -> np.ndarray:
-        return in_place(Pasted(*frame.read(near), part.within(near)), slip).before
+        x, y, _, _ = wide = padded(near, round(slip), change.size)
+        moved = in_place(Pasted(*frame.read(wide), part.within(wide)), slip).before
+        return np.ascontiguousarray(moved[near[1] - y : near[3] - y, near[0] - x : near[2] - x])
 
     def highest(part: RequestedPart, *, grainless: bool) -> float:
         top = 0.0
-        for score in _scores(change, part, delta, placed, slip, sharpness=sharpness, grainless=grainless):
+        for score in _scores(change, part, delta, placed, sharpness=sharpness, grainless=grainless):
             if (top := max(top, round(score, 2))) >= enough:
                 break
         return top
@@ -142,7 +145,6 @@ def _scores(
     part: RequestedPart,
     delta: np.ndarray,
     placed: Callable[[FrameFit, Box], np.ndarray],
-    slip: float,
     *,
     sharpness: bool,
     grainless: bool,
@@ -155,7 +157,7 @@ def _scores(
     if (hairline := not part.holds(2)) or part.is_stroke:
         yield PLAINLY_SAME * min(moved[hottest] / _GLYPH / (1 if hairline else 3), 1)
     for box in dict.fromkeys([hottest, part.bbox] if moved[hottest] else []):
-        near = padded(box, round(slip) + MOST_SLIP, change.size)
+        near = padded(box, _MARGIN, change.size)
         for frame, noise in change.fits:
             area = Pasted(*frame.read(near), part.within(near))
             recoloring = area.recoloring()
