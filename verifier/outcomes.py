@@ -48,6 +48,9 @@ class Status(StrEnum):
         return {Status.PASS: 0, Status.FAIL: 1, Status.ERROR: 2, Status.REVIEW: 3}[self]
 
 
+STATUS_UNDER: dict[Gate, Status] = {"block": Status.FAIL, "review": Status.REVIEW, "report": Status.PASS}
+
+
 class Code(StrEnum):
     """Why a result is not a plain PASS. Members from SIZE_MISMATCH on mean that something could not be evaluated."""
 
@@ -160,7 +163,7 @@ class Finding(Record):
         """What this finding does to a verdict. No gate softens an error."""
         if self.code.is_error:
             return Status.ERROR
-        return {"block": Status.FAIL, "review": Status.REVIEW, "report": Status.PASS}[self.gate]
+        return STATUS_UNDER[self.gate]
 
 
 class Hint(Record):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...verifier.coverage.boxes import area, shared_area
+from ...verifier.imaging.boxes import area, shared_area
 from ...verifier.measured import Place
 from ...verifier.outcomes import Box
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ...evidence.records.cases import BoundaryResult
 from ...evidence.records.evidence_level import EvidenceLevel
-from ...verifier.coverage.boxes import shared_area
+from ...verifier.imaging.boxes import shared_area
 from ...verifier.imaging.shapes import padded
 from ...verifier.measured import Place
 from ...verifier.outcomes import Box, Status

@@ -14,7 +14,7 @@ from ...evidence.analysis.reviews.decided import cases_named, decided
 from ...evidence.analysis.wording import counted
 from ...evidence.records.runs import RunInfo
 from ...evidence.store.runs import StoredRun, run_info
-from ...verifier.outcomes import Finding, Record, Status, verdict, worst
+from ...verifier.outcomes import STATUS_UNDER, Finding, Record, Status, verdict, worst
 from ..html.case_page import case_page, in_run
 from ..html.page_data import Overview, Row
 from ..html.rows import BAD_STATUSES, brief_row, row_of
@@ -105,7 +105,7 @@ def _tags(info: RunInfo) -> list[str]:
 def tally_of(opened: OpenStore, run: StoredRun) -> RunTally:
     """The verdict that a schedule would give. The history is read only where it could make that worse."""
     summary = run.summary
-    at_worst = {"block": Status.FAIL, "review": Status.REVIEW, "report": Status.PASS}[summary.range_gate]
+    at_worst = STATUS_UNDER[summary.range_gate]
     ranges = _out_of_range(opened, summary.suite) if at_worst.severity > summary.status.severity else {}
     found = ranges.get(summary.joins or (summary.run_id,), [])
     status = worst([summary.status, verdict(found)])

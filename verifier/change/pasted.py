@@ -65,7 +65,7 @@ class Pasted(NamedTuple):
 
     def without_cast(self) -> Pasted:
         cast = np.append(self.cast(), 0)
-        up, down = (tuple(way.clip(min=0).tolist()) for way in (cast, -cast))  # OpenCV is slow to add a negative
+        up, down = (way.clip(min=0) for way in (cast, -cast))  # OpenCV is slow to add a negative
         return self._replace(before=cv2.subtract(cv2.add(self.before, up), down))
 
     def without_tone(self) -> Pasted:

@@ -9,10 +9,10 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 
+from ..imaging.boxes import overlap
 from ..media import ImageInput
 from ..media.strips import usable_cores
 from ..outcomes import Code, Finding, VerificationError, verdict
-from .boxes import overlap
 from .contract import CoverageContract
 from .detectors.finding import FoundTargets, find_targets
 from .following.hindsight import Hindsight

@@ -12,8 +12,7 @@ import numpy as np
 from ..imaging.masks import Mask
 from ..imaging.shapes import window
 from ..inputs.documents import validate
-from ..inputs.files import read_file
-from ..media import MAX_IMAGE_BYTES, Picture
+from ..media import Picture
 from ..oracles import OracleInput, OracleSpec, needs_pixels, run_oracle
 from ..outcomes import Code, VerificationError, verdict
 from .blind_spots import WITHOUT_ORACLE
@@ -67,12 +66,7 @@ def with_oracles(
     given = partial(
         OracleInput, source=source, candidate=candidate, candidate_sha256=sha256, mask=drawn, delivered=lambda: files
     )
-    judged = tuple(
-        run_oracle(
-            spec, given(files={key: read_file(path, limit=MAX_IMAGE_BYTES) for key, path in spec.files().items()})
-        )
-        for spec in specs
-    )
+    judged = tuple(run_oracle(spec, given(files=spec.read_files())) for spec in specs)
     findings = (*result.findings, *(finding for oracle in judged for finding in oracle.findings))
     update = {
         "status": verdict(findings),

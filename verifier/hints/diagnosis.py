@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..change.sides import Sides
+from ..imaging.boxes import area
 from ..imaging.shapes import bounding_box, resized_box
 from ..media import Picture
 from ..outcomes import Box, Code, Hint
@@ -17,7 +18,7 @@ from .changes import Changes, changes_above_drift, exact_changes
 from .masking import edge_band, mask_inverted, mask_offset, no_op, pasted_at_corner
 from .pair import AskedPair
 from .profile import conversion, lost_profile, profile_dropped, samples_converted
-from .redraw import area, local_redraw, redrawn_places, unexplained
+from .redraw import local_redraw, redrawn_places, unexplained
 from .samples import channels_swapped, depth_reduced, quantized, rounding
 
 if TYPE_CHECKING:

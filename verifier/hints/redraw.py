@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..imaging.boxes import area
 from ..imaging.components import find_components
 from ..imaging.shapes import bounding_box, grow, window
 from ..outcomes import Box, Hint
@@ -42,10 +43,6 @@ def redrawn_places(changes: Changes) -> list[Box]:
     if places[0].area * cell**2 > changes.changed.size / 2 or (count > _MOST_PLACES and held < 0.8):
         return []
     return [edges for _, edges in found[:_MOST_PLACES]]
-
-
-def area(box: Box) -> int:
-    return (box[2] - box[0]) * (box[3] - box[1])
 
 
 def unexplained(box: Box, before: Changes, after: Changes) -> bool:

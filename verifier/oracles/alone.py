@@ -6,8 +6,7 @@ import hashlib
 from collections.abc import Sequence
 from functools import cache, partial
 
-from ..inputs.files import read_file
-from ..media import MAX_IMAGE_BYTES, ImageInput
+from ..media import ImageInput
 from ..media.loading import Encoded, finish_loading, start_loading
 from ..outcomes import Outcome, verdict
 from .protocol import OracleInput
@@ -33,11 +32,6 @@ def judge_alone(
         after()
     sha256 = hashlib.sha256(files[1].data).hexdigest() if isinstance(files[1], Encoded) else ""
     given = partial(OracleInput, source=before, candidate=after, candidate_sha256=sha256)
-    judged = tuple(
-        run_oracle(
-            spec, given(files={key: read_file(path, limit=MAX_IMAGE_BYTES) for key, path in spec.files().items()})
-        )
-        for spec in specs
-    )
+    judged = tuple(run_oracle(spec, given(files=spec.read_files())) for spec in specs)
     findings = tuple(finding for oracle in judged for finding in oracle.findings)
     return OraclesResult(status=verdict(findings), findings=findings, oracles=judged), given()

@@ -13,6 +13,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..imaging.boxes import overlap
 from ..imaging.filters import fitted_size, resized, seen
 from ..media import ImageInput, Picture, load_picture
 from ..outcomes import Box, missing_extra
@@ -82,10 +83,7 @@ def read_as_line(image: ImageInput, box: Box | None = None) -> Line:
 
 def overlaps(first: Box, second: Box) -> bool:
     """Whether they share a third of the smaller one: neighbouring lines of text touch, and share less."""
-    across = min(first[2], second[2]) - max(first[0], second[0])
-    down = min(first[3], second[3]) - max(first[1], second[1])
-    smaller = min((box[2] - box[0]) * (box[3] - box[1]) for box in (first, second))
-    return across > 0 and down > 0 and across * down > smaller / 3
+    return overlap(first, second) > 1 / 3
 
 
 def _repeats(new: Line, old: Line) -> bool:

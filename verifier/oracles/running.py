@@ -8,10 +8,11 @@ from typing import Any
 
 from pydantic import Field, JsonValue
 
+from ..inputs.plugins import described
 from ..measures import Measure
 from ..outcomes import Code, Finding, Gate, Record, Status, VerificationError, verdict
 from .protocol import LabelledBox, Oracle, OracleContent, OracleInput, OracleVerdict
-from .spec import OracleSpec, described
+from .spec import OracleSpec
 
 
 class OracleResult(Record):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import inspect
+from functools import partial
 from importlib import import_module
 from typing import Annotated, Any, get_args
 
@@ -10,10 +10,11 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 from pydantic_core import to_jsonable_python
 
 from ..inputs.documents import suggest, validate
+from ..inputs.files import read_file
+from ..inputs.plugins import described, load_class
+from ..media import MAX_IMAGE_BYTES
 from ..outcomes import Code, Gate, Settings, VerificationError
 from .protocol import FileSetting, Oracle
-
-ENTRY_POINT_GROUP = "pixelfence.oracles"
 
 BUILT_IN = {
     "background_removal": "BackgroundRemoval",
@@ -76,43 +77,18 @@ class OracleSpec(Settings):
             raise _invalid(self.name, f"`{several[0]}` holds several files. Give the oracle one setting for each.")
         return paths
 
-
-def described(error: BaseException) -> str:
-    """Another party's exception on one short line, without the query of any URL in it, which may be a secret."""
-    words = [word.partition("?")[0] if "://" in word else word for word in str(error).split()]
-    return f"{type(error).__name__}: {' '.join(words)[:300]}".rstrip(": .")
+    def read_files(self) -> dict[str, bytes]:
+        """For a single check. A run reads them from its store."""
+        return {key: read_file(path, limit=MAX_IMAGE_BYTES) for key, path in self.files().items()}
 
 
 def _find(name: str) -> type[Oracle]:
     if name in BUILT_IN:
         return getattr(import_module(f".{name}", __package__), BUILT_IN[name])
-    module, _, attribute = (name if ":" in name else _entry_point(name)).partition(":")
-    try:
-        found: Any = import_module(module.strip())
-        for step in attribute.strip().split("."):
-            found = getattr(found, step)
-    except (Exception, SystemExit) as error:
-        raise _invalid(
-            name, f"it cannot be imported ({described(error)}). Install its package, or put its folder on PYTHONPATH."
-        ) from None
-    if not (isinstance(found, type) and issubclass(found, Oracle)) or inspect.isabstract(found):
-        raise _invalid(name, "it is not an oracle. Subclass pixelfence.verifier.Oracle and define `judge`.")
+    found = load_class(name, Oracle, BUILT_IN, partial(_invalid, name))
     if taken := sorted(OracleSpec.model_fields.keys() & found.model_fields.keys()):
         raise _invalid(name, f"its setting `{taken[0]}` is a key that every oracle has. Rename that setting.")
     return found
-
-
-def _entry_point(name: str) -> str:
-    from importlib.metadata import entry_points
-
-    points = entry_points(group=ENTRY_POINT_GROUP)
-    paths = sorted({point.value for point in points.select(name=name)})
-    if len(paths) > 1:
-        raise _invalid(name, f"several installed packages offer it. Name one of: {', '.join(paths)}.")
-    if not paths:
-        near = suggest(name, [*BUILT_IN, *sorted(points.names)])
-        raise _invalid(name, f"there is no such oracle. {near} Name your own as `package.module:Class`.")
-    return paths[0]
 
 
 def _invalid(name: str, problem: str) -> VerificationError:

@@ -14,9 +14,8 @@ from ..edit.check import written_boxes
 from ..edit.contract import Contract
 from ..edit.oracle_calls import OracleChoice, oracle_specs
 from ..imaging.masks import MaskConvention, MaskFit
-from ..inputs.files import read_file
 from ..measures import DOUBT, Ruling
-from ..media import MAX_IMAGE_BYTES, ImageInput
+from ..media import ImageInput
 from ..oracles import OracleSpec, needs_pixels
 from ..outcomes import Box, Code, Status, VerificationError, verdict
 from .clip import Clip, telling_lengths
@@ -102,7 +101,7 @@ def measure_video_edit(
         raise VerificationError(
             Code.USAGE, f"the oracle `{blind[0]}` judges one still's file. Leave it out for a video."
         )
-    files = [{key: read_file(path, limit=MAX_IMAGE_BYTES) for key, path in spec.files().items()} for spec in specs]
+    files = [spec.read_files() for spec in specs]
     with telling_lengths(inputs), closing(Clip(inputs, contract)) as clip:
         log = TrackLog(clip.framing.size, clip.source.info.size)
         judges = Oracles(specs, files, log, blends=any(spec.name == "blend" for spec in (*specs, *later)))

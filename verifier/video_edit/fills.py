@@ -12,8 +12,8 @@ import cv2
 import numpy as np
 
 from ..change.planes import CELL
-from ..coverage.boxes import shared_area, union
 from ..coverage.frames import resize
+from ..imaging.boxes import shared_area, union
 from ..imaging.shapes import padded, window
 from ..outcomes import Box, Code, Gate
 from .framing import ClipLayout

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from itertools import groupby
 
-from ..coverage.boxes import overlap, union
+from ..imaging.boxes import overlap, union
 from ..imaging.shapes import padded, resized_box
 from ..measures import Measure
 from ..outcomes import Box, Code, Finding, Gate, Status

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ....verifier.coverage.boxes import area, shared_area
+from ....verifier.imaging.boxes import area, shared_area
 from ....verifier.outcomes import Code, Status
 from ...records.cases import Case
 from ...records.decisions import Extent, FaultPlace

@@ -81,7 +81,7 @@ def test_a_declared_target_overrules_a_found_one_and_adds_to_them(check):
     [
         ("face", "`faces`"),
         ("absent:Plates", "PYTHONPATH"),
-        ("plates:box_on", "not a detector"),
+        ("plates:box_on", "is no detector"),
         ("plates:Broken", "OSError: no weights at https://example.com/a)"),
         ("plates:Inverted", "left, top, right and bottom"),
         ("plates:Lazy", "every frame"),

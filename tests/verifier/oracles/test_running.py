@@ -131,8 +131,8 @@ class Reader(Oracle):
         ({"name": "outpaint", "canvas": [9]}, "canvas"),
         ("exact_bytes", "either `approved`"),
         ("not_installed.module:Check", "cannot be imported"),
-        ("json:loads", "not an oracle"),
-        ("pixelfence.verifier:Oracle", "not an oracle"),
+        ("json:loads", "is no oracle"),
+        ("pixelfence.verifier:Oracle", "is no oracle"),
     ],
 )
 def test_a_wrong_spec_says_how_to_mend_it(written, cause):

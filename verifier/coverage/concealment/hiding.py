@@ -11,9 +11,9 @@ from functools import cache
 import cv2
 import numpy as np
 
+from ...imaging.boxes import area, grown, shared_area
 from ...imaging.shapes import window
 from ...outcomes import Box
-from ..boxes import area, grown, shared_area
 from ..pairing import FramePair
 from .survival import FINE_SIDE, diagonal_steps, shrunk, survival
 

@@ -16,9 +16,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from ...imaging.boxes import grown, overlap
 from ...inputs.files import read_file
 from ...outcomes import Code, VerificationError
-from ..boxes import grown, overlap
 from ..frames import halve
 from .face_model import YUNET, model_path
 from .protocol import Detection, Detector

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import csv
-import inspect
 import io
 import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from importlib.metadata import EntryPoint, entry_points
+from functools import partial
+from typing import Any
 
-from ...inputs.documents import suggest
+from ...imaging.boxes import grown, shared_area
+from ...inputs.plugins import described, load_class
 from ...inputs.tables import as_cell
-from ...oracles.spec import described
 from ...outcomes import Code, VerificationError
-from ..boxes import grown, shared_area
 from ..contract import CoverageContract
 from ..pairing import Clock, decoded_ahead
 from ..results import FoundCount
@@ -26,7 +25,6 @@ from ..targets.protocol import MAX_DECLARATIONS, Declaration, TargetFile
 from ..transparency import shown
 from .protocol import Detection, Detector
 
-ENTRY_POINT_GROUP = "pixelfence.detectors"
 BUILT_IN = ("faces", "text")
 _LASTING = 3  # frames on which a track must be sure; a false detection seldom survives the next frame's noise
 _SURE_SHARE = 0.25  # and the share of its frames, since a lasting false one gets lucky now and then
@@ -119,28 +117,19 @@ def _load(name: str, contract: CoverageContract) -> Detector:
         from .text import TextLines
 
         return TextLines()
-    points = entry_points(group=ENTRY_POINT_GROUP)
-    paths = {name} if ":" in name else {point.value for point in points.select(name=name)}
-    if len(paths) != 1:
-        problem = f"several packages offer it: {', '.join(sorted(paths))}." if paths else "there is no such detector."
-        near = "" if paths else f" {suggest(name, [*BUILT_IN, *sorted(points.names)])}"
-        raise _error(name, f"{problem}{near} Name your own as `package.module:Class`.")
-    with _blaming(name, "it cannot be loaded", "Install its package, or put its folder on PYTHONPATH."):
-        kind = EntryPoint(name, paths.pop(), ENTRY_POINT_GROUP).load()
-    if not (isinstance(kind, type) and issubclass(kind, Detector)) or inspect.isabstract(kind):
-        raise _error(name, "it is not a detector. Subclass pixelfence.verifier.Detector and define `detect`.")
+    kind: Any = load_class(name, Detector, BUILT_IN, partial(_error, name))
     with _blaming(name, "it cannot be made"):
         return kind()
 
 
 @contextmanager
-def _blaming(name: str, problem: str, advice: str = "Call it from Python to see the traceback.") -> Iterator[None]:
+def _blaming(name: str, problem: str) -> Iterator[None]:
     try:
         yield
     except VerificationError:
         raise
     except (Exception, SystemExit) as error:
-        raise _error(name, f"{problem} ({described(error)}). {advice}") from None
+        raise _error(name, f"{problem} ({described(error)}). Call it from Python to see the traceback.") from None
 
 
 def _error(name: str, problem: str) -> VerificationError:

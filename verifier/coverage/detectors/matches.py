@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...imaging.boxes import area, shared_area
 from ...imaging.shapes import window
 from ...oracles.ocr import Line, find_lines
 from ...outcomes import Box, missing_extra
-from ..boxes import area, shared_area
 from .private_text import TextSpan, matchers
 from .protocol import Detection
 from .text import TextLines, ink_in, inked

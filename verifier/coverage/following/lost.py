@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from ...imaging.boxes import area, grown, overlap, shared_area
 from ...imaging.shapes import window
 from ...outcomes import Box
-from ..boxes import area, grown, overlap, shared_area
 from ..concealment.hiding import RIM
 from ..concealment.survival import fine_detail, shrunk
 from ..frames import Planes

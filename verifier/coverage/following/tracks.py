@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ...imaging.boxes import overlap, shared_area, union
 from ...outcomes import Box
-from ..boxes import overlap, shared_area, union
 from ..results import FrameMeasurement, FrameRange, Track
 
 MAX_TRACKS = 100  # the longest are kept; the region table has every track's number

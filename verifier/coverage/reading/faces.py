@@ -11,8 +11,8 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from ...imaging.boxes import grown
 from ...imaging.shapes import window
-from ..boxes import grown
 from ..concealment.strength import features, likeness, mosaic_block
 from ..concealment.survival import shrunk
 from ..detectors.faces import RIM, Faces, close_up

@@ -8,9 +8,9 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from ...imaging.boxes import grown
 from ...imaging.shapes import window
 from ...outcomes import Box
-from ..boxes import grown
 from ..concealment.survival import survival, usual_detail
 from ..frames import resize
 from .placing import Placement
