@@ -8,6 +8,8 @@ from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 
+from ..coverage.frames import Frame
+from ..coverage.letterbox import Letterboxed
 from ..coverage.video import VideoFrame
 from ..edit.blind_spots import WITHOUT_ORACLE
 from ..edit.check import written_boxes
@@ -19,14 +21,14 @@ from ..measures import DOUBT, Ruling
 from ..media import MAX_IMAGE_BYTES, ImageInput
 from ..oracles import OracleSpec, needs_pixels
 from ..outcomes import Box, Code, Status, VerificationError, verdict
-from .clip import Clip, telling_lengths
+from .clip import SAME_SHAPE, Clip, telling_lengths
 from .framing import Shot
 from .inputs import VideoInputs
 from .order import FrameOrder
+from .pace import USUAL_RATE
 from .results import VideoEditResult
 from .sampling import Oracles
-from .shelf import shown_shape
-from .sound import Timing, check_sound
+from .sound import check_sound
 from .tracks import MAX_TRACKS, TrackLog, findings_of, frames_of, spans_of
 from .watching import ClipWatch
 
@@ -35,8 +37,6 @@ Progress = Callable[[int, int], None]
 
 _BATCH_PIXELS, _LONGEST_BATCH = 45_000_000, 64  # 48 frames of 720p are held at a time
 _MAY_BE_LOST = 1 / 20
-_SAME_SHAPE = 0.02  # scalers tag the rounding of a size as a pixel shape of up to this
-_USUAL_RATE = 24  # of a folder of frames, for the rules that speak of seconds
 
 
 def check_video_edit(
@@ -117,8 +117,9 @@ def measure_video_edit(
     _require_two_sides(clip, watch)
     count = clip.timeline.paired
     _hold_shape(clip, log)
+    clip.pace.judge(log)
     watch.judge_framing(clip.framing, count)
-    watch.finish(count, clip.timeline.lengths[1].rate or clip.timeline.lengths[0].rate or _USUAL_RATE)
+    watch.finish(count, clip.timeline.lengths[1].rate or clip.timeline.lengths[0].rate or USUAL_RATE)
     order.look_further(clip.source)
     return _result(clip, contract, log, watch, judges)
 
@@ -137,16 +138,21 @@ def _require_honoured(contract: Contract) -> None:
 
 def _watched(clip: Clip, log: TrackLog, progress: Progress | None) -> Iterator[Shot]:
     for shot in clip.shots():
-        if _is_hdr(shot.pair.before) != _is_hdr(shot.pair.after):
-            message = "one clip is tagged as HDR and the other is not, so players show other colours"
+        if _signal(shot.pair.before) != _signal(shot.pair.after):
+            message = "the clips are tagged differently for HDR or for wide gamut, so players show other colours"
             log.add(log.everywhere(shot.number, shot.number, Code.COLOR_CHANGED, "block", message), "hdr")
         if progress:
             progress(shot.number, max(clip.timeline.lengths[1].frames, shot.number))
         yield shot
 
 
-def _is_hdr(frame: object) -> bool:
-    return isinstance(frame, VideoFrame) and frame.decoded.color_trc in {16, 18}  # PQ and HLG, in ITU-T H.273
+def _signal(frame: Frame) -> tuple[int, bool]:
+    """The transfer if it is PQ or HLG, and whether the primaries are BT.2020's. The numbers are ITU-T H.273's."""
+    frame = frame.whole if isinstance(frame, Letterboxed) else frame
+    if not isinstance(frame, VideoFrame):
+        return 0, False
+    transfer = frame.decoded.color_trc
+    return (transfer, True) if transfer in {16, 18} else (0, frame.decoded.color_primaries == 9)
 
 
 def _require_two_sides(clip: Clip, watch: ClipWatch) -> None:
@@ -161,8 +167,8 @@ def _require_two_sides(clip: Clip, watch: ClipWatch) -> None:
 
 def _hold_shape(clip: Clip, log: TrackLog) -> None:
     """Equal samples are shown stretched if the pixels' shape was lost. A resize that makes up for that is fine."""
-    before, after = shown_shape(clip.source), shown_shape(clip.candidate)
-    if not any(math.isclose(had, has, rel_tol=_SAME_SHAPE) for had, has in zip(before, after, strict=True)):
+    before, after = clip.shapes
+    if not any(math.isclose(had, has, rel_tol=SAME_SHAPE) for had, has in zip(before, after, strict=True)):
         message = (
             f"players show it stretched: its pixel aspect ratio is {after[0]:.3g}, and the source's {before[0]:.3g}"
         )
@@ -184,8 +190,9 @@ def _hold_length(clip: Clip, log: TrackLog) -> Ruling:
         f"{counts}: {lost:,} are lost, and at most {allowed:,} may be. If that is meant, add --max-lost-frames {lost}"
     )
     ruling.at_most("max_lost_frames", lost, allowed, "block", Code.FRAMES_LOST, message)
-    if timeline.tail and timeline.tail[0] == "held" and timeline.extra > max(_MAY_BE_LOST * has, 1):
-        message = "the picture stands still on the source's last frame"
+    dubbed = clip.contract.sound == "replaced"  # new speech may need more picture than there was
+    if timeline.tail and (timeline.tail[0] == "held" or not dubbed) and timeline.extra > max(_MAY_BE_LOST * has, 1):
+        message = f"the candidate outlasts the source, with frames that {timeline.tail[1]}"
         log.add(log.everywhere(has - timeline.extra + 1, has, Code.FRAMES_OUT_OF_ORDER, "review", message))
     for first, last in () if clip.free else spans_of(clip.busy_bars):
         log.add(
@@ -195,14 +202,9 @@ def _hold_length(clip: Clip, log: TrackLog) -> Ruling:
 
 
 def _result(clip: Clip, contract: Contract, log: TrackLog, watch: ClipWatch, judges: Oracles) -> VideoEditResult:
-    timeline, times, start = clip.timeline, list(clip.times), clip.first or (0, 0)
-    length = _hold_length(clip, log)
-    frame = (times[-1] - times[0]) / max(len(times) - 1, 1) if times else 0
-    times = [*times, times[-1] + frame] if frame and len(times) == timeline.paired else []
-    slip = clip.forward[0] - start[0] - clip.forward[1] if timeline.way != "time" else 0
-    timing = Timing(times[-1] if times else 0, clip.forward[1] + frame, start[0] if any(timeline.lost[:1]) else 0, slip)
-    heard = check_sound(clip.source, clip.candidate, contract.sound, timing)
-    tracks = log.finished(times)
+    timeline, length = clip.timeline, _hold_length(clip, log)
+    heard = check_sound(clip.source, clip.candidate, contract.sound, clip.pace.timing())
+    tracks = log.finished(clip.pace.times())
     findings = sorted((*findings_of(tracks), *length.findings, *heard.findings), key=lambda one: -one.status.severity)
     failed = frames_of([track for track in tracks if track.status in {Status.FAIL, Status.ERROR}])
     doubtful = set(frames_of([track for track in tracks if track.status is Status.REVIEW])).difference(failed)

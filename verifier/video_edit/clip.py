@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from array import array
+import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import chain, islice
@@ -16,9 +16,11 @@ from ..outcomes import Code, VerificationError
 from .framing import ClipFraming, Shot
 from .inputs import VideoInputs
 from .masks import Masks
-from .shelf import listed_length
-from .timeline import ClipTimeline, Paired
+from .pace import Pace
+from .shelf import listed_length, shown_shape
+from .timeline import ClipTimeline
 
+SAME_SHAPE = 0.02  # scalers tag the rounding of a size as a pixel shape of up to this
 _PROBED_PIXELS, _MOST_PROBED = 20_000_000, 24  # at the start, among which the framing is found
 
 
@@ -39,13 +41,17 @@ class Clip:
             require_same_size(self.source.info.size, self.candidate.info.size, self.candidate.name)
         elif self.source.info.size != self.candidate.info.size and not contract.reframe:
             contract = contract.model_copy(update={"reframe": Reframe()})
+        (had, shape), (has, new_shape) = self.shapes = shown_shape(self.source), shown_shape(self.candidate)
+        if contract.reframe and math.isclose(shape, new_shape, rel_tol=SAME_SHAPE):  # players undo this stretch
+            most = contract.reframe.max_stretch + max(had / has, has / had) - 1
+            contract = contract.model_copy(
+                update={"reframe": contract.reframe.model_copy(update={"max_stretch": most})}
+            )
         self.contract = contract
         self.masks = Masks(self.source, inputs)
         self.free = bool(contract.keep) and not self.masks.stated  # all but what is kept, and strict regions
         self.timeline = ClipTimeline(self.source, self.candidate, self.masks, finds=drifts)
-        self.times = array("d")  # of the candidate's frames, or failing that of the source's
-        self.first: tuple[float, float] | None = None  # both clocks, at the first pair
-        self.forward = 0.0, 0.0  # and at the last before the source ends
+        self.pace = Pace(self.timeline)
         self.busy_bars: list[int] = []
         self._pairs = self.timeline.pairs()
         width, height = self.source.info.size
@@ -64,7 +70,9 @@ class Clip:
         wanted = None if numbers is None else set(numbers)
         start, self._start = self._start, []
         for pair in chain((start.pop(0) for _ in range(len(start))), self._pairs):
-            self._note(pair)
+            self.pace.add(pair)
+            if isinstance(pair.after, Letterboxed) and pair.after.busy_bars:
+                self.busy_bars.append(pair.number)
             if wanted is None or pair.number in wanted:
                 yield self.framing.shot(pair)
             if wanted is not None and pair.number >= max(wanted, default=0):
@@ -73,15 +81,6 @@ class Clip:
     def close(self) -> None:
         self._pairs.close()
         self.masks.close()
-
-    def _note(self, pair: Paired) -> None:
-        if (seconds := pair.before.seconds if pair.after.seconds is None else pair.after.seconds) is not None:
-            self.times.append(seconds)
-        moment = pair.before.seconds or 0, pair.after.seconds or 0
-        self.first = self.first or moment
-        self.forward = self.forward if self.timeline.tail else moment
-        if isinstance(pair.after, Letterboxed) and pair.after.busy_bars:
-            self.busy_bars.append(pair.number)
 
 
 @contextmanager

@@ -20,7 +20,8 @@ from .framing import ClipLayout
 from .residual import Residual, middle_of, rank
 from .tracks import OpenTrack, TrackLog
 
-_MOST_PARTS = 8  # the largest of a frame; each costs a fraction of a millisecond
+SPECK = 16  # cells; as in a still, a part this large is never a mask's own noise
+_MOST_PARTS = 8  # of a frame, past which specks are not followed
 _RING = 8  # cells round a part that count as its surroundings
 _LEAST_CELLS = 6  # fewer edited cells say nothing of steadiness
 _FLOW_SIDE = 160  # pixels; a flow this coarse follows the camera and large things, and cannot follow a flicker
@@ -77,7 +78,7 @@ class Fill:
         self.last = int(step.number)
 
     def steps(self) -> np.ndarray:
-        """A record for each frame, with the fields of `Step`."""
+        """A record for each frame, with the fields of `FillStep`."""
         return np.frombuffer(self._values, [(name, np.float32) for name in FillStep._fields])
 
     def step(self, index: int) -> FillStep:
@@ -140,8 +141,9 @@ class Fills:
 def _pieces(layout: ClipLayout) -> Iterator[FillPiece]:
     """Crumbs beside a part belong to it."""
     owed = layout.owed_cells
-    _, labels, extents, _ = cv2.connectedComponentsWithStats(cv2.dilate(owed.view(np.uint8), _SQUARE))
-    for label in np.argsort(-extents[1:, 4])[:_MOST_PARTS].tolist():
+    count, labels = cv2.connectedComponents(cv2.dilate(owed.view(np.uint8), _SQUARE))
+    areas = np.bincount(labels[owed], minlength=count)[1:]
+    for label in np.argsort(-areas)[: max(_MOST_PARTS, np.count_nonzero(areas >= SPECK))].tolist():
         inside = owed & (labels == label + 1)
         x, y, across, down = cv2.boundingRect(inside.view(np.uint8))
         yield FillPiece((x, y, x + across, y + down), inside)

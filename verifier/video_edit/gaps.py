@@ -18,7 +18,7 @@ _ABRUPT, _LATELY = 0.6, 4  # that frame has this share of the most strength in s
 _FAINT = 0.15  # of its usual strength: an edit that is already this weak has little to lose
 _PLAIN = 2.5  # the boldness under which a part looks as the protected area does
 _CAUSED = 0.35  # the share of a drop that the candidate must have made
-_BRIEF = 0.5  # seconds for which a mouth may match the source's
+BRIEF = 0.5  # seconds for which a mouth may match the source's
 _WAVERS = 0.2  # of its usual strength: an edit that changes this much from frame to frame may reach nothing by itself
 
 
@@ -37,12 +37,12 @@ def find_gaps(steps: np.ndarray, rate: float, *, marked: bool, speech: bool) -> 
     between = np.abs(np.diff(strength))[~(missing[1:] | missing[:-1])]
     wavers = len(between) > _LATELY and np.median(between) > _WAVERS * usual
     for first, last in spans_of(np.flatnonzero(missing).tolist()):
-        brief = last - first < _BRIEF * rate
+        brief = last - first < BRIEF * rate
         if not (brief and wavers):
             yield Gap(range(first, last + 1), sure=not (speech and brief))
     for first, last in () if speech else spans_of(np.flatnonzero(plain & (strength < _FAINT * usual)).tolist()):
-        lasting = last - first >= _BRIEF * rate and not missing[first : last + 1].any()
-        if lasting and (marked or _faded(steps, first, last, max(round(rate), 2)) > _ABRUPT * usual):
+        doubted = marked or (last - first >= BRIEF * rate and _faded(steps, first, last, usual) > _ABRUPT * usual)
+        if doubted and not missing[first : last + 1].any():
             yield Gap(range(first, last + 1), sure=False)
 
 
@@ -62,10 +62,12 @@ def _dropped(steps: np.ndarray, usual: float, marked: bool, way: int) -> np.ndar
     return dropped
 
 
-def _faded(steps: np.ndarray, first: int, last: int, reach: int) -> float:
+def _faded(steps: np.ndarray, first: int, last: int, usual: float) -> float:
     """The strength that the candidate took away before a stretch, or brought after it. At a cut, nobody can tell."""
     if steps["cut"][first] or steps["cut"][last + 1 : last + 2].any():
         return np.inf
-    start, following = max(first - reach, 0), steps[last + 1 : last + reach]
+    whole = np.flatnonzero(steps["strength"] >= usual)
+    start, end = whole[whole < first].max(initial=0), whole[whole > last].min(initial=len(steps))
+    following = steps[last + 1 : end + 1]
     taken = steps["undone"][start + 1 : first + 1] @ steps["strength"][start:first]
     return float(max(taken, following["done"] @ following["strength"]))

@@ -16,14 +16,14 @@ from ..edit.survey import Survey
 from ..imaging.shapes import bounding_box, window
 from ..measures import DOUBT, Measure
 from ..outcomes import Code, Gate
-from .fills import Fill
-from .gaps import find_gaps
+from .fills import SPECK, Fill
+from .gaps import BRIEF, find_gaps
 from .protected import Protected
 from .tracks import TrackLog
 
 REQUESTED = {"min_requested_fraction", "requested_above_drift", "min_requested_change", "max_untouched_parts"}
 
-_CRUMB = 0.05  # of the largest part's area; in a moving mask, less is the mask's own noise
+_CRUMB = 0.05  # of the largest part's area; in a moving mask, less is the mask's own noise, unless it lasts
 
 
 class Presence:
@@ -59,7 +59,8 @@ class Presence:
     def finish(self, fills: Sequence[Fill], rate: float) -> None:
         gates, speech = self._contract.gates, self._contract.sound == "replaced"
         largest = max((fill.area for fill in fills), default=0)
-        fills = [fill for fill in fills if not self._moving or fill.area >= _CRUMB * largest]
+        lasting = {fill for fill in fills if fill.area >= SPECK and len(fill.steps()) >= BRIEF * rate}
+        fills = [fill for fill in fills if not self._moving or fill.area >= _CRUMB * largest or fill in lasting]
         if not self._was_edited(fills):
             return
         untouched = [fill for fill in fills if self._scored and fill.score < DOUBT * self._limit]

@@ -30,7 +30,7 @@ from ..imaging.masks import Mask
 from ..imaging.shapes import bounding_box, padded, window
 from ..outcomes import Box, Status
 from .framing import picture_of, rgb_of
-from .residual import Residual
+from .residual import Residual, rank
 from .sightings import Sighting, Sightings
 from .tracks import OpenTrack, TrackLog
 
@@ -51,9 +51,7 @@ _MOST_EXCESS = 3  # that one cell counts for, since a codec's specks can score v
 _SAME_TONE, _SAME_DETAIL, _SAME_GRAIN = 2.0, 1.2, 1.8  # in levels, and as factors, from the first frame of a run
 _APART = 3  # times the heat of the calmest frame of a run
 _FAINT_GRAIN = 0.5  # levels
-_BOLD = (
-    12  # levels of error in a cell of the halo; the halo's own rule looks at no pixel that moved less than twice that
-)
+_BOLD = 12  # levels of error in a cell of the halo; a foreign patch there has moved by twice that
 
 
 def runs_of(frames: Sequence[Residual]) -> Iterator[list[Residual]]:
@@ -140,13 +138,15 @@ class Protected:
         return found | self.note(softest, keys, first, last, _in_motion(self._contract, frames[0]))
 
     def judge_halo(self, run: Sequence[Residual]) -> None:
-        """On the frame where most of it changed, and if that breaks a rule, on each."""
-        keys = self._keys & HALO
-        bold = [np.count_nonzero((one.error > _BOLD) & one.layout.halo_cells) for one in run] if keys else [0]
-        if max(bold):
-            broken = dict(self.broken(self.survey_of(run[int(np.argmax(bold))]), keys, 0, 0))
-            for frame in (one for one, count in zip(run, bold, strict=True) if count and broken):
-                self.note(self.survey_of(frame), broken, frame.number, frame.number)
+        """On the frames with the boldest and the widest change in it, and if those break a rule, on each."""
+        keys, broken = self._keys & HALO, {}
+        errors = {one: one.error[cells] for one in run if keys and (cells := one.layout.halo_cells).any()}
+        bold = {one: (np.count_nonzero(error > _BOLD), error.max()) for one, error in errors.items()}
+        wide = {one: rank(error, 0.75) for one, error in errors.items()}
+        for frame in dict.fromkeys(max(by, key=by.__getitem__) for by in (bold, wide) if by):
+            broken.update(self.broken(self.survey_of(frame), keys, 0, 0))
+        for frame in errors if broken else ():
+            self.note(self.survey_of(frame), broken, frame.number, frame.number)
 
     def survey_of(self, frame: Residual) -> Survey:
         return self.survey(NormalizedPair(*frame.shot.pictures()), frame.layout.mask, frame.layout.zones)

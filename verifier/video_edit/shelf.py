@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from av.error import FFmpegError
 
 from ..coverage.frames import Frame
@@ -18,11 +19,11 @@ _HELD_PIXELS = 100_000_000  # about a hundred frames of 720p; a longer way back 
 
 class Length(NamedTuple):
     frames: int
-    seconds: float | None  # at which the last frame starts
+    times: np.ndarray  # at which each starts, from the first. It is empty without a clock
 
     @property
     def rate(self) -> float | None:
-        return (self.frames - 1) / self.seconds if self.seconds else None
+        return (self.frames - 1) / float(self.times[-1]) if self.times.any() else None
 
 
 def video_file(source: Source) -> Path | None:
@@ -44,7 +45,7 @@ def shown_shape(source: Source) -> tuple[float, float]:
 def listed_length(source: Source) -> Length:
     """What the file's index says. It guides the pairing and the progress bar; only decoding gives the true count."""
     if source.frame_count is not None:
-        return Length(source.frame_count, None)
+        return Length(source.frame_count, np.zeros(0))
     times: list[float | None] = []
     if path := video_file(source):
         # Decoding says what is wrong with a damaged file, and where.
@@ -56,8 +57,8 @@ def listed_length(source: Source) -> Length:
     else:
         with closing(source.frames()) as frames:
             times = [frame.seconds for frame in frames]
-    known = [time for time in times if time is not None]
-    return Length(len(times), max(known) - min(known) if known else None)
+    known = np.sort([time for time in times if time is not None])
+    return Length(len(times), known - known[:1])
 
 
 class Shelf:

@@ -27,7 +27,7 @@ _BANDS = np.r_[0:64, 64:128:4, 128:224:16]
 _QUIET = 0.002  # of full scale, or -54 dB; a difference under this is not heard
 _MOST_ERROR = 0.4  # of the spectrum's size. AAC at 48 kbit/s leaves up to 0.3, and half the volume 0.5
 _EDGE = 0.1  # seconds at either end that encoders pad, fade or cut
-_SHORTER, _LONGER = 0.25, 1.0  # seconds by which new sound may end before and after its picture
+_SHORTER, _LONGER = 0.25, 1.0  # seconds by which sound may end before and after its picture
 _FULL_RATE = 32_000  # samples a second; fewer lose treble that the comparison is too coarse to hear
 _MOST_SPANS = 100
 _WAY_OUT = "If that is meant, add --sound replaced or --sound ignore"
@@ -39,7 +39,7 @@ class Timing(NamedTuple):
     seconds: float  # its length
     shared: float  # how much of that runs forward through the source
     start: float  # the source's time at its first frame
-    slip: float  # how far it has run ahead of the source's clock by the end of that
+    slip: float  # the furthest that it runs ahead of the source's clock in that time
 
 
 @dataclass
@@ -73,8 +73,13 @@ def check_sound(source: Source, candidate: Source, mode: SoundMode, timing: Timi
         else:
             (channels, rate), (new_channels, new_rate) = had[track], has[track]
             _check_kept(heard, (source, candidate), track, channels if channels == new_channels else 1, timing, which)
-            if new_channels < channels and _channels_differ(source, track, channels):
+            wider = source if channels > new_channels else candidate
+            if new_channels != channels and _channels_differ(wider, track, max(channels, new_channels)):
                 heard.note(Code.SOUND_CHANGED, f"the {which} had {channels} channels, and has {new_channels}", "review")
+            seconds, _ = _extent(candidate, track)
+            if seconds - _LONGER > timing.seconds and seconds - _LONGER > _extent(source, track)[0]:
+                lengths = f"the {which} lasts {seconds:.2f} s and the picture {timing.seconds:.2f} s"
+                heard.note(Code.SOUND_CHANGED, f"{lengths}. {_WAY_OUT}")
             if new_rate < min(rate, _FULL_RATE) and _extent(source, track)[1]:
                 heard.note(Code.SOUND_CHANGED, f"the {which} was cut from {rate} Hz to {new_rate} Hz", "review")
     return heard
@@ -166,7 +171,7 @@ def _check_kept(
         heard.note(code, f"{messages[code]} at {', '.join(own[:4])}{', ...' * (len(own) > 4)}{advice}")
     if audible and not spans and abs(timing.slip) > MOST_DELAY:
         how = f"{abs(timing.slip):.2f} s {'ahead of' if timing.slip > 0 else 'behind'}"
-        heard.note(Code.SOUND_OUT_OF_STEP, f"the picture plays at another speed, and ends {how} its {which}")
+        heard.note(Code.SOUND_OUT_OF_STEP, f"the picture plays at another speed, and gets {how} its {which}")
     known = heard.result
     delay_ms = max(known.delay_ms or 0, round(largest / RATE * 1000, 1), key=abs)
     heard.result = known.model_copy(update={"delay_ms": delay_ms, "spans": (*known.spans, *spans)})

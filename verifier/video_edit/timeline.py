@@ -30,7 +30,7 @@ Way = Literal["order", "time", "spread"]
 
 _PROBES = (8, 32, 128, 400)  # of the candidate's frames, until the protected area has moved enough to tell
 _PLAINLY = 1.3  # times better than the likeliest way, for another to be taken
-_MOST_SKIPPED = 8  # frames at the start
+_MOST_SKIPPED, _BETTER = 8, 1.05  # frames at the start; and times better, since a codec's noise is in every fit
 _SAME_RATE = 0.0005  # half the step from 30 to 29.97
 _TAIL_PROBE = 48  # frames
 
@@ -70,8 +70,10 @@ class ClipTimeline:
         settings = CoverageContract(
             pair_by="order" if self.way == "order" else "time", frame_offset=-skipped, allow_scaling=True
         )
+        self._clocks: tuple[dict[int, float | None], ...] = {}, {}
         if self.way == "spread":
-            source, candidate = map(_on_one_clock, (source, candidate), (length.frames for length in self.lengths))
+            counts = (length.frames for length in self.lengths)
+            source, candidate = map(_on_one_clock, (source, candidate), counts, self._clocks)
         self._pairing = Pairing(source, candidate, settings)
         self.tail: tuple[str, str] | None = None
 
@@ -107,6 +109,11 @@ class ClipTimeline:
         if self._finds and self.extra and self._pairing.compared:
             yield from self._past_the_end()
 
+    def seconds(self, pair: Paired) -> tuple[float | None, float | None]:
+        """By each clip's own clock, whichever they were paired by."""
+        before, after = self._clocks
+        return before.get(pair.source_number, pair.before.seconds), after.get(pair.number, pair.after.seconds)
+
     def transforms(self) -> Iterator[Transform]:
         pairing, (before, after) = self._pairing, (length.rate for length in self.lengths)
         rates = {"source_rate": before and round(before, 3), "candidate_rate": after and round(after, 3)}
@@ -138,14 +145,16 @@ class ClipTimeline:
 
     @property
     def _other_rate(self) -> bool:
-        (before, after), seconds = (length.rate for length in self.lengths), self.lengths[1].seconds
-        return bool(before and after and seconds and abs(after / before - 1) > _SAME_RATE + 0.001 / seconds)
+        before, after = (length.rate for length in self.lengths)
+        return bool(before and after and abs(after / before - 1) > _SAME_RATE + 0.001 / self.lengths[1].times[-1])
 
     def _find_way(self) -> tuple[Way, int]:
         """The way that the lengths suggest, unless the pictures plainly say otherwise."""
         own, other = self.lengths
         steps: dict[Way, float] = {"order": 1}
-        if own.rate and other.rate and self._other_rate:
+        shared = min(len(own.times), len(other.times))
+        apart = np.abs(own.times[:shared] - other.times[:shared]).max(initial=0)  # where either rate varies
+        if own.rate and other.rate and (self._other_rate or apart * own.rate > 1):
             steps["time"] = own.rate / other.rate
         if abs(own.frames / max(other.frames, 1) - steps.get("time", 1)) > 0.1 and abs(own.frames - other.frames) > 3:
             steps["spread"] = own.frames / max(other.frames, 1)
@@ -154,30 +163,34 @@ class ClipTimeline:
         likeliest: Way = min(clocked, key=lambda way: (abs(own.frames - steps[way] * other.frames), way))
         with closing(Glances(self.source)) as first, closing(Glances(self.candidate, first.size)) as second:
 
-            def cost(step: float, start: int, count: int) -> float:
-                """Converters round times each in their own way, so under another step any frame near by will do."""
-                reach, costs = 0 if step == 1 else max(round(step), 1), []
+            def cost(way: Way, start: int, count: int) -> float:
+                """Converters round times each in their own way, so unless in order, any frame near by will do."""
+                step, costs = steps[way], []
+                reach = 0 if way == "order" else max(round(step), 1)
                 for index in range(0, min(count, int((own.frames - start) / step)), max(count // 16, 1)):
                     due, after = round(start + index * step), second.at(index)
+                    if way == "time" and index < len(other.times):
+                        due = int(np.abs(own.times - other.times[index]).argmin())
                     near = [first.at(one) for one in range(max(due - reach, 0), due + reach + 1)]
                     if after is not None and near[0] is not None:
                         free = self._free(due + 1, first.size)
                         costs.append(min(misfit(before, after, free) for before in near if before is not None))
                 return float(np.mean(costs)) if costs else np.inf
 
+            shapes = [width / height for width, height in (self.source.info.size, self.candidate.info.size)]
+            cropped = abs(shapes[0] / shapes[1] - 1) > 0.002  # a crop and a pan look alike
+            most = 0 if cropped else min(own.frames - other.frames, _MOST_SKIPPED)
+            count = min(_PROBES[1], other.frames)
+            costs = [cost("order", start, count) for start in range(most + 1)] if most > 0 else [0]
+            starts: dict[Way, int] = {"order": int(np.argmin(costs)) if costs[0] > _BETTER * min(costs) else 0}
             way: Way = likeliest
             for count in _PROBES if len(steps) > 1 else ():
-                ranked: list[tuple[float, Way]] = sorted((cost(steps[one], 0, count), one) for one in steps)
+                ranked: list[tuple[float, Way]] = sorted((cost(one, starts.get(one, 0), count), one) for one in steps)
                 plain = [one for value, one in ranked if value <= _PLAINLY * ranked[0][0]]
                 way = likeliest if likeliest in plain else ranked[0][1]
                 if len(plain) == 1 or count >= other.frames:
                     break
-            shapes = [width / height for width, height in (self.source.info.size, self.candidate.info.size)]
-            if way != "order" or abs(shapes[0] / shapes[1] - 1) > 0.002:  # a crop and a pan look alike
-                return way, 0
-            starts = range(min(max(own.frames - other.frames, 0), _MOST_SKIPPED) + 1)
-            costs = [cost(1, start, _PROBES[0]) for start in starts] if len(starts) > 1 else [0]
-        return way, int(np.argmin(costs)) if costs[0] > _PLAINLY**2 * min(costs) else 0
+        return way, starts.get(way, 0)
 
     def _free(self, number: int, size: tuple[int, int]) -> np.ndarray:
         marked = resize(self._masks.on(min(number, self.lengths[0].frames)).levels, size)
@@ -206,12 +219,13 @@ class ClipTimeline:
                 yield Paired(pairing.compared + ahead, number, before, picture)
 
 
-def _on_one_clock(source: Source, count: int) -> Source:
-    """As if it lasted one second."""
+def _on_one_clock(source: Source, count: int, own: dict[int, float | None]) -> Source:
+    """As if it lasted one second. Its `own` times are noted by number."""
 
     def read() -> Generator[Frame]:
         with closing(source.frames()) as frames:
             for index, frame in enumerate(frames):
+                own[index + 1] = frame.seconds
                 yield replace(cast(Any, frame), seconds=index / count)
 
     return replace(source, read=read)

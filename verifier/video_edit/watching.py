@@ -6,6 +6,8 @@ from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from ..edit.normalization import NormalizedPair
 from ..edit.rules import RULES
 from ..edit.surveying import survey_pair
@@ -30,6 +32,8 @@ _ELSEWHERE = {"kept_changed", "nothing_to_keep", "unchanged_fraction", "changes.
 _REFUSED = {"shifted_border_things"}  # with `registration`
 _NO_LIMIT = {"max_protected_fraction", "halo.max_fraction"}  # where they are 1
 _ALL_OVER = 0.85  # of a frame, as for a still
+_WRONG_RANGE = (255 / 219) ** 0.5  # half of what limited range, read as full, takes off the contrast
+_FLAT = 8  # levels of spread, under which a frame says little of its contrast
 
 
 class ClipWatch:
@@ -45,7 +49,7 @@ class ClipWatch:
         routed = {LOCAL, *WHOLE, *HALO, *REQUESTED, *framing, *SAMPLED, *_ELSEWHERE, *_REFUSED}
         keys = {limit.key for limit in contract.limits() if not (limit.key in _NO_LIMIT and limit.value == 1)}
         self._each, self._sampled = keys - routed, keys & SAMPLED
-        self._jumps = array("f", [0])
+        self._jumps, self._contrasts = array("f", [0]), array("f")
         self._previous: Residual | None = None
         self._standing: list[tuple[str, OpenTrack]] = []  # what the latest sample showed
         self.keeping = Keeping(contract, log, masked=masks.stated) if contract.keep else None
@@ -62,6 +66,8 @@ class ClipWatch:
             self._jumps.extend([0] * (frame.number - len(self._jumps)))
             if self._previous and self._previous.number == frame.number - 1:
                 self._jumps[-1] = self._previous.tone_step(frame)
+            if len(frame.samples) and frame.samples[:, 0].std() > _FLAT:
+                self._contrasts.append(frame.tone[0, 0] * shot.after.gain / shot.before.gain)
             self._previous = frame
         for run in runs_of(frames):
             for frame in run:
@@ -87,6 +93,12 @@ class ClipWatch:
             self.keeping.finish(count)
         if not self._free:
             note_tone_jumps(self._jumps, self._log)
+            contrast = float(np.median(self._contrasts or [1]))
+            if self._contract.max_color_change is not None and not 1 / _WRONG_RANGE < contrast < _WRONG_RANGE:
+                message = f"it has {contrast:.0%} of the source's contrast. Check its range tag: full or limited"
+                gate = self._contract.gates.max_color_change
+                gate = "review" if gate == "block" else gate
+                self._log.add(self._log.everywhere(1, count, Code.COLOR_CHANGED, gate, message), "range")
         if not self._masks.stated:
             return self._judge_changes(count)
         if self._contract.min_requested_fraction:
@@ -121,9 +133,8 @@ class ClipWatch:
 
     def _list_changes(self, frame: Residual) -> None:
         """Under the plain pixel rule, every patch of changed pixels is a change."""
-        survey = survey_pair(
-            NormalizedPair(*frame.shot.pictures()), frame.layout.mask, frame.layout.zones, self._contract
-        )
+        pair, layout = NormalizedPair(*frame.shot.pictures()), frame.layout
+        survey = survey_pair(pair, layout.mask, layout.zones, self._contract)
         places = [Sighting(one.bbox, one.area, one.strength, bool(one.severity), 1) for one in survey.changes or ()]
         self.sightings.add(frame.number, places)
         self.protected.note(survey, self._each, frame.number, frame.number)

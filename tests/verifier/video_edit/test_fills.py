@@ -92,3 +92,43 @@ def test_a_fill_that_is_soft_throughout_does_not_pass_with_blend(check):
     assert not any(
         "may be soft" in track.message for track in check(background(), options={"oracles": ["blend"]}).tracks
     )
+
+
+def test_every_part_of_a_mask_of_many_parts_must_be_edited(check, tmp_path):
+    def marked(boxes):
+        frames = background(4)
+        for frame in frames:
+            for left, top, right, bottom in boxes:
+                frame[top:bottom, left:right] = 230, 40, 40
+        return frames
+
+    boxes = [*[(x, y, x + 24, y + 24) for x in range(8, 256, 52) for y in (8, 120)][:9], (216, 120, 236, 140)]
+    result = check(marked(boxes[-1:]), source=write_clip(tmp_path / "source.mp4", marked(boxes), crf=12), boxes=boxes)
+    assert (result.status, [track.bbox for track in result.tracks]) == ("REVIEW", boxes[-1:])
+
+
+@pytest.mark.parametrize(("frames", "status"), [(24, "REVIEW"), (3, "PASS")])
+def test_a_small_part_of_a_moving_mask_is_noise_only_if_it_is_brief(check, tmp_path, frames, status):
+    masks = np.zeros((24, 160, 256), bool)
+    masks[:, 48:, :168] = masks[:frames, 8:28, 220:240] = True
+    assert check(background(), write_frames(tmp_path / "masks", masks)).status == status
+
+
+def test_an_object_that_fades_back_in_under_a_moving_mask_is_held(check, tmp_path):
+    def faded(frame, number):
+        share = 1 - abs(number - 12) / 11
+        return cv2.addWeighted(with_ball(background())[number - 1], share, frame, 1 - share, 0)
+
+    masks = write_frames(tmp_path / "masks", [ball(index) for index in range(24)])
+    result = check(harmed(background(), range(1, 24), faded), masks)
+    assert "REQUESTED_UNCHANGED" in codes(result) and 12 in (*result.doubtful_frames, *result.failed_frames)
+
+
+def test_a_logo_that_fades_back_in_over_seconds_is_held(check, tmp_path):
+    def marked(frame, number):
+        frame[FILL] = cv2.add(frame[FILL], (min(2 * number, 60),) * 4)
+        return frame
+
+    wall = [frame // 2 for frame in background(48, pan=0)]
+    source = write_clip(tmp_path / "source.mp4", [marked(frame.copy(), 30) for frame in wall], crf=12, rate=8)
+    assert check(harmed(wall, range(49), marked), source=source, rate=8).status == "REVIEW"

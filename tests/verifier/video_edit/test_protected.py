@@ -1,12 +1,13 @@
 from fractions import Fraction
 
+import av
 import cv2
 import numpy as np
 import pytest
 
 from pixelfence.verifier import VerificationError
 from pixelfence.verifier.video_edit import check as checking
-from tests.clips import LOGO, background, codes, harmed, stain, with_ball, write_clip, write_frames
+from tests.clips import LOGO, background, ball, codes, harmed, stain, with_ball, write_clip, write_frames
 
 
 @pytest.mark.parametrize("crf", [16, 23])
@@ -96,3 +97,48 @@ def test_a_key_that_video_does_not_honour_is_refused(check, source, values):
 @pytest.mark.parametrize(("shape", "found"), [(Fraction(257, 256), []), (Fraction(4, 3), ["FRAME_CHANGED"])])
 def test_a_picture_that_players_would_stretch_fails(check, tmp_path, shape, found):
     assert codes(check(write_clip(tmp_path / "tagged.mp4", background(), pixel_shape=shape))) == found
+
+
+def test_a_resize_to_square_pixels_is_no_stretch(check, tmp_path):
+    source = write_clip(tmp_path / "source.mp4", with_ball(background()), crf=12, pixel_shape=Fraction(5, 4))
+    assert check([cv2.resize(frame, (320, 160)) for frame in background()], source=source).findings == ()
+
+
+def test_a_faint_dark_ring_round_a_moving_mask_is_held(check, tmp_path):
+    def ringed(frame, number):
+        inside = ball(number - 1).view(np.uint8)
+        frame[cv2.dilate(inside, np.ones((13, 13), np.uint8)) > inside] -= 7
+        return frame
+
+    wall = [frame // 4 + 100 for frame in background()]
+    source = write_clip(tmp_path / "source.mp4", with_ball(wall), crf=12)
+    masks = write_frames(tmp_path / "masks", [ball(index) for index in range(24)])
+    assert check(wall, masks, source=source, crf=14).findings == ()
+    result = check(harmed(wall, range(9, 17), ringed), masks, source=source, crf=14)
+    assert (result.status, codes(result), result.doubtful_frames) == ("REVIEW", ["HALO_CHANGED"], tuple(range(9, 17)))
+
+
+@pytest.mark.parametrize("gain", [219 / 255, 255 / 219])
+def test_a_picture_in_the_wrong_range_is_held_however_dull_the_scene(check, tmp_path, gain):
+    dull = [frame // 2 + 64 for frame in background()]
+    source = write_clip(tmp_path / "source.mp4", with_ball(dull), crf=12)
+    result = check([cv2.convertScaleAbs(frame, alpha=gain, beta=128 * (1 - gain)) for frame in dull], source=source)
+    assert (result.status, codes(result)) == ("REVIEW", ["COLOR_CHANGED"])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "found"),
+    [((9, 18), (9, 18), []), ((9, 18), (9, 16), ["COLOR_CHANGED"]), ((9, 1), (1, 1), ["COLOR_CHANGED"])],
+)
+def test_tags_for_hdr_and_wide_gamut_must_survive_even_between_bars(check, tmp_path, before, after, found):
+    def tagged(name, frames, tags):
+        with av.open(str(tmp_path / name), "w") as container:
+            stream = container.add_stream("libx264", 24, {"crf": "14"}, width=256, height=len(frames[0]))
+            stream.codec_context.color_primaries, stream.codec_context.color_trc = tags
+            for frame in (*(av.VideoFrame.from_ndarray(one, "rgb24") for one in frames), None):
+                container.mux(stream.encode(frame))
+        return tmp_path / name
+
+    barred = [np.pad(frame, ((16, 16), (0, 0), (0, 0))) for frame in background(6)]
+    source = tagged("source.mp4", with_ball(background(6)), before)
+    assert codes(check(tagged("barred.mp4", barred, after), source=source)) == found

@@ -65,10 +65,25 @@ def test_sound_that_is_late_by_its_timestamps_is_late(hear):
         (SPEECH, SPEECH / 2, ["SOUND_CHANGED"]),
         (np.vstack([SPEECH, NOTE]), np.vstack([NOTE, SPEECH]), ["SOUND_CHANGED"]),
         (None, SPEECH, ["SOUND_CHANGED"]),
+        (SPEECH, speech(6), ["SOUND_CHANGED"]),
+        (speech(6), speech(6), []),
+        (SPEECH, np.vstack([SPEECH, 0 * SPEECH]), ["SOUND_CHANGED"]),
         (0 * SPEECH, None, []),
         (np.vstack([SPEECH, SPEECH]), SPEECH, []),
     ],
-    ids=["none", "silent", "other", "quieter", "sides swapped", "added", "silence dropped", "mono"],
+    ids=[
+        "none",
+        "silent",
+        "other",
+        "quieter",
+        "sides swapped",
+        "added",
+        "outlasts",
+        "both outlast",
+        "one side",
+        "silence dropped",
+        "mono",
+    ],
 )
 def test_lost_and_changed_sound_fail(hear, before, after, found):
     assert codes(hear(before, after)) == found

@@ -34,6 +34,14 @@ def test_losing_more_than_a_twentieth_fails_unless_it_is_allowed(check):
     assert (result.status, applied(result)["lost_frames"]) == ("PASS", {"first": 3, "last": 0})
 
 
+def test_a_frame_lost_at_the_start_of_a_slow_scene_is_found_through_a_codec(check, tmp_path):
+    frames = [frame.copy() for frame in background(pan=0)]
+    for index, frame in enumerate(frames):
+        frame[8:40, 3 * index :][:, :32] = background(seed=2)[0][:32, :32]
+    result = check(frames[1:], source=write_clip(tmp_path / "source.mp4", with_ball(frames), crf=12), crf=23)
+    assert (result.status, applied(result)["lost_frames"]) == ("PASS", {"first": 1, "last": 0})
+
+
 @pytest.mark.parametrize(
     ("tail", "kind"), [(np.s_[::-1], "reversed"), (np.s_[-2:4:-1], "reversed"), (np.s_[:9], "looped")]
 )
