@@ -31,15 +31,17 @@ def find_gaps(steps: np.ndarray, rate: float, *, marked: bool, speech: bool) -> 
     """`marked`: a moving mask says on which frames there is something to edit. `speech`: the sound was replaced."""
     strength, plain = steps["strength"], steps["boldness"] < _PLAIN
     usual = float(np.quantile(strength, 0.75) if plain.mean() < 0.7 else strength.max())
-    after, before = _dropped(steps, usual, marked, 1), _dropped(steps, usual, marked, -1)
-    # A part that still holds something bold has lost an edit only if that comes back.
-    missing = ((after | before) & plain) | (after & before)
+    missing, undone = np.zeros((2, len(steps)), bool)
+    for found, by_mask in ((missing, marked), (undone, False)):  # a mask may be wider in time than the job
+        after, before = (_dropped(steps, usual, by_mask, way) for way in (1, -1))
+        # A part that still holds something bold has lost an edit only if that comes back.
+        found |= ((after | before) & plain) | (after & before)
     between = np.abs(np.diff(strength))[~(missing[1:] | missing[:-1])]
     wavers = len(between) > _LATELY and np.median(between) > _WAVERS * usual
     for first, last in spans_of(np.flatnonzero(missing).tolist()):
         brief = last - first < BRIEF * rate
         if not (brief and wavers):
-            yield Gap(range(first, last + 1), sure=not (speech and brief))
+            yield Gap(range(first, last + 1), sure=bool(undone[first : last + 1].any()) and not (speech and brief))
     for first, last in () if speech else spans_of(np.flatnonzero(plain & (strength < _FAINT * usual)).tolist()):
         doubted = marked or (last - first >= BRIEF * rate and _faded(steps, first, last, usual) > _ABRUPT * usual)
         if doubted and not missing[first : last + 1].any():

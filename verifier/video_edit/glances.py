@@ -8,6 +8,7 @@ import numpy as np
 from ..coverage.frames import Frame, Planes, resize
 from ..coverage.letterbox import Letterboxed
 from ..coverage.sources import Source
+from ..imaging.filters import correlation
 from ..outcomes import Box, Code, VerificationError
 from .shelf import Shelf
 
@@ -45,13 +46,8 @@ def same_scene(before: np.ndarray, after: np.ndarray, free: np.ndarray) -> bool:
     sides = [side.astype(np.float32) for side in (before, after)]
     soft = [cv2.blur(side, (7, 7)) for side in sides]
     detail = [side - blurred for side, blurred in zip(sides, soft, strict=True)]
-    layout, fine = (_correlation(a[free], b[free]) for a, b in (soft, detail))
+    layout, fine = (correlation(a[free], b[free]) for a, b in (soft, detail))
     return layout > _SAME_LAYOUT or abs(fine) > _SAME_DETAIL
-
-
-def _correlation(first: np.ndarray, second: np.ndarray) -> float:
-    first, second = first - first.mean(), second - second.mean()
-    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-6))
 
 
 class Glances:

@@ -53,6 +53,7 @@ class Masks:
         self._still = self._last = with_shapes(still, inputs.boxes, inputs.polygons, self._size)
         self.name = self._clip.name if self._clip else name or str(mask) if self._targets else self._still.name
         self.moving = bool(self._clip or self._targets)
+        self.marks_frames = bool(self._targets)  # whether it says when there is something to edit, once all is read
         self.stated = self.moving or self._still.stated
         self.transforms: tuple[Transform, ...] = self._still.transforms
         self._number, self._shelf = 0, self._clip and Shelf(self._clip)
@@ -66,6 +67,7 @@ class Masks:
         if self.moving and number != self._number:
             levels = np.maximum(self._drawn(number), self._still.levels)
             if not (self._number and np.array_equal(levels, self._last.levels)):
+                self.marks_frames |= bool(self._number)
                 self._last = Mask(levels, self.name, stated=bool(levels.any()))
             self._number = number
         return self._last

@@ -74,7 +74,7 @@ class FrameOrder:
         cast = rank(cv2.subtract(shot.after.thumbnail, small, dtype=cv2.CV_16S)[::5, ::5].ravel(), 0.5)
         graded = cv2.addWeighted(small, 1, small, 0, cast)
         if off := slipped_by(FramePair(own, None, shot.before, shot.after, neighbors), graded, free):
-            self._out_of_order(seen, own + off)
+            self._out_of_order(seen.number, seen.number, _shows(seen, own + off))
             return False
         self._note_if_odd(seen)
         if same_scene(before, after, seen.free):
@@ -97,18 +97,13 @@ class FrameOrder:
                 self._frozen = source > _MOVES and seen.misfit > stale + _MOVES / 3
                 if self._frozen:
                     message = f"the picture stands still on frame {since.number:,} while the source moves on"
-                    track = self._log.everywhere(
-                        since.number + 1, seen.number, Code.FRAMES_OUT_OF_ORDER, "block", message
-                    )
-                    self._log.add(track, "frozen")
+                    self._out_of_order(since.number + 1, seen.number, message, "frozen")
                 return self._frozen
         self._since, self._frozen = seen, False
         return False
 
-    def _out_of_order(self, seen: _Glanced, shown: int) -> None:
-        self._log.add(
-            self._log.everywhere(seen.number, seen.number, Code.FRAMES_OUT_OF_ORDER, "block", _shows(seen, shown))
-        )
+    def _out_of_order(self, first: int, last: int, message: str, kind: str = "") -> None:
+        self._log.add(self._log.everywhere(first, last, Code.FRAMES_OUT_OF_ORDER, "block", message), kind)
 
     def _note_if_odd(self, seen: _Glanced) -> None:
         """Of each stretch that fits far worse than the frames before it, the worst frame is kept."""
@@ -141,7 +136,7 @@ class FrameOrder:
             if shown and (tracks := tracks_on(seen.number)):
                 first, last = min(one.first for one in tracks), max(one.last for one in tracks)
                 self._log.tracks = [one for one in self._log.tracks if not any(one is other for other in tracks)]
-                self._log.add(self._log.everywhere(first, last, Code.FRAMES_OUT_OF_ORDER, "block", _shows(seen, shown)))
+                self._out_of_order(first, last, _shows(seen, shown))
 
 
 def _shows(seen: _Glanced, shown: int) -> str:

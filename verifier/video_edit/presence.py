@@ -27,8 +27,8 @@ _CRUMB = 0.05  # of the largest part's area; in a moving mask, less is the mask'
 
 
 class Presence:
-    def __init__(self, contract: Contract, log: TrackLog, protected: Protected, *, moving: bool) -> None:
-        self._contract, self._log, self._protected, self._moving = contract, log, protected, moving
+    def __init__(self, contract: Contract, log: TrackLog, protected: Protected) -> None:
+        self._contract, self._log, self._protected = contract, log, protected
         scored = contract.min_requested_change, contract.max_local_change, contract.max_untouched_parts
         self._scored = any(limit is not None for limit in scored)
         self._limit = EDGE if contract.min_requested_change is None else contract.min_requested_change
@@ -56,11 +56,11 @@ class Presence:
             score = part_score(change, part, survey.delta, DOUBT * self._limit, sharpness=contract.sharpness_is_edit)
             fill.score = max(fill.score, score)
 
-    def finish(self, fills: Sequence[Fill], rate: float) -> None:
+    def finish(self, fills: Sequence[Fill], rate: float, *, moving: bool) -> None:
         gates, speech = self._contract.gates, self._contract.sound == "replaced"
         largest = max((fill.area for fill in fills), default=0)
         lasting = {fill for fill in fills if fill.area >= SPECK and len(fill.steps()) >= BRIEF * rate}
-        fills = [fill for fill in fills if not self._moving or fill.area >= _CRUMB * largest or fill in lasting]
+        fills = [fill for fill in fills if not moving or fill.area >= _CRUMB * largest or fill in lasting]
         if not self._was_edited(fills):
             return
         untouched = [fill for fill in fills if self._scored and fill.score < DOUBT * self._limit]
@@ -72,7 +72,7 @@ class Presence:
             for fill in () if held else untouched:
                 self._note(fill, gate, "the part of the mask at {} was never edited")
         for fill in (fill for fill in fills if fill not in untouched):
-            for indices, sure in find_gaps(fill.steps(), rate, marked=self._moving, speech=speech):
+            for indices, sure in find_gaps(fill.steps(), rate, marked=moving, speech=speech):
                 gate = gates.min_requested_fraction
                 fill.gaps.append(indices)
                 doubt = "" if sure else ", which may be by chance"

@@ -42,7 +42,7 @@ class ClipWatch:
         self._contract, self._masks, self._log, self._oracles = contract, masks, log, oracles
         self.sightings = Sightings(contract, log, stated=masks.stated)
         self.protected = Protected(contract, log, self.sightings, whole=not self._free)
-        self._presence = Presence(contract, log, self.protected, moving=masks.moving)
+        self._presence = Presence(contract, log, self.protected)
         self._fills, self.samples, self._dilation = Fills(speech=contract.sound == "replaced"), Samples(), Dilation()
         framing = {rule.key for rule in RULES if (rule.follows or rule.key).startswith("reframe.")}
         self._framing = framing - {"reframe.min_matched"}  # `order` asks that of every frame
@@ -102,7 +102,7 @@ class ClipWatch:
         if not self._masks.stated:
             return self._judge_changes(count)
         if self._contract.min_requested_fraction:
-            self._presence.finish(self._fills.all, rate)
+            self._presence.finish(self._fills.all, rate, moving=self._masks.marks_frames)
         for fill in self._fills.all:
             note_unsteadiness(fill, self._contract, self._log)
 

@@ -23,12 +23,20 @@ def test_an_object_that_flashes_back_fails_those_frames(check, tmp_path, numbers
     assert (result.status, codes(result), result.failed_frames) == ("FAIL", ["REQUESTED_UNCHANGED"], numbers)
 
 
-def test_a_caption_that_comes_and_goes_in_the_source_is_no_missing_edit(check, tmp_path):
+@pytest.mark.parametrize(
+    ("blank", "status"),
+    [(None, "PASS"), ((), "PASS"), ((10, 11), "REVIEW")],
+    ids=["box", "constant mask", "mask outlasts it"],
+)
+def test_a_caption_that_comes_and_goes_in_the_source_is_no_missing_edit(check, tmp_path, blank, status):
     def caption(frame, _):
         return cv2.putText(frame, "HELLO", (36, 100), cv2.FONT_HERSHEY_SIMPLEX, 1.1, (255, 255, 255), 4)
 
     source = write_clip(tmp_path / "source.mp4", harmed(background(), [*range(1, 8), *range(15, 25)], caption), crf=12)
-    assert check(background(), source=source).status == "PASS"
+    masks = np.zeros((24, 160, 256), bool)
+    masks[:, FILL[0], FILL[1]], masks[list(blank or ())] = True, False
+    mask = None if blank is None else write_frames(tmp_path / "masks", masks)
+    assert check(background(), mask, source=source).status == status
 
 
 def test_a_clip_that_was_only_encoded_again_fails(check):
