@@ -189,7 +189,7 @@ def _hold_length(clip: Clip, log: TrackLog) -> Ruling:
         f"{counts}: {lost:,} are lost, and at most {allowed:,} may be. If that is meant, add --max-lost-frames {lost}"
     )
     ruling.at_most("max_lost_frames", lost, allowed, "block", Code.FRAMES_LOST, message)
-    dubbed = clip.contract.sound == "replaced"  # new speech may need more picture than there was
+    dubbed = clip.contract.sound != "kept"  # new speech may need more picture than there was
     if timeline.tail and (timeline.tail[0] == "held" or not dubbed) and timeline.extra > max(_MAY_BE_LOST * has, 1):
         message = f"the candidate outlasts the source, with frames that {timeline.tail[1]}"
         log.add(log.everywhere(has - timeline.extra + 1, has, Code.FRAMES_OUT_OF_ORDER, "review", message))
