@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 
 from ...evidence.analysis.reviews.verdicts import SHAPE_CODES
+from ...evidence.analysis.wording import counted
 from ...evidence.records.cases import Attempt, BoundaryResult, Fixture, Origin
 from ...verifier.outcomes import Code, Hint, Status
 from .origins import born_at
@@ -40,7 +41,8 @@ def trace_faults(check: Check, fixture: Fixture, attempt: Attempt) -> list[Origi
                     hints=_hints_for(symptom.finding.code, result),
                 )
                 if origin.frames:
-                    origin.message = f"{len(new):,} frame{'s' * (len(new) != 1)} failed, from frame {origin.frames[0]}"
+                    what = "held for review" if symptom.finding.status is Status.REVIEW else "failed"
+                    origin.message = f"{counted(len(new), 'frame')} {what}, from frame {origin.frames[0]}"
                 origins.append(origin)
                 known.append((origin, new))
             last_read[symptom.kind] = position

@@ -87,6 +87,7 @@ def test_a_locked_suite_finds_where_each_fault_of_a_clip_was_born(cli, clips, tm
         assert (found.status, found.fixture.kind, found.version) == ("FAIL", "video_edit", 1)
         origins = [(origin.code, origin.boundary, origin.frames) for origin in found.origins]
         assert origins == [("LOCAL_CHANGE", "composite", (7, 8)), ("SOUND_LOST", "export", ())]
+    assert first.origins[0].message == "2 frames failed, from frame 7"
     assert again.reused and again.hashes == first.hashes
     assert "2 of 24 frames failed" in cli("show", "2", "--case", "ball").out
     assert cli("report", "2", "--base", "1", "--out", "out").code == 1
