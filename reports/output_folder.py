@@ -31,7 +31,7 @@ class InputNames(NamedTuple):
 class OutputFolder:
     """Opening it removes what an earlier command wrote there, and nothing else, so no stale PASS outlives a rerun.
 
-    A file of ours becomes the user's, and stays, once it is one of the `inputs` or a picture that has been edited.
+    A file of ours becomes the user's, and stays, once it is one of the `inputs`, or is no verdict and was edited.
     Each `kind` of output has its own list of files, so that a result never clears away an export.
     """
 
@@ -75,8 +75,11 @@ class OutputFolder:
         return self.write(RESULT, result.model_dump_json(indent=2) + "\n")
 
     @contextmanager
-    def creating(self, name: str) -> Iterator[Path]:
-        """The path to write the file `name` at. It may have folders, and must be ours: never a case id or a release."""
+    def creating(self, name: str, *, editable: bool = False) -> Iterator[Path]:
+        """The path to write the file `name` at. It may have folders, and must be ours: never a case id or a release.
+
+        An `editable` table is one that users are meant to correct, so it is no verdict.
+        """
         file = self.path / name
         with self._writing():
             if name not in self._names and os.path.lexists(file):
@@ -87,7 +90,7 @@ class OutputFolder:
             self._list(name, None)
             file.parent.mkdir(parents=True, exist_ok=True)
             yield file
-            if file.is_file() and (self._kind != "result" or file.suffix not in _VERDICT_SUFFIXES):
+            if file.is_file() and (editable or self._kind != "result" or file.suffix not in _VERDICT_SUFFIXES):
                 self._list(name, file_sha256(file))
 
     def _list(self, name: str, digest: str | None) -> None:
@@ -100,10 +103,10 @@ class OutputFolder:
         try:
             yield
         except OSError as error:
-            raise VerificationError(
-                Code.OUTPUT_ERROR,
-                f"cannot write to {self.path}: {error.strerror or error}. Free some space, or choose another --out.",
-            ) from error
+            cause = f"{error.strerror or error}. Free some space or fix its permissions, or choose another --out."
+            if isinstance(error, FileExistsError | NotADirectoryError):
+                cause = "a file is in the way. Name a folder with --out."
+            raise VerificationError(Code.OUTPUT_ERROR, f"cannot write to {self.path}: {cause}") from error
 
 
 def _read_index(index: Path) -> dict[str, str | None]:

@@ -22,6 +22,7 @@ from ..output_folder import InputNames, OutputFolder
 
 # From Okabe and Ito's palette, whose colours stay apart for colour-blind readers.
 _GOOD, _BAD, _REGION, _OPTIONAL = (0, 158, 115), (213, 94, 0), (86, 180, 233), (240, 228, 66)
+_FOUND_TARGETS = "found-targets.csv"
 _CROPS_PER_FRAME = 4
 _CROP_MARGIN = 8  # pixels: room for the outline, and too little to show a bystander
 _CROP_SIDE = 192  # smaller crops are enlarged to about this, by repeating pixels
@@ -45,10 +46,10 @@ def export_coverage(
     level = level_in_force(level, conceals=result.contract.concealment)
     tables = {f"per-{table.removesuffix('s')}.csv": coverage.tables.csv_chunks(table) for table in TABLE_NAMES}
     if coverage.found:
-        tables[out.free_name("found-targets.csv")] = coverage.found.csv_chunks()
+        tables[out.free_name(_FOUND_TARGETS)] = coverage.found.csv_chunks()
     written = []
     for name, chunks in tables.items():
-        with out.creating(name) as path, path.open("wb") as file:
+        with out.creating(name, editable=name.endswith(_FOUND_TARGETS)) as path, path.open("wb") as file:
             file.writelines(chunks)
         written.append(path)
     for name, picture in _worst_pictures(result, media, level):

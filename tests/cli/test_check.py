@@ -114,7 +114,8 @@ def test_pictures_edited_since_and_files_of_others_are_never_removed(cli):
     Path("in/result.json").write_text('{"status": "PASS"}')
     assert cli("check", *FILES, *LIMITS, "--out", "in", "--json").codes == ["OUTPUT_ERROR"]
     assert result("in") == {"status": "PASS"}
-    assert cli("check", *FILES, *LIMITS, "--out", "spill.png", "--json").codes == ["OUTPUT_ERROR"]
+    (finding,) = cli("check", *FILES, *LIMITS, "--out", "spill.png", "--json").json["findings"]
+    assert (finding["code"], "Name a folder" in finding["message"]) == ("OUTPUT_ERROR", True)
 
 
 def test_evidence_levels_limit_the_pixels_written(cli):

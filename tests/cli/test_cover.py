@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pixelfence.verifier import Detection, Detector
 from tests.footage import HEIGHT, WIDTH, blurred, box_on, rows, scene, treated, write_rows, write_video
 
 TABLES = {"per-frame.csv", "per-region.csv", "per-target.csv", "result.json"}
@@ -111,3 +112,20 @@ def test_urls_are_read_and_their_signatures_are_written_nowhere(cli, inputs, tmp
     assert "frame-000005-crop-1.png" in files(tmp_path)
     assert "s3cret" not in done.out + failed.out
     assert not any(b"s3cret" in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
+class Corner(Detector):
+    def detect(self, rgb):
+        return [Detection(box=(8, 8, 48, 48), score=0.9)]
+
+
+def test_found_targets_that_were_corrected_outlive_the_next_search(cli, tmp_path):
+    Image.fromarray(next(iter(scene()))).save("still.png")
+    arguments = ("cover", "still.png", "still.png", "--find", f"{__name__}:Corner", "--out", "out")
+    cli(*arguments)
+    cli(*arguments)
+    assert files(tmp_path / "out") == TABLES | {"report.html", "found-targets.csv"}
+    found = tmp_path / "out/found-targets.csv"
+    found.write_text(corrected := found.read_text().replace("48", "50"))
+    assert "pixelfence-found-targets.csv" in cli(*arguments).out
+    assert found.read_text() == corrected
