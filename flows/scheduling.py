@@ -16,7 +16,14 @@ from prefect.exceptions import FailedRun
 from prefect.states import Completed, Failed
 from pydantic import Field
 
-from ..evidence.analysis.releases.discovery import SETTLE_SECONDS, WAIT_SECONDS, Upload, find_releases, look_at
+from ..evidence.analysis.releases.discovery import (
+    SETTLE_SECONDS,
+    WAIT_SECONDS,
+    Upload,
+    find_releases,
+    look_at,
+    release_places,
+)
 from ..evidence.analysis.releases.ledger import Ledger
 from ..evidence.analysis.releases.results import ReleaseResult, ReleasesResult, gave_up, release_result
 from ..evidence.records.runs import RunSummary
@@ -79,8 +86,10 @@ def _tick(
     with ledger.claim() as claimed:
         if not claimed:
             return ReleasesResult.of(suite.suite.name, (), skipped=True)
+        if not (found := find_releases(suite)):
+            return ReleasesResult.of(suite.suite.name, ()).model_copy(update={"vacant": tuple(release_places(suite))})
         look = partial(look_at, location, store, tier=tier)
-        due, empty = _due(suite, ledger, look)
+        due, empty = _due(found, ledger, look)
         for release, upload, steady in _uploaded(due, look, wait, settle):
             ledger.begin(release)
             late = gave_up(upload.missing, wait) if upload.missing or not steady else None
@@ -93,14 +102,14 @@ def _tick(
     return ReleasesResult.of(suite.suite.name, results, empty=empty)
 
 
-def _due(suite: SuiteFile, ledger: Ledger, look: Callable[[str], Upload]) -> tuple[dict[str, Upload], list[str]]:
+def _due(found: list[str], ledger: Ledger, look: Callable[[str], Upload]) -> tuple[dict[str, Upload], list[str]]:
     """The releases to evaluate, and the names that hold no artifact.
 
     A result stands unless its files have changed. That is checked for every ERROR and for the newest release, and
     not for the whole history, which would make each tick slower than the last.
     """
     due, empty, judged_later = {}, [], False
-    for entry in reversed(ledger.entries(find_releases(suite), lambda release: look(release).begun)):
+    for entry in reversed(ledger.entries(found, lambda release: look(release).begun)):
         release = entry.release
         newest = not judged_later and entry.fingerprint is not None
         judged_later |= entry.status is not None

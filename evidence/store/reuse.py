@@ -49,6 +49,8 @@ def recall(store: Store, case: Case) -> bool:
     """Copy what validate, normalize and compare found for the same bytes, if all that it refers to is still there."""
     if case.fixture.uses_a_detector or any(file.error for file in case.files()):
         return False
+    if case.attempts and not any(case.results()):  # the editor returned nothing, so nothing was measured
+        return False
     try:
         earlier = Case.model_validate_json(store.folder.read(_key(case)))
     except (FileNotFoundError, ValidationError):

@@ -63,7 +63,7 @@ class SuiteFile:
     def __init__(self, location: str, release: str | None = None, *, data: bytes | None = None) -> None:
         """`data` stands in for what the file holds."""
         self.location = location
-        self.release = release
+        self.release = release or None  # an unset shell variable must not fold a path onto other files
         data = data or read_location(location, limit=MAX_DOCUMENT_BYTES)
         self.document = Document.from_bytes(data, redact(location), Code.INVALID_SUITE)
         with reading_beside(location):
@@ -122,7 +122,8 @@ class SuiteFile:
         elif logged is not None and (case.id in logged or not self.as_written(case.id).artifacts):
             found, base = logged.get(case.id, []), self.attempt_log() or base
         elif entry.artifacts is None:
-            raise self._error(entry, "id", "it has no `artifacts` and no `attempts`. Say where its outputs are.")
+            way_out = "Make them with `pixelfence generate`." if self.suite.generate else "Say where its outputs are."
+            raise self._error(entry, "id", f"it has no `artifacts` and no `attempts`. {way_out}")
         elif any(re.search(r"\{(request|attempt)\}", artifact.path) for artifact in entry.artifacts.values()):
             found = self._discover(entry, entry.artifacts)
         else:

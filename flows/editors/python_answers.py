@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import io
 import os
+import traceback
 from collections.abc import Mapping
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
@@ -39,8 +41,10 @@ def reply_to_error(error: BaseException) -> Reply:
     status = getattr(response, "status_code", getattr(error, "status", None))
     wait = getattr(error, "retry_after", None) or retry_after(getattr(response, "headers", None) or {})
     kinds = {kind.__name__ for raised in (error, error.__cause__) for kind in type(raised).__mro__}
+    in_function = traceback.extract_tb(error.__traceback__)[1:2]  # the first frame is our call of it
+    where = "".join(f" at {Path(frame.filename).name}, line {frame.lineno}" for frame in in_function)
     return Reply(
-        failure=f"It raised {type(error).__name__}: {error}",
+        failure=f"It raised {type(error).__name__}{where}: {error}",
         transient=bool(kinds & _LOST_CONNECTION) or (isinstance(status, int) and is_busy(status)),
         retry_after=wait if isinstance(wait, int | float) else None,
     )

@@ -197,3 +197,10 @@ def test_a_tint_is_announced_and_neither_it_nor_a_waived_failure_becomes_the_bas
     assert [(case, drifts[0]["candidate"]) for case, drifts in payload["drifts"].items()] == [("hat", 9)]
     assert "left the range" in payload["findings"][0]["message"]
     assert {finding["gate"] for finding in payload["findings"]} == {"review", "report"}
+
+
+def test_a_tick_that_finds_no_release_at_all_says_where_it_looked(cli, suite, tick, tmp_path):
+    assert tick()["vacant"] == [f"{tmp_path}/releases/{{release}}/"]
+    assert "No release at all is at" in cli("schedule", suite, "--once").out
+    publish(tmp_path, "rc1", cup=edited())
+    assert tick()["vacant"] == []

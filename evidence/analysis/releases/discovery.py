@@ -54,6 +54,11 @@ def find_releases(suite: SuiteFile) -> list[str]:
     return sorted(found, key=release_order)
 
 
+def release_places(suite: SuiteFile) -> list[str]:
+    """Where `find_releases` looks, to be shown."""
+    return sorted(redact(each).replace(_RELEASE, "{release}").replace(_ANY, "*") for each in release_patterns(suite))
+
+
 def _releases_at(pattern: str, names_in: Callable[[str], list[str]]) -> Iterator[str]:
     split = re.fullmatch(f"([^{_RELEASE}{_ANY}]*/)([^/]*/?)(.*)", pattern, re.DOTALL)
     if split is None or split[1].endswith("://"):

@@ -43,6 +43,7 @@ class ReleasesResult(Outcome):
     skipped: bool  # another tick was at work
     releases: tuple[ReleaseResult, ...]
     empty: tuple[str, ...]  # named like releases, but holding none of the suite's artifacts
+    vacant: tuple[str, ...] = ()  # where the tick looked, if it found no release at all, new or old
 
     @classmethod
     def of(
@@ -63,6 +64,8 @@ class ReleasesResult(Outcome):
 
     @property
     def note(self) -> str:
+        if self.vacant:
+            return f"No release at all is at {some(self.vacant, _NAMED)}. If one should be, check the suite's paths."
         return f"No artifact of the suite is in: {some(self.empty)}." if self.empty else ""
 
 

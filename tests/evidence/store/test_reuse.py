@@ -51,3 +51,11 @@ def test_what_a_face_model_measured_is_not_reused(tmp_path, keys, reused):
     case, store = SuiteFile("suite.yaml", data=written).case("cup"), Store.open(str(tmp_path), create=True)
     reuse.remember(store, case)
     assert reuse.recall(store, case) is reused
+
+
+def test_a_case_whose_editor_returned_nothing_does_not_count_as_reused(tmp_path):
+    written = b"{name: shop, cases: [{id: cup, source: cup.png, kind: coverage, attempts: [{status: failed}]}]}"
+    suite, store = SuiteFile("suite.yaml", data=written), Store.open(str(tmp_path), create=True)
+    case = suite.with_attempts(suite.case("cup"), None)
+    reuse.remember(store, case)
+    assert not reuse.recall(store, case)

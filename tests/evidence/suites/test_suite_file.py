@@ -64,6 +64,7 @@ def test_a_suite_is_read_however_an_editor_saved_it(suite, encoding):
         ("  - id: cup", "  - id: cup\n  - id: cup", "line 10: two cases have the id `cup`"),
         ("{case}", "{kase}", "line 7: {kase} is no placeholder. Did you mean `case`?"),
         ("{case}", "{release}", "Add --release NAME"),
+        ("artifacts: out/{case}/{boundary}.png", "generate: {editor: {python: 'a:b'}}", "`pixelfence generate`"),
         ("{boundary}", "x", "one path stands for every boundary"),
         ("out/{case}/{boundary}.png", "{servce: a.png}", "`servce` is not under `boundaries`. Did you mean `service`?"),
         ("[service, export]", "[service, service]", "two boundaries have one name"),
@@ -218,3 +219,9 @@ def test_a_cases_own_files_never_stand_in_for_its_logged_delivery(tmp_path, own,
     suite = write_suite(tmp_path, {}, attempt_log="log.csv", boundaries=["output"])
     rewrite(suite, lambda written: written.update(cases=[{"id": "c0", **own}]))
     assert judged(suite)["c0"].status == status
+
+
+def test_an_empty_release_does_not_fold_a_path_onto_other_files(suite, tmp_path):
+    path, store = suite("out/{case}", "out/{release}/{case}"), Store.open(str(tmp_path / "store"), create=True)
+    with pytest.raises(VerificationError, match="no release was named"):
+        plan_suite(str(path), store, release="", choice=Choice())

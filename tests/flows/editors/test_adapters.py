@@ -96,6 +96,7 @@ def test_a_function_may_return_an_image_in_any_usual_form(editor, call, value):
     [
         ("return None", "not this NoneType", False),
         ("return [b'a', b'b']", "2 files", False),
+        ("return __import__('json').loads('')", "at edit.py, line 2", False),
         ("exit(3)", "SystemExit", False),
         ("raise RuntimeError('wrapped') from ConnectionResetError()", "wrapped", True),
         ("raise ConnectionError('reset')", "reset", True),
