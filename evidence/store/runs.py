@@ -160,7 +160,7 @@ def is_complete(store: Store, run_id: str) -> bool:
 
 
 def find_run(store: Store, reference: str) -> RunInfo:
-    """By id or either end of one; or the newest finished run of a release; or `latest`."""
+    """By id, or its date and time, or its last part; or the newest finished run of a release; or `latest`."""
     if _RUN_ID.fullmatch(reference) and (info := run_info(store, reference)):
         return info
     runs = list_runs(store)
@@ -174,8 +174,9 @@ def find_run(store: Store, reference: str) -> RunInfo:
     named = of_release or (runs if reference == "latest" else [])
     if named:
         return next((info for info in named if is_complete(store, info.run_id)), named[0])
-    ends = [info for info in runs if info.run_id.startswith(reference) or info.run_id.endswith(reference)]
-    if len(ends) == 1 and len(reference) >= 6:
+    # Never a shorter start of an id, which may be a release that is named after a date and has not been run.
+    ends = [info for info in runs if reference in info.run_id.rsplit("-", 1)]
+    if len(ends) == 1:
         return ends[0]
     if _RUN_ID.fullmatch(reference) and store.folder.size(f"{REMOVED_RUNS}/{reference}/start.json") is not None:
         raise VerificationError(

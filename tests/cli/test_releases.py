@@ -11,6 +11,7 @@ from scipy.stats import binomtest
 from pixelfence import flows
 from pixelfence.evidence.analysis.releases.run_comparison import paired_test
 from tests.pipelines import EXACT, LOGO, PRICE, edited, mask, rewrite, save, source, write_suite
+from tests.stored_runs import run_release
 
 GOOD, BAD = [edited()] * 3, [edited(LOGO)] * 3
 LATE = [edited(), edited(), edited(LOGO)]
@@ -156,3 +157,11 @@ def test_bisecting_steps_round_a_lost_release_and_reuses_only_what_still_applies
 
     rewrite(tmp_path / "suite.yaml", lambda suite: suite.update(contract="feathered"))
     assert bisect("v3", "v4")[1] == []
+
+
+def test_a_release_named_after_today_that_never_ran_is_not_taken_for_a_run_of_today(cli, tmp_path):
+    run_id = run_release(tmp_path, "yesterday", {"cup": edited()}).summary.run_id
+    day, second, suffix = run_id.split("-")
+    for release in (day, day[:6], f"{day}-{second[0]}"):
+        assert cli("show", release, "--json").codes == ["UNKNOWN_RUN"]
+    assert [cli("show", end).code for end in (f"{day}-{second}", suffix)] == [0, 0]
