@@ -47,7 +47,8 @@ def set_pin(store: Store, reference: str, *, pinned: bool) -> Pin:
         if pinned:
             store.folder.write(f"pins/{run_id}", b"")
         else:
-            store.folder.delete(f"pins/{run_id}")
+            for each in {run_id, *(info.run_id for info in list_runs(store) if info.release == reference)}:
+                store.folder.delete(f"pins/{each}")
     return Pin(status=Status.PASS, run_id=run_id, pinned=pinned)
 
 

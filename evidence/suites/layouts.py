@@ -73,7 +73,7 @@ def find_cases(folder: Path) -> Layout:
         raise VerificationError(Code.MISSING_ARTIFACT, f"{folder} is not a folder. Name the one that holds your files.")
     files = [
         path
-        for path in sorted(folder.rglob("*"), key=lambda path: natural_order(str(path)))
+        for path in sorted(_paths_under(folder), key=lambda path: natural_order(str(path)))
         if (path.suffix.lower() in IMAGE_SUFFIXES | _TARGET_SUFFIXES or is_named_as_video(path.name))
         and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
         and path.is_file()
@@ -97,6 +97,14 @@ def find_cases(folder: Path) -> Layout:
     used = {path for case in cases for path in case.files}
     unused = [path for path in files if path not in used and path.suffix.lower() not in _TARGET_SUFFIXES]
     return Layout(cases, sorted({role for found in attempts for role in found}, key=_pipeline_order), unused)
+
+
+def _paths_under(folder: Path) -> list[Path]:
+    """Links to folders elsewhere are followed. One that leads back here would list its cases twice."""
+    paths, root = list(folder.rglob("*")), folder.resolve()
+    links = {path: path.resolve() for path in paths if path.is_symlink() and path.is_dir()}
+    away = (link for link, to in links.items() if not (to.is_relative_to(root) or root.is_relative_to(to)))
+    return [*paths, *(path for link in away for path in link.rglob("*"))]
 
 
 def _with_mask_folders(folder: Path, files: list[Path]) -> list[Path]:

@@ -56,3 +56,12 @@ def test_a_sweep_on_a_full_disk_still_keeps_writers_out(suite, monkeypatch):
     fill_the_disk(monkeypatch, has_room=lambda: False)
     with lease(store, "sweeper"):
         assert holders(store, "sweeper") == 1
+
+
+def test_unpinning_a_release_frees_a_run_that_is_no_longer_its_newest(suite, cli):
+    run(suite, release="v1")
+    cli("store", "pin", "v1")
+    run(suite, release="v1")
+    cli("store", "unpin", "v1")
+    cli("store", "gc", "--older-than", "0d")
+    assert cli("runs", "--json").json["total"] == 0

@@ -114,3 +114,14 @@ def test_init_takes_a_video_for_a_redaction_only_if_it_has_targets(cli, tmp_path
     cases = yaml.safe_load((tmp_path / "suite.yaml").read_text())["cases"]
     assert [(case.get("kind"), case.get("mask")) for case in cases] == [(None, "auto"), ("coverage", None)]
     assert "If a is a redaction" in said and "its mask is not used" in said
+
+
+def test_init_follows_a_link_to_a_case_elsewhere_but_none_that_leads_back(cli, tmp_path):
+    for folder in ("shots/cup", "archive/mug"):
+        for name, image in (("source", source()), ("mask", mask()), ("output", edited())):
+            save(tmp_path / f"{folder}/{name}.png", image)
+    for link, target in (("mug", "archive/mug"), ("newest", "shots/cup"), ("up", ".")):
+        (tmp_path / "shots" / link).symlink_to(tmp_path / target)
+    cli("init", "shots")
+    found = judged(tmp_path / "shots/suite.yaml")
+    assert {name: case.status for name, case in found.items()} == {"cup": "PASS", "mug": "PASS"}
