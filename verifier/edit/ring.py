@@ -50,14 +50,17 @@ def _stray(
     """How far most of the halo, at some distance from the outline, lies outside every blend; and in what."""
     at, in_frame = _across(outline, edit.shape)
     outward = np.arange(-_INWARD, _OUTWARD) > 0
-    inside, around = edit[at] & in_frame & ~outward, halo[at] & ~edit[at] & in_frame & outward
+    inside, around = edit[at] & in_frame & ~outward, ~edit[at] & in_frame & outward
     old, new = _qualities(before[at]), _qualities(after[at])
     was, now = blur(old, 1.5, around), blur(new, 1.5, around)
     carried_on = blur(new, 3, inside)[:, _INWARD, None]
     strays = now - now.clip(np.minimum(was, carried_on), np.maximum(was, carried_on))
-    worst = np.zeros(len(_QUALITIES))
-    for step in np.flatnonzero(around.sum(axis=0) >= _SHORTEST):
-        worst = np.maximum(worst, np.abs(np.median(strays[around[:, step], step], axis=0)))
+    within, beyond = around & halo[at], around & ~halo[at]
+    # What goes on beyond the halo is no ring, and the map judges it.
+    usual, worst = np.median(strays[beyond], axis=0) if beyond.any() else 0, np.zeros(len(_QUALITIES))
+    for step in np.flatnonzero(within.sum(axis=0) >= _SHORTEST):
+        stray = np.median(strays[within[:, step], step], axis=0)
+        worst = np.maximum(worst, np.minimum(np.abs(stray), np.abs(stray - usual)))
     return round(float(worst.max()), 1), _QUALITIES[worst.argmax()]
 
 
