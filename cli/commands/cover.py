@@ -15,6 +15,7 @@ from ...reports.output_folder import InputNames, OutputFolder
 from ...verifier.coverage.contract import CoverageContract, PairBy, Requirement
 from ...verifier.coverage.results import CoverageResult, Exposure, FoundCount
 from ...verifier.coverage.targets import TargetFormat
+from ...verifier.edit.contract import SHIPPED
 from ...verifier.inputs.documents import validate
 from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
@@ -136,6 +137,8 @@ def command(
 
 
 def _contract(file: str | None, flags: dict[str, object]) -> CoverageContract:
+    if file in SHIPPED and not Path(file).exists():
+        raise VerificationError(Code.USAGE, f"`{file}` is a contract for edits. Drop it, or use `pixelfence check`.")
     base = CoverageContract() if file is None else CoverageContract.from_file(file)
     if not flags:
         return base

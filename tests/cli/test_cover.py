@@ -40,6 +40,7 @@ def test_flags_override_the_contract_and_are_repeated(cli, inputs, tmp_path):
     assert (result["contract"]["max_gap"], result["contract"]["min_covered_ratio"]) == (2, 0.5)
     assert result["failed_frames"] == [5]
     assert cli(*inputs, "--min-covered-ratio", 90, "--json").codes == ["INVALID_CONTRACT"]
+    assert "pixelfence check" in cli(*inputs, "--contract", "drift").err
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,14 @@ def test_a_treatment_passes_beside_a_timestamp_and_never_with_the_arguments_swap
     assert codes(check_coverage(hidden, FRAME)) == ["NOTHING_HIDDEN"]
 
 
+@pytest.mark.parametrize("treatment", [blur, mosaic, np.zeros_like])
+def test_a_plate_that_is_mostly_flat_does_not_pass_with_the_arguments_swapped(treatment):
+    plate, frame = (20, 40, 130, 76), FRAME.copy()
+    frame[40:76, 20:130] = 235
+    cv2.putText(frame, "PX 4071", (30, 64), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (0, 0, 0), 2, cv2.LINE_AA)
+    assert "TARGET_STILL_VISIBLE" in codes(check_coverage(treated(frame, plate, treatment), frame, [row(plate)]))
+
+
 def test_a_timestamp_does_not_stand_in_for_a_lost_blur(tmp_path):
     frames = [stamped(frame) for frame in blurred(scene(), skip={1, 2})]
     result = check_coverage(write_video(tmp_path / "a.mp4", scene(), crf=12), write_video(tmp_path / "b.mp4", frames))

@@ -27,6 +27,6 @@ def model_path(named: str | None = None) -> Path:
         problem = f"The face model {chosen} is no file" if chosen else "Finding faces needs a model, and there is none"
         raise VerificationError(
             Code.MISSING_MODEL,
-            f"{problem}. Run `pixelfence models download`, or name a YuNet file with --face-model or {VARIABLE}.",
+            f"{problem}. Run `pixelfence models download`, or name a YuNet file in {VARIABLE}.",
         )
     return path
