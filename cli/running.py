@@ -8,7 +8,7 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from importlib import import_module
@@ -44,8 +44,11 @@ _PATIENCE_SECONDS = 4  # after Ctrl-C, for tasks to reach the end of a case and 
 
 
 @contextmanager
-def flow_session(plan: Plan | None = None) -> Iterator[None]:
-    """A Prefect API for the block, no Prefect noise, and nothing on standard output, which belongs to the result."""
+def flow_session(planning: Callable[[], Plan | None] = lambda: None) -> Iterator[None]:
+    """A Prefect API for the block, no Prefect noise, and nothing on standard output, which belongs to the result.
+
+    `planning` is done while a server starts, and its errors do not wait for that.
+    """
     from ..flows.runtime.server import prefect_api
 
     if not os.environ.get("PIXELFENCE_DEBUG"):
@@ -56,8 +59,8 @@ def flow_session(plan: Plan | None = None) -> Iterator[None]:
             _impatient_interrupts(stdout),
             progress("starting Prefect") as listener,
             _holding(progress_listener, listener),
-            _holding(ready_plan, plan),
-            prefect_api(meanwhile=_import_what_a_run_needs, bare=True),
+            _holding(ready_plan, None),
+            prefect_api(first=lambda: ready_plan.set(planning()), meanwhile=_import_what_a_run_needs, bare=True),
         ):
             yield
     except BaseException as error:
@@ -69,7 +72,14 @@ def flow_session(plan: Plan | None = None) -> Iterator[None]:
 
 
 def _import_what_a_run_needs() -> None:
-    for module in ("..flows.evaluation", "..verifier.edit.part_rules", "pandas", "pyarrow.parquet"):
+    for module in (
+        "..flows.evaluation",
+        "..verifier.edit.part_rules",
+        "..verifier.hints",
+        "httpcore",
+        "pandas",
+        "pyarrow.parquet",
+    ):
         import_module(module, __package__)
 
 

@@ -45,7 +45,7 @@ def command(
     judging = judge_of(judge, judge_model, None)
     plan = plan_ranking(table, limits := load_contract(contract), judging)
     opened = Store.open(store, create=True)
-    with running.flow_session(plan):
+    with running.flow_session(lambda: plan):
         ranking = flows.rank(
             table,
             limits,

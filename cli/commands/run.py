@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ... import flows
-from ...evidence.store.runs import StoredRun
 from ...evidence.store.store import DEFAULT_STORE, Store
-from ...evidence.suites.plan import Choice, plan_suite
 from ...flows.runtime.execution import Execution
 from ...flows.runtime.runners import require_runnable
-from ...reports.exports.run_files import export_run
 from ...verifier.outcomes import Code, VerificationError
 from .. import running, terminal
-from ..run_view import show_run
+
+if TYPE_CHECKING:  # what takes time to import waits until the server is starting
+    from ...evidence.suites.plan import Plan
 
 
 def command(
@@ -48,10 +47,15 @@ def command(
             raise VerificationError(Code.USAGE, f"`run` takes one suite, and got {run_id} too. Run them one by one.")
         execution = Execution(runner=runner, workers=workers, scheduler=scheduler, resume=run_id or resume)
         require_runnable(execution)
-        choice = Choice(tier=tier, cases=cases or [], rotate=rotate, turn=turn, seed=seed, locked=locked)
-        plan = plan_suite(suite, Store.open(store), release=release, choice=choice)
-        opened = Store.open(store, create=True)
-        with running.flow_session(plan):
+
+        def planning() -> Plan:
+            from ...evidence.suites.plan import Choice, plan_suite
+
+            choice = Choice(tier=tier, cases=cases or [], rotate=rotate, turn=turn, seed=seed, locked=locked)
+            return plan_suite(suite, Store.open(store), release=release, choice=choice)
+
+        with running.flow_session(planning):
+            opened = Store.open(store, create=True)
             summary = flows.evaluate(
                 suite,
                 release,
@@ -68,6 +72,10 @@ def command(
                 scheduler=scheduler,
                 resume=execution.resume,
             )
+        from ...evidence.store.runs import StoredRun
+        from ...reports.exports.run_files import export_run
+        from ..run_view import show_run
+
         run = StoredRun(opened, summary)
         if folder:
             export_run(run, folder, evidence)

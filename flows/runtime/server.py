@@ -38,6 +38,7 @@ _SERVER_SETTINGS = {
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
 }
+Work = Callable[[], object]
 _guards: set[subprocess.Popen[bytes]] = set()
 
 
@@ -72,16 +73,18 @@ def standing_server() -> Server | None:
 
 
 @contextmanager
-def prefect_api(meanwhile: Callable[[], object] | None = None, *, bare: bool = False) -> Iterator[None]:
+def prefect_api(*, first: Work = lambda: None, meanwhile: Work = lambda: None, bare: bool = False) -> Iterator[None]:
     """Flows in the block report to your configured API, else to `pixelfence server`, else to a private server.
 
     A private server listens on loopback behind a random password, and is stopped however the block ends.
-    `meanwhile` is called while it starts. With `bare` it starts sooner, and can run flows but serve no deployment.
+    `first` is called before Prefect is imported, and `meanwhile` only if there is a server to wait for.
+    With `bare` it starts sooner, and can run flows but serve no deployment.
     """
     with ExitStack() as stack:
         # Only Prefect can say whether a profile names an API. Importing it takes a second, so the server starts first.
         early = "prefect.settings" not in sys.modules and not (os.environ.get("PREFECT_API_URL") or standing_server())
         ready = stack.enter_context(_private_server(bare)) if early else None
+        first()
         from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
         if configured := PREFECT_API_URL.value():
@@ -91,8 +94,7 @@ def prefect_api(meanwhile: Callable[[], object] | None = None, *, bare: bool = F
             server = None if ready else standing_server()
             if server is None:
                 ready = ready or stack.enter_context(_private_server(bare))
-                if meanwhile:
-                    meanwhile()
+                meanwhile()
                 server = ready()
             settings = {PREFECT_API_URL: f"{server.url}/api", PREFECT_API_AUTH_STRING: server.auth}
             direct = ",".join(filter(None, (os.environ.get("no_proxy", os.environ.get("NO_PROXY")), _HOST)))
