@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from pixelfence.verifier.edit.contract import Contract
+from pixelfence.verifier.imaging.shapes import grow
 from pixelfence.verifier.outcomes import Code, Status, verdict
 
 from .accuracy import CONTRACT, check
@@ -29,6 +30,9 @@ def report_faults(trips: Sequence[RoundTrip], rng: np.random.Generator) -> None:
             edited, mask = repaint(trip.decoded, rng)
             for name, damage in DAMAGES.items():
                 caught[name].append(check(trip.tile, damage(edited, rng), mask).status is not Status.PASS)
+            ring = cv2.GaussianBlur((grow(mask > 0, 10) & (mask == 0)) * 1.0, (0, 0), 1.5)[..., None]
+            ringed = check(trip.tile, to_bytes(edited * (1 - 0.15 * ring)), mask)
+            caught["a ring of 10 px, 15% darker"].append(ringed.status is not Status.PASS)
     head("damage, after the autoencoder", "failed")
     for name, flags in caught.items():
         row(name, rate(flags))

@@ -8,7 +8,6 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from ..change.map import still_map
 from ..imaging.filters import blur
 from ..imaging.shapes import bounding_box, padded, window
 from .areas import LocalChange
@@ -17,7 +16,8 @@ from .survey import Asked, Observation, Survey
 _MOST_STRAY = 3  # levels; real editors leave up to 1, and an autoencoder with a codec 2
 _INWARD, _OUTWARD = 6, 24  # pixels to either side of the outline that are looked at
 _SHORTEST = 100  # pixels of outline; along less, one thing that was redrawn is most of it
-_MOST_OUTLINES, _MOST_POINTS = 16, 1000  # the longest; and along each
+_MOST_OUTLINES, _MOST_POINTS = 16, 400  # the longest; and along each
+_RUN = 20  # points that are taken together, since skipping single ones would make grain of any texture
 _QUALITIES = ("brightness", "colour", "colour", "grain")
 
 
@@ -28,10 +28,9 @@ def halo_ring(survey: Survey, asked: Asked) -> Observation | None:
     box = padded(marked, _OUTWARD, size)
     edit, halo = zones.edit[window(box)], zones.halo[window(box)]
     outlines = sorted(cv2.findContours(edit.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0], key=len)
-    change = survey.change() if "max_local_change" in survey.limits else still_map(survey.views())
     rings = [
         (*_stray(before, after, edit, halo, outline[:, 0]), cv2.boundingRect(outline))
-        for before, after in (frame.read(box) for frame, _ in change.fits)
+        for before, after in (view.read(window(box)) for view in survey.views())
         for outline in outlines[-_MOST_OUTLINES:]
         if len(outline) >= _SHORTEST
     ]
@@ -53,14 +52,15 @@ def _stray(
     inside, around = edit[at] & in_frame & ~outward, ~edit[at] & in_frame & outward
     old, new = _qualities(before[at]), _qualities(after[at])
     was, now = blur(old, 1.5, around), blur(new, 1.5, around)
-    carried_on = blur(new, 3, inside)[:, _INWARD, None]
-    strays = now - now.clip(np.minimum(was, carried_on), np.maximum(was, carried_on))
-    within, beyond = around & halo[at], around & ~halo[at]
-    # What goes on beyond the halo is no ring, and the map judges it.
-    usual, worst = np.median(strays[beyond], axis=0) if beyond.any() else 0, np.zeros(len(_QUALITIES))
-    for step in np.flatnonzero(within.sum(axis=0) >= _SHORTEST):
-        stray = np.median(strays[within[:, step], step], axis=0)
-        worst = np.maximum(worst, np.minimum(np.abs(stray), np.abs(stray - usual)))
+    # What goes on to the furthest step is the frame's drift and no ring, and the map judges it.
+    furthest = around[:, -1]
+    drifted = was + (np.median((now - was)[furthest, -1], axis=0) if furthest.any() else 0)
+    blended = np.broadcast_arrays(was, drifted, blur(new, 3, inside)[:, _INWARD, None])
+    strays, within = now - now.clip(np.min(blended, axis=0), np.max(blended, axis=0)), around & halo[at]
+    counts = within.sum(axis=0)
+    steps = np.flatnonzero(counts >= _SHORTEST)
+    middles = np.sort(np.where(within[..., None], strays, np.inf), axis=0)[counts[steps] // 2, steps]
+    worst = np.abs(middles).max(axis=0, initial=0)
     return round(float(worst.max()), 1), _QUALITIES[worst.argmax()]
 
 
@@ -69,7 +69,8 @@ def _across(outline: np.ndarray, shape: tuple[int, ...]) -> tuple[tuple[np.ndarr
     points = outline @ np.array([1, 1j])
     along = np.roll(points, -_INWARD) - np.roll(points, _INWARD)
     normals = 1j * np.exp(1j * np.angle(along))  # OpenCV keeps the area on the same side, round holes too
-    places = (points[:, None] + normals[:, None] * np.arange(-_INWARD, _OUTWARD))[:: len(points) // _MOST_POINTS + 1]
+    taken = np.arange(len(points)) // _RUN % (len(points) // _MOST_POINTS + 1) == 0
+    places = points[taken, None] + normals[taken, None] * np.arange(-_INWARD, _OUTWARD)
     y, x = np.rint([places.imag, places.real]).astype(np.intp)
     at = y.clip(0, shape[0] - 1), x.clip(0, shape[1] - 1)
     return at, (at[0] == y) & (at[1] == x)
