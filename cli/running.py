@@ -72,14 +72,7 @@ def flow_session(planning: Callable[[], Plan | None] = lambda: None) -> Iterator
 
 
 def _import_what_a_run_needs() -> None:
-    for module in (
-        "..flows.evaluation",
-        "..verifier.edit.part_rules",
-        "..verifier.hints",
-        "httpcore",
-        "pandas",
-        "pyarrow.parquet",
-    ):
+    for module in ("..flows.evaluation", "..verifier.edit.part_rules", "pandas", "pyarrow.parquet"):
         import_module(module, __package__)
 
 

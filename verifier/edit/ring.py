@@ -13,7 +13,7 @@ from ..imaging.shapes import bounding_box, padded, window
 from .areas import LocalChange
 from .survey import Asked, Observation, Survey
 
-_MOST_STRAY = 3  # levels; real editors leave up to 1, and an autoencoder with a codec 2
+_MOST_STRAY = 3  # levels; real editors, and an autoencoder with a codec, leave up to 1.5
 _INWARD, _OUTWARD = 6, 24  # pixels to either side of the outline that are looked at
 _SHORTEST = 100  # pixels of outline; along less, one thing that was redrawn is most of it
 _MOST_OUTLINES, _MOST_POINTS = 16, 400  # the longest; and along each
