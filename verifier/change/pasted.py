@@ -26,6 +26,7 @@ _UNTOUCHED = 0.995  # a likeness of fine detail that no round trip leaves: the s
 _MOST_GAIN = 0.17  # of contrast or saturation: video's range read as full adds 0.16
 _TO_GRAY = np.full((3, 3), 1 / 3)
 _GRAINY = 1.2  # times the source's fine contrast; an autoencoder and a codec stay below
+_TEXTURE = 5  # levels that outlast a blur of 2 px; grain of 15 levels leaves about 2
 # Each is a Gaussian's width and the share of it that is mixed in: from working at an eighth of the size to sharpening.
 _FILTERS = (*((width, 1) for width in (0.55, 0.75, 1, 1.3, 1.65, 2.1, 2.7, 3.5)), (1.2, -0.5), (1.2, -1))
 
@@ -79,6 +80,11 @@ class Pasted(NamedTuple):
         matrix = np.column_stack([np.eye(3) + change, -change @ middle])
         return self._replace(before=cv2.transform(self.before, matrix)).without_cast()
 
+    def spread(self) -> float:
+        """Of the difference in luma, in levels."""
+        before, after, zone = _sample(self).gray()
+        return float(cv2.meanStdDev(after - before, mask=zone.view(np.uint8))[1][0, 0])
+
     def error(self) -> float:
         return cv2.norm(self.without_cast().before, self.after, cv2.NORM_L1, self.zone.view(np.uint8))
 
@@ -124,12 +130,14 @@ def _at_working_size(area: Pasted) -> Pasted:
 
 
 def _without_grain(area: Pasted) -> Pasted:
-    """Both sides blurred and halved, if most of the area gained fine contrast that no sharpening explains."""
+    """Both sides blurred and halved, if most of the area gained fine contrast that is no sharpening and no texture."""
     kept, alike = _sample(area).fine_detail()
     if kept < _GRAINY or alike * kept > (1 + kept) / 2:
         return area
     after = cv2.copyTo(area.after, area.zone.view(np.uint8), area.before.copy())
     blurred = Pasted(cv2.GaussianBlur(area.before, (0, 0), 2), cv2.GaussianBlur(after, (0, 0), 2), area.zone)
+    if (left := blurred.spread()) > _TEXTURE and left > area.spread() / 3:  # grain at half the size keeps two sevenths
+        return area
     return halved if np.count_nonzero((halved := blurred.reduced(2)).zone) >= _LEAST_PIXELS else blurred
 
 

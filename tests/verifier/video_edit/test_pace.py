@@ -59,7 +59,8 @@ def test_frames_that_are_spread_evenly_keep_their_own_clock(check, tmp_path):
     assert (set(codes(result)), result.tracks[0].start_seconds) == ({"LOCAL_CHANGE", "SOUND_OUT_OF_STEP"}, 0.25)
 
 
-@pytest.mark.parametrize(("sound", "status"), [("ignore", "REVIEW"), ("replaced", "PASS")])
+@pytest.mark.parametrize(("sound", "status"), [("kept", "REVIEW"), ("replaced", "PASS"), ("ignore", "PASS")])
 def test_only_new_sound_explains_a_clip_that_is_twice_as_long(check, tmp_path, sound, status):
-    twice = write_clip(tmp_path / "b.mp4", background() + background()[::-1], sound=speech(2))
+    new = None if sound == "kept" else speech(2)
+    twice = write_clip(tmp_path / "b.mp4", background() + background()[::-1], sound=new)
     assert check(twice, sound=sound).status == status
