@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -15,7 +16,6 @@ from ...reports.output_folder import InputNames, OutputFolder
 from ...verifier.coverage.contract import CoverageContract, PairBy, Requirement
 from ...verifier.coverage.results import CoverageResult, Exposure, FoundCount
 from ...verifier.coverage.targets import TargetFormat
-from ...verifier.edit.contract import SHIPPED
 from ...verifier.inputs.documents import validate
 from ...verifier.outcomes import Code, VerificationError
 from .. import terminal
@@ -137,8 +137,12 @@ def command(
 
 
 def _contract(file: str | None, flags: dict[str, object]) -> CoverageContract:
-    if file in SHIPPED and not Path(file).exists():
-        raise VerificationError(Code.USAGE, f"`{file}` is a contract for edits. Drop it, or use `pixelfence check`.")
+    if file is not None and not os.path.lexists(file):
+        from ...verifier.edit.contract import SHIPPED
+
+        if file in SHIPPED:
+            message = f"`{file}` is a contract for edits. Drop it, or use `pixelfence check`."
+            raise VerificationError(Code.USAGE, message)
     base = CoverageContract() if file is None else CoverageContract.from_file(file)
     if not flags:
         return base

@@ -8,6 +8,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
+from ..change.rendering import Rendering
 from ..imaging.filters import blur
 from ..imaging.shapes import bounding_box, padded, window
 from .areas import LocalChange
@@ -25,32 +26,29 @@ def halo_ring(survey: Survey, asked: Asked) -> Observation | None:
     zones, size = survey.zones, survey.source.size
     if zones.halo is None or (marked := bounding_box(zones.edit)) is None:
         return None
-    box = padded(marked, _OUTWARD, size)
-    edit, halo = zones.edit[window(box)], zones.halo[window(box)]
-    outlines = sorted(cv2.findContours(edit.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0], key=len)
+    drawn = zones.edit[window(marked)].astype(np.uint8)
+    outlines = sorted(cv2.findContours(drawn, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE, offset=marked[:2])[0], key=len)
     rings = [
-        (*_stray(before, after, edit, halo, outline[:, 0]), cv2.boundingRect(outline))
-        for before, after in (view.read(window(box)) for view in survey.views())
+        (*_stray(view, zones.edit, zones.halo, outline[:, 0]), cv2.boundingRect(outline))
+        for view in survey.views()
         for outline in outlines[-_MOST_OUTLINES:]
         if len(outline) >= _SHORTEST
     ]
     if not rings:
         return None
     stray, quality, (x, y, across, down) = max(rings)
-    where = padded((box[0] + x, box[1] + y, box[0] + x + across, box[1] + y + down), _OUTWARD, size)
+    where = padded((x, y, x + across, y + down), _OUTWARD, size)
     how = f"differs in {quality} from both the source and the edit, by {stray:g} levels"
     message = f"a ring round the mask, within {survey.in_source(where)}, {how}"
     return Observation(stray, message, [LocalChange(bbox=where, score=stray)], limit=_MOST_STRAY, unsure=True)
 
 
-def _stray(
-    before: np.ndarray, after: np.ndarray, edit: np.ndarray, halo: np.ndarray, outline: np.ndarray
-) -> tuple[float, str]:
+def _stray(view: Rendering, edit: np.ndarray, halo: np.ndarray, outline: np.ndarray) -> tuple[float, str]:
     """How far most of the halo, at some distance from the outline, lies outside every blend; and in what."""
     at, in_frame = _across(outline, edit.shape)
     outward = np.arange(-_INWARD, _OUTWARD) > 0
     inside, around = edit[at] & in_frame & ~outward, ~edit[at] & in_frame & outward
-    old, new = _qualities(before[at]), _qualities(after[at])
+    old, new = map(_qualities, view.read(at))
     was, now = blur(old, 1.5, around), blur(new, 1.5, around)
     # What goes on to the furthest step is the frame's drift and no ring, and the map judges it.
     furthest = around[:, -1]

@@ -186,7 +186,7 @@ def noisy(rgb: np.ndarray, area: np.ndarray) -> np.ndarray:
         return (plane - cv2.resize(blur(_in_cells(plane * area), 0.6) / reach, area.shape[::-1])) * area
 
     def local(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        return cv2.boxFilter(_in_cells(first * second), -1, (_NOISE_CELLS, _NOISE_CELLS))
+        return cv2.blur(_in_cells(first * second), (_NOISE_CELLS, _NOISE_CELLS))
 
     r, g, b = map(detail, cv2.split(rgb))
     gray = (r + g + b) / 3

@@ -16,18 +16,12 @@ def load_class(
     name: str, base: type[Base], built_in: Iterable[str], error: Callable[[str], VerificationError]
 ) -> type[Base]:
     """A subclass of `base`. For `Oracle`, the entry points are those of the group `pixelfence.oracles`."""
-    from importlib.metadata import EntryPoint, entry_points
+    from importlib.metadata import EntryPoint
 
     kind = base.__name__.lower()
-    points = entry_points(group=(group := f"pixelfence.{kind}s"))
-    paths = [name] if ":" in name else sorted({point.value for point in points.select(name=name)})
-    if len(paths) > 1:
-        raise error(f"several installed packages offer it. Name one of: {', '.join(paths)}.")
-    if not paths:
-        near = suggest(name, [*built_in, *sorted(points.names)])
-        raise error(f"there is no such {kind}. {near} Name your own as `package.module:Class`.")
+    path = name if ":" in name else _offered(name, kind, built_in, error)
     try:
-        found = EntryPoint(name, paths[0].strip(), group).load()
+        found = EntryPoint(name, path.strip(), kind).load()
     except (Exception, SystemExit) as cause:
         way_out = "Install its package, or put its folder on PYTHONPATH."
         raise error(f"it cannot be imported ({described(cause)}). {way_out}") from None
@@ -35,6 +29,20 @@ def load_class(
         methods = ", ".join(f"`{method}`" for method in sorted(getattr(base, "__abstractmethods__", ())))
         raise error(f"it is no {kind}. Subclass pixelfence.verifier.{base.__name__} and define {methods}.")
     return found
+
+
+def _offered(name: str, kind: str, built_in: Iterable[str], error: Callable[[str], VerificationError]) -> str:
+    """The path that an entry point gives. This reads every installed package's metadata."""
+    from importlib.metadata import entry_points
+
+    points = entry_points(group=f"pixelfence.{kind}s")
+    paths = sorted({point.value for point in points.select(name=name)})
+    if len(paths) > 1:
+        raise error(f"several installed packages offer it. Name one of: {', '.join(paths)}.")
+    if not paths:
+        near = suggest(name, [*built_in, *sorted(points.names)])
+        raise error(f"there is no such {kind}. {near} Name your own as `package.module:Class`.")
+    return paths[0]
 
 
 def described(error: BaseException) -> str:
